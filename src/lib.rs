@@ -1,0 +1,1 @@
+//! Owns the examples and the end-to-end tests.

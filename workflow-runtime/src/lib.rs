@@ -1,0 +1,1 @@
+//! Async work as a typed graph.
