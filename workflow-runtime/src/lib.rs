@@ -1,1 +1,87 @@
 //! Async work as a typed graph.
+//!
+//! Declare nodes and edges in [`workflow!`]. The compiler rejects cycles and mismatched ports, and
+//! the result is one future that starts each node as soon as its own predecessors have settled.
+//!
+//! ```
+//! use workflow_runtime::workflow;
+//!
+//! workflow! {
+//!     workflow Digest(text: &str) -> String {
+//!         node words(text: &str) -> Vec<String> { text.split(' ').map(String::from).collect() }
+//!         node first(words: &[String]) -> String { words[0].clone() }
+//!         node count(words: &[String]) -> usize { words.len() }
+//!         node line(first: String, count: usize) -> String { format!("{first}… ({count} words)") }
+//!
+//!         edge text -> words -> [first, count] -> line -> return;
+//!     }
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() {
+//! assert_eq!(Digest::run("graphs all round").await, "graphs… (3 words)");
+//! # }
+//! ```
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod error;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod executor;
+mod graph;
+mod observe;
+mod options;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod plan;
+mod report;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod task;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod wiring;
+
+pub use error::{Failure, Panicked, RunError, TimedOut};
+pub use graph::Graph;
+pub use observe::{Cause, Event, EventKind};
+pub use options::Options;
+pub use report::{Report, Status};
+
+/// Declares one or more workflows.
+///
+/// Each `workflow Name(inputs) -> Output { … }` becomes a type `Name` with:
+///
+/// - `Name::run(inputs…)`, a future of exactly the declared output;
+/// - `Name::run_with(options, inputs…)`, which takes [`Options`] and gives a [`Report`];
+/// - `Name::GRAPH`, its [`Graph`].
+#[macro_export]
+macro_rules! workflow {
+    // `$crate` keeps working when the dependency is renamed or re-exported.
+    ($($declarations:tt)*) => {
+        $crate::__private::expand! { $crate; $($declarations)* }
+    };
+}
+
+/// For generated code and the crates of this project. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::error::{Lens, panicked, timed_out};
+    pub use crate::executor::*;
+    pub use crate::graph::{graph, plan_of};
+    pub use crate::options::unreported;
+    pub use crate::plan::*;
+    pub use crate::report::{nested_output, output, report};
+    pub use crate::task::*;
+    pub use crate::wiring::*;
+    pub use core::clone::Clone;
+    pub use core::convert::{From, Infallible};
+    pub use core::iter::{IntoIterator, Iterator};
+    pub use core::marker::{PhantomData, Sized};
+    pub use core::option::Option::{self, None, Some};
+    pub use core::primitive::bool;
+    pub use core::result::Result::{self, Err, Ok};
+    pub use core::time::Duration;
+    pub use std::boxed::Box;
+    pub use std::vec::Vec;
+    pub use workflow_macros::expand;
+
+    #[cfg(feature = "tokio")]
+    pub use crate::options::with_timeout;
+}

@@ -1,0 +1,183 @@
+//! What observers are told.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display, Formatter};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use super::Instant;
+use crate::executor::Entry;
+use crate::plan::Plan;
+use crate::report::Status;
+
+/// What happened to a node or an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// Its first attempt began.
+    Started,
+    /// An attempt failed, and another will follow.
+    Retried,
+    /// It has its [`Status`]. Every node settles, also one that never started.
+    Settled,
+}
+
+/// Why a node did not run, or did not finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// This node, upstream, failed.
+    Failed(&'static str),
+    /// The `when` of this node, the same or one upstream, was false.
+    When(&'static str),
+    /// The run stopped.
+    Stopped,
+}
+
+impl Cause {
+    /// The cause of a settled node's status, unless the node ran to its end.
+    pub(crate) fn of(plan: &Plan, entries: &[Entry], node: usize) -> Option<Self> {
+        if matches!(entries[node].status(), Status::Succeeded | Status::Failed) {
+            return None;
+        }
+        let origin = entries[node].origin();
+        Some(match entries[origin].status() {
+            Status::Failed => Self::Failed(plan.nodes[origin].name),
+            Status::Skipped => Self::When(plan.nodes[origin].name),
+            _ => Self::Stopped,
+        })
+    }
+}
+
+impl Display for Cause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Failed(node) => write!(f, "`{node}` failed"),
+            Self::When(node) => write!(f, "the `when` of `{node}` was false"),
+            Self::Stopped => f.write_str("the run stopped"),
+        }
+    }
+}
+
+/// One thing that happened in a run; see [`Options::on_event`](crate::Options::on_event).
+#[derive(Debug)]
+pub struct Event<'a> {
+    pub(crate) node: Cow<'a, str>,
+    pub(crate) kind: EventKind,
+    pub(crate) item: Option<usize>,
+    pub(crate) items: Option<usize>,
+    pub(crate) attempt: u32,
+    pub(crate) status: Option<Status>,
+    pub(crate) cause: Option<Cause>,
+    pub(crate) message: Option<String>,
+    pub(crate) delay: Option<Duration>,
+    pub(crate) run_began: Option<Instant>,
+    /// Read on demand: the clock costs more than the rest of an event.
+    pub(crate) at: OnceLock<Instant>,
+}
+
+impl Event<'static> {
+    #[inline]
+    pub(crate) fn new(plan: &Plan, node: usize, kind: EventKind) -> Self {
+        Self {
+            node: Cow::Borrowed(plan.nodes[node].name),
+            kind,
+            item: None,
+            items: None,
+            attempt: 0,
+            status: None,
+            cause: None,
+            message: None,
+            delay: None,
+            run_began: None,
+            at: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn settled(
+        plan: &Plan,
+        entries: &[Entry],
+        node: usize,
+        attempt: u32,
+        message: Option<String>,
+    ) -> Self {
+        let (status, cause) = (Some(entries[node].status()), Cause::of(plan, entries, node));
+        Self { status, cause, attempt, message, ..Self::new(plan, node, EventKind::Settled) }
+    }
+}
+
+impl Event<'_> {
+    /// The node's name; `outer/inner` for a node of a nested workflow.
+    #[must_use]
+    pub fn node(&self) -> &str {
+        &self.node
+    }
+
+    /// What happened.
+    #[must_use]
+    pub fn kind(&self) -> EventKind {
+        self.kind
+    }
+
+    /// The index of the item, if this is about one item of an `each` and not about its whole node.
+    #[must_use]
+    pub fn item(&self) -> Option<usize> {
+        self.item
+    }
+
+    /// How many items the `each` has, if this is about an item and the collection knows its length.
+    #[must_use]
+    pub fn item_count(&self) -> Option<usize> {
+        self.items
+    }
+
+    /// The attempt that began, failed or was the last, from 1. It is 0 if the node never started.
+    #[must_use]
+    pub fn attempt(&self) -> u32 {
+        self.attempt
+    }
+
+    /// How it ended, if it [`Settled`](EventKind::Settled).
+    #[must_use]
+    pub fn status(&self) -> Option<Status> {
+        self.status
+    }
+
+    /// Why a settled node did not run, or did not finish.
+    #[must_use]
+    pub fn cause(&self) -> Option<Cause> {
+        self.cause
+    }
+
+    /// The text of the error that ended an attempt, if the error type is `Display`.
+    #[must_use]
+    pub fn error(&self) -> Option<&str> {
+        self.message.as_deref()
+    }
+
+    /// The wait before the next attempt, if it is [`Retried`](EventKind::Retried).
+    #[must_use]
+    pub fn delay(&self) -> Option<Duration> {
+        self.delay
+    }
+
+    /// The time since the run began.
+    #[must_use]
+    pub fn time(&self) -> Duration {
+        self.run_began.map_or(Duration::ZERO, |began| self.instant() - began)
+    }
+
+    fn instant(&self) -> Instant {
+        *self.at.get_or_init(Instant::now)
+    }
+
+    /// A copy for the run that this one is nested in.
+    pub(crate) fn detach(&self) -> Event<'static> {
+        Event {
+            node: Cow::Owned(self.node.to_string()),
+            message: self.message.clone(),
+            at: self.instant().into(),
+            ..*self
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! How a run ended.
+
+use std::fmt::{self, Debug, Display, Formatter};
+
+use crate::error::{Failure, RunError, TimedOut, timed_out};
+use crate::executor::{Details, Ending, Stop};
+use crate::plan::Plan;
+use crate::wiring::Failures;
+
+/// How a node ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// It ran and gave a value.
+    Succeeded,
+    /// It ran and gave an error.
+    Failed,
+    /// It did not run, because it inherited a failure.
+    UpstreamFailed,
+    /// It did not run, because its `when` was false or a skip reached it.
+    Skipped,
+    /// It was dropped, or never started, because the run stopped.
+    Cancelled,
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::UpstreamFailed => "upstream failed",
+            Self::Skipped => "skipped",
+            Self::Cancelled => "cancelled",
+        })
+    }
+}
+
+/// The result of a run, and what became of each node.
+#[must_use = "the run may have failed; call `into_result`"]
+pub struct Report<T, E> {
+    pub(crate) plan: &'static Plan,
+    pub(crate) result: Result<T, Stop>,
+    pub(crate) failures: Vec<Failure<E>>,
+    /// Absent when there is nothing to tell: every node succeeded.
+    pub(crate) details: Option<Box<Details>>,
+}
+
+impl<T, E> Report<T, E> {
+    /// The workflow's output.
+    ///
+    /// # Errors
+    ///
+    /// If the run was stopped, or a failure was left unhandled.
+    #[inline]
+    pub fn into_result(self) -> Result<T, RunError<E>> {
+        self.result.map_err(|stop| run_error(self.plan, stop, self.failures))
+    }
+
+    /// How `node` ended, or `None` if the workflow has no such node.
+    #[must_use]
+    pub fn status(&self, node: &str) -> Option<Status> {
+        let index = self.plan.nodes.iter().position(|plan| plan.name == node)?;
+        Some(self.status_at(index))
+    }
+
+    /// Each node's own failure, in the order they happened, less those that were moved into a port.
+    #[must_use]
+    pub fn failures(&self) -> &[Failure<E>] {
+        &self.failures
+    }
+
+    pub(crate) fn status_at(&self, node: usize) -> Status {
+        self.details.as_ref().map_or(Status::Succeeded, |details| details.entries[node].status())
+    }
+}
+
+impl<T: Debug, E: Debug> Debug for Report<T, E> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let nodes = self.plan.nodes.iter().enumerate();
+        let statuses: Vec<_> =
+            nodes.map(|(index, node)| (node.name, self.status_at(index))).collect();
+        f.debug_struct("Report")
+            .field("workflow", &self.plan.name)
+            .field("output", &self.result.as_ref().ok())
+            .field("statuses", &statuses)
+            .field("failures", &self.failures)
+            .finish()
+    }
+}
+
+#[cold]
+fn run_error<E>(plan: &'static Plan, stop: Stop, failures: Vec<Failure<E>>) -> RunError<E> {
+    match stop {
+        Stop::Failed(node) => {
+            let name = plan.nodes[node].name;
+            let failure = failures.into_iter().find(|failure| failure.node() == name);
+            RunError::Failed(failure.expect("only a handled failure is moved into a port"))
+        }
+        Stop::TimedOut(limit) => RunError::TimedOut(timed_out(plan.name, limit)),
+        Stop::Cancelled => RunError::Cancelled,
+    }
+}
+
+/// Joins what the executor knows with the typed values of the run.
+#[inline]
+pub fn report<T, E>(
+    plan: &'static Plan,
+    ending: Ending,
+    failures: Failures<E>,
+    output: Option<T>,
+) -> Report<T, E> {
+    let result = match ending.stop {
+        None => Ok(output.expect("a run that succeeds has fed `return`")),
+        Some(stop) => Err(stop),
+    };
+    Report { plan, result, failures: failures.into_vec(), details: ending.details }
+}
+
+/// The declared output of a nested run, or `None` if it was cut short.
+#[inline]
+pub fn nested_output<T, E>(
+    report: Report<T, E>,
+    from_timeout: Option<fn(TimedOut) -> E>,
+) -> Option<Result<T, E>> {
+    match report.into_result() {
+        Ok(value) => Some(Ok(value)),
+        Err(RunError::Failed(failure)) => Some(Err(failure.into_error())),
+        Err(RunError::TimedOut(timed_out)) => from_timeout.map(|from| Err(from(timed_out))),
+        Err(_) => None,
+    }
+}
+
+/// The declared output of `Name::run`, which has no way to say that it was cancelled.
+#[inline]
+pub fn output<T, E>(report: Report<T, E>, from_timeout: Option<fn(TimedOut) -> E>) -> Result<T, E> {
+    nested_output(report, from_timeout)
+        .expect("a node's task was cancelled because its tokio runtime is shutting down")
+}

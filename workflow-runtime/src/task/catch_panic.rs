@@ -1,0 +1,40 @@
+//! `#[catch_panic]`.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::task::Poll;
+
+use pin_project_lite::pin_project;
+
+use super::{Advice, Exit, Task};
+use crate::error::{Panicked, panicked};
+use crate::executor::Turn;
+
+pin_project! {
+    /// Turns a panic into a failure that is not retried.
+    pub struct CatchPanic<T, E> {
+        #[pin]
+        task: T,
+        convert: fn(Panicked) -> E,
+    }
+}
+
+impl<T: Task<Error = E>, E> CatchPanic<T, E> {
+    pub fn new(task: T, convert: fn(Panicked) -> E) -> Self {
+        Self { task, convert }
+    }
+}
+
+impl<T: Task<Error = E>, E> Task for CatchPanic<T, E> {
+    type Value = T::Value;
+    type Error = E;
+
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, E>> {
+        let (this, signal) = (self.project(), turn.signal);
+        catch_unwind(AssertUnwindSafe(|| this.task.poll(turn))).unwrap_or_else(|payload| {
+            // An adapter within may have raised it, and had no chance to put it back.
+            turn.signal = signal;
+            Poll::Ready(Exit::Failed((this.convert)(panicked(&*payload)), Advice::GiveUp))
+        })
+    }
+}

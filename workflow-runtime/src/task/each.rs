@@ -1,0 +1,290 @@
+//! `#[each]`.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::num::NonZero;
+use std::pin::Pin;
+use std::task::Poll;
+
+use pin_project_lite::pin_project;
+
+use super::{Advice, Exit, Task};
+use crate::executor::{Signal, Turn, Wakers, has_budget};
+use crate::observe::EventKind;
+use crate::report::Status;
+
+/// How many items run at once, unless they are `blocking`.
+pub const DEFAULT_LIMIT: usize = 64;
+
+/// How many items may end as they start, in one poll, before other nodes and tasks get their turn.
+const BURST: usize = 256;
+
+/// How many `blocking` items run at once.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+/// Runs a task for each item, and gathers their values in input order.
+pub struct Each<Items, Make, T, V, E> {
+    /// `None` once it has run out.
+    items: Option<Items>,
+    started: usize,
+    count: Option<usize>,
+    make: Make,
+    limit: usize,
+    /// Allocated as needed, up to `limit`, and then reused.
+    lanes: Vec<Lane<T>>,
+    free: Vec<usize>,
+    /// Lanes that are owed a poll. Those left over when the budget runs out go first next time.
+    due: VecDeque<usize>,
+    wakers: Wakers,
+    values: InOrder<V>,
+    failure: Option<E>,
+    is_cut_short: bool,
+    /// The signal that running items have seen.
+    announced: Signal,
+    message: fn(&E) -> Option<String>,
+}
+
+struct Lane<T> {
+    task: Pin<Box<Option<T>>>,
+    item: usize,
+    is_due: bool,
+}
+
+// Only the tasks are pinned, and they are boxed.
+impl<Items, Make, T, V, E> Unpin for Each<Items, Make, T, V, E> {}
+
+impl<Items, Make, T> Each<Items, Make, T, T::Value, T::Error>
+where
+    Items: Iterator,
+    Make: FnMut(Items::Item) -> T,
+    T: Task,
+{
+    pub fn new(
+        items: Items,
+        limit: usize,
+        message: fn(&T::Error) -> Option<String>,
+        make: Make,
+    ) -> Self {
+        assert!(limit > 0, "the `limit` of an `each` must be at least 1");
+        let (least, most) = items.size_hint();
+        let count = most.filter(|&most| most == least);
+        Self {
+            items: Some(items),
+            started: 0,
+            count,
+            make,
+            limit,
+            lanes: Vec::new(),
+            free: Vec::new(),
+            due: VecDeque::new(),
+            wakers: Wakers::default(),
+            values: InOrder::new(count.unwrap_or(0)),
+            failure: None,
+            is_cut_short: false,
+            announced: Signal::Go,
+            message,
+        }
+    }
+
+    fn signal(&self, turn: &Turn<'_>) -> Signal {
+        let own = if self.failure.is_some() { Signal::Abort } else { Signal::Go };
+        turn.signal.max(self.announced).max(own)
+    }
+
+    /// Polls the items that may have been woken. Says whether any are left for want of budget.
+    fn sweep(&mut self, turn: &mut Turn<'_>) -> bool {
+        let (lanes, due) = (&mut self.lanes, &mut self.due);
+        let all = 0..lanes.len();
+        let mut owe = |index: usize| {
+            let lane = &mut lanes[index];
+            if lane.task.is_some() && !mem::replace(&mut lane.is_due, true) {
+                due.push_back(index);
+            }
+        };
+        match self.wakers.woken(turn.waker) {
+            Some(woken) => woken.iter().copied().for_each(&mut owe),
+            None => all.for_each(&mut owe),
+        }
+        let mut idle = 0;
+        while let Some(lane) = self.due.pop_front() {
+            self.lanes[lane].is_due = false;
+            if self.poll_lane(lane, turn).is_pending() {
+                idle += 1;
+                if !turn.replayable && !has_budget() {
+                    break;
+                }
+            }
+        }
+        self.wakers.swept(idle, turn.waker);
+        !self.due.is_empty()
+    }
+
+    /// Starts items while there is room. Says whether it broke off to share the thread.
+    fn fill(&mut self, turn: &mut Turn<'_>) -> bool {
+        let mut burst = 0;
+        while self.running() < self.limit && !self.is_cut_short {
+            if burst == BURST && !turn.replayable {
+                return true;
+            }
+            let Some(item) = self.items.as_mut().and_then(Iterator::next) else {
+                self.items = None;
+                break;
+            };
+            let task = (self.make)(item);
+            let index = self.free.pop().unwrap_or_else(|| {
+                self.lanes.push(Lane { task: Box::pin(None), item: 0, is_due: false });
+                self.lanes.len() - 1
+            });
+            let lane = &mut self.lanes[index];
+            lane.task.set(Some(task));
+            lane.item = self.started;
+            self.started += 1;
+            let waker = turn.waker;
+            turn.for_item(lane.item, waker)
+                .emit(EventKind::Started, |event| event.items = self.count);
+            burst += usize::from(self.poll_lane(index, turn).is_ready());
+        }
+        false
+    }
+
+    #[inline]
+    fn poll_lane(&mut self, index: usize, turn: &mut Turn<'_>) -> Poll<()> {
+        let signal = self.signal(turn);
+        let lane = &mut self.lanes[index];
+        let Some(task) = lane.task.as_mut().as_pin_mut() else { return Poll::Ready(()) };
+        let waker = self.wakers.get(index, turn.waker);
+        let mut turn = turn.for_item(lane.item, waker);
+        turn.signal = signal;
+        let Poll::Ready(exit) = task.poll(&mut turn) else { return Poll::Pending };
+        self.free.push(index);
+        lane.task.set(None);
+
+        let status = match exit {
+            Exit::Done(value) => {
+                self.values.insert(lane.item, value);
+                if turn.value_is_failure { Status::Failed } else { Status::Succeeded }
+            }
+            Exit::Failed(error, _) => {
+                turn.describe(|| (self.message)(&error));
+                self.failure.get_or_insert(error);
+                self.is_cut_short = true;
+                Status::Failed
+            }
+            Exit::Skipped | Exit::Cancelled => {
+                self.is_cut_short = true;
+                Status::Cancelled
+            }
+        };
+        turn.emit(EventKind::Settled, |event| {
+            (event.status, event.items) = (Some(status), self.count)
+        });
+        Poll::Ready(())
+    }
+
+    fn running(&self) -> usize {
+        self.lanes.len() - self.free.len()
+    }
+}
+
+impl<Items, Make, T> Task for Each<Items, Make, T, T::Value, T::Error>
+where
+    Items: Iterator,
+    Make: FnMut(Items::Item) -> T,
+    T: Task,
+{
+    type Value = Vec<T::Value>;
+    type Error = T::Error;
+
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
+        let this = self.get_mut();
+        this.is_cut_short |= turn.signal.aborts();
+        let has_more = this.sweep(turn) || this.fill(turn);
+        // An item can fail while it is told of a drain, which raises the signal again.
+        while this.announced < this.signal(turn) {
+            let signal = this.signal(turn);
+            for lane in 0..this.lanes.len() {
+                let _ = this.poll_lane(lane, turn);
+            }
+            this.announced = signal;
+        }
+        if this.running() == 0 && (this.is_cut_short || this.items.is_none()) {
+            return Poll::Ready(match this.failure.take() {
+                Some(error) => Exit::Failed(error, Advice::GiveUp),
+                None if this.is_cut_short => Exit::Cancelled,
+                None => Exit::Done(mem::take(&mut this.values.done)),
+            });
+        }
+        let has_room = this.running() < this.limit && this.items.is_some() && !this.is_cut_short;
+        if has_more || has_room && !turn.replayable {
+            turn.waker.wake_by_ref();
+        }
+        Poll::Pending
+    }
+}
+
+/// Puts values back in input order. Only those that overtook an earlier one wait in `early`.
+struct InOrder<V> {
+    done: Vec<V>,
+    early: VecDeque<Option<V>>,
+}
+
+impl<V> InOrder<V> {
+    fn new(count: usize) -> Self {
+        let mut done = Vec::new();
+        // A vast range is no error if its node fails long before the end.
+        let _ = done.try_reserve_exact(count);
+        Self { done, early: VecDeque::new() }
+    }
+
+    #[inline]
+    fn insert(&mut self, item: usize, value: V) {
+        let ahead = item - self.done.len();
+        if ahead > 0 {
+            if self.early.len() < ahead {
+                self.early.resize_with(ahead, || None);
+            }
+            self.early[ahead - 1] = Some(value);
+            return;
+        }
+        self.done.push(value);
+        while let Some(Some(next)) = self.early.pop_front() {
+            self.done.push(next);
+        }
+    }
+}
+
+pin_project! {
+    /// Makes an item's failure part of its value, for `keep_going`.
+    pub struct KeepGoing<T, E> {
+        #[pin]
+        task: T,
+        message: fn(&E) -> Option<String>,
+    }
+}
+
+impl<T: Task> KeepGoing<T, T::Error> {
+    pub fn new(task: T, message: fn(&T::Error) -> Option<String>) -> Self {
+        Self { task, message }
+    }
+}
+
+impl<T: Task> Task for KeepGoing<T, T::Error> {
+    type Value = Result<T::Value, T::Error>;
+    type Error = T::Error;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
+        let this = self.project();
+        this.task.poll(turn).map(|exit| match exit {
+            Exit::Done(value) => Exit::Done(Ok(value)),
+            Exit::Failed(error, _) => {
+                turn.describe(|| (this.message)(&error));
+                turn.value_is_failure = true;
+                Exit::Done(Err(error))
+            }
+            Exit::Skipped | Exit::Cancelled => Exit::Cancelled,
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! A node's attributes, each as a small adapter around its body.
+//!
+//! They nest as `When(Each(Retry(CatchPanic(Timeout(Attempt(work))))))`. They are not futures,
+//! because a stop cannot simply drop them: a thread or a nested run has to be waited for.
+
+mod attempt;
+mod catch_panic;
+mod each;
+mod nested;
+mod retry;
+#[cfg(feature = "tokio")]
+mod thread;
+#[cfg(feature = "tokio")]
+mod timeout;
+mod when;
+
+use std::pin::Pin;
+use std::task::Poll;
+use std::time::Duration;
+
+pub use attempt::{Attempt, Call, Work};
+pub use catch_panic::CatchPanic;
+pub use each::{DEFAULT_LIMIT, Each, KeepGoing, cores};
+pub use nested::{Link, Nested};
+#[cfg(feature = "tokio")]
+pub use retry::TokioClock;
+pub use retry::{Backoff, Clock, Retry, advise};
+#[cfg(feature = "tokio")]
+pub use thread::{blocking, spawned};
+#[cfg(feature = "tokio")]
+pub use timeout::Timeout;
+pub use when::When;
+
+use crate::executor::Turn;
+
+/// Work that sees the run's signal, and ends in its own time.
+pub trait Task {
+    type Value;
+    type Error;
+
+    /// Under an abort this may be called again after it has panicked, and must then wind down.
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, Self::Error>>;
+}
+
+/// How a task ended.
+#[derive(Debug)]
+pub enum Exit<T, E> {
+    Done(T),
+    Failed(E, Advice),
+    /// Its `when` was false.
+    Skipped,
+    Cancelled,
+}
+
+/// Whether a failed attempt is worth another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Advice {
+    Retry,
+    RetryAfter(Duration),
+    GiveUp,
+}

@@ -1,0 +1,45 @@
+//! `#[when]`.
+
+use std::pin::Pin;
+use std::task::Poll;
+
+use pin_project_lite::pin_project;
+
+use super::{Exit, Task};
+use crate::executor::{Signal, Turn};
+
+pin_project! {
+    /// Tests a condition once, without a slot, and then runs the task that the test gave.
+    pub struct When<Test, T> {
+        test: Option<Test>,
+        #[pin]
+        task: Option<T>,
+    }
+}
+
+impl<Test: FnOnce() -> Option<T>, T: Task> When<Test, T> {
+    #[inline]
+    pub fn new(test: Test) -> Self {
+        Self { test: Some(test), task: None }
+    }
+}
+
+impl<Test: FnOnce() -> Option<T>, T: Task> Task for When<Test, T> {
+    type Value = T::Value;
+    type Error = T::Error;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
+        let mut this = self.project();
+        if turn.signal > Signal::Go && !turn.holds_slot() {
+            return Poll::Ready(Exit::Cancelled);
+        }
+        if let Some(test) = this.test.take() {
+            let Some(task) = test() else { return Poll::Ready(Exit::Skipped) };
+            this.task.set(Some(task));
+        }
+        // There is no task if the test panicked.
+        let Some(task) = this.task.as_pin_mut() else { return Poll::Ready(Exit::Cancelled) };
+        if turn.claim_slot() { task.poll(turn) } else { Poll::Pending }
+    }
+}

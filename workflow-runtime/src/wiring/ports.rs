@@ -1,0 +1,52 @@
+//! Moving and lending values.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+/// Empties the slot of a port that needs a value.
+#[inline]
+pub fn take<T>(slot: &mut Option<T>) -> T {
+    slot.take().expect("a node starts once, and only after its ports are fed")
+}
+
+/// A place outside the run's state where a lent value stays until the run ends.
+///
+/// The unique borrow turns into a shared one when it is filled, so no cell or lock is needed.
+pub struct Home<'run, T>(Option<&'run mut Option<T>>);
+
+impl<'run, T> Home<'run, T> {
+    #[inline]
+    pub fn new(place: &'run mut Option<T>) -> Self {
+        Self(Some(place))
+    }
+
+    #[inline]
+    pub fn keep(&mut self, value: T) -> &'run T {
+        take(&mut self.0).insert(value)
+    }
+}
+
+/// `Self` is a `U`, or dereferences to one. The compiler infers `Path`, the number of steps.
+pub trait Lends<U: ?Sized, Path> {
+    fn lend(&self) -> &U;
+}
+
+/// No more steps.
+pub struct Itself;
+
+/// One step, then `Rest`.
+pub struct Through<Rest>(PhantomData<Rest>);
+
+impl<U: ?Sized> Lends<U, Itself> for U {
+    #[inline]
+    fn lend(&self) -> &U {
+        self
+    }
+}
+
+impl<T: ?Sized + Deref<Target: Lends<U, Rest>>, U: ?Sized, Rest> Lends<U, Through<Rest>> for T {
+    #[inline]
+    fn lend(&self) -> &U {
+        T::Target::lend(self)
+    }
+}
