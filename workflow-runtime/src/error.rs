@@ -90,6 +90,9 @@ pub enum RunError<E> {
     TimedOut(TimedOut),
     /// The run was stopped from outside.
     Cancelled,
+    /// There was trouble with the journal or the cluster, not with a node.
+    #[cfg(feature = "durable")]
+    Durable(crate::DurableError),
 }
 
 impl<E: Display> Display for RunError<E> {
@@ -98,6 +101,8 @@ impl<E: Display> Display for RunError<E> {
             Self::Failed(failure) => Display::fmt(failure, f),
             Self::TimedOut(timed_out) => Display::fmt(timed_out, f),
             Self::Cancelled => f.write_str("the run was cancelled"),
+            #[cfg(feature = "durable")]
+            Self::Durable(error) => Display::fmt(error, f),
         }
     }
 }
@@ -113,6 +118,7 @@ impl<E: Display + Debug> Error for RunError<E> {
 
 /// The `#[timeout]` of a node or a workflow passed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
 pub struct TimedOut {
     name: Cow<'static, str>,
     limit: Duration,
@@ -153,6 +159,7 @@ pub fn timed_out(name: &'static str, limit: Duration) -> TimedOut {
 
 /// A node with `#[catch_panic]` panicked.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
 pub struct Panicked {
     message: String,
 }

@@ -24,6 +24,9 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(feature = "durable")]
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
+mod durable;
 mod error;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod executor;
@@ -38,6 +41,8 @@ mod task;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod wiring;
 
+#[cfg(feature = "durable")]
+pub use durable::{DurableError, DurableErrorKind, RecordedError};
 pub use error::{Failure, Panicked, RunError, TimedOut};
 pub use graph::Graph;
 pub use observe::{Cause, Event, EventKind};
@@ -84,4 +89,9 @@ pub mod __private {
 
     #[cfg(feature = "tokio")]
     pub use crate::options::with_timeout;
+
+    #[cfg(feature = "durable")]
+    pub mod durable {
+        pub use crate::durable::*;
+    }
 }

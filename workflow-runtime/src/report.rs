@@ -98,6 +98,8 @@ fn run_error<E>(plan: &'static Plan, stop: Stop, failures: Vec<Failure<E>>) -> R
         }
         Stop::TimedOut(limit) => RunError::TimedOut(timed_out(plan.name, limit)),
         Stop::Cancelled => RunError::Cancelled,
+        #[cfg(feature = "durable")]
+        Stop::Durable(error) => RunError::Durable(error),
     }
 }
 

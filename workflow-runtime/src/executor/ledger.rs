@@ -14,6 +14,8 @@ pub enum Stop {
     Failed(usize),
     TimedOut(Duration),
     Cancelled,
+    #[cfg(feature = "durable")]
+    Durable(crate::DurableError),
 }
 
 /// What a settled node sends down its edges, from the lowest rank to the highest.
