@@ -70,6 +70,11 @@ impl Entry {
         holds_slot: false,
     };
 
+    /// For the report of a run that took place elsewhere.
+    pub fn reported(status: Status, origin: u16) -> Self {
+        Self { status, origin, ..Self::NEW }
+    }
+
     pub fn status(&self) -> Status {
         self.status
     }

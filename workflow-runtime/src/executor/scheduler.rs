@@ -49,6 +49,7 @@ pub struct Scheduler<'a, 'o> {
     panic: Option<Box<dyn Any + Send>>,
     unreported: bool,
     replayable: bool,
+    is_nested: bool,
 }
 
 impl<'a, 'o> Scheduler<'a, 'o> {
@@ -77,6 +78,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             resume_at: 0,
             announced: Signal::Go,
             wakers: Wakers::default(),
+            is_nested: controls.as_ref().is_some_and(|controls| controls.parent.is_some()),
             controls,
             panic: None,
             unreported,
@@ -88,6 +90,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     #[must_use]
     pub fn replayable(mut self) -> Self {
         self.replayable = true;
+        self
+    }
+
+    /// For a back end that passes the stops of an outer run on by itself.
+    #[must_use]
+    pub fn nested(mut self) -> Self {
+        self.is_nested = true;
         self
     }
 
@@ -295,10 +304,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         if let Some(payload) = self.panic.take() {
             resume_unwind(payload);
         }
-        let is_nested = self.controls.as_ref().is_some_and(|controls| controls.parent.is_some());
         let cut_short =
             || self.ledger.entries.iter().any(|entry| entry.status() == Status::Cancelled);
-        if is_nested && self.ledger.stop == Some(Stop::Cancelled) && !cut_short() {
+        if self.is_nested && self.ledger.stop == Some(Stop::Cancelled) && !cut_short() {
             // The outer run drained, and this one finished regardless, like any running node.
             self.ledger.stop = None;
         }

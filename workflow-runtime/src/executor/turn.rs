@@ -134,6 +134,13 @@ impl<'a> Turn<'a> {
         self.holds_slot()
     }
 
+    /// Takes a slot if one is free, for a node that has other things to wait for if not.
+    pub fn claim_free_slot(&mut self) {
+        if self.slot == Slot::Free {
+            self.claim_slot();
+        }
+    }
+
     /// Whether the node has started, in the sense of a drain.
     #[inline]
     pub fn holds_slot(&self) -> bool {

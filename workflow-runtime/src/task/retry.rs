@@ -74,6 +74,11 @@ pub trait Clock {
     fn sleep(&self, delay: Duration) -> Self::Sleep;
 
     fn random(&self) -> u32;
+
+    /// Newer settings, from a back end that learns them with each failure.
+    fn revised(&self) -> Option<Backoff> {
+        None
+    }
 }
 
 /// Tokio's clock, which tests can pause.
@@ -160,6 +165,7 @@ impl<Make: FnMut() -> T, T: Task, C: Clock> Task for Retry<Make, T, C, C::Sleep,
             this.task.set(None);
             let Exit::Failed(error, advice) = &exit else { return Poll::Ready(exit) };
 
+            *this.backoff = this.clock.revised().unwrap_or(*this.backoff);
             let elapsed = this.clock.now().saturating_sub(*this.began);
             let in_time = |delay: &Duration| elapsed.saturating_add(*delay) <= this.backoff.within;
             let delay = this.backoff.delay(*this.attempt, *advice, this.clock).filter(in_time);
