@@ -54,6 +54,16 @@ impl<E> Failure<E> {
     }
 }
 
+impl<E: Display> Failure<E> {
+    /// The error's text, then that of each source which it does not quote already.
+    pub(crate) fn message(&self) -> String {
+        let sources = std::iter::successors((self.source)(&self.error), |&error| error.source());
+        sources.map(ToString::to_string).fold(self.error.to_string(), |message, source| {
+            if message.contains(&source) { message } else { format!("{message}: {source}") }
+        })
+    }
+}
+
 impl<E: Debug> Debug for Failure<E> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.debug_struct("Failure").field("node", &self.node).field("error", &self.error).finish()

@@ -38,16 +38,17 @@ mod plan;
 mod report;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod task;
+mod text;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod wiring;
 
 #[cfg(feature = "durable")]
 pub use durable::{DurableError, DurableErrorKind, RecordedError};
 pub use error::{Failure, Panicked, RunError, TimedOut};
-pub use graph::Graph;
+pub use graph::{EdgeInfo, Graph, InputInfo, NodeInfo, PortInfo};
 pub use observe::{Cause, Event, EventKind};
 pub use options::Options;
-pub use report::{Report, Status};
+pub use report::{Report, Status, Timing};
 
 /// Declares one or more workflows.
 ///

@@ -81,8 +81,37 @@ impl<'a> Options<'a> {
 
     /// Calls `observer` as each node or item starts, is retried and settles. It runs on the run's
     /// own task, so it should be quick. Several observers are called in the order they were added.
+    ///
+    /// An observer that panics is not called again. The run goes on, and unwinds when it has ended.
     pub fn on_event(mut self, observer: impl FnMut(&Event<'_>) + Send + 'a) -> Self {
         self.controls().observers.add(observer);
+        self
+    }
+
+    /// Records when each node and item ran, which gives the [`Report`](crate::Report) its times and
+    /// its critical path. It takes memory for each of them.
+    pub fn timed(mut self) -> Self {
+        self.controls().observers.recorder.get_or_insert_default();
+        self
+    }
+
+    /// Shows the run on standard error: live bars on a terminal, and plain lines anywhere else.
+    #[cfg(feature = "progress")]
+    pub fn progress(self) -> Self {
+        let mut progress = None;
+        self.on_event(move |event| {
+            progress.get_or_insert_with(|| crate::observe::Progress::new(event)).show(event);
+        })
+    }
+
+    /// Opens the run's span, if a subscriber wants it.
+    #[cfg(feature = "tracing")]
+    #[inline]
+    pub(crate) fn traced(mut self, plan: &'static crate::plan::Plan) -> Self {
+        use crate::observe::Spans;
+        if Spans::are_wanted() {
+            self.controls().observers.spans = Some(Spans::new(plan));
+        }
         self
     }
 

@@ -27,6 +27,8 @@ pub async fn run<const NODES: usize, const WORDS: usize, S: Wires, G: Group<S>>(
     state: &mut S,
     group: impl FnOnce() -> G,
 ) -> Ending {
+    #[cfg(feature = "tracing")]
+    let options = options.traced(S::plan());
     let mut group = pin!(group());
     let mut strides = 0;
     let mut departure = None;

@@ -8,7 +8,7 @@ use super::bits::Bits;
 use super::ledger::{Entry, Ledger, Stop};
 use super::turn::{Nodes, Signal, Slot, Step, Turn};
 use super::wakers::{Wakers, has_budget};
-use crate::observe::{Event, Watch};
+use crate::observe::{Event, Timeline, Watch};
 use crate::options::{Controls, Options};
 use crate::plan::Plan;
 use crate::report::Status;
@@ -24,6 +24,14 @@ pub struct Ending {
 #[derive(Debug)]
 pub struct Details {
     pub entries: Vec<Entry>,
+    pub(crate) timeline: Option<Timeline>,
+}
+
+impl Details {
+    /// The details of a run that was not timed.
+    pub fn new(entries: Vec<Entry>) -> Self {
+        Self { entries, timeline: None }
+    }
 }
 
 /// How many words of bit sets a scheduler needs for so many nodes.
@@ -239,7 +247,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         if !held_slot && !plan.nodes[node].traits.has_when {
             turn.claim_slot();
         }
-        let polled = catch_unwind(AssertUnwindSafe(|| nodes.step(&mut turn)));
+        let polled = catch_unwind(AssertUnwindSafe(|| {
+            #[cfg(feature = "tracing")]
+            let _span = turn.enter_span();
+            nodes.step(&mut turn)
+        }));
         let Turn { slot, attempt, message, .. } = turn;
 
         if slot == Slot::Held && !held_slot {
@@ -296,7 +308,14 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[inline]
     fn ending(&mut self) -> Ending {
-        if self.ledger.is_troubled { self.troubled_ending() } else { Ending::default() }
+        let ending =
+            if self.ledger.is_troubled { self.troubled_ending() } else { Ending::default() };
+        let Some(timeline) = self.controls.as_mut().and_then(|controls| controls.observers.end())
+        else {
+            return ending;
+        };
+        let details = Details { entries: self.ledger.entries.to_vec(), timeline: Some(timeline) };
+        Ending { details: Some(Box::new(details)), ..ending }
     }
 
     #[cold]
@@ -310,7 +329,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             // The outer run drained, and this one finished regardless, like any running node.
             self.ledger.stop = None;
         }
-        let details = || Box::new(Details { entries: self.ledger.entries.to_vec() });
+        let details = || Box::new(Details::new(self.ledger.entries.to_vec()));
         let details = (!self.unreported).then(details);
         Ending { stop: self.ledger.verdict(), details }
     }

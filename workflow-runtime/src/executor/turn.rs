@@ -160,11 +160,18 @@ impl<'a> Turn<'a> {
     pub(crate) fn emit(&mut self, kind: EventKind, complete: impl FnOnce(&mut Event<'_>)) {
         if let Some(watch) = &mut self.watch {
             let mut event = Event::new(self.plan, self.node, kind);
-            (event.item, event.attempt) = (self.item, self.attempt);
+            (event.place.item, event.attempt) = (self.item, self.attempt);
             event.message = self.message.take();
             complete(&mut event);
             watch.emit(event);
         }
+    }
+
+    /// Enters the span of this node or item, if the run is traced.
+    #[cfg(feature = "tracing")]
+    #[inline]
+    pub(crate) fn enter_span(&mut self) -> Option<crate::observe::Entered> {
+        self.watch.as_mut()?.enter(self.node, self.item)
     }
 
     /// The turn of one item of this node.

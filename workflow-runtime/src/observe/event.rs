@@ -1,7 +1,7 @@
 //! What observers are told.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Debug, Display, Formatter};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use super::Instant;
 use crate::executor::Entry;
 use crate::plan::Plan;
 use crate::report::Status;
+use crate::text::{brief, printable};
 
 /// What happened to a node or an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,11 +23,11 @@ pub enum EventKind {
     Settled,
 }
 
-/// Why a node did not run, or did not finish.
+/// Why a node did not run, or did not finish. It names a node of the same workflow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// This node, upstream, failed.
+    /// This node failed: one upstream, or the `each` that a cancelled item was part of.
     Failed(&'static str),
     /// The `when` of this node, the same or one upstream, was false.
     When(&'static str),
@@ -59,12 +60,42 @@ impl Display for Cause {
     }
 }
 
+/// A node of some workflow, or one of its items.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub plan: &'static Plan,
+    pub node: usize,
+    pub item: Option<usize>,
+}
+
+impl Place {
+    pub fn name(&self) -> &'static str {
+        self.plan.nodes[self.node].name
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        self.item.map_or(Ok(()), |item| write!(f, "[{item}]"))
+    }
+}
+
+impl Debug for Place {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
 /// One thing that happened in a run; see [`Options::on_event`](crate::Options::on_event).
-#[derive(Debug)]
+///
+/// `Display` gives a line for a log, such as `fetch[3] failed: no route`.
 pub struct Event<'a> {
     pub(crate) node: Cow<'a, str>,
+    pub(crate) place: Place,
+    /// The nodes that nest this one's workflow, outermost first.
+    pub(crate) within: Vec<Place>,
     pub(crate) kind: EventKind,
-    pub(crate) item: Option<usize>,
     pub(crate) items: Option<usize>,
     pub(crate) attempt: u32,
     pub(crate) status: Option<Status>,
@@ -78,11 +109,12 @@ pub struct Event<'a> {
 
 impl Event<'static> {
     #[inline]
-    pub(crate) fn new(plan: &Plan, node: usize, kind: EventKind) -> Self {
+    pub(crate) fn new(plan: &'static Plan, node: usize, kind: EventKind) -> Self {
         Self {
             node: Cow::Borrowed(plan.nodes[node].name),
+            place: Place { plan, node, item: None },
+            within: Vec::new(),
             kind,
-            item: None,
             items: None,
             attempt: 0,
             status: None,
@@ -95,7 +127,7 @@ impl Event<'static> {
     }
 
     pub(crate) fn settled(
-        plan: &Plan,
+        plan: &'static Plan,
         entries: &[Entry],
         node: usize,
         attempt: u32,
@@ -104,6 +136,13 @@ impl Event<'static> {
         let (status, cause) = (Some(entries[node].status()), Cause::of(plan, entries, node));
         Self { status, cause, attempt, message, ..Self::new(plan, node, EventKind::Settled) }
     }
+
+    /// The same event, as the run sees it in which `outer` nests its workflow.
+    pub(crate) fn nested_in(mut self, outer: Place) -> Self {
+        self.node = Cow::Owned(format!("{}/{}", outer.name(), self.node));
+        self.within.insert(0, outer);
+        self
+    }
 }
 
 impl Event<'_> {
@@ -111,6 +150,14 @@ impl Event<'_> {
     #[must_use]
     pub fn node(&self) -> &str {
         &self.node
+    }
+
+    /// [`node`](Self::node) with the index of each item on the way, such as `outer[3]/inner`. No
+    /// two things that run at the same time have the same path.
+    #[must_use]
+    pub fn path(&self) -> String {
+        let places = self.within.iter().chain([&self.place]);
+        places.map(Place::to_string).collect::<Vec<_>>().join("/")
     }
 
     /// What happened.
@@ -122,7 +169,7 @@ impl Event<'_> {
     /// The index of the item, if this is about one item of an `each` and not about its whole node.
     #[must_use]
     pub fn item(&self) -> Option<usize> {
-        self.item
+        self.place.item
     }
 
     /// How many items the `each` has, if this is about an item and the collection knows its length.
@@ -175,9 +222,42 @@ impl Event<'_> {
     pub(crate) fn detach(&self) -> Event<'static> {
         Event {
             node: Cow::Owned(self.node.to_string()),
+            within: self.within.clone(),
             message: self.message.clone(),
             at: self.instant().into(),
             ..*self
         }
+    }
+}
+
+impl Display for Event<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.path())?;
+        match (self.status, self.delay) {
+            (Some(status), _) => write!(f, "{status}")?,
+            (None, None) => f.write_str("started")?,
+            (None, Some(delay)) => {
+                write!(f, "failed attempt {}, retrying in {}", self.attempt, brief(delay))?;
+            }
+        }
+        match (self.error(), self.cause) {
+            (Some(error), _) => write!(f, ": {}", printable(error)),
+            (None, Some(cause)) => write!(f, ": {cause}"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+impl Debug for Event<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event")
+            .field("path", &self.path())
+            .field("kind", &self.kind)
+            .field("attempt", &self.attempt)
+            .field("status", &self.status)
+            .field("cause", &self.cause)
+            .field("error", &self.message)
+            .field("time", &self.time())
+            .finish_non_exhaustive()
     }
 }

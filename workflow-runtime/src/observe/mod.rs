@@ -1,8 +1,22 @@
 //! Telling observers what a run is doing.
 
 mod event;
+#[cfg(feature = "progress")]
+mod progress;
+#[cfg(feature = "tracing")]
+mod spans;
+mod timeline;
 
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+pub(crate) use event::Place;
 pub use event::{Cause, Event, EventKind};
+#[cfg(feature = "progress")]
+pub(crate) use progress::Progress;
+#[cfg(feature = "tracing")]
+pub(crate) use spans::{Entered, Spans};
+pub(crate) use timeline::{Record, Recorder, Timeline};
 
 // Tokio's clock can be paused, so that users can test what depends on time.
 #[cfg(not(feature = "tokio"))]
@@ -13,6 +27,10 @@ pub(crate) use tokio::time::Instant;
 /// Where a turn sends its events, with the observers' lifetime erased.
 pub(crate) trait Watch {
     fn emit(&mut self, event: Event<'static>);
+
+    /// Enters the span of a node, or of one of its items, if the run is traced.
+    #[cfg(feature = "tracing")]
+    fn enter(&mut self, node: usize, item: Option<usize>) -> Option<Entered>;
 }
 
 type Observer<'a> = Box<dyn FnMut(&Event<'_>) + Send + 'a>;
@@ -21,7 +39,13 @@ type Observer<'a> = Box<dyn FnMut(&Event<'_>) + Send + 'a>;
 #[derive(Default)]
 pub(crate) struct Observers<'a> {
     list: Vec<Observer<'a>>,
+    pub recorder: Option<Box<Recorder>>,
+    #[cfg(feature = "tracing")]
+    pub spans: Option<Box<Spans>>,
+    /// Set once the run has begun, if anyone is watching.
     began: Option<Instant>,
+    /// An observer's panic waits for the end of the run, so that `finally` nodes are not lost to it.
+    panic: Option<Box<dyn Any + Send>>,
 }
 
 impl<'a> Observers<'a> {
@@ -31,18 +55,44 @@ impl<'a> Observers<'a> {
 
     /// Marks the start of the run.
     pub fn begin(&mut self) {
-        self.began = (!self.list.is_empty()).then(Instant::now);
+        let is_watched = !self.list.is_empty() || self.recorder.is_some();
+        #[cfg(feature = "tracing")]
+        let is_watched = is_watched || self.spans.is_some();
+        self.began = is_watched.then(Instant::now);
     }
 
     #[inline]
     pub fn as_watch(&mut self) -> Option<&mut dyn Watch> {
-        if self.list.is_empty() { None } else { Some(self) }
+        if self.began.is_some() { Some(self) } else { None }
+    }
+
+    /// Marks the end of the run, and gives its timeline if it was timed.
+    pub fn end(&mut self) -> Option<Timeline> {
+        if let Some(payload) = self.panic.take() {
+            resume_unwind(payload);
+        }
+        Some(self.recorder.take()?.finish(self.began?.elapsed()))
     }
 }
 
 impl Watch for Observers<'_> {
     fn emit(&mut self, mut event: Event<'static>) {
         event.run_began = self.began;
-        self.list.iter_mut().for_each(|observer| observer(&event));
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record(&event);
+        }
+        #[cfg(feature = "tracing")]
+        if let Some(spans) = &mut self.spans {
+            spans.log(&event);
+        }
+        self.list.retain_mut(|observer| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| observer(&event)));
+            outcome.map_err(|payload| self.panic.get_or_insert(payload)).is_ok()
+        });
+    }
+
+    #[cfg(feature = "tracing")]
+    fn enter(&mut self, node: usize, item: Option<usize>) -> Option<Entered> {
+        Some(self.spans.as_mut()?.enter(node, item))
     }
 }

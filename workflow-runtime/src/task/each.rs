@@ -10,7 +10,7 @@ use pin_project_lite::pin_project;
 
 use super::{Advice, Exit, Task};
 use crate::executor::{Signal, Turn, Wakers, has_budget};
-use crate::observe::EventKind;
+use crate::observe::{Cause, EventKind};
 use crate::report::Status;
 
 /// How many items run at once, unless they are `blocking`.
@@ -157,6 +157,8 @@ where
         let waker = self.wakers.get(index, turn.waker);
         let mut turn = turn.for_item(lane.item, waker);
         turn.signal = signal;
+        #[cfg(feature = "tracing")]
+        let _span = turn.enter_span();
         let Poll::Ready(exit) = task.poll(&mut turn) else { return Poll::Pending };
         self.free.push(index);
         lane.task.set(None);
@@ -178,7 +180,11 @@ where
             }
         };
         turn.emit(EventKind::Settled, |event| {
-            (event.status, event.items) = (Some(status), self.count)
+            (event.status, event.items) = (Some(status), self.count);
+            event.cause = (status == Status::Cancelled).then(|| match self.failure {
+                Some(_) => Cause::Failed(event.place.name()),
+                None => Cause::Stopped,
+            });
         });
         Poll::Ready(())
     }

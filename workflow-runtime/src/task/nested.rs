@@ -1,6 +1,5 @@
 //! `= workflow Inner`.
 
-use std::borrow::Cow;
 use std::mem;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,7 +9,7 @@ use pin_project_lite::pin_project;
 
 use super::Work;
 use crate::executor::{Signal, Turn};
-use crate::observe::Event;
+use crate::observe::{Event, Place};
 use crate::options::{Options, unreported};
 
 /// What a nested run shares with its node: stops go in, events come out.
@@ -78,11 +77,8 @@ impl Link {
     fn forward_events(&self, turn: &mut Turn<'_>) {
         let Some(watch) = &mut turn.watch else { return };
         let events = self.lock().events.as_mut().map(mem::take);
-        for mut event in events.into_iter().flatten() {
-            event.node = Cow::Owned(format!("{}/{}", turn.plan.nodes[turn.node].name, event.node));
-            event.item = event.item.or(turn.item);
-            watch.emit(event);
-        }
+        let outer = Place { plan: turn.plan, node: turn.node, item: turn.item };
+        events.into_iter().flatten().for_each(|event| watch.emit(event.nested_in(outer)));
     }
 }
 

@@ -14,14 +14,27 @@ pub fn spawned<F>(future: F) -> impl Work<Output = F::Output>
 where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
-    Thread { launch: Some(move || tokio::spawn(future)), handle: None }
+    let launch = move || {
+        #[cfg(feature = "tracing")]
+        let future = tracing::Instrument::in_current_span(future);
+        tokio::spawn(future)
+    };
+    Thread { launch: Some(launch), handle: None }
 }
 
 /// A body that runs on tokio's blocking pool.
 pub fn blocking<T: Send + 'static>(
     body: impl FnOnce() -> T + Send + 'static,
 ) -> impl Work<Output = T> {
-    Thread { launch: Some(move || tokio::task::spawn_blocking(body)), handle: None }
+    let launch = move || {
+        #[cfg(feature = "tracing")]
+        let body = {
+            let span = tracing::Span::current();
+            move || span.in_scope(body)
+        };
+        tokio::task::spawn_blocking(body)
+    };
+    Thread { launch: Some(launch), handle: None }
 }
 
 /// Launches at its first poll, and does not end before its task has.

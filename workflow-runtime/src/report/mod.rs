@@ -1,9 +1,15 @@
 //! How a run ended.
 
+mod table;
+mod timing;
+
 use std::fmt::{self, Debug, Display, Formatter};
+
+pub use timing::Timing;
 
 use crate::error::{Failure, RunError, TimedOut, timed_out};
 use crate::executor::{Details, Ending, Stop};
+use crate::observe::Cause;
 use crate::plan::Plan;
 use crate::wiring::Failures;
 
@@ -59,14 +65,27 @@ impl<T, E> Report<T, E> {
     /// How `node` ended, or `None` if the workflow has no such node.
     #[must_use]
     pub fn status(&self, node: &str) -> Option<Status> {
-        let index = self.plan.nodes.iter().position(|plan| plan.name == node)?;
-        Some(self.status_at(index))
+        Some(self.status_at(self.index_of(node)?))
+    }
+
+    /// Why `node` did not run, or did not finish; `None` if it ran to its end.
+    #[must_use]
+    pub fn cause(&self, node: &str) -> Option<Cause> {
+        self.cause_at(self.index_of(node)?)
     }
 
     /// Each node's own failure, in the order they happened, less those that were moved into a port.
     #[must_use]
     pub fn failures(&self) -> &[Failure<E>] {
         &self.failures
+    }
+
+    fn index_of(&self, node: &str) -> Option<usize> {
+        self.plan.nodes.iter().position(|plan| plan.name == node)
+    }
+
+    fn cause_at(&self, node: usize) -> Option<Cause> {
+        Cause::of(self.plan, &self.details.as_ref()?.entries, node)
     }
 
     pub(crate) fn status_at(&self, node: usize) -> Status {

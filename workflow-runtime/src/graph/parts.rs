@@ -1,0 +1,167 @@
+//! What a [`Graph`](super::Graph) is made of. Types are text, as they are declared.
+
+use std::fmt::{self, Debug, Display, Formatter};
+
+use crate::plan::{EdgePlan, InputPlan, NodePlan};
+
+/// An input of a workflow; see [`Graph::inputs`](super::Graph::inputs).
+#[derive(Clone, Copy)]
+pub struct InputInfo(pub(super) &'static InputPlan);
+
+impl InputInfo {
+    /// The input's name.
+    #[must_use]
+    pub fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    /// Its declared type.
+    #[must_use]
+    pub fn ty(&self) -> &'static str {
+        self.0.ty
+    }
+
+    /// Whether it is marked `#[context]`.
+    #[must_use]
+    pub fn is_context(&self) -> bool {
+        self.0.is_context
+    }
+}
+
+impl Debug for InputInfo {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name(), self.ty())
+    }
+}
+
+/// A node of a workflow; see [`Graph::nodes`](super::Graph::nodes).
+#[derive(Clone, Copy)]
+pub struct NodeInfo(pub(crate) &'static NodePlan);
+
+impl NodeInfo {
+    /// The node's name.
+    #[must_use]
+    pub fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    /// Its doc comment.
+    #[must_use]
+    pub fn docs(&self) -> &'static str {
+        self.0.traits.docs
+    }
+
+    /// Its declared output type.
+    #[must_use]
+    pub fn ty(&self) -> &'static str {
+        self.0.ty
+    }
+
+    /// Its attributes without `#[…]`, such as `retry(3)`.
+    pub fn attributes(&self) -> impl ExactSizeIterator<Item = &'static str> + use<> {
+        self.0.traits.attributes.iter().copied()
+    }
+
+    /// Its ports, in the order they are declared.
+    pub fn ports(&self) -> impl Iterator<Item = PortInfo> + use<> {
+        self.0.edges.iter().filter(|edge| !edge.port.is_empty()).map(PortInfo)
+    }
+}
+
+/// The node's signature: `name(port: Type) -> Output`.
+impl Display for NodeInfo {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}(", self.name())?;
+        for (index, port) in self.ports().enumerate() {
+            write!(f, "{}{port:?}", if index == 0 { "" } else { ", " })?;
+        }
+        if self.ty() == "()" { f.write_str(")") } else { write!(f, ") -> {}", self.ty()) }
+    }
+}
+
+impl Debug for NodeInfo {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+/// A port of a node; see [`NodeInfo::ports`].
+#[derive(Clone, Copy)]
+pub struct PortInfo(&'static EdgePlan);
+
+impl PortInfo {
+    /// The port's name.
+    #[must_use]
+    pub fn name(&self) -> &'static str {
+        self.0.port
+    }
+
+    /// Its declared type.
+    #[must_use]
+    pub fn ty(&self) -> &'static str {
+        self.0.ty
+    }
+}
+
+impl Debug for PortInfo {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name(), self.ty())
+    }
+}
+
+/// An edge of a workflow; see [`Graph::edges`](super::Graph::edges).
+#[derive(Clone, Copy)]
+pub struct EdgeInfo {
+    pub(super) source: &'static str,
+    pub(super) fields: &'static str,
+    pub(super) target: &'static str,
+    pub(super) port: Option<&'static str>,
+    pub(super) ty: Option<&'static str>,
+}
+
+impl EdgeInfo {
+    /// The name of the input or node that it comes from.
+    #[must_use]
+    pub fn source(&self) -> &'static str {
+        self.source
+    }
+
+    /// The part of the value that it carries, such as `.author.id`; empty for the whole.
+    #[must_use]
+    pub fn fields(&self) -> &'static str {
+        self.fields
+    }
+
+    /// The name of the node that it goes to, or `return`.
+    #[must_use]
+    pub fn target(&self) -> &'static str {
+        self.target
+    }
+
+    /// The port that it feeds, unless it is a `=>` edge or goes to `return`.
+    #[must_use]
+    pub fn port(&self) -> Option<&'static str> {
+        self.port
+    }
+
+    /// The type of the port or output that it feeds; `None` for a `=>` edge.
+    #[must_use]
+    pub fn ty(&self) -> Option<&'static str> {
+        self.ty
+    }
+}
+
+/// The edge as it could be declared: `post.author -> reputation.author`, or `a => b`.
+impl Display for EdgeInfo {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let arrow = if self.ty.is_some() { "->" } else { "=>" };
+        write!(f, "{}{} {arrow} {}", self.source, self.fields, self.target)?;
+        self.port.map_or(Ok(()), |port| write!(f, ".{port}"))
+    }
+}
+
+impl Debug for EdgeInfo {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}

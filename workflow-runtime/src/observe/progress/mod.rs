@@ -1,0 +1,142 @@
+//! Feature `progress`: what to say about a run, and when.
+
+mod bars;
+
+use std::collections::HashMap;
+use std::io::{Write, stderr};
+use std::time::Duration;
+
+use bars::Bars;
+
+use super::{Event, EventKind};
+use crate::plan::Plan;
+use crate::report::Status;
+use crate::text::{brief, counted};
+
+/// How often an `each` reports where there are no bars.
+const LINE_INTERVAL: Duration = Duration::from_secs(5);
+
+/// Shows one run on standard error.
+pub(crate) struct Progress {
+    plan: &'static Plan,
+    settled: usize,
+    running: HashMap<String, Running>,
+    /// `None` if standard error is no terminal.
+    bars: Option<Bars>,
+}
+
+/// A node that has started, and what its items have done so far.
+#[derive(Default)]
+struct Running {
+    start: Duration,
+    last_line: Duration,
+    items: Option<usize>,
+    done: usize,
+    failed: usize,
+    retries: usize,
+}
+
+impl Progress {
+    /// Takes the run's first event.
+    pub fn new(event: &Event<'_>) -> Self {
+        let plan = event.within.first().unwrap_or(&event.place).plan;
+        let bars = Bars::new(plan.name, plan.nodes.len());
+        Self { plan, settled: 0, running: HashMap::new(), bars }
+    }
+
+    pub fn show(&mut self, event: &Event<'_>) {
+        // The nodes of a workflow that runs for each item would drown the rest.
+        if event.within.iter().any(|outer| outer.item.is_some()) {
+            return;
+        }
+        match event.kind {
+            _ if event.item().is_some() => self.count_item(event),
+            EventKind::Started => self.start(event),
+            EventKind::Retried => self.say(event, &event.to_string()),
+            EventKind::Settled => self.settle(event),
+        }
+    }
+
+    fn start(&mut self, event: &Event<'_>) {
+        let start = event.time();
+        let running = Running { start, last_line: start, ..Running::default() };
+        self.running.insert(event.node().to_owned(), running);
+        match &mut self.bars {
+            Some(bars) => bars.start(event.node()),
+            None => self.say(event, &event.to_string()),
+        }
+    }
+
+    fn count_item(&mut self, event: &Event<'_>) {
+        let Some(running) = self.running.get_mut(event.node()) else { return };
+        running.items = running.items.or(event.item_count());
+        match (event.kind, event.status) {
+            (EventKind::Retried, _) => running.retries += 1,
+            (_, Some(Status::Succeeded)) => running.done += 1,
+            (_, Some(Status::Failed)) => {
+                running.done += 1;
+                running.failed += 1;
+            }
+            _ => {}
+        }
+        if let Some(bars) = &mut self.bars {
+            bars.count(event.node(), running.done, running.items, running.trouble());
+        } else if running.done > 0 && event.time() >= running.last_line + LINE_INTERVAL {
+            running.last_line = event.time();
+            let left = running.time_left(event.time());
+            let left = left.map_or_else(String::new, |left| format!(", {} left", brief(left)));
+            let line = format!("{}: {}{left}", event.node(), running.tally());
+            self.say(event, &line);
+        }
+    }
+
+    fn settle(&mut self, event: &Event<'_>) {
+        self.settled += usize::from(event.within.is_empty());
+        if let Some(bars) = &mut self.bars {
+            bars.settle(event.node(), self.settled);
+        }
+        let line = match self.running.remove(event.node()) {
+            None => event.to_string(),
+            Some(running) => {
+                let took = brief(event.time().saturating_sub(running.start));
+                match running.done {
+                    0 => format!("{event} ({took})"),
+                    _ => format!("{event} ({took}, {})", running.tally()),
+                }
+            }
+        };
+        self.say(event, &line);
+    }
+
+    fn say(&self, event: &Event<'_>, line: &str) {
+        if let Some(bars) = &self.bars {
+            return bars.say(event.status, line);
+        }
+        let (name, nodes) = (self.plan.name, self.plan.nodes.len());
+        let line = format!("[{name} {}/{nodes}] {line}\n", self.settled);
+        // A closed pipe is no reason to disturb the run.
+        let _ = stderr().write_all(line.as_bytes());
+    }
+}
+
+impl Running {
+    fn tally(&self) -> String {
+        match self.items {
+            Some(items) => format!("{}/{items} items{}", self.done, self.trouble()),
+            None => format!("{}{}", counted(self.done, "item"), self.trouble()),
+        }
+    }
+
+    fn trouble(&self) -> String {
+        let counts = [(self.failed, "failed"), (self.retries, "retried")].into_iter();
+        counts
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, what)| format!(", {count} {what}"))
+            .collect()
+    }
+
+    fn time_left(&self, now: Duration) -> Option<Duration> {
+        let to_do = self.items?.saturating_sub(self.done) as f64 / self.done as f64;
+        Duration::try_from_secs_f64(now.saturating_sub(self.start).as_secs_f64() * to_do).ok()
+    }
+}

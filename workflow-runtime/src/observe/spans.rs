@@ -1,0 +1,89 @@
+//! Feature `tracing`: a span for the run, for each node and for each item.
+
+use std::collections::HashMap;
+
+use tracing::span::EnteredSpan;
+use tracing::{Level, Span, debug, info_span, warn};
+
+use super::{Event, EventKind};
+use crate::plan::Plan;
+use crate::report::Status;
+
+const TARGET: &str = "workflow_runtime";
+
+/// The open spans of one run.
+pub(crate) struct Spans {
+    plan: &'static Plan,
+    run: Span,
+    open: HashMap<(usize, Option<usize>), Span>,
+}
+
+/// Leaves the spans, innermost first, when it is dropped.
+pub(crate) struct Entered {
+    _own: EnteredSpan,
+    _run: Option<EnteredSpan>,
+}
+
+impl Spans {
+    /// Whether a subscriber wants the spans, or at least the warnings.
+    #[inline]
+    pub fn are_wanted() -> bool {
+        tracing::event_enabled!(target: TARGET, Level::WARN)
+            || tracing::span_enabled!(target: TARGET, Level::INFO)
+    }
+
+    pub fn new(plan: &'static Plan) -> Box<Self> {
+        let run = info_span!(target: TARGET, "workflow", name = plan.name);
+        Box::new(Self { plan, run, open: HashMap::new() })
+    }
+
+    pub(super) fn enter(&mut self, node: usize, item: Option<usize>) -> Entered {
+        // An item is polled inside its node, so the run has been entered already.
+        let run = item.is_none().then(|| self.run.clone().entered());
+        Entered { _own: self.span(node, item).entered(), _run: run }
+    }
+
+    fn span(&mut self, node: usize, item: Option<usize>) -> Span {
+        if let Some(span) = self.open.get(&(node, item)) {
+            return span.clone();
+        }
+        let name = self.plan.nodes[node].name;
+        let span = match item {
+            None => info_span!(target: TARGET, parent: &self.run, "node", name),
+            Some(index) => {
+                info_span!(target: TARGET, parent: &self.span(node, None), "item", index)
+            }
+        };
+        self.open.insert((node, item), span.clone());
+        span
+    }
+
+    pub(super) fn log(&mut self, event: &Event<'_>) {
+        // A nested run has spans of its own.
+        if event.kind == EventKind::Started || !event.within.is_empty() {
+            return;
+        }
+        let (node, item, attempt, error) =
+            (event.node(), event.item(), event.attempt(), event.error());
+        let key = (event.place.node, item);
+        let own = match event.kind {
+            EventKind::Settled => self.open.remove(&key),
+            _ => self.open.get(&key).cloned(),
+        };
+        let span = own.as_ref().unwrap_or(&self.run);
+        // The fields repeat the spans, which a subscriber that takes only warnings does not have.
+        let workflow = self.plan.name;
+        match (event.delay, event.status, event.cause) {
+            (Some(delay), ..) => {
+                warn!(target: TARGET, parent: span, workflow, node, item, attempt, ?delay, error, "retrying");
+            }
+            (_, Some(Status::Failed), _) => {
+                warn!(target: TARGET, parent: span, workflow, node, item, attempt, error, "failed");
+            }
+            (_, Some(status), Some(cause)) => {
+                debug!(target: TARGET, parent: span, workflow, node, item, %cause, "{status}");
+            }
+            _ => {}
+        }
+    }
+}

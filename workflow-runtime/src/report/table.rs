@@ -1,0 +1,104 @@
+//! A report as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Report, Status, Timing};
+use crate::executor::Stop;
+use crate::text::{brief, counted, printable};
+
+/// How the run ended, then a line for each node with its status and the reason for it. A
+/// [`timed`](crate::Options::timed) run adds times and the critical path. Control characters in
+/// errors are written as escapes.
+///
+/// ```text
+/// Moderation failed after 120ms: `text` failed
+///
+/// node        start  duration  attempts  status
+/// text           0s      40ms         1  failed: the model is down
+/// image                                  upstream failed: `text` failed
+/// reputation     0s     120ms         2  succeeded
+///
+/// critical path: reputation (120ms)
+/// ```
+impl<T, E: Display> Display for Report<T, E> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} {}", self.plan.name, printable(&self.verdict()))?;
+
+        let timeline = self.timeline();
+        let mut rows = vec![["node", "start", "duration", "attempts", "status"].map(String::from)];
+        for (node, remark) in self.remarks().into_iter().enumerate() {
+            let timing = timeline.and_then(|timeline| Timing::of(timeline.records.get(node)?));
+            let [start, duration, attempts] = timing.map_or_else(Default::default, |timing| {
+                [brief(timing.start()), brief(timing.duration()), timing.attempts().to_string()]
+            });
+            let status = match (self.status_at(node), remark) {
+                (status, Some(remark)) => format!("{status}: {}", printable(&remark)),
+                (status, None) => status.to_string(),
+            };
+            rows.push([self.plan.nodes[node].name.to_owned(), start, duration, attempts, status]);
+        }
+
+        let [names, starts, durations, counts] = std::array::from_fn(|column| {
+            rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+        });
+        for [name, start, duration, attempts, status] in &rows {
+            write!(f, "\n{name:names$}  ")?;
+            if timeline.is_some() {
+                write!(f, "{start:>starts$}  {duration:>durations$}  {attempts:>counts$}  ")?;
+            }
+            f.write_str(status)?;
+        }
+
+        let path = timeline.map(|timeline| timeline.critical_path(self.plan));
+        for (step, node) in path.into_iter().flatten().enumerate() {
+            let [name, _, duration, ..] = &rows[node + 1];
+            let lead = if step == 0 { "\n\ncritical path: " } else { " -> " };
+            write!(f, "{lead}{name} ({duration})")?;
+        }
+        Ok(())
+    }
+}
+
+impl<T, E: Display> Report<T, E> {
+    /// How the run ended, as the rest of a sentence that begins with the workflow's name.
+    pub(super) fn verdict(&self) -> String {
+        let time =
+            |word| self.elapsed().map_or_else(String::new, |t| format!(" {word} {}", brief(t)));
+        match &self.result {
+            Ok(_) => format!("succeeded{}", time("in")),
+            Err(Stop::Failed(node)) => {
+                format!("failed{}: `{}` failed", time("after"), self.plan.nodes[*node].name)
+            }
+            Err(Stop::TimedOut(limit)) => format!("timed out after {}", brief(*limit)),
+            Err(Stop::Cancelled) => format!("was cancelled{}", time("after")),
+            #[cfg(feature = "durable")]
+            Err(Stop::Durable(error)) => format!("stopped{}: {error}", time("after")),
+        }
+    }
+
+    /// What there is to say of each node besides its status.
+    pub(super) fn remarks(&self) -> Vec<Option<String>> {
+        let records = self.timeline().map_or(&[][..], |timeline| &timeline.records);
+        let mut items = vec![(0, 0); self.plan.nodes.len()];
+        for item in records.iter().filter(|record| record.place.item.is_some()) {
+            if let Some((all, failed)) = item.parent.and_then(|parent| items.get_mut(parent)) {
+                *all += 1;
+                *failed += usize::from(item.status() == Status::Failed);
+            }
+        }
+        let remark = |(node, (all, failed))| match self.status_at(node) {
+            Status::Succeeded if all == 0 => None,
+            Status::Succeeded if failed == 0 => Some(counted(all, "item")),
+            Status::Succeeded => Some(format!("{}, {failed} failed", counted(all, "item"))),
+            Status::Failed => {
+                let name = self.plan.nodes[node].name;
+                let kept = self.failures.iter().find(|failure| failure.node() == name);
+                let recorded = || records.get(node)?.error.clone();
+                let message = kept.map(|failure| failure.message()).or_else(recorded);
+                Some(message.unwrap_or_else(|| "a `Result` port took the error".to_owned()))
+            }
+            _ => self.cause_at(node).map(|cause| cause.to_string()),
+        };
+        items.into_iter().enumerate().map(remark).collect()
+    }
+}

@@ -1,0 +1,66 @@
+//! What a timed run adds to its report.
+
+use std::time::Duration;
+
+use super::Report;
+use crate::observe::{Record, Timeline};
+
+/// When a node ran; see [`Report::timing`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    start: Duration,
+    duration: Duration,
+    attempts: u32,
+}
+
+impl Timing {
+    pub(super) fn of(record: &Record) -> Option<Self> {
+        let start = record.start?;
+        Some(Self { start, duration: record.end.saturating_sub(start), attempts: record.attempts })
+    }
+
+    /// The time from the start of the run to the node's first attempt.
+    #[must_use]
+    pub fn start(&self) -> Duration {
+        self.start
+    }
+
+    /// The time from there until it settled, with every attempt and the waits between them.
+    #[must_use]
+    pub fn duration(&self) -> Duration {
+        self.duration
+    }
+
+    /// How many attempts it made. An `each` makes one, whatever its items did.
+    #[must_use]
+    pub fn attempts(&self) -> u32 {
+        self.attempts
+    }
+}
+
+impl<T, E> Report<T, E> {
+    /// How long the run took, if it was [`timed`](crate::Options::timed).
+    #[must_use]
+    pub fn elapsed(&self) -> Option<Duration> {
+        Some(self.timeline()?.elapsed)
+    }
+
+    /// When `node` ran, if it started and the run was [`timed`](crate::Options::timed).
+    #[must_use]
+    pub fn timing(&self, node: &str) -> Option<Timing> {
+        Timing::of(self.timeline()?.records.get(self.index_of(node)?)?)
+    }
+
+    /// The nodes that decided how long the run took, first to last, if it was
+    /// [`timed`](crate::Options::timed): the last to finish, the predecessor that it waited for
+    /// longest, and so on back to the start.
+    #[must_use]
+    pub fn critical_path(&self) -> Option<Vec<&str>> {
+        let path = self.timeline()?.critical_path(self.plan);
+        Some(path.into_iter().map(|node| self.plan.nodes[node].name).collect())
+    }
+
+    pub(super) fn timeline(&self) -> Option<&Timeline> {
+        self.details.as_ref()?.timeline.as_ref()
+    }
+}
