@@ -60,13 +60,7 @@ impl Graph {
     /// The edges into each node in turn, then the edge to `return`. A port that a context feeds by
     /// its name has no edge.
     pub fn edges(&self) -> impl Iterator<Item = EdgeInfo> {
-        arrows(&self.plan).map(|arrow| EdgeInfo {
-            source: arrow.from.name(&self.plan),
-            fields: arrow.edge.fields,
-            target: arrow.to.name(&self.plan),
-            port: (arrow.to != Vertex::Return && !arrow.is_order()).then_some(arrow.edge.port),
-            ty: (!arrow.is_order()).then_some(arrow.edge.ty),
-        })
+        arrows(&self.plan).map(|arrow| arrow.info(&self.plan))
     }
 
     /// A [Mermaid](https://mermaid.js.org) flowchart, with types on data edges and order edges
@@ -123,6 +117,16 @@ pub(crate) struct Arrow<'a> {
 impl Arrow<'_> {
     pub fn is_order(&self) -> bool {
         self.to != Vertex::Return && self.edge.port.is_empty()
+    }
+
+    pub fn info(&self, plan: &Plan) -> EdgeInfo {
+        EdgeInfo {
+            source: self.from.name(plan),
+            fields: self.edge.fields,
+            target: self.to.name(plan),
+            port: (self.to != Vertex::Return && !self.is_order()).then_some(self.edge.port),
+            ty: (!self.is_order()).then_some(self.edge.ty),
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Telling observers what a run is doing.
 
 mod event;
+#[cfg(feature = "html")]
+mod phases;
 #[cfg(feature = "progress")]
 mod progress;
 #[cfg(feature = "tracing")]
@@ -12,6 +14,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 pub(crate) use event::Place;
 pub use event::{Cause, Event, EventKind};
+#[cfg(feature = "html")]
+pub(crate) use phases::Phase;
 #[cfg(feature = "progress")]
 pub(crate) use progress::Progress;
 #[cfg(feature = "tracing")]

@@ -1,5 +1,9 @@
 //! How a run ended.
 
+#[cfg(feature = "html")]
+mod chrome;
+#[cfg(feature = "html")]
+mod html;
 mod table;
 mod timing;
 

@@ -1,0 +1,95 @@
+//! A timed run in the Trace Event Format, which Perfetto and `chrome://tracing` open.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::observe::{Phase, Record};
+
+impl<T, E> Report<T, E> {
+    /// The run as Chrome trace JSON for [Perfetto](https://ui.perfetto.dev), if it was
+    /// [`timed`](crate::Options::timed).
+    ///
+    /// Every node, item and nested node is a slice, with a slice inside it for each attempt if it
+    /// was retried. Those on the critical path have the category `critical`.
+    #[must_use]
+    pub fn chrome_trace(&self) -> Option<String> {
+        let timeline = self.timeline()?;
+        let records = &timeline.records;
+        let critical: BTreeSet<_> = timeline.critical_path(self.plan).into_iter().collect();
+        let mut by_start: Vec<_> = (0..records.len()).collect();
+        by_start.sort_by_key(|&index| records[index].start.unwrap_or(records[index].end));
+
+        let mut events = Vec::new();
+        let mut groups = HashMap::new();
+        for index in by_start {
+            let record = &records[index];
+            // The run's own nodes are one group, and what runs inside each of them is another.
+            let outermost = timeline.ancestors(index).last();
+            let pid = outermost.map_or(1, |node| node + 2);
+            let lanes: &mut Lanes = groups.entry(pid).or_insert_with(|| {
+                let name = outermost.map_or(self.plan.name, |node| records[node].place.name());
+                let args = json!({ "name": name });
+                let label = json!({ "ph": "M", "name": "process_name", "pid": pid, "args": args });
+                events.push(label.to_string());
+                Lanes::default()
+            });
+            let tid = lanes.take(record.start.unwrap_or(record.end), record.end);
+            let category = if critical.contains(&index) { "critical" } else { "node" };
+            for mut event in slices(record, timeline.path(index), category) {
+                (event["pid"], event["tid"]) = (pid.into(), tid.into());
+                events.push(event.to_string());
+            }
+        }
+        Some(format!("{{\"traceEvents\":[\n{}\n]}}\n", events.join(",\n")))
+    }
+}
+
+fn slices(record: &Record, path: String, category: &str) -> Vec<Value> {
+    let slice = |name: String, category: &str, start: Duration, end: Duration, args: Value| {
+        let (ts, dur) = (micros(start), micros(end.saturating_sub(start)));
+        json!({ "ph": "X", "name": name, "cat": category, "ts": ts, "dur": dur, "args": args })
+    };
+    let args = json!({
+        "status": record.status().to_string(),
+        "attempts": record.attempts,
+        "cause": record.cause.map(|cause| cause.to_string()),
+        "error": record.error,
+    });
+    let start = record.start.unwrap_or(record.end);
+    let mut slices = vec![slice(path, category, start, record.end, args)];
+    if !record.retries.is_empty() {
+        slices.extend(record.phases().into_iter().filter_map(|(during, phase)| {
+            let Phase::Attempt { number, error, .. } = phase else { return None };
+            let (name, args) = (format!("attempt {number}"), json!({ "error": error }));
+            Some(slice(name, "attempt", during.start, during.end, args))
+        }));
+    }
+    slices
+}
+
+fn micros(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e3
+}
+
+/// Slices on one thread of a trace must not overlap, so each goes to a lane that is free.
+#[derive(Default)]
+struct Lanes(BinaryHeap<Reverse<(Duration, usize)>>);
+
+impl Lanes {
+    /// Call in the order of `start`.
+    fn take(&mut self, start: Duration, end: Duration) -> usize {
+        let lane = match self.0.peek() {
+            Some(&Reverse((free_from, lane))) if free_from <= start => {
+                self.0.pop();
+                lane
+            }
+            _ => self.0.len() + 1,
+        };
+        self.0.push(Reverse((end, lane)));
+        lane
+    }
+}

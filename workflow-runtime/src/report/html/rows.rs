@@ -1,0 +1,198 @@
+//! The rows of the Gantt chart: one for each node, with its items and nested nodes inside.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::ops::Range;
+use std::time::Duration;
+
+use askama::Template;
+
+use super::axis::percent;
+use super::lines;
+use crate::graph::NodeInfo;
+use crate::observe::{Phase, Place, Record, Timeline};
+use crate::report::{Report, Status, Timing};
+use crate::text::{brief, counted};
+
+/// How many items of one `each` get a row: those in trouble, then the slowest.
+const MOST_ITEMS: usize = 100;
+/// How many rows of items and nested nodes a page has in all.
+const MOST_INNER_ROWS: usize = 10_000;
+
+#[derive(Template)]
+#[template(path = "row.html", whitespace = "minimize")]
+pub(super) struct Row {
+    /// The node's number, if it is one of the run's own.
+    pub number: Option<usize>,
+    pub name: String,
+    pub status: Status,
+    pub is_critical: bool,
+    /// The error, the cause, or a count of items.
+    pub remark: String,
+    pub timing: Option<Timing>,
+    pub begins: Duration,
+    /// `None` for an item.
+    node: Option<NodeInfo>,
+    depth: usize,
+    bars: Vec<Bar>,
+    inner: Vec<Row>,
+    omitted: usize,
+}
+
+impl askama::filters::HtmlSafe for Row {}
+
+/// A stretch of a row, in percentages of the run.
+struct Bar {
+    class: &'static str,
+    left: f64,
+    width: f64,
+    story: String,
+}
+
+/// The rows of the run's own nodes, by number.
+pub(super) fn of<T, E: Display>(report: &Report<T, E>, critical_path: &[usize]) -> Vec<Row> {
+    let plan = report.plan;
+    let row = |(node, remark): (usize, Option<String>)| Row {
+        number: Some(node),
+        is_critical: critical_path.contains(&node),
+        ..Row::new(Place { plan, node, item: None }, report.status_at(node), remark, 0)
+    };
+    let mut rows: Vec<_> = report.remarks().into_iter().enumerate().map(row).collect();
+    let Some(timeline) = report.timeline() else { return rows };
+
+    let mut chart = Chart::new(timeline);
+    for ((node, row), releaser) in rows.iter_mut().enumerate().zip(timeline.releasers(plan)) {
+        let ready = releaser.map_or(Duration::ZERO, |releaser| timeline.records[releaser].end);
+        // Anything shorter is the ordinary cost of scheduling.
+        let is_late = |&start: &Duration| start > ready + timeline.elapsed / 200;
+        if let Some(start) = timeline.records[node].start.filter(is_late) {
+            row.bars.push(chart.bar("queued", &(ready..start), "waited for its turn"));
+        }
+        chart.draw(row, node);
+    }
+    rows
+}
+
+impl Row {
+    fn new(place: Place, status: Status, remark: Option<String>, depth: usize) -> Self {
+        Self {
+            number: None,
+            name: place.to_string(),
+            status,
+            is_critical: false,
+            remark: lines(&remark.unwrap_or_default()),
+            timing: None,
+            begins: Duration::ZERO,
+            node: place.item.is_none().then(|| NodeInfo(&place.plan.nodes[place.node])),
+            depth,
+            bars: Vec::new(),
+            inner: Vec::new(),
+            omitted: 0,
+        }
+    }
+
+    pub fn duration(&self) -> String {
+        self.timing.map_or_else(String::new, |timing| brief(timing.duration()))
+    }
+
+    fn nanos(&self) -> u128 {
+        self.timing.map_or(0, |timing| timing.duration().as_nanos())
+    }
+
+    /// What is written beside the bar.
+    fn note(&self) -> String {
+        let attempts = self.timing.map(|timing| timing.attempts()).filter(|&count| count > 1);
+        let attempts = attempts.map(|count| counted(count as usize, "attempt"));
+        let remark = self.remark.lines().next().map(|remark| match self.status {
+            Status::Succeeded | Status::Failed => remark.to_owned(),
+            status => format!("{status}: {remark}"),
+        });
+        attempts.into_iter().chain(remark).collect::<Vec<_>>().join(" · ")
+    }
+
+    /// The CSS that puts the note where there is room: after the bars, before them, or on them.
+    fn note_position(&self) -> String {
+        let start = self.bars.first().map_or(0.0, |bar| bar.left);
+        let end = self.bars.last().map_or(0.0, |bar| bar.left + bar.width);
+        let (side, from, room) = match (start, 100.0 - end) {
+            (before, after) if after >= before.max(15.0) => ("left", end, after),
+            (before, _) if before >= 15.0 => ("right", 100.0 - start, before),
+            _ => ("right", 100.0 - end, end - start),
+        };
+        format!("{side}:{from:.2}%;max-width:{room:.2}%")
+    }
+}
+
+/// Gives rows their bars and their inner rows.
+struct Chart<'a> {
+    timeline: &'a Timeline,
+    children: HashMap<usize, Vec<usize>>,
+    rows_left: usize,
+}
+
+impl<'a> Chart<'a> {
+    fn new(timeline: &'a Timeline) -> Self {
+        let mut children = HashMap::<_, Vec<_>>::new();
+        for (index, record) in timeline.records.iter().enumerate() {
+            if let Some(parent) = record.parent {
+                children.entry(parent).or_default().push(index);
+            }
+        }
+        Self { timeline, children, rows_left: MOST_INNER_ROWS }
+    }
+
+    fn draw(&mut self, row: &mut Row, index: usize) {
+        let records = &self.timeline.records;
+        let record = &records[index];
+        (row.timing, row.begins) = (Timing::of(record), record.start.unwrap_or(record.end));
+        row.bars.extend(self.bars(record));
+
+        let mut children = self.children.remove(&index).unwrap_or_default();
+        let are_items = children.first().is_some_and(|&child| records[child].place.item.is_some());
+        let room = if are_items { MOST_ITEMS.min(self.rows_left) } else { self.rows_left };
+        row.omitted = children.len().saturating_sub(room);
+        children.sort_by_key(|&child| Reverse(interest(&records[child])));
+        children.truncate(room);
+        children.sort_unstable();
+        self.rows_left -= children.len();
+        for child in children {
+            let record = &records[child];
+            let remark = record.error.clone().or(record.cause.map(|cause| cause.to_string()));
+            let mut inner = Row::new(record.place, record.status(), remark, row.depth + 1);
+            self.draw(&mut inner, child);
+            row.inner.push(inner);
+        }
+    }
+
+    fn bars(&self, record: &Record) -> Vec<Bar> {
+        let bar = |(during, phase)| match phase {
+            Phase::Backoff => self.bar("backoff", &during, "waited to retry"),
+            Phase::Attempt { number, status, error } => {
+                let what = match record.retries.len() {
+                    0 => status.to_string(),
+                    _ => format!("attempt {number} {status}"),
+                };
+                let mut bar = self.bar(status.class(), &during, &what);
+                // The last error is the row's remark.
+                if let Some(error) = error.filter(|_| number as usize <= record.retries.len()) {
+                    bar.story += &format!(": {}", lines(error));
+                }
+                bar
+            }
+        };
+        record.phases().into_iter().map(bar).collect()
+    }
+
+    fn bar(&self, class: &'static str, during: &Range<Duration>, what: &str) -> Bar {
+        let (length, total) = (during.end.saturating_sub(during.start), self.timeline.elapsed);
+        let story = format!("at {}, for {}: {what}", brief(during.start), brief(length));
+        Bar { class, left: percent(during.start, total), width: percent(length, total), story }
+    }
+}
+
+/// How much a reader wants to see an item.
+fn interest(record: &Record) -> impl Ord + use<> {
+    let duration = Timing::of(record).map(|timing| timing.duration());
+    (record.status() == Status::Failed, record.retries.len(), duration)
+}

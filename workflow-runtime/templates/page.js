@@ -1,0 +1,127 @@
+// @ts-check
+// The page is complete without this script. It adds filters, zoom, and links between the two charts.
+"use strict";
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @returns {T[]}
+ */
+function all(selector, type) {
+  return [...document.querySelectorAll(selector)].filter((element) => element instanceof type);
+}
+
+const [filters] = all("#filters", HTMLFormElement);
+const [pane] = all("#graph", HTMLDivElement);
+const [drawing] = all("#graph svg", SVGSVGElement);
+const [list] = all("#rows", HTMLDivElement);
+const rows = all("#rows > .row", HTMLDetailsElement);
+const shapes = new Map(all(".node", SVGAElement).map((shape) => [shape.href.baseVal.slice(1), shape]));
+
+function filter() {
+  const form = new FormData(filters);
+  const kind = String(form.get("kind"));
+  const text = String(form.get("text")).trim().toLowerCase();
+  for (const row of rows) {
+    const isKind = kind === "" || row.classList.contains(kind);
+    const hidden = !isKind || !row.dataset.name?.toLowerCase().includes(text);
+    row.hidden = hidden;
+    shapes.get(row.id)?.classList.toggle("dimmed", hidden);
+  }
+  const first = rows.find((row) => !row.hidden);
+  all("#nothing", HTMLElement)[0].hidden = first !== undefined;
+  if (kind !== "" || text !== "") centre(first && shapes.get(first.id));
+}
+
+filters.addEventListener("input", filter);
+filters.addEventListener("submit", (event) => event.preventDefault());
+
+for (const longest of all("#longest", HTMLInputElement)) {
+  const byLength = [...rows].sort((a, b) => Number(b.dataset.nanos) - Number(a.dataset.nanos));
+  longest.addEventListener("change", () => list.append(...(longest.checked ? byLength : rows)));
+}
+
+const natural = drawing.viewBox.baseVal;
+let scale = 1;
+
+/**
+ * Keeps the middle of the pane where it is.
+ * @param {number} wanted
+ */
+function zoom(wanted) {
+  const x = (pane.scrollLeft + pane.clientWidth / 2) / pane.scrollWidth;
+  const y = (pane.scrollTop + pane.clientHeight / 2) / pane.scrollHeight;
+  scale = Math.min(Math.max(wanted, Math.min(fitting(), 0.25)), 2);
+  drawing.style.width = `${natural.width * scale}px`;
+  drawing.style.height = `${natural.height * scale}px`;
+  pane.classList.toggle("far", scale < 0.4);
+  pane.scrollTo(x * pane.scrollWidth - pane.clientWidth / 2, y * pane.scrollHeight - pane.clientHeight / 2);
+}
+
+/** The scale at which the whole graph shows. */
+function fitting() {
+  const height = parseFloat(getComputedStyle(pane).maxHeight);
+  return Math.min(1, (pane.offsetWidth - 4) / natural.width, (height - 4) / natural.height);
+}
+
+/** @param {Element | undefined} shape */
+function centre(shape) {
+  if (!shape) return;
+  const [inner, outer] = [shape.getBoundingClientRect(), pane.getBoundingClientRect()];
+  pane.scrollBy(
+    inner.x - outer.x + (inner.width - pane.clientWidth) / 2,
+    inner.y - outer.y + (inner.height - pane.clientHeight) / 2,
+  );
+}
+
+all("#zoom-in", HTMLButtonElement)[0].addEventListener("click", () => zoom(scale * 1.5));
+all("#zoom-out", HTMLButtonElement)[0].addEventListener("click", () => zoom(scale / 1.5));
+all("#zoom-fit", HTMLButtonElement)[0].addEventListener("click", () => zoom(fitting()));
+
+pane.addEventListener("pointermove", (event) => {
+  const isOnScrollbar = event.target === pane;
+  if (event.pointerType === "mouse" && event.buttons === 1 && !isOnScrollbar) {
+    pane.scrollBy(-event.movementX, -event.movementY);
+  }
+});
+
+/** @param {Element | null | undefined} shape */
+function highlightEdges(shape) {
+  const index = shape?.closest("[data-shape]")?.getAttribute("data-shape");
+  for (const edge of all(".edge.near", SVGPathElement)) edge.classList.remove("near");
+  for (const edge of all(`.edge[data-ends~="${index}"]`, SVGPathElement)) edge.classList.add("near");
+}
+
+pane.addEventListener("pointerover", ({ target }) => highlightEdges(target instanceof Element ? target : null));
+
+/** @param {string | undefined} id */
+function openRow(id) {
+  const row = rows.find((candidate) => candidate.id === id);
+  if (!row) return;
+  if (row.hidden) {
+    filters.reset();
+    filter();
+  }
+  row.open = true;
+}
+
+/** @param {Element | undefined} shape */
+function showInGraph(shape) {
+  for (const other of shapes.values()) other.classList.toggle("chosen", other === shape);
+  zoom(Math.max(scale, 0.8));
+  highlightEdges(shape);
+  centre(shape);
+  pane.scrollIntoView({ block: "center" });
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element)) return;
+  openRow(target.closest("a")?.getAttribute("href")?.slice(1));
+  if (target.matches(".locate")) showInGraph(shapes.get(target.closest(".row")?.id ?? ""));
+});
+
+// A graph that would be too small to read opens at its first failure, or on the critical path.
+zoom(fitting() >= 0.6 ? fitting() : 0.8);
+centre([...all(".node.failed", Element), ...all(".node.critical", Element), ...shapes.values()][0]);
+openRow(location.hash.slice(1));
