@@ -1,8 +1,44 @@
-//! The procedural macro behind `workflow-runtime`.
-use proc_macro::TokenStream;
-/// x
-/// Expands `workflow!`.
+//! The procedural macro behind `workflow_runtime::workflow!`. Depend on that crate instead.
+//!
+//! Data moves one way: tokens, `syntax`, a checked `graph`, and the code that `expand` writes.
+
+mod errors;
+mod expand;
+mod graph;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod text;
+mod types;
+
+use proc_macro2::TokenStream;
+
+use errors::Errors;
+use syntax::Declaration;
+
+/// Takes the path of the runtime crate, a semicolon, and the declarations.
+#[doc(hidden)]
 #[proc_macro]
-pub fn expand(i: TokenStream) -> TokenStream {
-    i
+pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    compile(input.into()).into()
+}
+
+fn compile(input: TokenStream) -> TokenStream {
+    match syntax::parse(input) {
+        Ok((runtime, declarations)) => {
+            declarations.into_iter().map(|declaration| compile_one(&runtime, declaration)).collect()
+        }
+        Err(error) => error.into_compile_error(),
+    }
+}
+
+fn compile_one(runtime: &TokenStream, declaration: Declaration) -> TokenStream {
+    let (workflow, mut errors): (_, Errors) = match declaration {
+        Declaration::Read(workflow, errors) => (workflow, errors),
+        Declaration::Broken(broken) => return expand::broken(&broken),
+    };
+    match graph::check(&workflow, &mut errors) {
+        Some(graph) => expand::workflow(runtime, &graph),
+        None => expand::fallback(runtime, &workflow, errors),
+    }
 }

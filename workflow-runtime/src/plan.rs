@@ -81,6 +81,19 @@ pub enum Accepts {
     Both,
 }
 
+impl Plan {
+    /// For the stand-in of a workflow that does not compile.
+    pub const EMPTY: Self = Self {
+        name: "",
+        docs: "",
+        inputs: &[],
+        nodes: &[],
+        roots: &[],
+        finally: &[],
+        output: None,
+    };
+}
+
 impl Accepts {
     pub fn skip(self) -> bool {
         matches!(self, Self::Skip | Self::Both)

@@ -161,3 +161,10 @@ pub fn output<T, E>(report: Report<T, E>, from_timeout: Option<fn(TimedOut) -> E
     nested_output(report, from_timeout)
         .expect("a node's task was cancelled because its tokio runtime is shutting down")
 }
+
+/// The output of a workflow that has no error type.
+#[inline]
+pub fn infallible<T>(result: Result<T, std::convert::Infallible>) -> T {
+    let Ok(value) = result;
+    value
+}

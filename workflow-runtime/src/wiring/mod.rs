@@ -11,7 +11,7 @@ use std::pin::Pin;
 pub use failures::{Failures, LentError, OwnedError, Shelf};
 pub use group::{Fork, Group, Leaf, Vacant};
 pub use node::{Node, TaskNode, task_node};
-pub use ports::{Home, Lends, take};
+pub use ports::{Home, Lends, received, take};
 pub use probe::*;
 
 use crate::error::Lens;

@@ -9,6 +9,12 @@ pub fn take<T>(slot: &mut Option<T>) -> T {
     slot.take().expect("a node starts once, and only after its ports are fed")
 }
 
+/// What a port that accepts failures gets, or `None` for a skip.
+#[inline]
+pub fn received<T, X>(slot: &mut Option<T>, error: Option<X>) -> Option<Result<T, X>> {
+    slot.take().map(Ok).or(error.map(Err))
+}
+
 /// A place outside the run's state where a lent value stays until the run ends.
 ///
 /// The unique borrow turns into a shared one when it is filled, so no cell or lock is needed.

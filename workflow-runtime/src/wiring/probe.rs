@@ -19,13 +19,22 @@ pub fn probe<T>() -> Probe<T> {
     Probe(PhantomData)
 }
 
+#[inline]
+pub fn probe_of<T>(_: &T) -> Probe<T> {
+    probe()
+}
+
 /// A node's output is a `Result`.
+#[derive(Clone, Copy)]
 pub struct Fallible;
 
 /// A node's output is its value.
+#[derive(Clone, Copy)]
 pub struct Plain;
 
 impl<T, X> Probe<Result<T, X>> {
+    pub const IS_FALLIBLE: bool = true;
+
     #[inline]
     pub fn output_kind(&self) -> Fallible {
         Fallible
@@ -87,6 +96,26 @@ pub trait ProbeAny<T> {
 }
 
 impl<T> ProbeAny<T> for &Probe<T> {}
+
+/// The last choice for `Probe::<T>::IS_FALLIBLE`.
+pub trait ProbeConst {
+    const IS_FALLIBLE: bool = false;
+}
+
+impl<T> ProbeConst for Probe<T> {}
+
+/// Names the value in a node's output. A constant cannot mention generics, so nor can `Self`.
+pub trait Gives<const IS_FALLIBLE: bool> {
+    type Value;
+}
+
+impl<T> Gives<false> for T {
+    type Value = T;
+}
+
+impl<T, X> Gives<true> for Result<T, X> {
+    type Value = T;
+}
 
 impl Fallible {
     #[inline]

@@ -1,0 +1,4 @@
+//! The language, end to end. Times are on tokio's paused clock.
+
+mod control;
+mod policies;

@@ -1,0 +1,115 @@
+//! Each node's body, as a function of its own.
+//!
+//! They are associated functions, so that they see the workflow's generics and shadow nothing.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{at, checks, generated};
+use crate::syntax::{Body, Node, Workflow};
+use crate::text;
+
+pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) -> TokenStream {
+    let (name, generics) = (&workflow.name, &workflow.generics);
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let (detached, ordinary): (Vec<_>, Vec<_>) =
+        nodes.partition(|node| is_detached(workflow, node));
+    let (ordinary, detached) =
+        (ordinary.into_iter().map(function), detached.into_iter().map(function));
+    // A node's signature is dictated by the graph, and its name by nothing.
+    let allowed = quote! {
+        #[allow(
+            clippy::needless_pass_by_value,
+            clippy::new_ret_no_self,
+            clippy::option_option,
+            clippy::ref_option,
+            clippy::too_many_arguments,
+            clippy::trivially_copy_pass_by_ref,
+            clippy::unnecessary_wraps,
+            clippy::unused_async,
+            clippy::wrong_self_convention
+        )]
+    };
+    quote! {
+        #[allow(deprecated)]
+        struct __Bodies #generics (#name #arguments) #where_clause;
+
+        #allowed
+        impl #parameters __Bodies #arguments #where_clause {
+            #(#ordinary)*
+        }
+
+        enum __DetachedBodies {}
+
+        #allowed
+        impl __DetachedBodies {
+            #(#detached)*
+        }
+    }
+}
+
+/// The function of a node's body.
+pub fn path(workflow: &Workflow, node: &Node) -> TokenStream {
+    let name = generated(&node.ident);
+    let (_, arguments, _) = workflow.generics.split_for_impl();
+    let arguments = arguments.as_turbofish();
+    if is_detached(workflow, node) {
+        quote_spanned!(name.span()=> __DetachedBodies::#name)
+    } else {
+        quote_spanned!(name.span()=> __Bodies #arguments::#name)
+    }
+}
+
+/// A body on another thread must be `'static`, so it is kept from generics that it does not use.
+fn is_detached(workflow: &Workflow, node: &Node) -> bool {
+    if node.attributes.thread().is_none() || workflow.generics.params.is_empty() {
+        return false;
+    }
+    let (types, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
+    let body = match &node.body {
+        Body::Block(block) => block.to_token_stream(),
+        Body::Call(path) => path.to_token_stream(),
+        Body::Workflow(path) => path.to_token_stream(),
+    };
+    !workflow.mentions_generics(&quote!(#(#types)* #output #body))
+}
+
+fn function(node: &Node) -> TokenStream {
+    let Node { attributes, ident, output, .. } = node;
+    let (docs, plain) = (&attributes.docs, &attributes.plain);
+    let is_blocking = attributes.blocking.is_some() && !matches!(node.body, Body::Workflow(_));
+    let span = at(ident.span());
+    let keywords =
+        if is_blocking { quote_spanned!(span=> fn) } else { quote_spanned!(span=> async fn) };
+    let names: Vec<_> = node.ports.iter().map(|port| generated(&port.ident)).collect();
+    let types = node.ports.iter().map(|port| &port.ty);
+
+    let rest = match &node.body {
+        Body::Block(block) => {
+            let expressions = attributes.expressions();
+            let ports = node.ports.iter().map(|port| {
+                let (lints, mutability, ident, ty) =
+                    (&port.lints, &port.mutability, &port.ident, &port.ty);
+                let is_read = text::mentions(&expressions, &port.name)
+                    .then(|| quote!(#[allow(unused_variables)]));
+                quote_spanned!(ident.span()=> #is_read #(#lints)* #mutability #ident: #ty)
+            });
+            quote_spanned!(span=> (#(#ports),*) -> #output #block)
+        }
+        Body::Call(path) => {
+            let span = at(path.span());
+            let call = quote_spanned!(span=> #path(#(#names),*));
+            let call = if is_blocking { call } else { checks::awaited(node, path, &call) };
+            quote_spanned!(span=> (#(#names: #types),*) -> #output { #call })
+        }
+        Body::Workflow(path) => quote_spanned! {at(path.span())=>
+            (__link: __wf::Link, #(#names: #types),*) -> __wf::Option<#output> {
+                let __output = #path::__run_nested(__link, (#(#names,)*)).await?;
+                let __output: #output = __output;
+                __wf::Some(__output)
+            }
+        },
+    };
+    quote!(#(#docs)* #(#plain)* #keywords #ident #rest)
+}

@@ -1,0 +1,136 @@
+//! What the user sees of a workflow: its type and its functions.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Attribute, Generics, Meta};
+
+use super::{checks, generated};
+use crate::syntax::Workflow;
+use crate::types;
+
+/// Declares the type, and hides `items` beside it.
+pub fn enclose(runtime: &TokenStream, workflow: &Workflow, items: &TokenStream) -> TokenStream {
+    let Workflow { attributes, visibility, name, generics, .. } = workflow;
+    let (docs, plain) = (&attributes.docs, &attributes.plain);
+    let scoped: Vec<_> = attributes.scoped.iter().map(without_expectation).collect();
+    let (marker, where_clause) = (marker(runtime, generics), &generics.where_clause);
+    quote! {
+        #(#docs)* #(#scoped)* #(#plain)*
+        #[allow(missing_copy_implementations, missing_debug_implementations)]
+        #visibility struct #name #generics #where_clause {
+            _generics: #marker,
+        }
+
+        #(#scoped)*
+        const _: () = {
+            use #runtime::__private as __wf;
+            use __wf::{ProbeAny as _, ProbeConst as _, ProbeDeref as _};
+
+            #items
+        };
+    }
+}
+
+/// A lint level goes on two items, and an `expect` would be met by only one of them.
+fn without_expectation(attribute: &Attribute) -> TokenStream {
+    match &attribute.meta {
+        Meta::List(list) if list.path.is_ident("expect") => {
+            let lints = &list.tokens;
+            quote!(#[allow(#lints)])
+        }
+        _ => attribute.to_token_stream(),
+    }
+}
+
+/// Uses every generic parameter, and is `Send` and `Sync` whatever they are.
+fn marker(runtime: &TokenStream, generics: &Generics) -> TokenStream {
+    let phantom = quote!(#runtime::__private::PhantomData);
+    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    quote!(#phantom<fn() -> (#(&#lifetimes (),)* #(#phantom<#types>,)*)>)
+}
+
+/// The output apart from its error.
+pub fn value_type(workflow: &Workflow) -> TokenStream {
+    let output = &workflow.output;
+    match types::in_result(output) {
+        Some((value, _)) => value.to_token_stream(),
+        None if workflow.has_error_type() => quote!(<#output as __wf::Declared>::Value),
+        None => output.to_token_stream(),
+    }
+}
+
+pub fn error_type(workflow: &Workflow) -> TokenStream {
+    let output = &workflow.output;
+    match types::in_result(output) {
+        Some((_, error)) => error.to_token_stream(),
+        None if workflow.has_error_type() => quote!(<#output as __wf::Declared>::Error),
+        None => quote!(__wf::Infallible),
+    }
+}
+
+/// The functions of a workflow. In `execute`, the inputs and `__options` are in scope.
+pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
+    let Workflow { visibility, name, output, .. } = workflow;
+    let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
+    let (value, error) = (value_type(workflow), error_type(workflow));
+    let report = quote!(__wf::Report<#value, #error>);
+
+    let names: Vec<_> = workflow.inputs.iter().map(|input| generated(&input.ident)).collect();
+    let types: Vec<_> = workflow.inputs.iter().map(|input| &input.ty).collect();
+    // Under the user's own names, so that an input that nothing reads is an unused variable.
+    let inputs = workflow.inputs.iter().map(|input| {
+        let (lints, ident, ty) = (&input.lints, &input.ident, &input.ty);
+        quote_spanned!(ident.span()=> #(#lints)* #ident: #ty)
+    });
+    let options = match &*names.iter().map(Ident::to_string).collect::<Vec<_>>() {
+        names if names.iter().any(|name| name == "options") => quote!(__options),
+        _ => quote!(options),
+    };
+
+    let from_timeout = workflow.attributes.timeout.as_ref().map_or(quote!(__wf::None), |timeout| {
+        let subject = format!("workflow `{name}`");
+        let convert = checks::converts_from(workflow, "TimedOut", &subject, timeout.span);
+        quote!(__wf::Some(#convert))
+    });
+    let declared = if workflow.has_error_type() {
+        quote!(__result)
+    } else {
+        quote!(__wf::infallible(__result))
+    };
+    quote! {
+        #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, deprecated)]
+        impl #parameters #name #arguments #where_clause {
+            /// The nodes, ports and edges of this workflow.
+            #visibility const GRAPH: &'static __wf::Graph = &__GRAPH;
+
+            const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> #error> = #from_timeout;
+
+            /// Runs this workflow, and gives its output.
+            #visibility async fn run(#(#names: #types),*) -> #output {
+                let __report = Self::__execute(__wf::unreported(), #(#names),*).await;
+                let __result = __wf::output(__report, Self::__FROM_TIMEOUT);
+                #declared
+            }
+
+            /// Runs this workflow with options, and tells what became of each node.
+            #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
+                Self::__execute(#options, #(#names),*).await
+            }
+
+            #[doc(hidden)]
+            #visibility async fn __run_nested(
+                __link: __wf::Link,
+                (#(#names,)*): (#(#types,)*),
+            ) -> __wf::Option<#output> {
+                let __report = Self::__execute(__link.options(), #(#names),*).await;
+                let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
+                __wf::Some(#declared)
+            }
+
+            async fn __execute(__options: __wf::Options<'_>, #(#inputs),*) -> #report {
+                #execute
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The static tables.
+
+use std::collections::HashMap;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote};
+
+use crate::graph::{Graph, Link, Node, Source, Target, Wrapping};
+use crate::syntax::{Body, doc_text};
+use crate::text;
+
+pub fn expand(graph: &Graph<'_>) -> TokenStream {
+    let workflow = graph.syntax;
+    let (name, docs) = (text::name(&workflow.name), doc_text(&workflow.attributes.docs));
+    let inputs = graph.inputs.iter().enumerate().map(|(index, input)| {
+        let (name, ty, is_context) =
+            (&input.syntax.name, text::compact(&input.syntax.ty), graph.is_context(index));
+        quote!(__wf::InputPlan { name: #name, ty: #ty, is_context: #is_context })
+    });
+    let mut traits = SharedTraits::default();
+    let nodes: Vec<_> =
+        (0..graph.nodes.len()).map(|index| node(graph, index, &mut traits)).collect();
+    let (finally, ordinary): (Vec<_>, Vec<_>) =
+        (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally());
+    let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
+    let finally = numbers(finally);
+    let output = graph.output.map(|link| edge(graph, &graph.links[link]));
+    let output = output.map_or(quote!(__wf::None), |edge| quote!(__wf::Some(#edge)));
+    let traits = traits.items;
+    quote! {
+        #traits
+
+        static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan {
+            name: #name,
+            docs: #docs,
+            inputs: &[#(#inputs),*],
+            nodes: &[#(#nodes),*],
+            roots: #roots,
+            finally: #finally,
+            output: #output,
+        });
+    }
+}
+
+/// The straight path. There is none if a panic would leave something to wait for or to clean up.
+pub fn straight(graph: &Graph<'_>) -> TokenStream {
+    let needs_care = |node: &Node<'_>| {
+        node.is_finally()
+            || node.syntax.attributes.thread().is_some()
+            || matches!(node.syntax.body, Body::Workflow(_))
+    };
+    let order = if graph.nodes.iter().any(needs_care) { &[] } else { &graph.order[..] };
+    let strides = order.iter().map(|stride| {
+        let (node, is_alone) = (Literal::usize_unsuffixed(stride.node), stride.is_alone);
+        quote!(__wf::Stride { node: #node, is_alone: #is_alone })
+    });
+    quote!(&[#(#strides),*])
+}
+
+fn numbers(nodes: impl IntoIterator<Item = usize>) -> TokenStream {
+    let nodes = nodes.into_iter().map(Literal::usize_unsuffixed);
+    quote!(&[#(#nodes),*])
+}
+
+fn predecessors(graph: &Graph<'_>, node: usize) -> usize {
+    let mut sources: Vec<_> = graph.incoming(node).filter_map(Link::source_node).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    sources.len()
+}
+
+fn node(graph: &Graph<'_>, index: usize, traits: &mut SharedTraits) -> TokenStream {
+    let node = &graph.nodes[index];
+    let (name, ty) = (&node.syntax.name, text::compact(&node.syntax.output));
+    let edges = graph.incoming(index).map(|link| edge(graph, link));
+    let successors = numbers(graph.successors(index));
+    let predecessors = Literal::usize_unsuffixed(predecessors(graph, index));
+    let traits = traits.of(node);
+    quote! {
+        __wf::NodePlan {
+            name: #name,
+            ty: #ty,
+            edges: &[#(#edges),*],
+            successors: #successors,
+            predecessors: #predecessors,
+            traits: &#traits,
+        }
+    }
+}
+
+fn edge(graph: &Graph<'_>, link: &Link<'_>) -> TokenStream {
+    let source = match link.source {
+        Source::Input(input) => {
+            let input = Literal::usize_unsuffixed(input);
+            quote!(Input(#input))
+        }
+        Source::Node(node) => {
+            let node = Literal::usize_unsuffixed(node);
+            quote!(Node(#node))
+        }
+        Source::Key => quote!(Key),
+    };
+    let (port, ty) = match graph.port(link.target) {
+        Some(port) => (&*port.name, text::compact(&port.ty)),
+        None if link.target == Target::Return => {
+            ("return", graph.syntax.success_type().map(text::compact).unwrap_or_default())
+        }
+        None => ("", String::new()),
+    };
+    let accepts = match link.reading.wrapping {
+        Wrapping::Bare => quote!(Value),
+        Wrapping::Option => quote!(Skip),
+        Wrapping::Result => quote!(Failure),
+        Wrapping::OptionOfResult | Wrapping::ResultOfOption => quote!(Both),
+    };
+    let fields = link.fields_text();
+    quote! {
+        __wf::EdgePlan {
+            source: __wf::Source::#source,
+            fields: #fields,
+            port: #port,
+            ty: #ty,
+            accepts: __wf::Accepts::#accepts,
+        }
+    }
+}
+
+/// One constant for all the nodes whose docs and attributes are the same.
+#[derive(Default)]
+struct SharedTraits {
+    names: HashMap<(String, Vec<String>), Ident>,
+    items: TokenStream,
+}
+
+impl SharedTraits {
+    fn of(&mut self, node: &Node<'_>) -> &Ident {
+        let (attributes, count) = (&node.syntax.attributes, self.names.len());
+        let key = (doc_text(&attributes.docs), attributes.texts.clone());
+        self.names.entry(key).or_insert_with_key(|(docs, texts)| {
+            let name = format_ident!("__TRAITS{count}");
+            let policy = Ident::new(&format!("{:?}", node.policy), Span::call_site());
+            let (has_when, is_finally) = (attributes.when.is_some(), node.is_finally());
+            self.items.extend(quote! {
+                static #name: __wf::Traits = __wf::Traits {
+                    docs: #docs,
+                    attributes: &[#(#texts),*],
+                    policy: __wf::Policy::#policy,
+                    has_when: #has_when,
+                    is_finally: #is_finally,
+                };
+            });
+            name
+        })
+    }
+}

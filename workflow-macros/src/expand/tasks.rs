@@ -1,0 +1,264 @@
+//! A node with attributes: the runtime's adapters, nested around its body.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::state::State;
+use super::{at, bodies, checks, interface, outputs, ports, values};
+use crate::graph::{Graph, Link, Node, Source};
+use crate::syntax::{self, Body, Duration, Retry, Setting};
+use crate::{text, types};
+
+/// Whether a node is more than a future.
+pub fn is_needed(node: &syntax::Node) -> bool {
+    let attributes = &node.attributes;
+    attributes.when.is_some()
+        || attributes.each.is_some()
+        || attributes.retry.is_some()
+        || attributes.timeout.is_some()
+        || attributes.catch_panic.is_some()
+        || attributes.thread().is_some()
+        || matches!(node.body, Body::Workflow(_))
+}
+
+/// Statements that take the node's ports, and then give its task.
+pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
+    let (graph, node) = (state.graph, &state.graph.nodes[index]);
+    let expressions = node.syntax.attributes.expressions();
+    // Only the ports that attributes read need the user's names.
+    let names = node.syntax.ports.iter().enumerate().map(|(index, port)| {
+        if text::mentions(&expressions, &port.name) {
+            port.ident.clone()
+        } else {
+            format_ident!("__port{index}")
+        }
+    });
+    let layers = Layers { graph, node, ports: names.collect() };
+    let contexts = node.contexts.iter().map(|&input| bind_context(state, input));
+    let (names, values) = (
+        &layers.ports,
+        node.incoming.iter().take(layers.ports.len()).map(|&link| ports::receive(state, link)),
+    );
+    let task = layers.when();
+    quote! {
+        #(#contexts)*
+        #(#[allow(clippy::let_unit_value)] let #names = #values;)*
+        #task
+    }
+}
+
+fn bind_context(state: &State<'_, '_>, input: usize) -> TokenStream {
+    let (syntax, reference) = (state.graph.inputs[input].syntax, state.lent_input(input));
+    let name = &syntax.ident;
+    let value = if state.is_lent_as_is(input) {
+        reference
+    } else {
+        quote!((&__wf::probe_of(#reference)).read_context(#reference))
+    };
+    quote!(#[allow(unused_variables)] let #name = #value;)
+}
+
+pub fn duration(duration: &Duration) -> TokenStream {
+    match duration {
+        Duration::Literal(duration, span) => {
+            let (seconds, nanos) = (duration.as_secs(), duration.subsec_nanos());
+            quote_spanned!(at(*span)=> __wf::Duration::new(#seconds, #nanos))
+        }
+        Duration::Expression(expression) => typed(&quote!(__wf::Duration), expression),
+    }
+}
+
+/// The user's expression, with any mismatch reported on it alone.
+fn typed(ty: &TokenStream, expression: &TokenStream) -> TokenStream {
+    quote!({ let __setting: #ty = #expression; __setting })
+}
+
+/// Each method gives an expression for one adapter and those within it.
+struct Layers<'g, 'a> {
+    graph: &'g Graph<'a>,
+    node: &'g Node<'a>,
+    ports: Vec<Ident>,
+}
+
+impl Layers<'_, '_> {
+    fn when(&self) -> TokenStream {
+        let task = self.each();
+        let Some(when) = &self.node.syntax.attributes.when else { return task };
+        let condition = typed(&quote!(__wf::bool), &when.value);
+        quote!(__wf::When::new(move || if #condition { __wf::Some(#task) } else { __wf::None }))
+    }
+
+    fn each(&self) -> TokenStream {
+        let (attributes, mut task) = (&self.node.syntax.attributes, self.settings());
+        let (Some(each), Some(port)) = (&attributes.each, self.node.each_port()) else {
+            return task;
+        };
+        if each.value.keeps_going {
+            task = quote!(__wf::KeepGoing::new(#task, <Self as __wf::Wires>::lens().message));
+        }
+        let limit = match (&each.value.limit, &attributes.blocking) {
+            (Some(limit), _) => typed(&quote!(__wf::usize), limit),
+            (None, Some(_)) => quote!(__wf::cores()),
+            (None, None) => quote!(__wf::DEFAULT_LIMIT),
+        };
+        let (link, name) = (self.link(port), &self.ports[port]);
+        let is_borrowed = link.reading.borrows.is_some();
+        let (items, item) = match (link.source, link.fields.is_empty()) {
+            (Source::Input(_), _) if is_borrowed => (quote!(#name), values::item(self.graph, link)),
+            (_, false) => (quote!(__wf::IntoIterator::into_iter(#name)), quote!(__item)),
+            (_, true) if is_borrowed => {
+                (values::lent_items(link, &quote!(#name)), values::item(self.graph, link))
+            }
+            (_, true) => {
+                (checks::iterates(self.graph, link, &quote!(#name)), values::item(self.graph, link))
+            }
+        };
+        let others = (0..self.ports.len()).filter(|&other| other != port);
+        let (cloners, copies) = self.copies(others, "item of `each`");
+        quote!({
+            let __limit = #limit;
+            #cloners
+            __wf::Each::new(#items, __limit, <Self as __wf::Wires>::lens().message, move |__item| {
+                let #name = #item;
+                #copies
+                #task
+            })
+        })
+    }
+
+    /// Reads the settings while the ports are still at hand.
+    fn settings(&self) -> TokenStream {
+        let limit =
+            self.node.syntax.attributes.timeout.iter().map(|timeout| duration(&timeout.value));
+        let task = self.retry();
+        quote!({ #(let __timeout = #limit;)* #task })
+    }
+
+    fn retry(&self) -> TokenStream {
+        let task = self.attempt();
+        let Some(Setting { value: retry, .. }) = &self.node.syntax.attributes.retry else {
+            return task;
+        };
+        let retries = typed(&quote!(__wf::u32), &retry.retries);
+        let jitter = retry.jitter.iter().map(|jitter| typed(&quote!(__wf::bool), jitter));
+        let [backoff, max_backoff, within] = [&retry.backoff, &retry.max_backoff, &retry.within]
+            .map(|setting| setting.iter().map(duration));
+        // `each` has made the cloners for all ports but its own.
+        let each_port = self.node.each_port();
+        let (cloners, _) = self.copies(
+            (0..self.ports.len()).filter(|&port| each_port.is_none_or(|each| each == port)),
+            "attempt of `retry`",
+        );
+        let (_, copies) = self.copies(0..self.ports.len(), "");
+        quote!({
+            let __backoff = __wf::Backoff {
+                retries: #retries,
+                #(jitter: #jitter,)* #(backoff: #backoff,)* #(max_backoff: #max_backoff,)* #(within: #within,)*
+                ..__wf::Backoff::DEFAULT
+            };
+            #cloners
+            __wf::Retry::new(__backoff, __wf::TokioClock::start(), <Self as __wf::Wires>::lens().message, move || {
+                #copies
+                #task
+            })
+        })
+    }
+
+    fn attempt(&self) -> TokenStream {
+        let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
+        let (work, judge) = (self.work(), self.judge());
+        let convert = |from, span| {
+            checks::converts_from(workflow, from, &format!("node `{}`", syntax.name), span)
+        };
+        let mut task = quote!(__wf::Attempt::new(#work, __judge));
+        if let Some(timeout) = &syntax.attributes.timeout {
+            let convert = convert("TimedOut", timeout.span);
+            task = quote!(__wf::Timeout::new(#task, __timeout, #convert));
+        }
+        if let Some(catch_panic) = &syntax.attributes.catch_panic {
+            let convert = convert("Panicked", catch_panic.span);
+            task = quote!(__wf::CatchPanic::new(#task, #convert));
+        }
+        quote!({ let __judge = #judge; #task })
+    }
+
+    fn work(&self) -> TokenStream {
+        let (syntax, ports) = (self.node.syntax, &self.ports);
+        let body = bodies::path(self.graph.syntax, syntax);
+        let is_nested = matches!(syntax.body, Body::Workflow(_));
+        let link = is_nested.then(|| quote!(__link,));
+        let span = syntax.attributes.thread().map_or_else(Span::call_site, |(_, span)| at(span));
+        let call = quote_spanned!(span=> #body(#link #(#ports),*));
+        let is_spawned = syntax.attributes.spawn.is_some();
+        let work = match syntax.attributes.blocking {
+            Some(_) => quote_spanned!(span=> __wf::blocking(move || #call)),
+            None if is_spawned => quote_spanned!(span=> __wf::spawned(#call)),
+            None => quote!(__wf::Call::new(#call)),
+        };
+        if is_nested { quote!(__wf::Nested::new(#is_spawned, move |__link| #work)) } else { work }
+    }
+
+    /// A closure that turns the body's output into the attempt's exit.
+    fn judge(&self) -> TokenStream {
+        let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
+        let retry = syntax.attributes.retry.as_ref().map(|retry| &retry.value);
+        let (copies, advice) = retry
+            .map_or_else(|| (quote!(), quote!(__wf::Advice::GiveUp)), |retry| self.advice(retry));
+        let (output, error) = (&syntax.output, interface::error_type(workflow));
+        let (kind, raised) = (outputs::bind_kind(syntax), checks::raised(workflow, syntax));
+        quote!({
+            #copies
+            move |__output: #output| -> __wf::Exit<_, #error> {
+                #kind
+                match __kind.split(__output) {
+                    __wf::Ok(__value) => __wf::Exit::Done(__value),
+                    __wf::Err(__error) => {
+                        let __advice = #advice;
+                        __wf::Exit::Failed(#raised, __advice)
+                    }
+                }
+            }
+        })
+    }
+
+    /// Copies of the ports that a retry's closures read, and what they say of `__error`.
+    fn advice(&self, retry: &Retry) -> (TokenStream, TokenStream) {
+        let (only, delay) = (&retry.only, &retry.delay);
+        let closures = quote!(#only; #delay);
+        let ports = self.node.syntax.ports.iter().enumerate();
+        let read =
+            ports.filter(|(_, port)| text::mentions(&closures, &port.name)).map(|(index, _)| index);
+        let (_, copies) = self.copies(read, "");
+        let span = at(only.as_ref().or(delay.as_ref()).map_or_else(Span::call_site, Spanned::span));
+        let only = only.clone().unwrap_or_else(|| quote!(|_| true));
+        let delay = delay.clone().unwrap_or_else(|| quote!(|_| __wf::None));
+        (copies, quote_spanned!(span=> __wf::advise(&__error, #only, #delay)))
+    }
+
+    /// Statements that make a cloner for each owned port, and statements that shadow it by a copy.
+    fn copies(
+        &self,
+        ports: impl Iterator<Item = usize>,
+        occasion: &str,
+    ) -> (TokenStream, TokenStream) {
+        let syntax = self.node.syntax;
+        let owned = ports.filter(|&index| !types::is_surely_copy(&syntax.ports[index].ty));
+        let pairs = owned.map(|index| {
+            let (port, name, cloner) =
+                (&syntax.ports[index], &self.ports[index], format_ident!("__clone{index}"));
+            let why = format!("`{}.{}` is cloned for every {occasion}", syntax.name, port.name);
+            let repair = "borrow it with a reference, put it in an `Arc`, or derive `Clone`";
+            let check = checks::cloner(port.ident.span(), &why, repair, &quote!(&#name));
+            (
+                quote!(let #cloner = #check;),
+                quote!(#[allow(unused_variables)] let #name = #cloner(&#name);),
+            )
+        });
+        pairs.unzip()
+    }
+
+    fn link(&self, port: usize) -> &Link<'_> {
+        &self.graph.links[self.node.incoming[port]]
+    }
+}

@@ -1,0 +1,92 @@
+//! Cycles, and the order of a graph that has none.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Graph, Stride};
+use crate::errors::Errors;
+
+#[derive(Clone, Copy)]
+enum Colour {
+    White,
+    /// On the path, at this depth.
+    Grey(usize),
+    Black,
+}
+
+struct Visit {
+    node: usize,
+    /// How many of the node's outgoing links have been followed.
+    followed: usize,
+    /// The path holds nodes of reported cycles only at lesser depths than this.
+    clean_from: usize,
+}
+
+/// A three-colour search, with a stack of its own so that a long chain cannot overflow rustc's.
+///
+/// Cycles that share a node are likely one mistake, so only the first of them is reported.
+pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
+    let mut colours = vec![Colour::White; graph.nodes.len()];
+    for root in 0..graph.nodes.len() {
+        if !matches!(colours[root], Colour::White) {
+            continue;
+        }
+        colours[root] = Colour::Grey(0);
+        let mut path = vec![Visit { node: root, followed: 0, clean_from: 0 }];
+        while let Some(visit) = path.last_mut() {
+            let Some(&link) = graph.nodes[visit.node].outgoing.get(visit.followed) else {
+                colours[visit.node] = Colour::Black;
+                path.pop();
+                continue;
+            };
+            visit.followed += 1;
+            let clean_from = visit.clean_from;
+            let Some(next) = graph.links[link].target.node() else { continue };
+            match colours[next] {
+                Colour::White => {
+                    colours[next] = Colour::Grey(path.len());
+                    path.push(Visit { node: next, followed: 0, clean_from });
+                }
+                Colour::Grey(depth) if depth >= clean_from => {
+                    report(graph, &path[depth..], errors);
+                    (depth..path.len()).for_each(|depth| path[depth].clean_from = depth + 1);
+                }
+                Colour::Grey(_) | Colour::Black => {}
+            }
+        }
+    }
+}
+
+fn report(graph: &Graph<'_>, cycle: &[Visit], errors: &mut Errors) {
+    let first = (0..cycle.len()).min_by_key(|&index| cycle[index].node).unwrap_or(0);
+    let around = cycle.iter().cycle().skip(first).take(cycle.len() + 1);
+    let names: Vec<_> = around.map(|visit| &*graph.nodes[visit.node].syntax.name).collect();
+    let last = &cycle[(first + cycle.len() - 1) % cycle.len()];
+    let closing = &graph.links[graph.nodes[last.node].outgoing[last.followed - 1]];
+    errors.on(
+        &closing.tokens,
+        format!("this edge closes a cycle: {}", names.join(" -> ")),
+        "each of these nodes would wait for itself; remove an edge, or loop inside one node",
+    );
+}
+
+/// Kahn's algorithm, taking the first declared of the ready nodes. It leaves out cycles.
+pub fn start_order(graph: &Graph<'_>) -> Vec<Stride> {
+    let nodes = 0..graph.nodes.len();
+    let waits_for = |node| graph.incoming(node).filter(|link| link.source_node().is_some()).count();
+    let mut waiting: Vec<_> = nodes.clone().map(waits_for).collect();
+    let mut ready: BinaryHeap<_> = nodes.filter(|&node| waiting[node] == 0).map(Reverse).collect();
+    let mut order = Vec::new();
+    while let Some(Reverse(node)) = ready.pop() {
+        order.push(Stride { node, is_alone: ready.is_empty() });
+        let targets =
+            graph.nodes[node].outgoing.iter().filter_map(|&link| graph.links[link].target.node());
+        for target in targets {
+            waiting[target] = waiting[target].saturating_sub(1);
+            if waiting[target] == 0 {
+                ready.push(Reverse(target));
+            }
+        }
+    }
+    order
+}

@@ -1,0 +1,173 @@
+//! Limits, and attributes that make no sense where they stand.
+
+use proc_macro2::Span;
+
+use super::{Graph, MOST_EDGES, MOST_NODES, Node};
+use crate::errors::{Errors, suggest};
+use crate::syntax::{Body, Marker, Setting, Workflow};
+use crate::text;
+
+/// Counts without taking lists apart, which could be very many.
+pub fn edge_count(workflow: &Workflow) -> usize {
+    let per_hop = workflow.chains.iter().flat_map(|chain| {
+        let targets = chain.hops.iter().map(|(_, stage)| stage.len());
+        let sources = [chain.first.len()].into_iter().chain(targets.clone());
+        sources.zip(targets).map(|(sources, targets)| sources.saturating_mul(targets))
+    });
+    per_hop.fold(0, usize::saturating_add)
+}
+
+pub fn check_size(workflow: &Workflow, errors: &mut Errors) -> bool {
+    let sizes =
+        [(workflow.nodes.len(), MOST_NODES, "nodes"), (edge_count(workflow), MOST_EDGES, "edges")];
+    let Some((count, limit, what)) = sizes.into_iter().find(|(count, limit, _)| count > limit)
+    else {
+        return true;
+    };
+    let fault =
+        format!("workflow `{}` has {count} {what}, and the limit is {limit}", workflow.name,);
+    let limits = "one workflow holds up to 2,048 nodes and 16,384 edges";
+    errors.on(
+        &workflow.name,
+        fault,
+        format!("{limits}; nest workflows with `node part() = workflow Part;`"),
+    );
+    false
+}
+
+pub fn check_attributes(graph: &Graph<'_>, errors: &mut Errors) {
+    let workflow = graph.syntax;
+    let subject = format!("workflow `{}`", workflow.name);
+    if let Some(timeout) = &workflow.attributes.timeout {
+        check_fails_with(workflow, &subject, "timeout", timeout.span, errors);
+        check_tokio("timeout", timeout.span, errors);
+    }
+    for node in &graph.nodes {
+        check_node(workflow, node, errors);
+    }
+}
+
+fn check_node(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
+    fn span<T>(setting: &Option<Setting<T>>) -> Option<Span> {
+        setting.as_ref().map(|setting| setting.span)
+    }
+    let (syntax, attributes) = (node.syntax, &node.syntax.attributes);
+    let subject = || format!("node `{}`", syntax.name);
+
+    for (name, span) in
+        [("timeout", span(&attributes.timeout)), ("catch_panic", span(&attributes.catch_panic))]
+    {
+        span.into_iter()
+            .for_each(|span| check_fails_with(workflow, &subject(), name, span, errors));
+    }
+    let timers = [("retry", span(&attributes.retry)), ("timeout", span(&attributes.timeout))];
+    for (name, span) in
+        timers.into_iter().filter_map(|(name, span)| Some((name, span?))).chain(attributes.thread())
+    {
+        check_tokio(name, span, errors);
+    }
+
+    if let Some(blocking) = span(&attributes.blocking) {
+        if attributes.spawn.is_some() {
+            let repair = "keep `spawn` for an async body, or `blocking` for a synchronous one";
+            errors.at(
+                blocking,
+                format!("{} cannot be both `spawn` and `blocking`", subject()),
+                repair,
+            );
+        } else if matches!(syntax.body, Body::Workflow(_)) {
+            let repair = "a workflow is async; use `spawn`, or mark the inner nodes `blocking`";
+            errors.at(
+                blocking,
+                format!("{} runs a workflow, so it cannot be `blocking`", subject()),
+                repair,
+            );
+        }
+    }
+    if let Some(each) = attributes.each.as_ref().filter(|_| node.each_port().is_none()) {
+        let name = text::name(&each.value.port);
+        let ports: Vec<_> = syntax.ports.iter().map(|port| &*port.name).collect();
+        let repair = suggest(&name, &format!("ports of `{}`", syntax.name), &ports);
+        errors.on(
+            &each.value.port,
+            format!("there is no port `{}.{name}` to take the items", syntax.name),
+            repair,
+        );
+    }
+    for (index, port) in
+        syntax.ports.iter().enumerate().filter(|(_, port)| port.is(Marker::IdempotencyKey))
+    {
+        let key = format!("`{}.{}` is an idempotency key", syntax.name, port.name);
+        if workflow.attributes.durable.is_none() {
+            let repair = format!("mark workflow `{}` as `#[durable]`", workflow.name);
+            errors.on(&port.ident, format!("{key}, but only a durable run has one"), repair);
+        } else if node.each_port() == Some(index) {
+            errors.on(
+                &port.ident,
+                format!("{key}, so it cannot take items"),
+                "name another port in `each`",
+            );
+        }
+    }
+}
+
+fn check_fails_with(
+    workflow: &Workflow,
+    subject: &str,
+    attribute: &str,
+    span: Span,
+    errors: &mut Errors,
+) {
+    if !workflow.has_error_type() {
+        let error = if attribute == "timeout" { "TimedOut" } else { "Panicked" };
+        let fault = format!("`{attribute}` can fail {subject}, but the workflow has no error type");
+        let output = text::compact(&workflow.output);
+        errors.at(
+            span,
+            fault,
+            format!(
+                "return `Result<{output}, E>` from `{}`, where `E: From<{error}>`",
+                workflow.name
+            ),
+        );
+    }
+}
+
+fn check_tokio(attribute: &str, span: Span, errors: &mut Errors) {
+    if !cfg!(feature = "tokio") {
+        let fault = format!("`{attribute}` needs the `tokio` feature of workflow-runtime");
+        errors.at(
+            span,
+            fault,
+            "timers and threads come from tokio; turn the feature on in Cargo.toml",
+        );
+    }
+}
+
+pub fn check_finally(graph: &Graph<'_>, errors: &mut Errors) {
+    let is_finally = |node: Option<usize>| node.is_some_and(|node| graph.nodes[node].is_finally());
+    for link in graph
+        .links
+        .iter()
+        .filter(|link| is_finally(link.source_node()) && !is_finally(link.target.node()))
+    {
+        let from = graph.source_name(link.source);
+        let (to, repair) = match link.target.node().map(|node| &graph.nodes[node].syntax.name) {
+            Some(to) => (
+                &**to,
+                format!(
+                    "`{from}` starts after every ordinary node; mark `{to}` as `finally` too, or remove the edge"
+                ),
+            ),
+            None => (
+                "return",
+                "a `finally` node cannot rescue a run; return an ordinary node's value".to_owned(),
+            ),
+        };
+        errors.on(
+            &link.tokens,
+            format!("`{from}` is a `finally` node, so it cannot feed `{to}`"),
+            repair,
+        );
+    }
+}

@@ -1,0 +1,88 @@
+//! Moves and borrows that cannot work.
+
+use std::collections::BTreeMap;
+
+use super::{Graph, Link, Source};
+use crate::errors::Errors;
+use crate::types;
+
+pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
+    let inputs = (0..graph.inputs.len()).map(Source::Input);
+    for source in inputs.chain((0..graph.nodes.len()).map(Source::Node)) {
+        check_moves(graph, source, errors);
+    }
+    for node in graph.nodes.iter().map(|node| node.syntax) {
+        let Some((attribute, _)) = node.attributes.thread() else { continue };
+        for port in node.ports.iter().filter(|port| types::elided_lifetime(&port.ty).is_some()) {
+            let fault = format!(
+                "`{}.{}` borrows, but a `{attribute}` node must own its ports",
+                node.name, port.name
+            );
+            errors.on(
+                &port.ty,
+                fault,
+                "its thread may outlive a dropped run; take an owned value or an `Arc`",
+            );
+        }
+    }
+}
+
+fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {
+    let links = graph.outgoing(source).map(|(_, link)| link);
+    if !links.clone().any(|link| link.is_move) {
+        return;
+    }
+    let name = graph.source_name(source);
+    // With a final dot, a path is a prefix of just those that lie within it.
+    let mut moved: BTreeMap<String, &Link<'_>> = BTreeMap::new();
+    for link in links.filter(|link| link.is_move || link.carries_value()) {
+        let (from, to) = (graph.source_text(link), graph.target_text(link.target));
+        let (fault, repair) = if !link.is_move {
+            let fault = format!("a field is moved out of `{name}`, so `{to}` cannot have `{from}`");
+            (
+                fault,
+                format!(
+                    "every edge that carries a value from `{name}` must `move` a field of its own"
+                ),
+            )
+        } else if link.fields.is_empty() {
+            let fault = format!("`move` needs a field of `{name}`");
+            (fault, "remove `move`: a whole value is moved to its only owner anyway".to_owned())
+        } else if link.reading.borrows.is_some() {
+            (
+                format!("`{from}` is moved, but `{to}` borrows"),
+                "remove `move`, or make the port own".to_owned(),
+            )
+        } else if is_behind_a_reference(graph, source) {
+            (
+                format!("cannot move `{from}`: `{name}` is borrowed"),
+                "remove `move` to clone the field".to_owned(),
+            )
+        } else if let Some(earlier) = moved.insert(format!("{from}."), link) {
+            let fault = format!(
+                "`{from}` is moved twice, to `{}` and to `{to}`",
+                graph.target_text(earlier.target)
+            );
+            (fault, "remove `move` to clone the field".to_owned())
+        } else {
+            continue;
+        };
+        return errors.on(&link.tokens, fault, repair);
+    }
+    let mut neighbours = moved.iter().zip(moved.iter().skip(1));
+    if let Some(((_, whole), (_, part))) =
+        neighbours.find(|((whole, _), (part, _))| part.starts_with(*whole))
+    {
+        let fault = format!(
+            "`{}` is moved, and so is `{}`",
+            graph.source_text(part),
+            graph.source_text(whole)
+        );
+        errors.on(&part.tokens, fault, "moved fields must not overlap");
+    }
+}
+
+fn is_behind_a_reference(graph: &Graph<'_>, source: Source) -> bool {
+    let Source::Input(input) = source else { return false };
+    graph.inputs[input].is_read || types::shared_reference(&graph.inputs[input].syntax.ty).is_some()
+}

@@ -1,0 +1,194 @@
+//! What stands in an attribute's parentheses.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Attribute, Expr, Ident, LitInt, Meta, Token};
+
+use super::{Durable, Duration, Each, Policy, Retry};
+use crate::errors::{error_on, suggest};
+use crate::text;
+
+pub fn none(attribute: &Attribute) -> syn::Result<()> {
+    let name = text::compact(attribute.path());
+    let error = |_| {
+        error_on(attribute, format!("`{name}` takes no arguments"), format!("write `#[{name}]`"))
+    };
+    attribute.meta.require_path_only().map(drop).map_err(error)
+}
+
+pub fn when(attribute: &Attribute) -> syn::Result<TokenStream> {
+    parse(attribute, "a condition", "when(count > 0)", |input| {
+        Ok(input.parse::<Expr>()?.into_token_stream())
+    })
+}
+
+pub fn timeout(attribute: &Attribute) -> syn::Result<Duration> {
+    parse(attribute, "a duration", "timeout(2s)", |input| Duration::read(&input.parse()?))
+}
+
+pub fn policy(attribute: &Attribute) -> syn::Result<Policy> {
+    const NAMES: [&str; 5] = ["continue", "skip", "ignore", "fail_fast", "drain"];
+    const POLICIES: [Policy; 5] =
+        [Policy::Continue, Policy::Skip, Policy::Ignore, Policy::FailFast, Policy::Drain];
+    parse(attribute, "a policy", "on_failure(fail_fast)", |input| {
+        let word = input.call(Ident::parse_any)?;
+        let name = word.to_string();
+        let unknown = || {
+            error_on(&word, format!("unknown policy `{name}`"), suggest(&name, "policies", &NAMES))
+        };
+        Ok(POLICIES[NAMES.iter().position(|known| *known == name).ok_or_else(unknown)?])
+    })
+}
+
+pub fn retry(attribute: &Attribute) -> syn::Result<Retry> {
+    parse(attribute, "the number of retries", "retry(3)", |input| {
+        let retries: Expr = input.parse()?;
+        if matches!(retries, Expr::Assign(_)) {
+            return Err(error_on(
+                retries,
+                "`retry` begins with the number of retries",
+                "write `#[retry(3, …)]`",
+            ));
+        }
+        let known = ["backoff", "max_backoff", "jitter", "within", "only", "delay"];
+        let options = Options::parse(input, "retry", &known)?;
+        let duration = |name| options.value(name)?.map(Duration::read).transpose();
+        let jitter = options.find("jitter").map(|(name, value)| match value {
+            Some(value) => value.to_token_stream(),
+            None => quote_spanned!(name.span()=> true),
+        });
+        Ok(Retry {
+            retries: retries.into_token_stream(),
+            backoff: duration("backoff")?,
+            max_backoff: duration("max_backoff")?,
+            within: duration("within")?,
+            jitter,
+            only: options.value("only")?.map(Expr::to_token_stream),
+            delay: options.value("delay")?.map(Expr::to_token_stream),
+        })
+    })
+}
+
+pub fn each(attribute: &Attribute) -> syn::Result<Each> {
+    parse(attribute, "the port that takes the items", "each(file)", |input| {
+        let port = input.parse()?;
+        if input.peek(Token![=]) {
+            return Err(error_on(
+                port,
+                "`each` begins with the port that takes the items",
+                "write `#[each(file, …)]`",
+            ));
+        }
+        let options = Options::parse(input, "each", &["limit", "keep_going"])?;
+        let limit = options.value("limit")?.map(Expr::to_token_stream);
+        let number = limit.clone().and_then(|limit| syn::parse2::<LitInt>(limit).ok());
+        if let Some(zero) = number.filter(|number| number.base10_digits() == "0") {
+            return Err(error_on(
+                zero,
+                "with `limit = 0` no item could ever run",
+                "make the limit at least 1",
+            ));
+        }
+        let keep_going = options.find("keep_going");
+        if let Some((_, Some(value))) = keep_going {
+            return Err(error_on(
+                value,
+                "`keep_going` takes no value",
+                "write it alone, or leave it out",
+            ));
+        }
+        Ok(Each { port, limit, keeps_going: keep_going.is_some() })
+    })
+}
+
+pub fn durable(attribute: &Attribute) -> syn::Result<Durable> {
+    let name = text::compact(attribute.path());
+    let mut durable = Durable { name: None, version: 1, is_distributed: name == "distributed" };
+    if !matches!(attribute.meta, Meta::Path(_)) {
+        parse(attribute, "a name or a version", &format!("{name}(version = 2)"), |input| {
+            let options = Options::parse_list(input, &name, &["name", "version"])?;
+            durable.name = options.literal("name")?;
+            let version = options.literal::<LitInt>("version")?;
+            durable.version = version.map_or(Ok(1), |version| version.base10_parse())?;
+            Ok(())
+        })?;
+    }
+    Ok(durable)
+}
+
+/// Runs `parser` over the arguments, which must be there.
+fn parse<T>(
+    attribute: &Attribute,
+    needs: &str,
+    example: &str,
+    parser: impl FnOnce(ParseStream<'_>) -> syn::Result<T>,
+) -> syn::Result<T> {
+    let (name, repair) = (text::compact(attribute.path()), format!("write it like `#[{example}]`"));
+    let list = attribute.meta.require_list().ok().filter(|list| !list.tokens.is_empty());
+    let list =
+        list.ok_or_else(|| error_on(attribute, format!("`{name}` needs {needs}"), &repair))?;
+    list.parse_args_with(|input: ParseStream<'_>| {
+        let value = parser(input)?;
+        input.parse::<Option<Token![,]>>()?;
+        let rest: TokenStream = input.parse()?;
+        let too_many = || error_on(&rest, format!("`{name}` takes only {needs}"), repair);
+        if rest.is_empty() { Ok(value) } else { Err(too_many()) }
+    })
+}
+
+/// A list of `name` and `name = value`.
+struct Options(Vec<(Ident, Option<Expr>)>);
+
+impl Options {
+    /// Reads the list that may follow a first argument.
+    fn parse(input: ParseStream<'_>, attribute: &str, known: &[&str]) -> syn::Result<Self> {
+        if !input.is_empty() {
+            input.parse::<Token![,]>()?;
+        }
+        Self::parse_list(input, attribute, known)
+    }
+
+    fn parse_list(input: ParseStream<'_>, attribute: &str, known: &[&str]) -> syn::Result<Self> {
+        let mut options = Self(Vec::new());
+        while !input.is_empty() {
+            let ident = input.call(Ident::parse_any).map_err(|error| {
+                crate::errors::error_at(
+                    error.span(),
+                    "expected an option",
+                    suggest("", "options", known),
+                )
+            })?;
+            let name = ident.to_string();
+            if !known.contains(&&*name) {
+                let fault = format!("`{attribute}` has no option `{name}`");
+                return Err(error_on(ident, fault, suggest(&name, "options", known)));
+            }
+            if options.find(&name).is_some() {
+                return Err(error_on(ident, format!("`{name}` is given twice"), "keep one"));
+            }
+            let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
+            options.0.push((ident, value));
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(options)
+    }
+
+    fn find(&self, name: &str) -> Option<&(Ident, Option<Expr>)> {
+        self.0.iter().find(|(ident, _)| ident == name)
+    }
+
+    fn value(&self, name: &str) -> syn::Result<Option<&Expr>> {
+        let Some((ident, value)) = self.find(name) else { return Ok(None) };
+        let missing =
+            || error_on(ident, format!("`{name}` needs a value"), format!("write `{name} = …`"));
+        value.as_ref().ok_or_else(missing).map(Some)
+    }
+
+    fn literal<T: Parse>(&self, name: &str) -> syn::Result<Option<T>> {
+        self.value(name)?.map(|value| T::parse.parse2(value.to_token_stream())).transpose()
+    }
+}

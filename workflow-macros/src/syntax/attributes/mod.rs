@@ -1,0 +1,235 @@
+//! The attributes of workflows and nodes.
+
+mod arguments;
+
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta};
+
+use super::Duration;
+use crate::errors::{Errors, error_on, suggest};
+use crate::text;
+
+const OF_WORKFLOWS: [&str; 5] = ["on_failure", "timeout", "durable", "distributed", "testable"];
+const OF_NODES: [&str; 9] = [
+    "when",
+    "on_failure",
+    "retry",
+    "timeout",
+    "each",
+    "spawn",
+    "blocking",
+    "catch_panic",
+    "finally",
+];
+
+/// What an attribute says, and where its name stands.
+pub struct Setting<T = ()> {
+    pub value: T,
+    pub span: Span,
+}
+
+#[derive(Default)]
+pub struct WorkflowAttributes {
+    pub docs: Vec<Attribute>,
+    /// `cfg` and lints, which cover everything that is generated.
+    pub scoped: Vec<Attribute>,
+    /// The rest of Rust's own, which go on the type.
+    pub plain: Vec<Attribute>,
+    pub policy: Option<Setting<Policy>>,
+    pub timeout: Option<Setting<Duration>>,
+    /// Set by `#[distributed]` too.
+    pub durable: Option<Setting<Durable>>,
+    pub testable: Option<Setting>,
+}
+
+#[derive(Default)]
+pub struct NodeAttributes {
+    pub docs: Vec<Attribute>,
+    /// Lints, and the attributes of other tools, which go on the body's function.
+    pub plain: Vec<Attribute>,
+    /// Ours, as written, without `#[…]`.
+    pub texts: Vec<String>,
+    pub when: Option<Setting<TokenStream>>,
+    pub policy: Option<Setting<Policy>>,
+    pub retry: Option<Setting<Retry>>,
+    pub timeout: Option<Setting<Duration>>,
+    pub each: Option<Setting<Each>>,
+    pub spawn: Option<Setting>,
+    pub blocking: Option<Setting>,
+    pub catch_panic: Option<Setting>,
+    pub finally: Option<Setting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    Continue,
+    Skip,
+    Ignore,
+    FailFast,
+    Drain,
+}
+
+pub struct Retry {
+    pub retries: TokenStream,
+    pub backoff: Option<Duration>,
+    pub max_backoff: Option<Duration>,
+    pub within: Option<Duration>,
+    pub jitter: Option<TokenStream>,
+    pub only: Option<TokenStream>,
+    pub delay: Option<TokenStream>,
+}
+
+pub struct Each {
+    pub port: Ident,
+    pub limit: Option<TokenStream>,
+    pub keeps_going: bool,
+}
+
+#[allow(dead_code)]
+pub struct Durable {
+    pub name: Option<LitStr>,
+    pub version: u32,
+    pub is_distributed: bool,
+}
+
+impl WorkflowAttributes {
+    pub fn read(attributes: Vec<Attribute>, errors: &mut Errors) -> Self {
+        let mut read = Self::default();
+        for attribute in attributes {
+            read.add(attribute).unwrap_or_else(|error| errors.push(error));
+        }
+        read
+    }
+
+    fn add(&mut self, attribute: Attribute) -> syn::Result<()> {
+        match &*text::compact(attribute.path()) {
+            "on_failure" => set(&mut self.policy, &attribute, arguments::policy)?,
+            "timeout" => set(&mut self.timeout, &attribute, arguments::timeout)?,
+            "durable" | "distributed" => set(&mut self.durable, &attribute, arguments::durable)?,
+            "testable" => set(&mut self.testable, &attribute, arguments::none)?,
+            "doc" => self.docs.push(attribute),
+            "cfg" => self.scoped.push(attribute),
+            _ if is_lint(&attribute) => self.scoped.push(attribute),
+            "cfg_attr" | "deprecated" => self.plain.push(attribute),
+            name if name.contains("::") => self.plain.push(attribute),
+            name if OF_NODES.contains(&name) => {
+                let fault = format!("`{name}` is not an attribute of workflows");
+                return Err(error_on(attribute.path(), fault, "put it on a node"));
+            }
+            name => return Err(unknown(&attribute, name, &OF_WORKFLOWS)),
+        }
+        Ok(())
+    }
+}
+
+impl NodeAttributes {
+    pub fn read(attributes: Vec<Attribute>, errors: &mut Errors) -> Self {
+        let mut read = Self::default();
+        for attribute in attributes {
+            read.add(attribute).unwrap_or_else(|error| errors.push(error));
+        }
+        read
+    }
+
+    fn add(&mut self, attribute: Attribute) -> syn::Result<()> {
+        let name = text::compact(attribute.path());
+        if OF_NODES.contains(&&*name) {
+            self.texts.push(match &attribute.meta {
+                Meta::List(list) => format!("{name}({})", list.tokens).replace('\n', " "),
+                _ => name.clone(),
+            });
+        }
+        match &*name {
+            "when" => set(&mut self.when, &attribute, arguments::when)?,
+            "on_failure" => set(&mut self.policy, &attribute, arguments::policy)?,
+            "retry" => set(&mut self.retry, &attribute, arguments::retry)?,
+            "timeout" => set(&mut self.timeout, &attribute, arguments::timeout)?,
+            "each" => set(&mut self.each, &attribute, arguments::each)?,
+            "spawn" => set(&mut self.spawn, &attribute, arguments::none)?,
+            "blocking" => set(&mut self.blocking, &attribute, arguments::none)?,
+            "catch_panic" => set(&mut self.catch_panic, &attribute, arguments::none)?,
+            "finally" => set(&mut self.finally, &attribute, arguments::none)?,
+            "doc" => self.docs.push(attribute),
+            "cfg" => {
+                let repair = "write `#[when(cfg!(…))]`, or put the `cfg` on the workflow";
+                return Err(error_on(
+                    attribute,
+                    "`cfg` cannot remove a node from the graph",
+                    repair,
+                ));
+            }
+            "cfg_attr" | "inline" | "cold" => self.plain.push(attribute),
+            name if name.contains("::") || is_lint(&attribute) => self.plain.push(attribute),
+            name if OF_WORKFLOWS.contains(&name) => {
+                let fault = format!("`{name}` is not an attribute of nodes");
+                return Err(error_on(attribute.path(), fault, "put it on the workflow"));
+            }
+            name => return Err(unknown(&attribute, name, &OF_NODES)),
+        }
+        Ok(())
+    }
+
+    /// All the user's code in these attributes.
+    pub fn expressions(&self) -> TokenStream {
+        let mut all: Vec<Option<&TokenStream>> = vec![
+            self.when.as_ref().map(|when| &when.value),
+            self.timeout.as_ref().and_then(|timeout| timeout.value.expression()),
+            self.each.as_ref().and_then(|each| each.value.limit.as_ref()),
+        ];
+        if let Some(Setting { value: retry, .. }) = &self.retry {
+            let durations = [&retry.backoff, &retry.max_backoff, &retry.within];
+            all.extend(durations.map(|duration| duration.as_ref()?.expression()));
+            all.extend([&retry.jitter, &retry.only, &retry.delay].map(Option::as_ref));
+            all.push(Some(&retry.retries));
+        }
+        all.into_iter().flatten().flat_map(|tokens| quote::quote!(#tokens;)).collect()
+    }
+
+    /// The name and place of the attribute that takes the body off the caller's task.
+    pub fn thread(&self) -> Option<(&'static str, Span)> {
+        let spawn = self.spawn.as_ref().map(|spawn| ("spawn", spawn.span));
+        spawn.or(self.blocking.as_ref().map(|blocking| ("blocking", blocking.span)))
+    }
+}
+
+pub fn is_lint(attribute: &Attribute) -> bool {
+    ["allow", "expect", "warn", "deny", "forbid"]
+        .iter()
+        .any(|level| attribute.path().is_ident(level))
+}
+
+/// The text of the doc comments among `docs`.
+pub fn doc_text(docs: &[Attribute]) -> String {
+    let lines = docs.iter().filter_map(|doc| match &doc.meta.require_name_value().ok()?.value {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(line), .. }) => Some(line.value()),
+        _ => None,
+    });
+    let lines: Vec<_> =
+        lines.map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned()).collect();
+    lines.join("\n")
+}
+
+fn set<T>(
+    setting: &mut Option<Setting<T>>,
+    attribute: &Attribute,
+    read: fn(&Attribute) -> syn::Result<T>,
+) -> syn::Result<()> {
+    if setting.is_some() {
+        let name = attribute.path().to_token_stream();
+        let repair = if attribute.path().is_ident("when") {
+            "join the conditions with `&&`"
+        } else {
+            "keep one"
+        };
+        return Err(error_on(attribute, format!("`{name}` repeats an earlier attribute"), repair));
+    }
+    *setting = Some(Setting { value: read(attribute)?, span: attribute.path().span() });
+    Ok(())
+}
+
+fn unknown(attribute: &Attribute, name: &str, known: &[&str]) -> syn::Error {
+    let repair = suggest(name, "attributes allowed here", known);
+    error_on(attribute.path(), format!("unknown attribute `{name}`"), repair)
+}

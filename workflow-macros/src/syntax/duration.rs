@@ -1,0 +1,71 @@
+//! `250ms`, `1.5s`, or any expression.
+
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
+use syn::{Expr, Lit};
+
+use crate::errors::error_on;
+
+const UNITS: [(&str, u128); 6] = [
+    ("ns", 1),
+    ("us", 1_000),
+    ("ms", 1_000_000),
+    ("s", 1_000_000_000),
+    ("min", 60_000_000_000),
+    ("h", 3_600_000_000_000),
+];
+
+pub enum Duration {
+    Literal(std::time::Duration, Span),
+    Expression(TokenStream),
+}
+
+impl Duration {
+    pub fn read(expression: &Expr) -> syn::Result<Self> {
+        let (digits, unit, span) = match expression {
+            Expr::Group(group) => return Self::read(&group.expr),
+            Expr::Lit(literal) => match &literal.lit {
+                Lit::Int(number) => (number.base10_digits(), number.suffix(), number.span()),
+                Lit::Float(number) => (number.base10_digits(), number.suffix(), number.span()),
+                other => {
+                    return Err(error_on(
+                        other,
+                        "expected a duration",
+                        "write it like `250ms` or `2s`",
+                    ));
+                }
+            },
+            other => return Ok(Self::Expression(other.to_token_stream())),
+        };
+        let Some(&(_, unit)) = UNITS.iter().find(|(name, _)| *name == unit) else {
+            let fault = match unit {
+                "" => "this duration has no unit".to_owned(),
+                _ => format!("unknown unit of time `{unit}`"),
+            };
+            let repair =
+                format!("the units are `ns`, `us`, `ms`, `s`, `min` and `h`, as in `{digits}s`");
+            return Err(error_on(expression, fault, repair));
+        };
+        let out_of_range = || {
+            error_on(expression, "this duration is out of range", "write a plain number from 0 up")
+        };
+        Ok(Self::Literal(exactly(digits, unit).ok_or_else(out_of_range)?, span))
+    }
+
+    pub fn expression(&self) -> Option<&TokenStream> {
+        match self {
+            Self::Literal(..) => None,
+            Self::Expression(tokens) => Some(tokens),
+        }
+    }
+}
+
+/// In whole numbers, since `0.1` is not exact as a float.
+fn exactly(digits: &str, nanos_per_unit: u128) -> Option<std::time::Duration> {
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let scale = 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
+    let nanos =
+        format!("{whole}{fraction}").parse::<u128>().ok()?.checked_mul(nanos_per_unit)? / scale;
+    let seconds = (nanos / 1_000_000_000).try_into().ok()?;
+    Some(std::time::Duration::new(seconds, (nanos % 1_000_000_000) as u32))
+}

@@ -1,0 +1,114 @@
+//! `edge a.field -> [b, c.port] => d;`.
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::parse::ParseStream;
+use syn::{Ident, Index, Lit, Member, Token, bracketed, token};
+
+use super::{Arrow, Chain, End};
+use crate::errors::error_at;
+use crate::text;
+
+const FORM: &str = "`edge a -> b;` passes a value, and `edge a => b;` only orders";
+
+/// Reads what follows `edge`.
+pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> {
+    let mut chain =
+        Chain { moves: input.parse()?, first: parse_stage(input, keyword)?, hops: Vec::new() };
+    loop {
+        let last = chain.hops.last().map_or(&chain.first, |(_, stage)| stage).last();
+        let last = last.map_or(keyword, |end| end.ident.span());
+        if let Some(arrow) = parse_arrow(input) {
+            chain.hops.push((arrow, parse_stage(input, last)?));
+        } else if chain.hops.is_empty() {
+            return Err(error_at(here(input, last), "expected `->` or `=>`", FORM));
+        } else if input.parse::<Token![;]>().is_ok() {
+            return Ok(chain);
+        } else if input.peek(Token![,]) {
+            let repair = "put several names in brackets: `edge a -> [b, c];`";
+            return Err(error_at(input.span(), "expected `;`, `->` or `=>`", repair));
+        } else {
+            return Err(error_at(
+                last,
+                "expected `;`, `->` or `=>` after this",
+                "end the edge with `;`",
+            ));
+        }
+    }
+}
+
+/// The next token, or `previous` at the end of the input.
+fn here(input: ParseStream<'_>, previous: Span) -> Span {
+    if input.is_empty() { previous } else { input.span() }
+}
+
+fn parse_arrow(input: ParseStream<'_>) -> Option<Arrow> {
+    let carries_value = input.peek(Token![->]);
+    let tokens = if carries_value {
+        input.parse::<Token![->]>().ok()?.into_token_stream()
+    } else {
+        input.parse::<Option<Token![=>]>>().ok()??.into_token_stream()
+    };
+    Some(Arrow { carries_value, tokens })
+}
+
+fn parse_stage(input: ParseStream<'_>, previous: Span) -> syn::Result<Vec<End>> {
+    if !input.peek(token::Bracket) {
+        return Ok(vec![parse_end(input, previous)?]);
+    }
+    let list;
+    let brackets = bracketed!(list in input).span.join();
+    let mut ends = Vec::new();
+    while ends.is_empty() || !list.is_empty() {
+        ends.push(parse_end(&list, brackets)?);
+        if !list.is_empty() {
+            list.parse::<Token![,]>()?;
+        }
+    }
+    Ok(ends)
+}
+
+fn parse_end(input: ParseStream<'_>, previous: Span) -> syn::Result<End> {
+    if let Some(word) = input.parse::<Option<Token![return]>>()? {
+        let ident = Ident::new("return", word.span);
+        return Ok(End { ident, name: "return".to_owned(), is_return: true, members: Vec::new() });
+    }
+    if !input.peek(Ident) {
+        let repair = if input.peek(Token![&]) {
+            "remove the `&`: a port borrows when its type is a reference"
+        } else {
+            FORM
+        };
+        return Err(error_at(
+            here(input, previous),
+            "expected the name of a node or an input",
+            repair,
+        ));
+    }
+    let ident: Ident = input.parse()?;
+    let mut members = Vec::new();
+    while let Some(dot) = input.parse::<Option<Token![.]>>()? {
+        parse_members(input, dot.span, &mut members)?;
+    }
+    if input.peek(token::Paren) {
+        let repair = "edges join nodes by name; to compute something, add a node";
+        return Err(error_at(input.span(), "an edge cannot call anything", repair));
+    }
+    Ok(End { name: text::name(&ident), ident, is_return: false, members })
+}
+
+fn parse_members(input: ParseStream<'_>, dot: Span, members: &mut Vec<Member>) -> syn::Result<()> {
+    if input.peek(Ident) {
+        members.push(Member::Named(input.parse()?));
+        return Ok(());
+    }
+    let expected =
+        || error_at(dot, "expected a field or a port after `.`", "write `edge a.field -> b.port;`");
+    // `pair.0.1` is lexed with the number `0.1`.
+    let number: Lit = input.parse().map_err(|_| expected())?;
+    for digits in number.to_token_stream().to_string().split('.') {
+        let index = digits.parse().map_err(|_| expected())?;
+        members.push(Member::Unnamed(Index { index, span: number.span() }));
+    }
+    Ok(())
+}

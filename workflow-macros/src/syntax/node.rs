@@ -1,0 +1,81 @@
+//! `node name(ports) -> Output { body }`.
+
+use syn::parse::ParseStream;
+use syn::{Attribute, Expr, Ident, Path, PathArguments, Token};
+
+use super::signature::{Owner, parse_braces, parse_name, parse_output, parse_parameters};
+use super::{Body, Node, NodeAttributes, keyword};
+use crate::errors::{Errors, error_at, error_on};
+use crate::text;
+
+/// Reads what follows `node`.
+pub fn parse_node(
+    input: ParseStream<'_>,
+    attributes: Vec<Attribute>,
+    errors: &mut Errors,
+) -> syn::Result<Node> {
+    let earlier_errors = errors.count();
+    let ident = parse_name(input, "the node")?;
+    let name = text::name(&ident);
+    if input.peek(Token![<]) {
+        let fault = format!("node `{name}` cannot have generic parameters");
+        return Err(error_at(input.span(), fault, "give them to the workflow; its nodes see them"));
+    }
+    let attributes = NodeAttributes::read(attributes, errors);
+    let ports = parse_parameters(input, &ident, Owner::Node(&name), errors)?;
+    let output = parse_output(input, &ident, Owner::Node(&name), errors)?;
+    let body = parse_body(input, &ident)?;
+    let is_flawed = errors.count() > earlier_errors || errors.is_full();
+    Ok(Node { attributes, ident, name, ports, output, body, is_flawed })
+}
+
+fn parse_body(input: ParseStream<'_>, node: &Ident) -> syn::Result<Body> {
+    if let Some(block) = parse_braces(input) {
+        return Ok(Body::Block(block));
+    }
+    let Ok(equals) = input.parse::<Token![=]>() else {
+        let span = if input.is_empty() { node.span() } else { input.span() };
+        let repair =
+            "write `{ … }`, `= function;` or `= workflow Inner;`, after `-> Output` if it has one";
+        return Err(error_at(span, format!("expected the body of node `{node}`"), repair));
+    };
+    if input.is_empty() || input.peek(Token![;]) {
+        return Err(error_on(equals, "expected a function after `=`", "write `= function;`"));
+    }
+    let is_nested =
+        input.peek(keyword::workflow) && !input.peek2(Token![::]) && !input.peek2(Token![;]);
+    let body = if is_nested { parse_nested(input)? } else { function(input.parse()?)? };
+    if input.parse::<Token![;]>().is_err() {
+        let fault = format!("expected `;` at the end of node `{node}`");
+        return Err(error_on(
+            equals,
+            fault,
+            "only a path follows `=`; the ports are its arguments",
+        ));
+    }
+    Ok(body)
+}
+
+fn parse_nested(input: ParseStream<'_>) -> syn::Result<Body> {
+    input.parse::<keyword::workflow>()?;
+    let mut path: Path = input.parse()?;
+    // It will stand in an expression.
+    for segment in &mut path.segments {
+        if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
+            arguments.colon2_token.get_or_insert_default();
+        }
+    }
+    Ok(Body::Workflow(path))
+}
+
+fn function(expression: Expr) -> syn::Result<Body> {
+    match expression {
+        Expr::Path(path) => Ok(Body::Call(path)),
+        Expr::Group(group) => function(*group.expr),
+        other => Err(error_on(
+            other,
+            "expected the path of a function after `=`",
+            "write `= function;` to pass it the ports in order, or a body in braces",
+        )),
+    }
+}

@@ -1,0 +1,73 @@
+//! Tokens as people write them.
+
+use proc_macro2::{Delimiter, Ident, Spacing, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+
+/// A name without its `r#`.
+pub fn name(ident: &Ident) -> String {
+    ident.unraw().to_string()
+}
+
+/// A type or a path, spaced as rustfmt would. Equal texts are equal types.
+pub fn compact(tokens: impl ToTokens) -> String {
+    let mut text = String::new();
+    write(tokens.into_token_stream(), &mut text);
+    text
+}
+
+fn write(tokens: TokenStream, text: &mut String) {
+    // After a lifetime or a keyword, a bracket begins a type rather than a list of arguments.
+    let mut is_prefix = false;
+    for token in tokens {
+        let follows_word = text.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        match &token {
+            TokenTree::Group(group) => {
+                let (open, close) = match group.delimiter() {
+                    Delimiter::Parenthesis => ("(", ")"),
+                    Delimiter::Bracket => ("[", "]"),
+                    Delimiter::Brace => ("{", "}"),
+                    Delimiter::None => ("", ""),
+                };
+                text.push_str(if is_prefix { " " } else { "" });
+                text.push_str(open);
+                write(group.stream(), text);
+                text.truncate(text.trim_end().len());
+                text.push_str(close);
+            }
+            TokenTree::Punct(punct) => match punct.as_char() {
+                ',' | ';' => text.extend([punct.as_char(), ' ']),
+                '+' | '=' => text.extend([' ', punct.as_char(), ' ']),
+                '-' if punct.spacing() == Spacing::Joint => text.push_str(" -"),
+                '>' if text.ends_with('-') => text.push_str("> "),
+                other if is_prefix && other != '>' => text.extend([' ', other]),
+                other => text.push(other),
+            },
+            TokenTree::Ident(_) | TokenTree::Literal(_) => {
+                let word = token.to_string();
+                is_prefix =
+                    text.ends_with('\'') || matches!(&*word, "mut" | "dyn" | "const" | "as");
+                text.push_str(if follows_word || text.ends_with('>') { " " } else { "" });
+                text.push_str(&word);
+                continue;
+            }
+        }
+        is_prefix = false;
+    }
+}
+
+/// Whether `tokens` may refer to `name`, in a format string too. It errs towards yes.
+pub fn mentions(tokens: &TokenStream, name: &str) -> bool {
+    let mut dots = 0;
+    tokens.clone().into_iter().any(|token| {
+        let is_field = dots == 1;
+        let is_dot = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '.');
+        dots = if is_dot { dots + 1 } else { 0 };
+        match token {
+            TokenTree::Group(group) => mentions(&group.stream(), name),
+            TokenTree::Ident(ident) => !is_field && ident.unraw() == name,
+            TokenTree::Literal(literal) => literal.to_string().contains(&format!("{{{name}")),
+            TokenTree::Punct(_) => false,
+        }
+    })
+}
