@@ -31,6 +31,9 @@ mod error;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod executor;
 mod graph;
+#[cfg(feature = "journal")]
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
+mod journal;
 mod observe;
 mod options;
 #[allow(missing_docs, reason = "public only through `__private`")]
@@ -46,6 +49,8 @@ mod wiring;
 pub use durable::{DurableError, DurableErrorKind, RecordedError};
 pub use error::{Failure, Panicked, RunError, TimedOut};
 pub use graph::{EdgeInfo, Graph, InputInfo, NodeInfo, PortInfo};
+#[cfg(feature = "journal")]
+pub use journal::{Journal, RunInfo, RunState};
 pub use observe::{Cause, Event, EventKind};
 pub use options::Options;
 pub use report::{Report, Status, Timing};
@@ -96,5 +101,7 @@ pub mod __private {
     #[cfg(feature = "durable")]
     pub mod durable {
         pub use crate::durable::*;
+        #[cfg(feature = "journal")]
+        pub use crate::journal::{Inputs, Inspection, Recording, inspect, recorded, run_durable};
     }
 }

@@ -39,6 +39,8 @@ pub(crate) struct Controls<'a> {
     pub observers: Observers<'a>,
     /// The node of the outer run, if this run is nested.
     pub parent: Option<Link>,
+    #[cfg(feature = "durable")]
+    pub scope: Option<Box<crate::durable::Scope>>,
     triggers: Vec<Trigger<'a>>,
 }
 

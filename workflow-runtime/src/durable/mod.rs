@@ -3,13 +3,33 @@
 mod canonical;
 mod codec;
 mod error;
+mod form;
+mod outline;
 mod recorded_error;
 mod rules;
+mod scope;
 
 pub use canonical::canonical;
 pub use codec::{CodecResult, ErrorCodec, decode, encode};
 pub use error::{DurableError, DurableErrorKind, durable_error};
+pub use form::{Form, Recordable, Stored, results, values, whole};
+pub use outline::{Durable, Gathers, NodeOutline, Outline};
 pub use recorded_error::RecordedError;
 pub use rules::*;
+pub(crate) use scope::Scope;
+#[cfg(feature = "journal")]
+pub(crate) use scope::Unit;
+pub use scope::{Keys, with_keys};
 pub use serde::Serialize;
 pub use serde::de::DeserializeOwned;
+
+/// Without a journal there is nothing to record, and only the type rules remain.
+#[cfg(not(feature = "journal"))]
+#[inline]
+pub fn recorded<T: crate::task::Task>(
+    task: T,
+    _: Form<T::Value, T::Error>,
+    _: fn() -> ErrorCodec<T::Error>,
+) -> T {
+    task
+}

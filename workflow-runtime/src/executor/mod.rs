@@ -7,6 +7,7 @@ mod bits;
 mod ledger;
 mod run;
 mod scheduler;
+mod seam;
 mod turn;
 mod wakers;
 

@@ -1,5 +1,8 @@
 //! Starts and polls nodes as the ledger allows.
 
+#[cfg(feature = "journal")]
+mod journaled;
+
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
@@ -128,10 +131,14 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     /// Polls the nodes that may have been woken, then starts those that are ready.
     pub fn poll(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
+        #[cfg(feature = "journal")]
+        self.resume(nodes, waker);
         // First, so that a busy node cannot starve a timeout or a cancellation.
         if self.controls.is_some() && !self.ledger.is_closing {
             self.poll_controls(waker);
         }
+        #[cfg(feature = "journal")]
+        self.heed_journal();
         self.sweep(nodes, waker);
         self.advance(nodes, waker)
     }
@@ -177,6 +184,10 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     /// Does all that needs no wake: passes on stops, starts nodes, and ends the run.
     pub(super) fn advance(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         loop {
+            #[cfg(feature = "journal")]
+            if self.announced >= self.ledger.signal && self.restart_next(nodes, waker) {
+                continue;
+            }
             if self.announced < self.ledger.signal {
                 self.announce(nodes, waker);
             } else if let Some(node) = self.next_to_start() {
@@ -184,6 +195,8 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             } else if self.ledger.may_close() {
                 self.ledger.close();
                 self.announced = Signal::Go;
+                #[cfg(feature = "journal")]
+                self.heed_journal();
             } else if self.ledger.is_over() {
                 return Poll::Ready(self.ending());
             } else {
@@ -234,7 +247,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         let held_slot = self.ledger.entries[node].holds_slot;
         let mut turn = Turn {
             signal: self.ledger.signal,
-            watch: watch(&mut self.controls),
             replayable: self.replayable,
             slot: match (held_slot, self.free_slots) {
                 (true, _) => Slot::Held,
@@ -244,6 +256,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             entries: self.ledger.entries,
             ..Turn::new(plan, node, self.wakers.get(node, waker))
         };
+        lend(&mut self.controls, &mut turn);
         if !held_slot && !plan.nodes[node].traits.has_when {
             turn.claim_slot();
         }
@@ -281,10 +294,15 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         waker: &Waker,
         payload: Box<dyn Any + Send>,
     ) -> Step {
+        #[cfg(feature = "journal")]
+        self.note_panic(&*payload);
         self.panic.get_or_insert(payload);
         self.ledger.stop(Stop::Cancelled, Signal::Abort);
+        #[cfg(feature = "journal")]
+        self.heed_journal();
         let mut turn = Turn::new(self.ledger.plan, node, self.wakers.get(node, waker));
-        (turn.signal, turn.watch) = (Signal::Abort, watch(&mut self.controls));
+        turn.signal = Signal::Abort;
+        lend(&mut self.controls, &mut turn);
         // Each further panic is another item's or a destructor's, so there is an end to them.
         loop {
             if let Ok(step) = catch_unwind(AssertUnwindSafe(|| nodes.step(&mut turn))) {
@@ -295,6 +313,8 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[inline]
     fn tell_settled(&mut self, node: usize, attempts: u32, message: Option<String>) {
+        #[cfg(feature = "journal")]
+        self.note_settled(node);
         if let Some(watch) = watch(&mut self.controls) {
             watch.emit(Event::settled(
                 self.ledger.plan,
@@ -338,4 +358,16 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 #[inline]
 fn watch<'a>(controls: &'a mut Option<Box<Controls<'_>>>) -> Option<&'a mut dyn Watch> {
     controls.as_mut()?.observers.as_watch()
+}
+
+/// Gives a turn the run's observers, and its place in the journal.
+#[inline]
+fn lend<'a>(controls: &'a mut Option<Box<Controls<'_>>>, turn: &mut Turn<'a>) {
+    if let Some(controls) = controls {
+        turn.watch = controls.observers.as_watch();
+        #[cfg(feature = "durable")]
+        {
+            turn.scope = controls.scope.as_deref_mut();
+        }
+    }
 }

@@ -68,6 +68,8 @@ pub struct Turn<'a> {
     pub(crate) watch: Option<&'a mut dyn Watch>,
     /// The back end replays polls, so work must not wake itself.
     pub(crate) replayable: bool,
+    #[cfg(feature = "durable")]
+    pub(crate) scope: Option<&'a mut crate::durable::Scope>,
     pub(super) slot: Slot,
     pub(super) entries: &'a [Entry],
 }
@@ -87,6 +89,8 @@ impl<'a> Turn<'a> {
             value_is_failure: false,
             watch: None,
             replayable: false,
+            #[cfg(feature = "durable")]
+            scope: None,
             slot: Slot::Held,
             entries: &[],
         }
@@ -182,6 +186,8 @@ impl<'a> Turn<'a> {
             signal: self.signal,
             watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
             replayable: self.replayable,
+            #[cfg(feature = "durable")]
+            scope: self.scope.as_deref_mut(),
             ..Turn::new(self.plan, self.node, waker)
         }
     }

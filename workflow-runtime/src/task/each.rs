@@ -124,7 +124,7 @@ where
     /// Starts items while there is room. Says whether it broke off to share the thread.
     fn fill(&mut self, turn: &mut Turn<'_>) -> bool {
         let mut burst = 0;
-        while self.running() < self.limit && !self.is_cut_short {
+        while self.running() < self.limit && self.may_start(turn) {
             if burst == BURST && !turn.replayable {
                 return true;
             }
@@ -142,8 +142,10 @@ where
             lane.item = self.started;
             self.started += 1;
             let waker = turn.waker;
-            turn.for_item(lane.item, waker)
-                .emit(EventKind::Started, |event| event.items = self.count);
+            let mut first_turn = turn.for_item(lane.item, waker);
+            if first_turn.watch.is_some() && !first_turn.is_recorded() {
+                first_turn.emit(EventKind::Started, |event| event.items = self.count);
+            }
             burst += usize::from(self.poll_lane(index, turn).is_ready());
         }
         false
@@ -189,6 +191,11 @@ where
         Poll::Ready(())
     }
 
+    #[inline]
+    fn may_start(&self, turn: &Turn<'_>) -> bool {
+        !self.is_cut_short || self.started < turn.owed_items()
+    }
+
     fn running(&self) -> usize {
         self.lanes.len() - self.free.len()
     }
@@ -215,14 +222,15 @@ where
             }
             this.announced = signal;
         }
-        if this.running() == 0 && (this.is_cut_short || this.items.is_none()) {
+        let has_items = this.items.is_some() && this.may_start(turn);
+        if this.running() == 0 && !has_items {
             return Poll::Ready(match this.failure.take() {
                 Some(error) => Exit::Failed(error, Advice::GiveUp),
                 None if this.is_cut_short => Exit::Cancelled,
                 None => Exit::Done(mem::take(&mut this.values.done)),
             });
         }
-        let has_room = this.running() < this.limit && this.items.is_some() && !this.is_cut_short;
+        let has_room = this.running() < this.limit && has_items;
         if has_more || has_room && !turn.replayable {
             turn.waker.wake_by_ref();
         }

@@ -23,6 +23,9 @@ struct Shared {
     events: Option<Vec<Event<'static>>>,
     /// Set only if the inner run is a task of its own; otherwise each side polls the other in time.
     wakers: Option<Box<Ends>>,
+    /// On its way to the inner run.
+    #[cfg(feature = "durable")]
+    scope: Option<Box<crate::durable::Scope>>,
 }
 
 struct Ends {
@@ -41,6 +44,10 @@ impl Link {
         if self.lock().events.is_some() {
             let link = self.clone();
             options = options.on_event(move |event| link.send(event.detach()));
+        }
+        #[cfg(feature = "durable")]
+        {
+            options.controls().scope = self.lock().scope.take();
         }
         options.controls().parent = Some(self);
         options
@@ -105,13 +112,15 @@ impl<Make: FnOnce(Link) -> W, W: Work<Output = Option<T>>, T> Work for Nested<Ma
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<T>> {
         let mut this = self.project();
-        if let Some(make) = this.make.take().filter(|_| !turn.signal.aborts()) {
+        if let Some(make) = this.make.take().filter(|_| !turn.signal.aborts() || turn.is_owed()) {
             let ends =
                 || Box::new(Ends { outer: turn.waker.clone(), inner: Waker::noop().clone() });
             let link = Link(Arc::new(Mutex::new(Shared {
                 signal: turn.signal,
                 events: turn.watch.is_some().then(Vec::new),
                 wakers: this.is_spawned.then(ends),
+                #[cfg(feature = "durable")]
+                scope: crate::durable::Scope::nested(turn),
             })));
             this.run.set(Some(make(link.clone())));
             *this.link = Some(link);

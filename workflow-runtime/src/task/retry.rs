@@ -147,7 +147,7 @@ impl<Make: FnMut() -> T, T: Task, C: Clock> Task for Retry<Make, T, C, C::Sleep,
         loop {
             turn.attempt = *this.attempt;
             let Some(task) = this.task.as_mut().as_pin_mut() else {
-                if turn.signal.aborts() {
+                if turn.signal.aborts() && !turn.is_owed() {
                     return Poll::Ready(Exit::Cancelled);
                 }
                 if let Some(pause) = this.pause.as_mut().as_pin_mut() {

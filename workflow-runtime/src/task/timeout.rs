@@ -51,7 +51,8 @@ impl<T: Task<Error = E>, E> Task for Timeout<T, E> {
         let polled = this.task.poll(turn);
         turn.signal = signal;
         Poll::Ready(match ready!(polled) {
-            Exit::Cancelled if *this.has_expired && !signal.aborts() => {
+            // With no abort from above, only this timeout can have aborted a resumed nested run.
+            Exit::Cancelled if !signal.aborts() && (*this.has_expired || turn.was_aborted()) => {
                 let timed_out = timed_out(turn.plan.nodes[turn.node].name, *this.limit);
                 Exit::Failed((this.convert)(timed_out), Advice::Retry)
             }

@@ -68,7 +68,7 @@ where
     type Work = T;
 
     fn step(&self, mut work: Pin<&mut Option<T>>, state: &mut S, turn: &mut Turn<'_>) -> Step {
-        if work.is_none() && !turn.signal.aborts() {
+        if work.is_none() && (!turn.signal.aborts() || turn.is_owed()) {
             work.set(Some((self.0)(state, turn)));
         }
         let Some(task) = work.as_mut().as_pin_mut() else { return Step::Cancelled };

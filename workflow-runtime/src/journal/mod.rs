@@ -1,0 +1,155 @@
+//! Runs that survive their process, on SQLite.
+//!
+//! A run appends to one ordered log, so a crash leaves a prefix of its history. Two waits keep that
+//! prefix ahead of the user's code: a value is held back until it is committed, and nothing starts
+//! while a failure or a stop is not. Failures settle at once, as they do without a journal.
+//!
+//! `recorded` wraps each node's task, `log` is what one run (nested or not) knows and writes,
+//! `session` is what all of those share, and `store` is the file.
+
+mod history;
+mod info;
+mod log;
+mod recorded;
+mod rerun;
+mod run;
+mod session;
+mod shape;
+mod store;
+
+use std::fmt::{self, Debug, Formatter};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use serde::de::DeserializeOwned;
+
+pub use info::{Inspection, Recording, RunInfo, RunState, inspect};
+pub(crate) use log::Log;
+pub use recorded::recorded;
+pub use run::{Inputs, run_durable};
+use store::Store;
+
+use crate::durable::{DurableError, DurableErrorKind, decode, durable_error};
+
+type Result<T, E = DurableError> = std::result::Result<T, E>;
+
+/// A file in which `#[durable]` workflows record their runs.
+///
+/// Clones share their connections, and any number of processes on one machine may open the same
+/// file. The methods block the calling thread; runs never wait for the disk on theirs.
+///
+/// A node is named as in `fetch`; an item as `fetch[3]`, from 0; and a node of a nested workflow as
+/// `outer/inner` or `outer[3]/inner`.
+#[derive(Clone)]
+pub struct Journal(Arc<Opened>);
+
+/// Closes the file with the last clone, not whenever a thread of the writer lets go of it.
+struct Opened(Arc<Store>);
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl Journal {
+    /// Opens the journal at `path`, and creates it if the file is missing or empty.
+    ///
+    /// # Errors
+    ///
+    /// `Format` if the file is no journal, is damaged or comes from a later release, in which case
+    /// it is left untouched. `Backend` if it cannot be opened or created.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Store::open(path.as_ref(), true).map(Self::new)
+    }
+
+    /// Like [`open`](Self::open), but never creates a journal.
+    ///
+    /// # Errors
+    ///
+    /// As for `open`, and `NotFound` if there is no such file.
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
+        Store::open(path.as_ref(), false).map(Self::new)
+    }
+
+    fn new(store: Store) -> Self {
+        Self(Arc::new(Opened(Arc::new(store))))
+    }
+
+    fn store(&self) -> &Arc<Store> {
+        &self.0.0
+    }
+
+    /// Every run, from the oldest to the newest.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read.
+    pub fn runs(&self) -> Result<Vec<RunInfo>> {
+        self.store().read(|file| file.runs())
+    }
+
+    /// The recorded value of a node or an item, or `None` if it has none.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if there is no such run or node; `Codec` if the value is no `T`.
+    pub fn value<T: DeserializeOwned>(&self, id: &str, node: &str) -> Result<Option<T>> {
+        let text = self.store().read(|file| info::value(file, id, node))?;
+        text.as_deref().map(decode).transpose().map_err(|why| {
+            let message = format!("the value of `{node}` in run {id:?} does not decode: {why}");
+            durable_error(DurableErrorKind::Codec, message)
+        })
+    }
+
+    /// Forgets the run's failures, its stop and all that followed from them, so that the next call
+    /// runs only those, and then its `finally` nodes. The items that succeeded are kept.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if there is no such run; `Busy` while it is being executed.
+    pub fn rerun_failed(&self, id: &str) -> Result<()> {
+        self.store().amend(id, rerun::failed)
+    }
+
+    /// Forgets a node or an item, all that is downstream of it and the run's stop, so that the next
+    /// call runs those, and then the `finally` nodes.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if there is no such run or node; `Busy` while the run is being executed.
+    pub fn rerun_from(&self, id: &str, node: &str) -> Result<()> {
+        self.store().amend(id, |file, run| rerun::from(file, run, node))
+    }
+
+    /// Deletes a run, ended or not. Its id is then free for a new run.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if there is no such run; `Busy` while it is being executed.
+    pub fn remove(&self, id: &str) -> Result<()> {
+        self.store().amend(id, |file, run| file.remove(run.number))
+    }
+
+    /// Deletes the runs that ended at least `older_than` ago, and says how many there were.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn prune(&self, older_than: Duration) -> Result<usize> {
+        let Some(cutoff) = SystemTime::now().checked_sub(older_than) else { return Ok(0) };
+        self.store().write(|file| file.prune(cutoff))
+    }
+}
+
+impl Debug for Journal {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Journal").field("path", &self.store().path()).finish_non_exhaustive()
+    }
+}
+
+/// No user's code runs under these locks, and an open transaction rolls back as a panic unwinds.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
