@@ -1,0 +1,106 @@
+//! A map over files: each is parsed on the blocking pool, and a corrupt one spoils no other.
+//!
+//! ```text
+//! cargo run --example ingest -- ~/sales
+//! ```
+
+#[path = "../common/mod.rs"]
+mod common;
+mod sales;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use common::printable;
+use sales::Totals;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use workflow_runtime::{Options, workflow};
+
+workflow! {
+    /// Totals the sales in the CSV files of a directory.
+    workflow Ingest(directory: &Path, delimiter: u8) -> Result<Summary> {
+        node list(directory: &Path) -> Result<Vec<PathBuf>> {
+            let files = csv_files(directory).await;
+            files.with_context(|| format!("cannot read {}", directory.display()))
+        }
+
+        #[each(file, keep_going)]
+        #[blocking]
+        node parse(file: PathBuf, delimiter: u8) -> Result<Totals> {
+            sales::read(&file, delimiter).with_context(|| file.display().to_string())
+        }
+
+        node merge(parse: Vec<Result<Totals>>) -> Summary = merge;
+
+        edge directory -> list -> parse.file;
+        edge delimiter -> parse -> merge -> return;
+    }
+}
+
+#[derive(Default)]
+struct Summary {
+    totals: Totals,
+    ingested: usize,
+    problems: Vec<String>,
+}
+
+async fn csv_files(directory: &Path) -> Result<Vec<PathBuf>> {
+    let mut entries = tokio::fs::read_dir(directory).await?;
+    let mut files = Vec::new();
+    while let Some(entry) = entries.next_entry().await? {
+        files.push(entry.path());
+    }
+    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv")));
+    files.sort();
+    Ok(files)
+}
+
+async fn merge(files: Vec<Result<Totals>>) -> Summary {
+    let mut summary = Summary::default();
+    for file in files {
+        match file {
+            Ok(totals) => {
+                summary.ingested += 1;
+                for (product, quantity) in totals {
+                    *summary.totals.entry(product).or_default() += quantity;
+                }
+            }
+            Err(error) => summary.problems.push(format!("{error:#}")),
+        }
+    }
+    summary
+}
+
+/// Totals the sales in a directory of CSV files: UTF-8, with the columns `product` and `quantity`
+/// named on the first line.
+#[derive(Parser)]
+struct Args {
+    /// Where the files are
+    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/sales"))]
+    directory: PathBuf,
+    /// What separates the columns
+    #[arg(long, default_value_t = ',')]
+    delimiter: char,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    common::exit(run(Args::parse()).await)
+}
+
+async fn run(args: Args) -> Result<()> {
+    ensure!(args.delimiter.is_ascii(), "the delimiter must be an ASCII character");
+    let (directory, delimiter) = (&args.directory, args.delimiter as u8);
+    let report = Ingest::run_with(Options::new(), directory, delimiter).await;
+
+    let Summary { totals, ingested, problems } = report.into_result()?;
+    for problem in &problems {
+        eprintln!("skipped {}", printable(problem));
+    }
+    ensure!(ingested > 0, "no valid CSV file in {}", directory.display());
+    for (product, quantity) in totals {
+        println!("{quantity:8}  {}", printable(product));
+    }
+    println!("ingested {ingested} of {} file(s)", ingested + problems.len());
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Runs each example as its user would, and checks what it prints and does.
+#![cfg(unix)]
+
+mod deploy;
+mod fetch;
+mod ingest;
+mod moderation;
+mod report;
+mod service;
+mod support;
