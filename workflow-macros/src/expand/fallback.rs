@@ -32,7 +32,7 @@ pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> T
             #methods
         };
     };
-    let stand_in = interface::enclose(runtime, workflow, &items);
+    let stand_in = interface::enclose(runtime, workflow, &TokenStream::new(), &items);
     quote!(#errors #stand_in #for_editors)
 }
 

@@ -9,13 +9,18 @@ use crate::syntax::Workflow;
 use crate::types;
 
 /// Declares the type, and hides `items` beside it.
-pub fn enclose(runtime: &TokenStream, workflow: &Workflow, items: &TokenStream) -> TokenStream {
+pub fn enclose(
+    runtime: &TokenStream,
+    workflow: &Workflow,
+    more_docs: &TokenStream,
+    items: &TokenStream,
+) -> TokenStream {
     let Workflow { attributes, visibility, name, generics, .. } = workflow;
     let (docs, plain) = (&attributes.docs, &attributes.plain);
     let scoped: Vec<_> = attributes.scoped.iter().map(without_expectation).collect();
     let (marker, where_clause) = (marker(runtime, generics), &generics.where_clause);
     quote! {
-        #(#docs)* #(#scoped)* #(#plain)*
+        #(#docs)* #more_docs #(#scoped)* #(#plain)*
         #[allow(missing_copy_implementations, missing_debug_implementations)]
         #visibility struct #name #generics #where_clause {
             _generics: #marker,

@@ -5,6 +5,7 @@
 
 mod bodies;
 mod checks;
+mod docs;
 mod fallback;
 mod interface;
 mod nodes;
@@ -28,7 +29,8 @@ pub fn workflow(runtime: &TokenStream, graph: &Graph<'_>) -> TokenStream {
     let plan = plan::expand(graph);
     let (declaration, groups) = (state.declaration(), nodes::expand(&state));
     let methods = interface::methods(graph.syntax, &state.execute());
-    interface::enclose(runtime, graph.syntax, &quote!(#bodies #plan #declaration #groups #methods))
+    let items = quote!(#bodies #plan #declaration #groups #methods);
+    interface::enclose(runtime, graph.syntax, &docs::attribute(graph), &items)
 }
 
 /// For generated tokens that errors should place at the user's. Lints still know them as ours.
