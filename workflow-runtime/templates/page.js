@@ -1,5 +1,5 @@
 // @ts-check
-// The page is complete without this script. It adds filters, zoom, and links between the two charts.
+// The page is complete without this script. It adds filters, zoom, a map, and links between the charts.
 "use strict";
 
 /**
@@ -9,13 +9,15 @@
  * @returns {T[]}
  */
 function all(selector, type) {
-  return [...document.querySelectorAll(selector)].filter((element) => element instanceof type);
+  return [...document.querySelectorAll(selector)].flatMap((element) => (element instanceof type ? [element] : []));
 }
 
 const [filters] = all("#filters", HTMLFormElement);
 const [pane] = all("#graph", HTMLDivElement);
 const [drawing] = all("#graph svg", SVGSVGElement);
 const [list] = all("#rows", HTMLDivElement);
+const [map] = all("#map", HTMLDivElement);
+const [lens] = all("#map div", HTMLDivElement);
 const rows = all("#rows > .row", HTMLDetailsElement);
 const shapes = new Map(all(".node", SVGAElement).map((shape) => [shape.href.baseVal.slice(1), shape]));
 
@@ -57,12 +59,13 @@ function zoom(wanted) {
   drawing.style.height = `${natural.height * scale}px`;
   pane.classList.toggle("far", scale < 0.4);
   pane.scrollTo(x * pane.scrollWidth - pane.clientWidth / 2, y * pane.scrollHeight - pane.clientHeight / 2);
+  moveLens();
 }
 
 /** The scale at which the whole graph shows. */
 function fitting() {
   const height = parseFloat(getComputedStyle(pane).maxHeight);
-  return Math.min(1, (pane.offsetWidth - 4) / natural.width, (height - 4) / natural.height);
+  return Math.min(1, (pane.offsetWidth + map.offsetWidth - 4) / natural.width, (height - 4) / natural.height);
 }
 
 /** @param {Element | undefined} shape */
@@ -85,6 +88,46 @@ pane.addEventListener("pointermove", (event) => {
     pane.scrollBy(-event.movementX, -event.movementY);
   }
 });
+
+/** Paints the whole graph, stretched to the map, with failures on top. */
+function paintMap() {
+  const [canvas] = all("#map canvas", HTMLCanvasElement);
+  const pen = canvas.getContext("2d");
+  if (!pen) return;
+  const [across, down] = [canvas.width / natural.width, canvas.height / natural.height];
+  const layers = { ".node": 1, ".node.critical": 4, ".node.failed": 6 };
+  for (const [selector, least] of Object.entries(layers)) {
+    for (const box of all(`${selector} rect`, SVGRectElement)) {
+      const { e: x, f: y } = box.closest("g")?.transform.baseVal[0].matrix ?? new DOMMatrix();
+      const isFailure = selector === ".node.failed";
+      pen.fillStyle = getComputedStyle(box)[isFailure ? "color" : "stroke"];
+      const [width, height] = [box.width.baseVal.value * across, box.height.baseVal.value * down];
+      pen.fillRect(x * across, y * down, Math.max(width, least), Math.max(height, least));
+    }
+  }
+}
+
+function moveLens() {
+  const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = pane;
+  map.hidden = scrollWidth < 1.2 * clientWidth && scrollHeight < 1.2 * clientHeight;
+  lens.style.left = `${(100 * scrollLeft) / scrollWidth}%`;
+  lens.style.top = `${(100 * scrollTop) / scrollHeight}%`;
+  lens.style.width = `${(100 * clientWidth) / scrollWidth}%`;
+  lens.style.height = `${(100 * clientHeight) / scrollHeight}%`;
+}
+
+/** @param {PointerEvent} event */
+function followMap(event) {
+  if (event.buttons !== 1) return;
+  pane.scrollTo(
+    (event.offsetX / map.clientWidth) * pane.scrollWidth - pane.clientWidth / 2,
+    (event.offsetY / map.clientHeight) * pane.scrollHeight - pane.clientHeight / 2,
+  );
+}
+
+pane.addEventListener("scroll", moveLens);
+map.addEventListener("pointerdown", followMap);
+map.addEventListener("pointermove", followMap);
 
 /** @param {Element | null | undefined} shape */
 function highlightEdges(shape) {
@@ -121,6 +164,7 @@ document.addEventListener("click", ({ target }) => {
   if (target.matches(".locate")) showInGraph(shapes.get(target.closest(".row")?.id ?? ""));
 });
 
+paintMap();
 // A graph that would be too small to read opens at its first failure, or on the critical path.
 zoom(fitting() >= 0.6 ? fitting() : 0.8);
 centre([...all(".node.failed", Element), ...all(".node.critical", Element), ...shapes.values()][0]);

@@ -73,6 +73,10 @@ impl Notation for Mermaid {
             } else {
                 escaped.push_str(&format!("#{};", u32::from(character)));
             }
+            // It looks for `$$` and `\n` after it has decoded the label, so those are split.
+            if matches!(character, '$' | '\\') {
+                escaped.push_str("<wbr>");
+            }
         }
         escaped
     }

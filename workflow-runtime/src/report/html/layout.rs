@@ -107,7 +107,8 @@ fn heights(boxes: usize, columns: &[usize], mut links: BTreeSet<(usize, usize)>)
     };
     let mut ys = vec![0.0; root + 1];
     for (placed, ..) in rust_sugiyama::from_vertices_and_edges(&sizes, &links, &config) {
-        placed.into_iter().for_each(|(index, (y, _))| ys[index] = y);
+        // The library puts the first declared last.
+        placed.into_iter().for_each(|(index, (y, _))| ys[index] = -y);
     }
     ys.pop();
     let top = ys.iter().copied().fold(f64::INFINITY, f64::min);
@@ -160,6 +161,17 @@ mod tests {
             let edges: BTreeSet<_> = pairs.filter(|(from, to)| from < to).collect();
             assert_sound(boxes, &Vec::from_iter(edges));
         }
+    }
+
+    #[test]
+    fn the_most_edges_are_laid_out() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let edge = |index: usize| {
+            let to = 256 + index % 1_792;
+            (to / 256 * 256 - random.usize(1..=256), to)
+        };
+        let edges: BTreeSet<_> = (0..16_384).map(edge).collect();
+        assert_sound(2_048, &Vec::from_iter(edges));
     }
 
     #[test]

@@ -1,0 +1,14 @@
+//! Seeing a workflow: its graph, events, report, spans, progress and timeline.
+//!
+//! The ignored tests need other programs. `scripts/test-rendering.sh` installs those and runs them.
+
+mod browser;
+mod diagrams;
+mod events;
+mod page;
+mod progress;
+mod report;
+mod rustdoc;
+mod spans;
+mod trace;
+mod workflows;

@@ -1,0 +1,95 @@
+//! Feature `tracing`, as the usual subscriber prints it.
+
+use std::fs::{self, File};
+use std::io::Error;
+use std::sync::LazyLock;
+
+use tempfile::NamedTempFile;
+use tracing::{Instrument, Level, info, info_span};
+use workflow_runtime::{Options, workflow};
+
+use crate::workflows::{Batch, moderate, nap};
+
+/// The subscriber is global, because `blocking` nodes run on other threads.
+static LOG: LazyLock<NamedTempFile> = LazyLock::new(|| {
+    let log = NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let writer = File::options().append(true).open(log.path()).unwrap();
+    let format = tracing_subscriber::fmt().without_time().with_target(false).with_ansi(false);
+    format.with_max_level(Level::DEBUG).with_writer(writer).init();
+    log
+});
+
+/// The lines that are logged inside `run`, which is told from other tests by its `name`.
+async fn lines_of(name: &str, run: impl Future) -> Vec<String> {
+    let path = LOG.path();
+    run.instrument(info_span!("test", name)).await;
+    let own = format!("test{{name={name:?}}}:");
+    let log = fs::read_to_string(path).unwrap();
+    let lines = log.lines().filter(|line| line.contains(&own));
+    lines.map(|line| line.trim().replace(&own, "").replace("name=", "").replace('"', "")).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn lines_from_bodies_carry_their_node_wherever_it_runs() {
+    workflow! {
+        workflow Inner() { node deep() { info!("nested") } }
+        workflow Outer() {
+            node plain() -> Vec<u8> { nap(1).await; info!("after a wait"); vec![5, 6] }
+            #[each(byte)]
+            node items(byte: u8) { nap(1).await; info!("byte {byte}") }
+            #[spawn]
+            node task() { nap(1).await; info!("spawned") }
+            #[blocking]
+            node thread() { info!("blocking") }
+            #[spawn]
+            node nest() = workflow Inner;
+            edge plain -> items => task => thread => nest;
+        }
+    }
+    let expected = [
+        "INFO workflow{Outer}:node{plain}: after a wait",
+        "INFO workflow{Outer}:node{items}:item{index=0}: byte 5",
+        "INFO workflow{Outer}:node{items}:item{index=1}: byte 6",
+        "INFO workflow{Outer}:node{task}: spawned",
+        "INFO workflow{Outer}:node{thread}: blocking",
+        "INFO workflow{Outer}:node{nest}:workflow{Inner}:node{deep}: nested",
+    ];
+    assert_eq!(lines_of("bodies", Outer::run()).await, expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn retries_and_failures_are_warnings_and_skips_are_debug_lines() {
+    let lines = lines_of("trouble", moderate(Options::new(), true, Some("\x1b[2J"))).await;
+    let expected = [
+        "WARN workflow{Moderation}:node{reputation}: retrying workflow=Moderation node=reputation attempt=1 delay=50ms error=busy",
+        r"WARN workflow{Moderation}:node{text}: failed workflow=Moderation node=text attempt=1 error=\u{1b}[2J",
+        "DEBUG workflow{Moderation}: upstream failed workflow=Moderation node=image cause=`text` failed",
+    ];
+    assert_eq!(lines[..3], expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_nested_failure_is_logged_once_at_each_level() {
+    let lines = lines_of("levels", Batch::run(vec![3])).await;
+    let expected = [
+        "WARN workflow{Batch}:node{check}:item{index=0}:workflow{Check}:node{test}: failed workflow=Check node=test attempt=1 error=three",
+        "WARN workflow{Batch}:node{check}:item{index=0}: failed workflow=Batch node=check item=0 attempt=1 error=three",
+    ];
+    assert_eq!(lines, expected);
+}
+
+#[tokio::test]
+async fn no_span_outlasts_the_poll_of_a_node_that_panics() {
+    workflow! {
+        workflow Fragile() -> Result<(), Error> {
+            #[catch_panic]
+            #[on_failure(ignore)]
+            node snap() { panic!("snap") }
+        }
+    }
+    let run = async {
+        Fragile::run().await.unwrap();
+        info!("afterwards");
+    };
+    assert_eq!(lines_of("panic", run).await.last().unwrap(), "INFO  afterwards");
+}
