@@ -1,4 +1,7 @@
 //! The language, end to end. Times are on tokio's paused clock.
 
 mod control;
+mod hygiene;
 mod policies;
+mod testing;
+mod values;

@@ -35,7 +35,7 @@ fn compile(input: TokenStream) -> TokenStream {
 fn compile_one(runtime: &TokenStream, declaration: Declaration) -> TokenStream {
     let (workflow, mut errors): (_, Errors) = match declaration {
         Declaration::Read(workflow, errors) => (workflow, errors),
-        Declaration::Broken(broken) => return expand::broken(&broken),
+        Declaration::Broken(broken) => return expand::broken(broken),
     };
     match graph::check(&workflow, &mut errors) {
         Some(graph) => expand::workflow(runtime, &graph),

@@ -1,1 +1,188 @@
-//! Tests of the macro without a compiler.
+//! The macro without a compiler: half-typed input, limits and texts.
+
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::quote;
+
+use crate::{compile, text};
+
+fn expand(declarations: TokenStream) -> TokenStream {
+    compile(quote!(runtime; #declarations))
+}
+
+fn expand_text(declarations: &str) -> String {
+    expand(declarations.parse().unwrap()).to_string()
+}
+
+fn valid_programs() -> [TokenStream; 3] {
+    [
+        quote! {
+            /// Docs.
+            #[on_failure(skip)]
+            pub workflow A<'a, T: Clone, const N: usize>(#[context] app: &App, post: &'a Post) -> Result<Option<T>, E> where T: Send {
+                #[when(post.ok && app.on)]
+                #[on_failure(continue)]
+                node text(app: &App, post: &Post) -> Result<T, E> = classify;
+                node rank(author: Id, mut tags: Vec<Tag>) -> (u8, (u8, u8)) { body_of_rank() }
+                node end(text: Option<Result<T, &E>>, #[value] a: u8, b: u8) -> T = workflow other::B<T>;
+                edge post -> text;
+                edge [post.author, post.tags] -> rank;
+                edge move rank.1.0 -> end.a;
+                edge move rank.0 -> end.b;
+                edge text -> end -> return;
+            }
+        },
+        quote! {
+            #[testable]
+            workflow B(items: Vec<u8>) -> anyhow::Result<()> {
+                #[each(item, limit = 2, keep_going)]
+                #[catch_panic]
+                node map(item: &u8) -> Row { body_of_map() }
+                #[finally]
+                node last(map: Option<&[Result<Row, Error>]>) {}
+                node other() {}
+                edge items -> map -> last;
+                edge [map, other] => last;
+            }
+            workflow C() {}
+        },
+        quote! {
+            #[timeout(1min)]
+            #[durable(name = "d", version = 2)]
+            workflow D(n: u8) -> io::Result<u8> {
+                #[retry(3, backoff = 1.5s, max_backoff = LIMIT, jitter, within = 1h, only = |e| e.ok(), delay = f)]
+                #[timeout(250ms)]
+                #[spawn]
+                node a(n: u8, #[idempotency_key] key: String) -> io::Result<u8> { body_of_a() }
+                #[blocking]
+                node b(a: u8) -> u8 = b;
+                edge n -> a -> b -> return;
+            }
+        },
+    ]
+}
+
+/// Cuts, swaps, repeats or deletes tokens, at any depth.
+fn damage(tokens: TokenStream, random: &mut fastrand::Rng) -> TokenStream {
+    let mut tokens: Vec<_> = tokens.into_iter().collect();
+    if tokens.is_empty() {
+        return TokenStream::new();
+    }
+    let is_group = |&index: &usize| matches!(tokens[index], TokenTree::Group(_));
+    let groups: Vec<_> = (0..tokens.len()).filter(is_group).collect();
+    let (one, other) = (random.usize(..tokens.len()), random.usize(..tokens.len()));
+    match (random.u8(..10), random.choice(groups)) {
+        (0..6, Some(index)) => {
+            let TokenTree::Group(group) = &tokens[index] else { unreachable!() };
+            tokens[index] = Group::new(group.delimiter(), damage(group.stream(), random)).into();
+        }
+        _ => match random.u8(..5) {
+            0 => tokens.truncate(one),
+            1 => tokens.swap(one, other),
+            2 => tokens.insert(one, tokens[other].clone()),
+            3 => tokens[one] = tokens[other].clone(),
+            _ => drop(tokens.remove(one)),
+        },
+    }
+    tokens.into_iter().collect()
+}
+
+#[test]
+fn damaged_programs_never_make_it_panic() {
+    let cases = std::env::var("WORKFLOW_CASES").map_or(1500, |cases| cases.parse().unwrap());
+    let (programs, mut refused) = (valid_programs(), 0);
+    for seed in 0..cases {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let mut program = programs[random.usize(..programs.len())].clone();
+        for _ in 0..random.u8(1..4) {
+            program = damage(program, random);
+        }
+        // Half a lifetime is stopped by rustc's lexer, before any macro.
+        let text = program.to_string();
+        if text.parse::<TokenStream>().is_err() {
+            continue;
+        }
+        let expanded = std::panic::catch_unwind(|| expand_text(&text));
+        let expanded = expanded.unwrap_or_else(|_| panic!("seed {seed}: {program}"));
+        refused += u64::from(expanded.contains("compile_error"));
+    }
+    assert!(refused > cases / 2 && refused < cases, "{refused} of {cases} were refused");
+}
+
+#[test]
+fn valid_programs_expand_to_valid_items() {
+    for program in &valid_programs()[..2] {
+        let expanded = expand(program.clone());
+        assert!(!expanded.to_string().contains("compile_error"), "{expanded}");
+        syn::parse2::<syn::File>(expanded).unwrap();
+    }
+}
+
+#[test]
+fn bodies_and_a_stand_in_outlast_a_syntax_error() {
+    let items = "node a() { first_body() } node b(x) { second_body() } edge a -> ; node c() { third_body() }";
+    for (header, stand_in) in [("workflow W()", "async fn run"), ("workflow W(x)", "type W")] {
+        let expanded = expand_text(&format!("{header} {{ {items} }} workflow Next() {{}}"));
+        for kept in ["first_body", "second_body", "third_body", "struct Next", stand_in] {
+            assert!(expanded.contains(kept), "no `{kept}` in {expanded}");
+        }
+    }
+}
+
+fn ring(nodes: usize, is_closed: bool) -> String {
+    let declared: String = (0..nodes).map(|node| format!("node n{node}() {{}}")).collect();
+    let ends = (0..nodes).chain(is_closed.then_some(0)).map(|node| format!("n{node}"));
+    format!("workflow W() {{ {declared} edge {}; }}", ends.collect::<Vec<_>>().join(" => "))
+}
+
+#[test]
+fn one_node_past_the_limit_is_refused_without_its_bodies() {
+    assert!(!expand_text(&ring(2048, false)).contains("compile_error"));
+    let refused = expand_text(&ring(2049, false));
+    assert!(refused.contains("2049 nodes, and the limit is 2048") && refused.contains("nest"));
+    assert!(!refused.contains("n2048"));
+}
+
+#[test]
+fn lists_are_counted_before_they_are_multiplied() {
+    let list = vec!["a"; 10_000].join(", ");
+    let refused =
+        expand_text(&format!("workflow W() {{ node a() {{}} edge [{list}] => [{list}]; }}"));
+    assert!(refused.contains("100000000 edges, and the limit is 16384"));
+}
+
+#[test]
+fn a_cycle_of_any_length_is_printed_whole_on_a_small_stack() {
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    let refused = thread.spawn(|| expand_text(&ring(2048, true))).unwrap().join().unwrap();
+    assert!(refused.contains("cycle: n0 -> n1 -> n2 ") && refused.contains("n2047 -> n0"));
+}
+
+#[test]
+fn cycles_apart_are_each_reported_and_a_knot_only_once() {
+    let errors = |edges| {
+        let nodes = "node a() {} node b() {} node c() {} node d() {}";
+        expand_text(&format!("workflow W() {{ {nodes} {edges} }}"))
+            .matches("closes a cycle")
+            .count()
+    };
+    assert_eq!(errors("edge a => b => a; edge b => c => d => c;"), 2);
+    assert_eq!(errors("edge a => b => c => d => [a, b, c];"), 1);
+    assert_eq!(errors("edge a => [b, c] => d;"), 0);
+}
+
+#[test]
+fn types_are_written_as_people_write_them() {
+    for ty in [
+        "Vec<(A, &'a B)>",
+        "&'a mut [u8; 4]",
+        "&'static [T]",
+        "Box<dyn Fn(&str) -> u8 + Send + 'a>",
+        "<T as Iterator>::Item",
+        "impl Iterator<Item = (u8,)>",
+        "Cow<'_, str>",
+        "Pair<'a, 'b>",
+        "std::io::Result<()>",
+    ] {
+        assert_eq!(text::compact(syn::parse_str::<syn::Type>(ty).unwrap()), ty);
+    }
+}

@@ -84,9 +84,10 @@ pub mod __private {
     pub use crate::{Failure, Graph, Options, Panicked, Report, TimedOut};
     pub use core::clone::Clone;
     pub use core::convert::{From, Infallible};
-    pub use core::future::IntoFuture;
+    pub use core::future::{Future, IntoFuture};
     pub use core::iter::{IntoIterator, Iterator};
-    pub use core::marker::{PhantomData, Sized};
+    pub use core::marker::{PhantomData, Send, Sized, Sync};
+    pub use core::ops::Fn;
     pub use core::option::Option::{self, None, Some};
     pub use core::primitive::{bool, u32, usize};
     pub use core::result::Result::{self, Err, Ok};

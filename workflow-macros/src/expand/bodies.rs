@@ -6,12 +6,13 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::{at, checks, generated};
+use super::{at, checks, generated, interface};
 use crate::syntax::{Body, Node, Workflow};
 use crate::text;
 
 pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) -> TokenStream {
-    let (name, generics) = (&workflow.name, &workflow.generics);
+    let generics = &workflow.generics;
+    let marker = interface::marker(&quote!(__wf), generics);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (detached, ordinary): (Vec<_>, Vec<_>) =
         nodes.partition(|node| is_detached(workflow, node));
@@ -32,8 +33,7 @@ pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) ->
         )]
     };
     quote! {
-        #[allow(deprecated)]
-        struct __Bodies #generics (#name #arguments) #where_clause;
+        struct __Bodies #generics (#marker) #where_clause;
 
         #allowed
         impl #parameters __Bodies #arguments #where_clause {

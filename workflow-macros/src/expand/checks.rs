@@ -8,7 +8,7 @@ use syn::Type;
 use syn::spanned::Spanned;
 
 use super::{at, interface};
-use crate::graph::{Graph, Link, Source, Target};
+use crate::graph::{Graph, Link, Source, Target, Wrapping};
 use crate::syntax::{Marker, Node, Workflow};
 use crate::{text, types};
 
@@ -48,8 +48,23 @@ fn mismatch(graph: &Graph<'_>, link: &Link<'_>, given: &str, taken: &str) -> Wor
     Wording {
         message: format!("mismatched types: `{from}` {verb} `{given}`, but `{to}` takes `{taken}`"),
         label: format!("expected `{taken}`, found `{given}`"),
-        notes: unread_wrapper(graph, link).into_iter().collect(),
+        notes: unread_wrapper(graph, link).into_iter().chain(read_wrapper(graph, link)).collect(),
     }
+}
+
+/// Explains why the type that a port takes is only a part of the one that it declares.
+fn read_wrapper(graph: &Graph<'_>, link: &Link<'_>) -> Option<String> {
+    let meaning = match link.reading.wrapping {
+        Wrapping::Bare => return None,
+        Wrapping::Option => "the `Option` stands for a skip",
+        Wrapping::Result => "the `Result` stands for a failure",
+        Wrapping::OptionOfResult | Wrapping::ResultOfOption => {
+            "`Option` and `Result` stand for a skip and a failure"
+        }
+    };
+    let declared = graph.port(link.target).map(|port| &port.ty).or(graph.syntax.success_type())?;
+    let (declared, from) = (escaped(declared), graph.source_name(link.source));
+    Some(format!("in `{declared}`, {meaning} of `{from}`; the type of its value goes inside"))
 }
 
 /// Explains an `Option` or a `Result` that the user may have meant for a skip or a failure.
@@ -95,19 +110,8 @@ pub fn fits(graph: &Graph<'_>, link: &Link<'_>, port: &Type, value: &TokenStream
     check(
         span,
         &mismatch(graph, link, "{Self}", "{Port}"),
-        &quote!(
-            trait __Fits<Port> {
-                fn fit(self) -> Port;
-            }
-        ),
-        &quote!(
-            impl<T> __Fits<T> for T {
-                #[inline]
-                fn fit(self) -> T {
-                    self
-                }
-            }
-        ),
+        &quote! { trait __Fits<Port> { fn fit(self) -> Port; } },
+        &quote! { impl<T> __Fits<T> for T { #[inline] fn fit(self) -> T { self } } },
         &quote_spanned!(span=> let __given = #value; __Fits::<#port>::fit(__given)),
     )
 }
@@ -124,11 +128,7 @@ pub fn lends(
     check(
         span,
         &mismatch(graph, link, given, "&{U}"),
-        &quote!(
-            trait __Lends<U: ?__wf::Sized, Path> {
-                fn lend(&self) -> &U;
-            }
-        ),
+        &quote! { trait __Lends<U: ?__wf::Sized, Path> { fn lend(&self) -> &U; } },
         &quote! {
             impl<T: ?__wf::Sized + __wf::Lends<U, Path>, U: ?__wf::Sized, Path> __Lends<U, Path> for T {
                 #[inline]
@@ -150,19 +150,15 @@ pub fn cloner(span: Span, why: &str, repair: &str, reference: &TokenStream) -> T
     check(
         span,
         &wording,
-        &quote!(
-            trait __Copies: __wf::Sized {
-                fn cloner(&self) -> fn(&Self) -> Self;
-            }
-        ),
-        &quote!(
+        &quote! { trait __Copies: __wf::Sized { fn cloner(&self) -> fn(&Self) -> Self; } },
+        &quote! {
             impl<T: __wf::Clone> __Copies for T {
                 #[inline]
                 fn cloner(&self) -> fn(&T) -> T {
                     T::clone
                 }
             }
-        ),
+        },
         &quote_spanned!(span=> let __given = #reference; __Copies::cloner(__given)),
     )
 }
@@ -178,17 +174,15 @@ pub fn iterates(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) ->
     check(
         span,
         &wording,
-        &quote!(
-            trait __Collection {
-                type Items;
-                fn items(self) -> Self::Items;
-            }
-        ),
+        &quote! { trait __Collection<Items, Impl> { fn items(self) -> Items; } },
         &quote! {
-            impl<T: __wf::IntoIterator> __Collection for T {
-                type Items = T::IntoIter;
+            impl<T: __wf::IntoIterator> __Collection<T::IntoIter, ()> for T {
                 #[inline]
                 fn items(self) -> T::IntoIter { self.into_iter() }
+            }
+            #[diagnostic::do_not_recommend]
+            impl<T: __wf::Decoy> __Collection<T, __wf::bool> for T {
+                fn items(self) -> T { self }
             }
         },
         &quote_spanned!(span=> let __given = #collection; __Collection::items(__given)),
@@ -224,11 +218,7 @@ pub fn raised(workflow: &Workflow, node: &Node) -> TokenStream {
     check(
         span,
         &wording,
-        &quote!(
-            trait __Raises<E, Kind> {
-                fn raise(self, kind: Kind) -> E;
-            }
-        ),
+        &quote! { trait __Raises<E, Kind> { fn raise(self, kind: Kind) -> E; } },
         &quote! {
             impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind> for X {
                 #[inline]
@@ -253,18 +243,14 @@ pub fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span)
     check(
         span,
         &wording,
-        &quote!(
-            trait __Converts<E> {
-                fn convert(self) -> E;
-            }
-        ),
-        &quote!(
+        &quote! { trait __Converts<E> { fn convert(self) -> E; } },
+        &quote! {
             impl<X, E: __wf::From<X>> __Converts<E> for X {
                 fn convert(self) -> E {
                     E::from(self)
                 }
             }
-        ),
+        },
         &quote_spanned!(span=> |__error: __wf::#from| __Converts::<#error>::convert(__error)),
     )
 }
@@ -319,18 +305,14 @@ pub fn cloned_failure(graph: &Graph<'_>, link: &Link<'_>, port: &Type) -> TokenS
     check(
         span,
         &wording,
-        &quote!(
-            trait __Copies<E> {
-                fn copy(&self) -> Self;
-            }
-        ),
-        &quote!(
+        &quote! { trait __Copies<E> { fn copy(&self) -> Self; } },
+        &quote! {
             impl<E: __wf::Clone> __Copies<E> for __wf::Failure<E> {
                 fn copy(&self) -> Self {
                     __wf::Clone::clone(self)
                 }
             }
-        ),
+        },
         &quote_spanned!(span=> __Copies::<#error>::copy(__failure)),
     )
 }
@@ -353,17 +335,15 @@ pub fn awaited(node: &Node, function: &syn::ExprPath, call: &TokenStream) -> Tok
     let future = check(
         span,
         &wording,
-        &quote!(
-            trait __Async {
-                type Future;
-                fn future(self) -> Self::Future;
-            }
-        ),
+        &quote! { trait __Async<Future, Impl> { fn future(self) -> Future; } },
         &quote! {
-            impl<T: __wf::IntoFuture> __Async for T {
-                type Future = T::IntoFuture;
+            impl<T: __wf::IntoFuture> __Async<T::IntoFuture, ()> for T {
                 #[inline]
                 fn future(self) -> T::IntoFuture { self.into_future() }
+            }
+            #[diagnostic::do_not_recommend]
+            impl<T: __wf::Decoy> __Async<T, __wf::bool> for T {
+                fn future(self) -> T { self }
             }
         },
         &quote_spanned!(span=> __Async::future(__given)),

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use proc_macro2::{Group, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
+use syn::Visibility;
 
 use super::{bodies, interface};
 use crate::errors::Errors;
@@ -11,7 +12,7 @@ use crate::graph::is_oversized;
 use crate::syntax::{Body, Broken, Workflow};
 
 pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> TokenStream {
-    let errors = errors.into_result().err().map(syn::Error::into_compile_error);
+    let Err(error) = errors.into_result() else { return TokenStream::new() };
     let nodes = if is_oversized(workflow) { &[] } else { &workflow.nodes[..] };
     let mut names = HashSet::new();
     let (sound, flawed): (Vec<_>, Vec<_>) =
@@ -23,29 +24,50 @@ pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> T
     let for_editors = for_editors(flawed.chain(&workflow.stray_bodies));
 
     let bodies = bodies::expand(workflow, sound.into_iter());
-    let methods = interface::methods(workflow, &quote!(loop {}));
-    let items = quote! {
-        #[allow(unused)]
-        const _: () = {
+    let Workflow { attributes, visibility, name, generics, .. } = workflow;
+    // These attributes add functions, which only a checked graph can give.
+    let (stand_in, methods) = if attributes.durable.is_some() || attributes.testable.is_some() {
+        let scoped = attributes.scoped.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        (
+            erroneous_type(&quote!(#(#scoped)*), visibility, &quote!(#name #generics), error),
+            quote!(),
+        )
+    } else {
+        let methods = interface::methods(workflow, &quote!(loop {}));
+        let graph = quote!(
             static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan::EMPTY);
-            #bodies
-            #methods
-        };
+        );
+        let (errors, ty) =
+            (error.into_compile_error(), interface::declare_type(runtime, workflow, &quote!()));
+        (ty, quote!(#errors #graph #methods))
     };
-    let stand_in = interface::enclose(runtime, workflow, &TokenStream::new(), &items);
-    quote!(#errors #stand_in #for_editors)
+    let items = interface::hide(
+        runtime,
+        workflow,
+        &quote!(#[allow(unused)] const _: () = { #bodies #methods };),
+    );
+    quote!(#stand_in #items #for_editors)
 }
 
-/// Without a signature, the stand-in is a type that is an error: rustc says no more about those.
-pub fn broken(broken: &Broken) -> TokenStream {
-    let Broken { error, visibility, name, bodies } = broken;
-    let mut errors = error.into_iter().map(syn::Error::into_compile_error);
-    let stand_in = name.as_ref().map(|name| {
-        let first = errors.next().into_token_stream();
-        quote!(#visibility type #name = #first;)
-    });
+pub fn broken(Broken { error, visibility, name, bodies }: Broken) -> TokenStream {
+    let stand_in = match name {
+        Some(name) => erroneous_type(&quote!(), &visibility, &quote!(#name), error),
+        None => error.into_compile_error(),
+    };
     let for_editors = for_editors(bodies.iter());
-    quote!(#stand_in #(#errors)* #for_editors)
+    quote!(#stand_in #for_editors)
+}
+
+/// Reports `error` from within a type, about whose uses rustc then says no more.
+fn erroneous_type(
+    cfg: &TokenStream,
+    visibility: &Visibility,
+    name: &TokenStream,
+    error: syn::Error,
+) -> TokenStream {
+    let mut errors = error.into_iter().map(syn::Error::into_compile_error);
+    let first = errors.next();
+    quote!(#cfg #visibility type #name = [(); #first]; #(#cfg #errors)*)
 }
 
 /// Bodies whose ports are unknown: rustc would only add errors, but an editor can still complete.

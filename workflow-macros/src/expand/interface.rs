@@ -1,35 +1,40 @@
 //! What the user sees of a workflow: its type and its functions.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Attribute, Generics, Meta};
 
-use super::{checks, generated};
+use super::{at, checks, generated, testing};
 use crate::syntax::Workflow;
 use crate::types;
 
-/// Declares the type, and hides `items` beside it.
-pub fn enclose(
+pub fn declare_type(
     runtime: &TokenStream,
     workflow: &Workflow,
     more_docs: &TokenStream,
-    items: &TokenStream,
 ) -> TokenStream {
     let Workflow { attributes, visibility, name, generics, .. } = workflow;
     let (docs, plain) = (&attributes.docs, &attributes.plain);
-    let scoped: Vec<_> = attributes.scoped.iter().map(without_expectation).collect();
-    let (marker, where_clause) = (marker(runtime, generics), &generics.where_clause);
+    let scoped = attributes.scoped.iter().map(without_expectation);
+    let (marker, where_clause) =
+        (marker(&quote!(#runtime::__private), generics), &generics.where_clause);
     quote! {
         #(#docs)* #more_docs #(#scoped)* #(#plain)*
         #[allow(missing_copy_implementations, missing_debug_implementations)]
         #visibility struct #name #generics #where_clause {
             _generics: #marker,
         }
+    }
+}
 
+/// Keeps `items` out of the user's namespace, and lets them call the runtime `__wf`.
+pub fn hide(runtime: &TokenStream, workflow: &Workflow, items: &TokenStream) -> TokenStream {
+    let scoped = workflow.attributes.scoped.iter().map(without_expectation);
+    quote! {
         #(#scoped)*
         const _: () = {
             use #runtime::__private as __wf;
-            use __wf::{ProbeAny as _, ProbeConst as _, ProbeDeref as _};
+            use __wf::{NoWorkflow as _, ProbeAny as _, ProbeConst as _, ProbeDeref as _};
 
             #items
         };
@@ -48,8 +53,8 @@ fn without_expectation(attribute: &Attribute) -> TokenStream {
 }
 
 /// Uses every generic parameter, and is `Send` and `Sync` whatever they are.
-fn marker(runtime: &TokenStream, generics: &Generics) -> TokenStream {
-    let phantom = quote!(#runtime::__private::PhantomData);
+pub fn marker(private: &TokenStream, generics: &Generics) -> TokenStream {
+    let phantom = quote!(#private::PhantomData);
     let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
     let types = generics.type_params().map(|parameter| &parameter.ident);
     quote!(#phantom<fn() -> (#(&#lifetimes (),)* #(#phantom<#types>,)*)>)
@@ -88,10 +93,8 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
         let (lints, ident, ty) = (&input.lints, &input.ident, &input.ty);
         quote_spanned!(ident.span()=> #(#lints)* #ident: #ty)
     });
-    let options = match &*names.iter().map(Ident::to_string).collect::<Vec<_>>() {
-        names if names.iter().any(|name| name == "options") => quote!(__options),
-        _ => quote!(options),
-    };
+    let is_taken = workflow.inputs.iter().any(|input| input.name == "options");
+    let options = if is_taken { quote!(__options) } else { quote!(options) };
 
     let from_timeout = workflow.attributes.timeout.as_ref().map_or(quote!(__wf::None), |timeout| {
         let subject = format!("workflow `{name}`");
@@ -103,7 +106,32 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
     } else {
         quote!(__wf::infallible(__result))
     };
-    quote! {
+    let inputs = quote!(__options: __wf::Options<'_>, #(#inputs),*);
+    let span = at(name.span());
+    let execute = if workflow.attributes.testable.is_some() {
+        let stand_ins = testing::stand_ins_type(workflow, &quote!('_));
+        quote_spanned! {span=>
+            /// Runs this workflow as `run_with` does, with closures in place of some bodies.
+            #visibility async fn run_with_stand_ins(
+                __stand_ins: #stand_ins,
+                #options: __wf::Options<'_>,
+                #(#names: #types),*
+            ) -> #report {
+                Self::__execute_with(__wf::Some(&__stand_ins), #options, #(#names),*).await
+            }
+
+            async fn __execute(__options: __wf::Options<'_>, #(#names: #types),*) -> #report {
+                Self::__execute_with(__wf::None, __options, #(#names),*).await
+            }
+
+            async fn __execute_with(__stand_ins: __wf::Option<&#stand_ins>, #inputs) -> #report {
+                #execute
+            }
+        }
+    } else {
+        quote_spanned!(span=> async fn __execute(#inputs) -> #report { #execute })
+    };
+    quote_spanned! {span=>
         #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, deprecated)]
         impl #parameters #name #arguments #where_clause {
             /// The nodes, ports and edges of this workflow.
@@ -133,9 +161,7 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
                 __wf::Some(#declared)
             }
 
-            async fn __execute(__options: __wf::Options<'_>, #(#inputs),*) -> #report {
-                #execute
-            }
+            #execute
         }
     }
 }

@@ -14,6 +14,7 @@ mod plan;
 mod ports;
 mod state;
 mod tasks;
+mod testing;
 mod values;
 
 use proc_macro2::{Ident, Span, TokenStream};
@@ -29,8 +30,11 @@ pub fn workflow(runtime: &TokenStream, graph: &Graph<'_>) -> TokenStream {
     let plan = plan::expand(graph);
     let (declaration, groups) = (state.declaration(), nodes::expand(&state));
     let methods = interface::methods(graph.syntax, &state.execute());
-    let items = quote!(#bodies #plan #declaration #groups #methods);
-    interface::enclose(runtime, graph.syntax, &docs::attribute(graph), &items)
+    let testing = graph.syntax.attributes.testable.as_ref().map(|_| testing::expand(graph.syntax));
+    let items = quote!(#bodies #plan #declaration #groups #methods #testing);
+    let mut all = interface::declare_type(runtime, graph.syntax, &docs::attribute(graph));
+    all.extend(interface::hide(runtime, graph.syntax, &items));
+    all
 }
 
 /// For generated tokens that errors should place at the user's. Lints still know them as ours.

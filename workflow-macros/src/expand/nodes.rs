@@ -52,7 +52,7 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (workflow, node) = (state.graph.syntax, &state.graph.nodes[index]);
     let parameters = quote!(__state: &mut Self, __turn: &__wf::Turn<'_>);
     let deliveries = values::deliver_output(state, index);
-    if tasks::is_needed(node.syntax) {
+    if tasks::is_needed(node.syntax) || workflow.attributes.testable.is_some() {
         let task = tasks::expand(state, index);
         return quote!(__wf::task_node(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
     }

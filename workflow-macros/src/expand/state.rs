@@ -4,10 +4,10 @@
 //! outside the struct, so that slots can refer to it. Inputs are lent straight from the caller.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Generics, Index, Lifetime, Type, parse_quote};
 
-use super::{interface, outputs, plan, ports, tasks, values};
+use super::{at, interface, outputs, plan, ports, tasks, testing, values};
 use crate::graph::{Graph, Link, Source};
 use crate::{text, types};
 
@@ -150,6 +150,10 @@ impl<'g, 'a> State<'g, 'a> {
         let slots = self.slots.fields(|_, _, ty| quote!(__wf::Option<#ty>));
         let homes = self.homes.fields(|_, _, ty| quote!(__wf::Home<'__run, #ty>));
         let shelf = self.has_shelf().then(|| quote!(shelf: &'__run __wf::Shelf<#error>,));
+        let stand_ins = workflow.attributes.testable.as_ref().map(|_| {
+            let ty = testing::stand_ins_type(workflow, &quote!('__run));
+            quote!(stand_ins: __wf::Option<&'__run #ty>,)
+        });
         let straight = plan::straight(self.graph);
         let wires = quote! {
             type Error = #error;
@@ -177,7 +181,7 @@ impl<'g, 'a> State<'g, 'a> {
                 workflow: __wf::PhantomData<#name #arguments>,
                 lifetimes: __wf::PhantomData<(#(&#lifetimes (),)*)>,
                 failures: __wf::Failures<#error>,
-                #shelf #(#inputs)* #slots #homes
+                #shelf #stand_ins #(#inputs)* #slots #homes
             }
 
             #wires
@@ -211,8 +215,10 @@ impl<'g, 'a> State<'g, 'a> {
         ]
         .map(|tokens| self.has_shelf().then_some(tokens));
         let deliveries = (0..graph.inputs.len()).map(|input| values::deliver_input(self, input));
+        let stand_ins =
+            graph.syntax.attributes.testable.as_ref().map(|_| quote!(stand_ins: __stand_ins,));
         let output = ports::output(self);
-        quote! {
+        quote_spanned! {at(graph.syntax.name.span())=>
             #timeout
             #make_shelf
             let mut __homes = (#((#empty_homes),)*);
@@ -221,7 +227,7 @@ impl<'g, 'a> State<'g, 'a> {
                     workflow: __wf::PhantomData::<Self>,
                     lifetimes: __wf::PhantomData,
                     failures: __wf::Failures::new(),
-                    #shelf #(#inputs)* #slots #homes
+                    #shelf #stand_ins #(#inputs)* #slots #homes
                 };
                 #(#deliveries)*
                 let __ending = __wf::run::<#count, { __wf::words_for(#count) }, _, _>(

@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::state::State;
-use super::{at, bodies, checks, interface, outputs, ports, values};
+use super::{at, bodies, checks, interface, outputs, ports, testing, values};
 use crate::graph::{Graph, Link, Node, Source};
 use crate::syntax::{self, Body, Duration, Retry, Setting};
 use crate::{text, types};
@@ -40,8 +40,10 @@ pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
         &layers.ports,
         node.incoming.iter().take(layers.ports.len()).map(|&link| ports::receive(state, link)),
     );
+    let stand_in = graph.syntax.attributes.testable.as_ref().map(|_| testing::bind_stand_in(index));
     let task = layers.when();
     quote! {
+        #stand_in
         #(#contexts)*
         #(#[allow(clippy::let_unit_value)] let #names = #values;)*
         #task
@@ -65,13 +67,15 @@ pub fn duration(duration: &Duration) -> TokenStream {
             let (seconds, nanos) = (duration.as_secs(), duration.subsec_nanos());
             quote_spanned!(at(*span)=> __wf::Duration::new(#seconds, #nanos))
         }
-        Duration::Expression(expression) => typed(&quote!(__wf::Duration), expression),
+        Duration::Expression(expression) => typed("Duration", expression),
     }
 }
 
 /// The user's expression, with any mismatch reported on it alone.
-fn typed(ty: &TokenStream, expression: &TokenStream) -> TokenStream {
-    quote!({ let __setting: #ty = #expression; __setting })
+fn typed(ty: &str, expression: &TokenStream) -> TokenStream {
+    let span = at(expression.span());
+    let ty = Ident::new(ty, span);
+    quote_spanned!(span=> { let __setting: __wf::#ty = #expression; __setting })
 }
 
 /// Each method gives an expression for one adapter and those within it.
@@ -85,7 +89,7 @@ impl Layers<'_, '_> {
     fn when(&self) -> TokenStream {
         let task = self.each();
         let Some(when) = &self.node.syntax.attributes.when else { return task };
-        let condition = typed(&quote!(__wf::bool), &when.value);
+        let condition = typed("bool", &when.value);
         quote!(__wf::When::new(move || if #condition { __wf::Some(#task) } else { __wf::None }))
     }
 
@@ -98,7 +102,7 @@ impl Layers<'_, '_> {
             task = quote!(__wf::KeepGoing::new(#task, <Self as __wf::Wires>::lens().message));
         }
         let limit = match (&each.value.limit, &attributes.blocking) {
-            (Some(limit), _) => typed(&quote!(__wf::usize), limit),
+            (Some(limit), _) => typed("usize", limit),
             (None, Some(_)) => quote!(__wf::cores()),
             (None, None) => quote!(__wf::DEFAULT_LIMIT),
         };
@@ -140,8 +144,8 @@ impl Layers<'_, '_> {
         let Some(Setting { value: retry, .. }) = &self.node.syntax.attributes.retry else {
             return task;
         };
-        let retries = typed(&quote!(__wf::u32), &retry.retries);
-        let jitter = retry.jitter.iter().map(|jitter| typed(&quote!(__wf::bool), jitter));
+        let retries = typed("u32", &retry.retries);
+        let jitter = retry.jitter.iter().map(|jitter| typed("bool", jitter));
         let [backoff, max_backoff, within] = [&retry.backoff, &retry.max_backoff, &retry.within]
             .map(|setting| setting.iter().map(duration));
         // `each` has made the cloners for all ports but its own.
@@ -188,7 +192,7 @@ impl Layers<'_, '_> {
         let body = bodies::path(self.graph.syntax, syntax);
         let is_nested = matches!(syntax.body, Body::Workflow(_));
         let link = is_nested.then(|| quote!(__link,));
-        let span = syntax.attributes.thread().map_or_else(Span::call_site, |(_, span)| at(span));
+        let span = at(syntax.ident.span());
         let call = quote_spanned!(span=> #body(#link #(#ports),*));
         let is_spawned = syntax.attributes.spawn.is_some();
         let work = match syntax.attributes.blocking {
@@ -196,7 +200,16 @@ impl Layers<'_, '_> {
             None if is_spawned => quote_spanned!(span=> __wf::spawned(#call)),
             None => quote!(__wf::Call::new(#call)),
         };
-        if is_nested { quote!(__wf::Nested::new(#is_spawned, move |__link| #work)) } else { work }
+        let work = if is_nested {
+            quote!(__wf::Nested::new(#is_spawned, move |__link| #work))
+        } else {
+            work
+        };
+        if self.graph.syntax.attributes.testable.is_some() {
+            testing::replaceable(&work, ports)
+        } else {
+            work
+        }
     }
 
     /// A closure that turns the body's output into the attempt's exit.

@@ -8,6 +8,7 @@ mod catch_panic;
 mod each;
 mod nested;
 mod retry;
+mod stand_in;
 #[cfg(feature = "tokio")]
 mod thread;
 #[cfg(feature = "tokio")]
@@ -21,10 +22,11 @@ use std::time::Duration;
 pub use attempt::{Attempt, Call, Work};
 pub use catch_panic::CatchPanic;
 pub use each::{DEFAULT_LIMIT, Each, KeepGoing, cores};
-pub use nested::{Link, Nested};
+pub use nested::{Link, Nested, NoWorkflow};
 #[cfg(feature = "tokio")]
 pub use retry::TokioClock;
 pub use retry::{Backoff, Clock, Retry, advise};
+pub use stand_in::{Replaceable, Reply};
 #[cfg(feature = "tokio")]
 pub use thread::{blocking, spawned};
 #[cfg(feature = "tokio")]

@@ -10,23 +10,21 @@ use super::Work;
 use crate::executor::Turn;
 
 /// A body that runs as a tokio task of its own.
-pub fn spawned<F>(future: F) -> impl Work<Output = F::Output>
+pub fn spawned<F>(future: F) -> Thread<F, F::Output>
 where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
-    let launch = move || {
+    let launch = |future: F| {
         #[cfg(feature = "tracing")]
         let future = tracing::Instrument::in_current_span(future);
         tokio::spawn(future)
     };
-    Thread { launch: Some(launch), handle: None }
+    Thread { body: Some(future), launch, handle: None }
 }
 
 /// A body that runs on tokio's blocking pool.
-pub fn blocking<T: Send + 'static>(
-    body: impl FnOnce() -> T + Send + 'static,
-) -> impl Work<Output = T> {
-    let launch = move || {
+pub fn blocking<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(body: F) -> Thread<F, T> {
+    let launch = |body: F| {
         #[cfg(feature = "tracing")]
         let body = {
             let span = tracing::Span::current();
@@ -34,25 +32,28 @@ pub fn blocking<T: Send + 'static>(
         };
         tokio::task::spawn_blocking(body)
     };
-    Thread { launch: Some(launch), handle: None }
+    Thread { body: Some(body), launch, handle: None }
 }
 
 /// Launches at its first poll, and does not end before its task has.
-struct Thread<Launch, T> {
-    launch: Option<Launch>,
+///
+/// It has no bounds of its own, so that a body that is not `Send` gives just one error.
+pub struct Thread<Body, T> {
+    body: Option<Body>,
+    launch: fn(Body) -> JoinHandle<T>,
     handle: Option<JoinHandle<T>>,
 }
 
-// The future inside `launch` is only ever moved to tokio, never polled here.
-impl<Launch, T> Unpin for Thread<Launch, T> {}
+// The body is only ever moved to tokio, never polled here.
+impl<Body, T> Unpin for Thread<Body, T> {}
 
-impl<Launch: FnOnce() -> JoinHandle<T>, T> Work for Thread<Launch, T> {
+impl<Body, T> Work for Thread<Body, T> {
     type Output = T;
 
     fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<T>> {
         let aborts = turn.signal.aborts();
-        if let Some(launch) = self.launch.take().filter(|_| !aborts) {
-            self.handle = Some(launch());
+        if let Some(body) = self.body.take().filter(|_| !aborts) {
+            self.handle = Some((self.launch)(body));
         }
         let Some(handle) = &mut self.handle else { return Poll::Ready(None) };
         if aborts {
@@ -68,7 +69,7 @@ impl<Launch: FnOnce() -> JoinHandle<T>, T> Work for Thread<Launch, T> {
     }
 }
 
-impl<Launch, T> Drop for Thread<Launch, T> {
+impl<Body, T> Drop for Thread<Body, T> {
     fn drop(&mut self) {
         if let Some(handle) = &self.handle {
             handle.abort();

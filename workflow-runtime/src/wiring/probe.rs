@@ -142,6 +142,10 @@ impl Plain {
     }
 }
 
+/// Nothing implements it. A check with a second impl that needs this infers nothing when it
+/// fails, so that no more errors follow.
+pub trait Decoy {}
+
 /// The error of a node of this `Kind` becomes `E`, as `?` would convert it.
 pub trait Raises<E, Kind> {
     fn raise(self) -> E;

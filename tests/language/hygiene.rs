@@ -1,0 +1,163 @@
+//! The macro works wherever it stands, and adds no warnings.
+
+#![deny(warnings, clippy::pedantic, missing_docs, unused_results, unreachable_pub)]
+#![deny(elided_lifetimes_in_paths, missing_debug_implementations, unused_qualifications)]
+#![forbid(unsafe_code)]
+
+use workflow_runtime::{Options, Status, workflow};
+
+#[allow(dead_code, non_camel_case_types)]
+mod shadowed {
+    struct Option;
+    struct Some;
+    struct None;
+    struct Ok;
+    struct Err;
+    struct Vec;
+    struct Box;
+    struct Duration;
+    struct Options;
+    struct Report;
+    struct usize;
+    struct bool;
+    trait Clone {}
+    trait From {}
+    trait Future {}
+    trait Send {}
+    trait Sized {}
+    trait Fn {}
+    trait IntoIterator {}
+    mod std {}
+    mod core {}
+    mod workflow_runtime {}
+    const STATE: u8 = 0;
+    #[allow(non_upper_case_globals)]
+    const value: u8 = 0;
+
+    type Text = ::std::string::String;
+
+    async fn length(text: &str) -> u8 {
+        text.len().try_into().unwrap()
+    }
+
+    ::workflow_runtime::workflow! {
+        #[timeout(1h)]
+        #[testable]
+        pub(super) workflow Shadowed(words: [Text; 2]) -> ::std::io::Result<u8> {
+            #[when(true)]
+            #[each(word, limit = 1)]
+            #[retry(1, jitter)]
+            #[timeout(1s)]
+            #[catch_panic]
+            node length(word: &str) -> u8 = length;
+            node sum(length: ::std::option::Option<&[u8]>) -> u8 { length.unwrap().iter().sum() }
+            node kept(sum: Result<u8, &::std::io::Error>) -> u8 { sum.unwrap() }
+            edge words -> length -> sum -> kept -> return;
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_prelude_may_be_shadowed() {
+    assert_eq!(shadowed::Shadowed::run(["a".into(), "bc".into()]).await.unwrap(), 3);
+}
+
+#[tokio::test]
+async fn the_macro_may_be_renamed_or_reexported() {
+    mod facade {
+        pub(super) use workflow_runtime::workflow as graph;
+    }
+    facade::graph! {
+        workflow One() -> u8 {
+            node one() -> u8 { 1 }
+            edge one -> return;
+        }
+    }
+    assert_eq!(One::run().await, 1);
+}
+
+#[tokio::test]
+async fn names_may_be_keywords_or_the_macros_own() {
+    workflow! {
+        workflow r#Type(r#type: u8, options: u8, state: u8) -> u8 {
+            node run(r#type: u8, options: u8) -> u8 { r#type + options }
+            #[when(r#in > 0 && turn > 0)]
+            node node(r#in: u8, turn: u8) -> u8 { r#in }
+            node edge(node: Option<u8>) -> u8 { node.unwrap_or(0) }
+            node r#move(edge: u8) -> u8 { edge }
+            node workflow(mut r#move: u8) -> u8 { r#move += 1; r#move }
+            node new(workflow: u8) -> u8 { workflow }
+            edge [r#type, options] -> run -> node.r#in -> edge -> r#move -> workflow -> new -> return;
+            edge state -> node.turn;
+        }
+    }
+    let report = Type::run_with(Options::new(), 1, 2, 1).await;
+    assert_eq!(report.status("move"), Some(Status::Succeeded));
+    assert_eq!(report.into_result().unwrap(), 4);
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_part_may_come_from_another_macro() {
+    macro_rules! declare {
+        ($(#[$meta:meta])* $vis:vis $name:ident($input:ident: $ty:ty) -> $output:ty, $maybe:ty, $limit:literal, $test:expr, $body:block, $function:path) => {
+            workflow! {
+                $(#[$meta])*
+                $vis workflow $name($input: $ty) -> $output {
+                    #[when($test)]
+                    #[timeout($limit)]
+                    node first($input: $ty) -> $output $body
+                    node second(first: $maybe) -> usize = $function;
+                    edge $input -> first -> second -> return;
+                }
+            }
+        };
+    }
+    async fn or_zero(length: Option<usize>) -> usize {
+        tokio::task::yield_now().await;
+        length.unwrap_or(0)
+    }
+    declare! {
+        /// Documented.
+        #[on_failure(fail_fast)]
+        Length(text: &str) -> std::io::Result<usize>, Option<usize>, 1.5s, text != "skip", { Ok(text.len()) }, or_zero
+    }
+    assert_eq!((Length::run("abc").await.unwrap(), Length::run("skip").await.unwrap()), (3, 0));
+}
+
+#[tokio::test]
+async fn generics_take_lifetimes_constants_defaults_and_where_clauses() {
+    workflow! {
+        workflow Join<'a, T: ?Sized, const N: usize, S = char>(parts: [&'a T; N], glue: S) -> String
+        where
+            T: AsRef<str>,
+            S: ToString,
+        {
+            #[each(part)]
+            node text(part: &'a T) -> &'a str { part.as_ref() }
+            node join(text: &[&'a str], glue: S) -> String { format!("{N}: {}", text.join(&glue.to_string())) }
+            edge parts -> text;
+            edge [text, glue] -> join -> return;
+        }
+    }
+    assert_eq!(Join::run(["a", "b"], '+').await, "2: a+b");
+}
+
+#[tokio::test]
+async fn docs_lints_and_cfg_are_kept() {
+    workflow! {
+        #[cfg(any())]
+        workflow Kept() -> Missing {}
+
+        /// Documented.
+        #[cfg(test)]
+        #[allow(non_snake_case)]
+        workflow Kept() -> u8 {
+            /// Documented too.
+            #[expect(unused_variables)]
+            node Loud() -> u8 { let unused = 0; 1 }
+            node quiet(#[allow(unused_variables)] Loud: u8) -> u8 { 2 }
+            edge Loud -> quiet -> return;
+        }
+    }
+    assert_eq!(Kept::run().await, 2);
+}

@@ -1,0 +1,13 @@
+use workflow_runtime::workflow;
+
+workflow! {
+    workflow W(files: Vec<String>) {
+        #[each(file, limit = 0)]
+        node parse(file: String) {}
+        edge files -> parse;
+    }
+}
+
+fn main() {
+    let _ = W::run(vec![]);
+}

@@ -1,0 +1,15 @@
+use workflow_runtime::workflow;
+
+struct Oops;
+
+workflow! {
+    workflow W() -> Result<(), Oops> {
+        node fetch() -> Result<u8, Oops> { Ok(1) }
+        node show(_fetch: Result<u8, String>) {}
+        edge fetch -> show;
+    }
+}
+
+fn main() {
+    let _ = W::run();
+}

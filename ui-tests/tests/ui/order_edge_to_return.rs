@@ -1,0 +1,12 @@
+use workflow_runtime::workflow;
+
+workflow! {
+    workflow W() -> u8 {
+        node a() -> u8 { 1 }
+        edge a => return;
+    }
+}
+
+fn main() {
+    let _ = W::run();
+}

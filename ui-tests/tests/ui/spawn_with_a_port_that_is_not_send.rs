@@ -1,0 +1,13 @@
+use workflow_runtime::workflow;
+
+workflow! {
+    workflow W(count: std::rc::Rc<u8>) {
+        #[spawn]
+        node hash(_count: std::rc::Rc<u8>) {}
+        edge count -> hash;
+    }
+}
+
+fn main() {
+    let _ = W::run(std::rc::Rc::new(1));
+}

@@ -1,0 +1,11 @@
+use workflow_runtime::workflow;
+
+workflow! {
+    workflow W {
+        node a() {}
+    }
+}
+
+fn main() {
+    let _ = W::run();
+}

@@ -1,0 +1,10 @@
+flows::workflow! {
+    workflow W() {
+        #[blocking]
+        node fetch() {}
+    }
+}
+
+fn main() {
+    let _ = W::run();
+}

@@ -1,0 +1,44 @@
+//! A closure in place of a node's body, for `#[testable]`.
+
+use std::pin::Pin;
+use std::task::Poll;
+
+use pin_project_lite::pin_project;
+
+use super::Work;
+use crate::executor::Turn;
+
+/// What a stand-in gives. A plain value is not boxed, so it need not be `Send`.
+pub enum Reply<T> {
+    Now(T),
+    Later(Pin<Box<dyn Future<Output = T> + Send>>),
+}
+
+impl<T> Reply<T> {
+    pub async fn wait(self) -> T {
+        match self {
+            Self::Now(output) => output,
+            Self::Later(future) => future.await,
+        }
+    }
+}
+
+pin_project! {
+    /// A node's body, or its stand-in.
+    #[project = Projection]
+    pub enum Replaceable<Body, StandIn> {
+        Body { #[pin] work: Body },
+        StandIn { #[pin] work: StandIn },
+    }
+}
+
+impl<Body: Work, StandIn: Work<Output = Body::Output>> Work for Replaceable<Body, StandIn> {
+    type Output = Body::Output;
+
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<Body::Output>> {
+        match self.project() {
+            Projection::Body { work } => work.poll(turn),
+            Projection::StandIn { work } => work.poll(turn),
+        }
+    }
+}
