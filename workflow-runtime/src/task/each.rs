@@ -8,6 +8,7 @@ use std::task::Poll;
 
 use pin_project_lite::pin_project;
 
+use super::in_order::InOrder;
 use super::{Advice, Exit, Task};
 use crate::executor::{Signal, Turn, Wakers, has_budget};
 use crate::observe::{Cause, EventKind};
@@ -38,6 +39,7 @@ pub struct Each<Items, Make, T, V, E> {
     /// Lanes that are owed a poll. Those left over when the budget runs out go first next time.
     due: VecDeque<usize>,
     wakers: Wakers,
+    /// Left alone once the node is cut short, as it will give no value.
     values: InOrder<V>,
     failure: Option<E>,
     is_cut_short: bool,
@@ -141,6 +143,9 @@ where
             lane.task.set(Some(task));
             lane.item = self.started;
             self.started += 1;
+            if !self.is_cut_short {
+                self.values.start(index);
+            }
             let waker = turn.waker;
             let mut first_turn = turn.for_item(lane.item, waker);
             if first_turn.watch.is_some() && !first_turn.is_recorded() {
@@ -167,7 +172,9 @@ where
 
         let status = match exit {
             Exit::Done(value) => {
-                self.values.insert(lane.item, value);
+                if !self.is_cut_short {
+                    self.values.finish(index, value);
+                }
                 if turn.value_is_failure { Status::Failed } else { Status::Succeeded }
             }
             Exit::Failed(error, _) => {
@@ -227,7 +234,7 @@ where
             return Poll::Ready(match this.failure.take() {
                 Some(error) => Exit::Failed(error, Advice::GiveUp),
                 None if this.is_cut_short => Exit::Cancelled,
-                None => Exit::Done(mem::take(&mut this.values.done)),
+                None => Exit::Done(this.values.take()),
             });
         }
         let has_room = this.running() < this.limit && has_items;
@@ -235,37 +242,6 @@ where
             turn.waker.wake_by_ref();
         }
         Poll::Pending
-    }
-}
-
-/// Puts values back in input order. Only those that overtook an earlier one wait in `early`.
-struct InOrder<V> {
-    done: Vec<V>,
-    early: VecDeque<Option<V>>,
-}
-
-impl<V> InOrder<V> {
-    fn new(count: usize) -> Self {
-        let mut done = Vec::new();
-        // A vast range is no error if its node fails long before the end.
-        let _ = done.try_reserve_exact(count);
-        Self { done, early: VecDeque::new() }
-    }
-
-    #[inline]
-    fn insert(&mut self, item: usize, value: V) {
-        let ahead = item - self.done.len();
-        if ahead > 0 {
-            if self.early.len() < ahead {
-                self.early.resize_with(ahead, || None);
-            }
-            self.early[ahead - 1] = Some(value);
-            return;
-        }
-        self.done.push(value);
-        while let Some(Some(next)) = self.early.pop_front() {
-            self.done.push(next);
-        }
     }
 }
 

@@ -6,6 +6,7 @@
 mod attempt;
 mod catch_panic;
 mod each;
+mod in_order;
 mod nested;
 mod retry;
 mod stand_in;
