@@ -1,6 +1,12 @@
 //! `#[each]` beside `buffered`: time, polls, and the gain from a second core.
+//!
+//! ```text
+//! cargo bench --bench 'each*'   # with memory
+//! ```
 
-use futures::{StreamExt, stream};
+use futures::channel::oneshot::{self, Receiver};
+use futures::executor::block_on;
+use futures::{StreamExt, join, stream};
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::hint::black_box;
@@ -18,10 +24,10 @@ workflow! {
         edge items -> map -> return;
     }
 
-    workflow Counted(#[context] polls: &Cell<u64>, items: Vec<u64>) -> Vec<u64> {
-        #[each(item)]
-        node map(polls: &Cell<u64>, item: u64) -> u64 {
-            counting(polls, step::<true>(item)).await
+    workflow Counted(#[context] polls: &Cell<u64>, items: Vec<Receiver<u64>>) -> Vec<u64> {
+        #[each(item, limit = 1024)]
+        node map(polls: &Cell<u64>, item: Receiver<u64>) -> u64 {
+            counting(polls, item).await.expect("an answer")
         }
         edge items -> map -> return;
     }
@@ -35,7 +41,7 @@ workflow! {
 }
 
 fn main() {
-    let mut timer = Timer::from_args().samples(10);
+    let mut timer = Timer::from_args();
     for table in [beside_buffered(&mut timer), polls(), on_two_cores(&mut timer)] {
         table.print();
     }
@@ -49,31 +55,37 @@ fn beside_buffered(timer: &mut Timer) -> Table {
         let buffered = mapping(ITEMS, async move |items| {
             stream::iter(items).map(step::<true>).buffered(limit).collect().await
         });
-        let each = timer.nanos("each", &name, each) / ITEMS as f64;
-        let buffered = timer.nanos("buffered", &name, buffered) / ITEMS as f64;
+        let nanos = timer.compare(&name, [("each", each), ("buffered", buffered)]);
+        let [each, buffered] = nanos.map(|nanos| nanos / ITEMS as f64);
         table.row(&name, [each, buffered, each / buffered].map(cell));
     }
     table
 }
 
+/// Items are woken one at a time, so to poll all that are running would cost 1,024 polls each.
 fn polls() -> Table {
-    let mut table = Table::new("polls", ["of each item", "of the run, per 1,000 items"]);
-    for count in [1_000, 10_000, ITEMS] {
-        let (of_items, of_run) = (Cell::new(0), Cell::new(0));
-        let run = Counted::run(&of_items, (0..count).collect());
-        let output = futures::executor::block_on(counting(&of_run, run));
+    let mut table = Table::new("1,024 at once, woken singly", ["polls", "per item"]);
+    for count in [10_000, ITEMS, 10 * ITEMS] {
+        let (senders, items): (Vec<_>, _) = (0..count).map(|_| oneshot::channel()).unzip();
+        let answer = async {
+            for (item, sender) in (0..).zip(senders) {
+                sender.send(step::<true>(item).await).expect("a waiting item");
+            }
+        };
+        let polls = Cell::new(0);
+        let (output, ()) = block_on(async { join!(Counted::run(&polls, items), answer) });
         assert!(output.into_iter().eq(1..=count), "wrong result");
-        let per_item = [of_items.get(), 1_000 * of_run.get()].map(|n| n as f64 / count as f64);
-        table.row(&format!("{count} items"), per_item.map(cell));
+        let per_item = cell(polls.get() as f64 / count as f64);
+        table.row(&format!("{count} items"), [polls.get().to_string(), per_item]);
     }
     table
 }
 
 fn on_two_cores(timer: &mut Timer) -> Table {
-    let [one, two] = [1, 2].map(|limit| {
-        let case = mapping(BLOCKING_ITEMS, async move |items| Blocking::run(limit, items).await);
-        timer.nanos("blocking", &format!("limit {limit}"), case) / 1e6
-    });
+    let case =
+        |limit| mapping(BLOCKING_ITEMS, async move |items| Blocking::run(limit, items).await);
+    let nanos = timer.compare("blocking", [("limit 1", case(1)), ("limit 2", case(2))]);
+    let [one, two] = nanos.map(|nanos| nanos / 1e6);
     let mut table = Table::new("ms per run", ["limit 1", "limit 2", "speed-up"]);
     table.row(&format!("{BLOCKING_ITEMS} CPU-bound items"), [one, two, one / two].map(cell));
     table

@@ -11,13 +11,7 @@ const RUNS: u64 = 100;
 fn main() {
     let mut allocations = Table::new("allocations per run", COLUMNS);
     let mut bytes = Table::new("bytes allocated per run", COLUMNS);
-    let ours = [
-        ("join!", contenders::join()),
-        ("workflow!", contenders::workflow()),
-        ("run_with", contenders::workflow_with_report(false)),
-        ("run_with, observed", contenders::workflow_with_report(true)),
-    ];
-    for (name, row) in ours.into_iter().chain(contenders::peers()) {
+    for (name, row) in contenders::all() {
         let used = row.map(allocated_per_run);
         allocations.row(name, used.map(|(count, _)| count));
         bytes.row(name, used.map(|(_, bytes)| bytes));

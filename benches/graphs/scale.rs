@@ -68,9 +68,9 @@ fn main() {
     let mut futures = Table::new("bytes in the future", ["100", "1,000"]);
     for (shape, graphs) in pairs {
         futures.row(shape, graphs.iter().map(|graph| graph.future_size));
-        let [small, large] = graphs.map(|Graph { nodes, case, .. }| {
-            timer.nanos(shape, &format!("{nodes} nodes"), case) / nodes as f64
-        });
+        let [small, large] = graphs;
+        let nanos = timer.compare(shape, [("100", small.case), ("1000", large.case)]);
+        let (small, large) = (nanos[0] / small.nodes as f64, nanos[1] / large.nodes as f64);
         times.row(shape, [small, large, large / small].map(cell));
     }
     times.print();

@@ -3,8 +3,10 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 use tokio::runtime::{Builder, Runtime};
 
-/// Criterion's first warm-up batches are so short that reading the clock would show in them.
-const SHORTEST_BATCH: Duration = Duration::from_micros(200);
+/// Long enough to hide the reading of the clock, and short enough to go undisturbed at times.
+const BATCH: Duration = Duration::from_micros(500);
+/// How long the turns of a comparison last, for each of its cases.
+const TURNS_PER_CASE: Duration = Duration::from_millis(600);
 
 type Batch = dyn FnMut(&Runtime, u64) -> Duration;
 
@@ -47,31 +49,46 @@ impl Timer {
     /// Reads the command line.
     pub fn from_args() -> Self {
         let criterion = Criterion::default()
-            .warm_up_time(Duration::from_millis(100))
-            .measurement_time(Duration::from_millis(700))
+            .warm_up_time(Duration::from_millis(50))
+            .measurement_time(Duration::from_millis(400))
+            .sample_size(10)
             .nresamples(2_000);
         Self(criterion.configure_from_args())
     }
 
-    /// Takes this many samples of each case from here on, for cases too slow for the usual 100.
-    pub fn samples(self, count: usize) -> Self {
-        Self(self.0.sample_size(count))
+    /// Returns the nanoseconds per run of each named case, or NaN if the command line leaves it out.
+    ///
+    /// Criterion times one case after another, while the speed of a shared machine drifts. So the
+    /// cases then take turns, and each is judged by its fastest batch, the least disturbed.
+    pub fn compare<const N: usize>(&mut self, subject: &str, cases: [(&str, Case); N]) -> [f64; N] {
+        let mut entrants = cases.map(|(name, mut case)| {
+            let runs = self.runs_per_batch(name, subject, &mut case)?;
+            Some((case, runs, Duration::MAX))
+        });
+        let start = Instant::now();
+        let duration = TURNS_PER_CASE * entrants.iter().flatten().count() as u32;
+        while start.elapsed() < duration {
+            for (case, runs, fastest) in entrants.iter_mut().flatten() {
+                *fastest = case.repeat(*runs).min(*fastest);
+            }
+        }
+        entrants.map(|entrant| {
+            entrant.map_or(f64::NAN, |(_, runs, fastest)| fastest.as_nanos() as f64 / runs as f64)
+        })
     }
 
-    /// Returns the nanoseconds per run in the fastest batch, which other processes disturbed least,
-    /// or NaN if the command line filters this case out.
-    pub fn nanos(&mut self, group: &str, name: &str, mut case: Case) -> f64 {
-        let mut fastest = f64::NAN;
-        let mut group = self.0.benchmark_group(group);
-        group.sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
+    /// Has Criterion time a case, and returns how many runs fill a [`BATCH`].
+    fn runs_per_batch(&mut self, name: &str, subject: &str, case: &mut Case) -> Option<u64> {
+        let mut most = None;
+        let mut group = self.0.benchmark_group(name);
+        group.sampling_mode(SamplingMode::Flat).bench_function(subject, |bencher| {
             bencher.iter_custom(|runs| {
                 let elapsed = case.repeat(runs);
-                if elapsed >= SHORTEST_BATCH {
-                    fastest = fastest.min(elapsed.as_nanos() as f64 / runs as f64);
-                }
+                let fitting = BATCH.div_duration_f64(elapsed.max(Duration::from_nanos(1)));
+                most = most.max(Some((runs as f64 * fitting).ceil() as u64));
                 elapsed
             });
         });
-        fastest
+        most
     }
 }

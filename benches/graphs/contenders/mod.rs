@@ -44,11 +44,7 @@ macro_rules! row {
     }};
 }
 
-pub fn join() -> Row {
-    row!(join)
-}
-
-pub fn workflow() -> Row {
+fn workflow() -> Row {
     use workflows::{ready, yielding};
     row![
         ready::Diamond::run,
@@ -61,7 +57,7 @@ pub fn workflow() -> Row {
 }
 
 /// `run_with`, without an observer or with one that counts events.
-pub fn workflow_with_report(observed: bool) -> Row {
+fn workflow_with_report(observed: bool) -> Row {
     use workflows::{ready, yielding};
     macro_rules! run_with {
         ($workflow:ty) => {
@@ -87,7 +83,8 @@ pub fn workflow_with_report(observed: bool) -> Row {
     ]
 }
 
-pub fn peers() -> [(&'static str, Row); 5] {
+/// The floor, three ways to run a workflow, and then the peers.
+pub fn all() -> [(&'static str, Row); 9] {
     let dagrs = row![
         dagrs::diamond::<false>(),
         dagrs::chain::<false>(),
@@ -97,6 +94,10 @@ pub fn peers() -> [(&'static str, Row); 5] {
         dagrs::fan::<true>(),
     ];
     [
+        ("join!", row!(join)),
+        ("workflow!", workflow()),
+        ("run_with", workflow_with_report(false)),
+        ("run_with, observed", workflow_with_report(true)),
         ("Shared", row!(shared)),
         ("tokio::spawn", row!(spawn)),
         ("async_dag", row!(async_dag)),
