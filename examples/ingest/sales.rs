@@ -42,7 +42,9 @@ impl Columns {
             let mut found = (0..titles.len()).filter(|&i| titles[i].eq_ignore_ascii_case(name));
             match (found.next(), found.next()) {
                 (Some(column), None) => Ok(column),
-                (None, _) => bail!("no column {name:?} in the header {titles:?}; see --help"),
+                (None, _) => {
+                    bail!("no column {name:?} in the header {titles:?}; check --delimiter")
+                }
                 _ => bail!("two columns are named {name:?}"),
             }
         };
