@@ -13,7 +13,7 @@ use common::printable;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::workflow;
 
 workflow! {
     /// Decides whether a post may be published.
@@ -121,6 +121,8 @@ struct Args {
     #[arg(long, value_name = "FILE")]
     #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/members.csv"))]
     members: PathBuf,
+    #[command(flatten)]
+    timeline: common::Timeline,
 }
 
 #[tokio::main]
@@ -132,7 +134,8 @@ async fn run(args: Args) -> Result<()> {
     let forum = Forum::load(&args.members).map_err(anyhow::Error::msg);
     let forum = forum.with_context(|| format!("cannot read {}", args.members.display()))?;
 
-    let report = Moderation::run_with(Options::new(), &forum, &args.post).await;
+    let report = Moderation::run_with(args.timeline.options()?, &forum, &args.post).await;
+    args.timeline.save(&report)?;
     for check in ["text", "image", "reputation"] {
         println!("{check:10}  {:?}", report.status(check).context("no such node")?);
     }

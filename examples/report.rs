@@ -14,7 +14,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use walkdir::WalkDir;
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::workflow;
 
 workflow! {
     /// Reports where a query occurs in the files of a directory.
@@ -103,6 +103,8 @@ struct Args {
     /// Where to look
     #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/examples"))]
     directory: PathBuf,
+    #[command(flatten)]
+    timeline: common::Timeline,
 }
 
 #[tokio::main]
@@ -111,7 +113,8 @@ async fn main() -> ExitCode {
 }
 
 async fn run(args: Args) -> Result<()> {
-    let report = SearchReport::run_with(Options::new(), args.query, args.directory).await;
+    let report = SearchReport::run_with(args.timeline.options()?, args.query, args.directory).await;
+    args.timeline.save(&report)?;
     println!("{}", report.into_result()?);
     Ok(())
 }

@@ -1,5 +1,9 @@
 //! What the examples share.
 
+mod timeline;
+
+pub use timeline::Timeline;
+
 use std::fmt::Display;
 use std::process::ExitCode;
 

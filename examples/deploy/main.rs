@@ -14,7 +14,7 @@ use clap::Parser;
 use script::Script;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::workflow;
 
 workflow! {
     /// Releases a build once it has passed three checks, which run side by side.
@@ -61,6 +61,8 @@ struct Args {
     /// Called as `sh SCRIPT STEP [ARTIFACT]`, in a scratch directory
     #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/pipeline.sh"))]
     script: PathBuf,
+    #[command(flatten)]
+    timeline: common::Timeline,
 }
 
 #[tokio::main]
@@ -70,8 +72,9 @@ async fn main() -> ExitCode {
 
 async fn run(args: Args) -> Result<()> {
     let script = Script::open(&args.script)?;
-    let options = Options::new().cancel_on(tokio::signal::ctrl_c());
+    let options = args.timeline.options()?.cancel_on(tokio::signal::ctrl_c());
     let report = Deploy::run_with(options, &script).await;
+    args.timeline.save(&report)?;
     report.into_result()?;
     println!("deployed");
     Ok(())

@@ -18,7 +18,7 @@ use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::TokioExecutor;
 use std::process::ExitCode;
 use std::time::Duration;
-use workflow_runtime::{Options, TimedOut, workflow};
+use workflow_runtime::{TimedOut, workflow};
 
 workflow! {
     /// Gets today's forecast, or makes do with yesterday's.
@@ -80,6 +80,8 @@ struct Args {
     /// What the server does with each request, the last for all that follow
     #[arg(default_values = ["429", "503", "stall", "200"])]
     answers: Vec<server::Answer>,
+    #[command(flatten)]
+    timeline: common::Timeline,
 }
 
 #[tokio::main]
@@ -90,7 +92,8 @@ async fn main() -> ExitCode {
 async fn run(args: Args) -> anyhow::Result<()> {
     let url = server::start(args.answers).await?;
     let client = legacy::Client::builder(TokioExecutor::new()).build_http();
-    let report = Forecast::run_with(Options::new(), &client, url, "rain, 12 °C").await;
+    let report = Forecast::run_with(args.timeline.options()?, &client, url, "rain, 12 °C").await;
+    args.timeline.save(&report)?;
     println!("forecast: {}", report.into_result()?);
     Ok(())
 }

@@ -14,7 +14,7 @@ use common::printable;
 use sales::Totals;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::workflow;
 
 workflow! {
     /// Totals the sales in the CSV files of a directory.
@@ -81,6 +81,8 @@ struct Args {
     /// What separates the columns
     #[arg(long, default_value_t = ',')]
     delimiter: char,
+    #[command(flatten)]
+    timeline: common::Timeline,
 }
 
 #[tokio::main]
@@ -91,7 +93,8 @@ async fn main() -> ExitCode {
 async fn run(args: Args) -> Result<()> {
     ensure!(args.delimiter.is_ascii(), "the delimiter must be an ASCII character");
     let (directory, delimiter) = (&args.directory, args.delimiter as u8);
-    let report = Ingest::run_with(Options::new(), directory, delimiter).await;
+    let report = Ingest::run_with(args.timeline.options()?.progress(), directory, delimiter).await;
+    args.timeline.save(&report)?;
 
     let Summary { totals, ingested, problems } = report.into_result()?;
     for problem in &problems {

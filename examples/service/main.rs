@@ -7,6 +7,8 @@
 //! curl 'localhost:3000/quote?product=tea&quantity=3&wait=true' &   # answered at the next rate
 //! curl -X PUT localhost:3000/rate/108
 //!
+//! cargo run --example service -- --timeline quote.html             # shows the latest run
+//!
 //! cargo run --release --example service -- load
 //! ```
 
@@ -24,10 +26,10 @@ use metrics::{Metrics, Stats};
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use tokio::{net::TcpSocket, sync::watch};
 use tokio_util::sync::CancellationToken;
-use workflow_runtime::{Options, RunError, workflow};
+use workflow_runtime::{RunError, workflow};
 
 workflow! {
     /// Prices an order, in cents of the customer's currency.
@@ -61,6 +63,9 @@ struct Shop {
     rate: watch::Sender<u16>,
     closing: CancellationToken,
     metrics: Metrics,
+    timeline: common::Timeline,
+    /// Held while the timeline is written, since requests overlap.
+    saving: Mutex<()>,
 }
 
 #[derive(serde::Deserialize)]
@@ -73,8 +78,13 @@ struct Order {
 }
 
 async fn quote(shop: State<Arc<Shop>>, order: Query<Order>) -> Result<Json<u64>, StatusCode> {
-    let options = Options::new().cancel_on(shop.closing.cancelled());
+    let options = shop.timeline.options().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    let options = options.cancel_on(shop.closing.cancelled());
     let report = shop.metrics.count(Quote::run_with(options, &shop, &order)).await;
+    if report.elapsed().is_some() {
+        let _saving = shop.saving.lock();
+        shop.timeline.save(&report).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    }
     report.into_result().map(Json).map_err(|error| match error {
         RunError::Failed(failure) => failure.into_error(),
         _ => StatusCode::SERVICE_UNAVAILABLE,
@@ -89,13 +99,17 @@ async fn stats(shop: State<Arc<Shop>>) -> Json<Stats> {
     Json(shop.metrics.stats(shop.rate.receiver_count()))
 }
 
-async fn serve(port: u16) -> anyhow::Result<()> {
+async fn serve(port: u16, timeline: common::Timeline) -> anyhow::Result<()> {
+    // A file that cannot be written is better found now than at the first request.
+    drop(timeline.options()?);
     let closing = CancellationToken::new();
     let shop = Shop {
         prices: HashMap::from([("tea", 400), ("coffee", 900)]),
         rate: watch::Sender::new(100),
         closing: closing.clone(),
         metrics: Metrics::default(),
+        timeline,
+        saving: Mutex::default(),
     };
     let router = Router::new()
         .route("/quote", get(quote))
@@ -126,6 +140,8 @@ struct Args {
     port: u16,
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    timeline: common::Timeline,
 }
 
 #[derive(clap::Subcommand)]
@@ -139,6 +155,6 @@ async fn main() -> ExitCode {
     let args = Args::parse();
     common::exit(match args.command {
         Some(Command::Load(args)) => load::check(args).await,
-        None => serve(args.port).await,
+        None => serve(args.port, args.timeline).await,
     })
 }

@@ -8,3 +8,4 @@ mod moderation;
 mod report;
 mod service;
 mod support;
+mod timeline;

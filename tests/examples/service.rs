@@ -9,7 +9,11 @@ struct Service {
 
 impl Service {
     fn start(sandbox: &Sandbox) -> Self {
-        let mut process = sandbox.start("service", &["--port=0"]);
+        Self::start_with(sandbox, &["--port=0"])
+    }
+
+    fn start_with(sandbox: &Sandbox, arguments: &[&str]) -> Self {
+        let mut process = sandbox.start("service", arguments);
         let address = process.next_line().replace("listening on http://", "");
         Self { process, address }
     }
@@ -53,6 +57,16 @@ fn ctrl_c_cancels_the_runs_in_flight_and_answers_their_clients() {
     service.process.ctrl_c();
     assert_eq!(service.process.wait().output(), "");
     assert_eq!(answer(waiting).0, 503);
+}
+
+#[test]
+fn the_timeline_is_that_of_the_latest_run() {
+    let sandbox = Sandbox::new();
+    let service = Service::start_with(&sandbox, &["--port=0", "--timeline=run.html"]);
+    for (product, title) in [("tea", "<title>Quote succeeded"), ("gold", "<title>Quote failed")] {
+        service.ask(&format!("GET /quote?product={product}&quantity=1"));
+        assert!(sandbox.read("run.html").contains(title));
+    }
 }
 
 #[test]
