@@ -37,7 +37,7 @@ mod shadowed {
     type Text = ::std::string::String;
 
     async fn length(text: &str) -> u8 {
-        text.len().try_into().unwrap()
+        ::std::future::ready(text.len()).await.try_into().unwrap()
     }
 
     ::workflow_runtime::workflow! {

@@ -59,16 +59,16 @@ async fn a_value_that_is_also_borrowed_costs_a_clone_for_each_owner() {
 
 #[tokio::test]
 async fn a_port_borrows_through_any_number_of_steps() {
-    type Lookup = Result<Arc<Box<String>>, Oops>;
+    type Lookup = Result<Rc<Cow<'static, str>>, Oops>;
     workflow! {
         workflow Deep(shown: Box<dyn Display>, path: &std::path::PathBuf) -> Result<String, Oops> {
-            node text() -> Lookup { Ok(Arc::new(Box::new("text".to_owned()))) }
+            node text() -> Lookup { Ok(Rc::new("text".into())) }
             node word() -> &'static str { "word" }
-            node all(text: &str, arc: &Arc<Box<String>>, word: &str, fixed: &'static str, shown: &dyn Display, path: &std::path::Path) -> String {
-                format!("{text} {} {word} {fixed} {shown} {}", Arc::strong_count(arc), path.display())
+            node all(text: &str, shared: &Rc<Cow<'static, str>>, word: &str, fixed: &'static str, shown: &dyn Display, path: &std::path::Path) -> String {
+                format!("{text} {} {word} {fixed} {shown} {}", Rc::strong_count(shared), path.display())
             }
             edge [text, word, shown, path] -> all -> return;
-            edge text -> all.arc;
+            edge text -> all.shared;
             edge word -> all.fixed;
         }
     }
