@@ -1,0 +1,184 @@
+//! Draws graphs that the language accepts.
+
+use fastrand::Rng;
+
+use super::{ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source};
+
+const POLICIES: [Policy; 5] =
+    [Policy::Continue, Policy::Skip, Policy::Ignore, Policy::FailFast, Policy::Drain];
+
+/// Small graphs meet the most rules for their time in the compiler. The few large ones outgrow
+/// whatever the executor keeps in one word, one group of nodes or one waker.
+pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
+    let mut rng = Rng::with_seed(seed);
+    let draw = |index: usize| {
+        let (size, layout) = match index % 48 {
+            15 => (24, Layout::Wide),
+            31 => (66, Layout::Tangled),
+            47 => (132, Layout::Wide),
+            _ => {
+                let layouts = [Layout::Chain, Layout::Wide, Layout::Tangled, Layout::Tangled];
+                (rng.usize(2..=8), pick(&mut rng, &layouts))
+            }
+        };
+        // An executor may take short cuts where attributes are absent, so some graphs have none.
+        let richness = pick(&mut rng, if size > 8 { &[0.5] } else { &[0.0, 0.5, 1.0, 1.0, 1.5] });
+        Builder { rng: rng.fork(), layout, richness }.graph(size)
+    };
+    (0..count).map(draw).collect()
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+#[derive(Clone, Copy)]
+enum Layout {
+    Chain,
+    Wide,
+    Tangled,
+}
+
+struct Builder {
+    rng: Rng,
+    layout: Layout,
+    /// Scales the chance of every attribute.
+    richness: f64,
+}
+
+impl Builder {
+    fn chance(&mut self, probability: f64) -> bool {
+        self.rng.f64() < probability
+    }
+
+    fn attribute(&mut self, probability: f64) -> bool {
+        self.chance(probability * self.richness)
+    }
+
+    fn graph(&mut self, size: usize) -> Graph {
+        let error_type = match self.rng.u8(..10) {
+            0 if size <= 8 => ErrorType::None,
+            0..5 => ErrorType::Unique,
+            _ => ErrorType::Cloneable,
+        };
+        let has_error = error_type != ErrorType::None;
+        let mut graph = Graph {
+            nodes: vec![Node::default(); size],
+            error_type,
+            policy: (has_error && self.attribute(0.25)).then(|| pick(&mut self.rng, &POLICIES)),
+            timeout: (has_error && self.attribute(0.2)).then(|| self.rng.u64(3..12)),
+            output: None,
+        };
+
+        let mut order: Vec<NodeId> = (0..size).collect();
+        if self.chance(0.7) {
+            self.rng.shuffle(&mut order);
+        }
+        let finally = if self.attribute(0.4) { self.rng.usize(1..size.min(4)) } else { 0 };
+        let ordinary = size - finally;
+        for (place, &id) in order.iter().enumerate() {
+            let mut node = self.node(has_error, place >= ordinary);
+            self.connect(&mut node, &graph, &order[..place]);
+            graph.nodes[id] = node;
+        }
+        if self.chance(0.8) {
+            let place = if self.chance(0.7) { ordinary - 1 } else { self.rng.usize(..ordinary) };
+            graph.output = Some(self.output(&graph, order[place]));
+        }
+        if error_type == ErrorType::Unique {
+            lend_errors_that_cannot_move(&mut graph);
+        }
+        graph
+    }
+
+    fn node(&mut self, has_error: bool, finally: bool) -> Node {
+        let when = self.attribute(0.2);
+        if !has_error {
+            return Node { when, finally, ..Node::default() };
+        }
+        let fallible = self.chance(0.8);
+        let policies = if finally { &[Policy::Ignore][..] } else { &POLICIES };
+        Node {
+            policy: self.attribute(0.35).then(|| pick(&mut self.rng, policies)),
+            catch_panic: self.attribute(0.1),
+            retry: (fallible && self.attribute(0.15)).then(|| self.retry()),
+            timeout: self.attribute(0.15).then(|| self.rng.u64(1..5)),
+            fallible,
+            when,
+            finally,
+            ..Node::default()
+        }
+    }
+
+    fn retry(&mut self) -> Retry {
+        Retry {
+            times: self.rng.usize(1..=3),
+            backoff: self.rng.u64(0..3),
+            max_backoff: self.rng.u64(2..8),
+            within: self.chance(0.3).then(|| self.rng.u64(2..10)),
+            reads_error: self.rng.bool(),
+        }
+    }
+
+    fn connect(&mut self, node: &mut Node, graph: &Graph, earlier: &[NodeId]) {
+        let edges = match self.layout {
+            _ if earlier.is_empty() => 0,
+            _ if node.finally => self.rng.usize(0..=3),
+            Layout::Chain => 1,
+            Layout::Wide => pick(&mut self.rng, &[0, 0, 1, 1, 2]),
+            Layout::Tangled => pick(&mut self.rng, &[0, 1, 1, 2, 2, 3]),
+        };
+        for _ in 0..edges {
+            let source = match self.layout {
+                Layout::Chain if !node.finally => earlier[earlier.len() - 1],
+                _ => pick(&mut self.rng, earlier),
+            };
+            if self.chance(0.75) {
+                let shape = self.shape(graph, source, node.finally);
+                node.ports.push(self.port(Source::Node(source), shape));
+            } else if !node.after.contains(&source) {
+                node.after.push(source);
+            }
+        }
+        if self.chance(0.15) {
+            let place = self.rng.usize(..=node.ports.len());
+            node.ports.insert(place, self.port(Source::Input, Shape::Plain));
+        }
+    }
+
+    fn shape(&mut self, graph: &Graph, source: NodeId, finally: bool) -> Shape {
+        let (may_skip, may_fail) = if finally {
+            (true, graph.error_type != ErrorType::None)
+        } else {
+            (graph.may_send_skip(source), graph.may_send_failure(source))
+        };
+        match (may_skip && self.chance(0.5), may_fail && self.chance(0.45)) {
+            (false, false) => Shape::Plain,
+            (true, false) => Shape::Option,
+            (false, true) => Shape::Result,
+            (true, true) => pick(&mut self.rng, &[Shape::OptionOfResult, Shape::ResultOfOption]),
+        }
+    }
+
+    fn port(&mut self, source: Source, shape: Shape) -> Port {
+        let (borrows_value, borrows_error) = (self.chance(0.35), self.chance(0.25));
+        Port { source, shape, borrows_value, borrows_error, names_node: self.rng.bool() }
+    }
+
+    fn output(&mut self, graph: &Graph, source: NodeId) -> Port {
+        let optional =
+            graph.may_send_plain_skip(source) || (graph.may_send_skip(source) && self.rng.bool());
+        let shape = if optional { Shape::Option } else { Shape::Plain };
+        Port { borrows_value: false, ..self.port(Source::Node(source), shape) }
+    }
+}
+
+/// Leaves owning ports only where the language promises to do without `E: Clone`.
+fn lend_errors_that_cannot_move(graph: &mut Graph) {
+    for node in 0..graph.nodes.len() {
+        for port in 0..graph.nodes[node].ports.len() {
+            let moves = graph.moves_error(node, port) && graph.nodes[node].retry.is_none();
+            graph.nodes[node].ports[port].borrows_error = !moves;
+        }
+    }
+}
