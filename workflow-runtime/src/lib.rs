@@ -103,6 +103,8 @@ pub mod __private {
     pub mod durable {
         pub use crate::durable::*;
         #[cfg(feature = "journal")]
-        pub use crate::journal::{Inputs, Inspection, Recording, inspect, recorded, run_durable};
+        pub use crate::journal::{Inspection, Journal, Recording, inspect, recorded, run_durable};
+        #[cfg(feature = "journal")]
+        pub use crate::text::printable;
     }
 }

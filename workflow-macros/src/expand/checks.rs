@@ -13,14 +13,14 @@ use crate::syntax::{Marker, Node, Workflow};
 use crate::{text, types};
 
 /// The text of an error. `{Self}` and the trait's parameters stand for types.
-struct Wording {
-    message: String,
-    label: String,
-    notes: Vec<String>,
+pub struct Wording {
+    pub message: String,
+    pub label: String,
+    pub notes: Vec<String>,
 }
 
 /// A block that declares a trait and its one impl, and then gives `value`.
-fn check(
+pub fn check(
     span: Span,
     wording: &Wording,
     declaration: &TokenStream,
@@ -38,7 +38,7 @@ fn check(
 }
 
 /// Keeps the braces of a const argument from being read as a placeholder.
-fn escaped(tokens: impl ToTokens) -> String {
+pub fn escaped(tokens: impl ToTokens) -> String {
     text::compact(tokens).replace('{', "{{").replace('}', "}}")
 }
 
@@ -171,7 +171,7 @@ pub fn iterates(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) ->
         label: "expected a collection".to_owned(),
         notes: vec!["`each` needs a `Vec`, or anything else that a `for` loop takes".to_owned()],
     };
-    check(
+    let items = check(
         span,
         &wording,
         &quote! { trait __Collection<Items, Impl> { fn items(self) -> Items; } },
@@ -186,7 +186,8 @@ pub fn iterates(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) ->
             }
         },
         &quote_spanned!(span=> let __given = #collection; __Collection::items(__given)),
-    )
+    );
+    super::durable::ordered(graph, link, items)
 }
 
 /// The node's own `__error`, of `__kind`, as the workflow's.

@@ -6,6 +6,7 @@
 mod bodies;
 mod checks;
 mod docs;
+mod durable;
 mod fallback;
 mod interface;
 mod nodes;
@@ -31,7 +32,8 @@ pub fn workflow(runtime: &TokenStream, graph: &Graph<'_>) -> TokenStream {
     let (declaration, groups) = (state.declaration(), nodes::expand(&state));
     let methods = interface::methods(graph.syntax, &state.execute());
     let testing = graph.syntax.attributes.testable.as_ref().map(|_| testing::expand(graph.syntax));
-    let items = quote!(#bodies #plan #declaration #groups #methods #testing);
+    let durable = durable::expand(graph.syntax);
+    let items = quote!(#bodies #plan #declaration #groups #methods #testing #durable);
     let mut all = interface::declare_type(runtime, graph.syntax, &docs::attribute(graph));
     all.extend(interface::hide(runtime, graph.syntax, &items));
     all

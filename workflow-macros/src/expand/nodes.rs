@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{bodies, interface, outputs, ports, tasks, values};
+use super::{bodies, durable, interface, outputs, ports, tasks, values};
 
 /// The arity of the runtime's `Leaf` and `Fork`.
 const GROUP: usize = 16;
@@ -52,7 +52,8 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (workflow, node) = (state.graph.syntax, &state.graph.nodes[index]);
     let parameters = quote!(__state: &mut Self, __turn: &__wf::Turn<'_>);
     let deliveries = values::deliver_output(state, index);
-    if tasks::is_needed(node.syntax) || workflow.attributes.testable.is_some() {
+    let wraps_all = workflow.attributes.testable.is_some() || durable::is_durable(workflow);
+    if wraps_all || tasks::is_needed(node.syntax) {
         let task = tasks::expand(state, index);
         return quote!(__wf::task_node(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
     }

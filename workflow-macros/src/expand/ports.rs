@@ -16,7 +16,11 @@ pub fn receive(state: &State<'_, '_>, index: usize) -> TokenStream {
     let Some(slot) = state.slot(index) else {
         return match link.source {
             Source::Input(input) => borrow_input(state, link, input),
-            Source::Node(_) | Source::Key => quote!(__key),
+            Source::Node(_) | Source::Key => {
+                let key = quote!(__wf::Clone::clone(&__key));
+                let port = state.graph.port(link.target).map(|port| &port.ty);
+                port.map_or_else(|| key.clone(), |port| checks::fits(state.graph, link, port, &key))
+            }
         };
     };
     let received = || {

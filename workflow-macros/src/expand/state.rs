@@ -218,8 +218,10 @@ impl<'g, 'a> State<'g, 'a> {
         let stand_ins =
             graph.syntax.attributes.testable.as_ref().map(|_| quote!(stand_ins: __stand_ins,));
         let output = ports::output(self);
+        let keys = super::durable::options(graph.syntax);
         quote_spanned! {at(graph.syntax.name.span())=>
             #timeout
+            #keys
             #make_shelf
             let mut __homes = (#((#empty_homes),)*);
             let (__ending, __output, __failures) = {

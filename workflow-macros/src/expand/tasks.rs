@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::state::State;
-use super::{at, bodies, checks, interface, outputs, ports, testing, values};
+use super::{at, bodies, checks, durable, interface, outputs, ports, testing, values};
 use crate::graph::{Graph, Link, Node, Source};
 use crate::syntax::{self, Body, Duration, Retry, Setting};
 use crate::{text, types};
@@ -41,8 +41,10 @@ pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
         node.incoming.iter().take(layers.ports.len()).map(|&link| ports::receive(state, link)),
     );
     let stand_in = graph.syntax.attributes.testable.as_ref().map(|_| testing::bind_stand_in(index));
-    let task = layers.when();
+    let prelude = durable::prelude(graph.syntax, node.syntax);
+    let task = durable::node(graph.syntax, node.syntax, layers.when());
     quote! {
+        #prelude
         #stand_in
         #(#contexts)*
         #(#[allow(clippy::let_unit_value)] let #names = #values;)*
@@ -89,7 +91,7 @@ impl Layers<'_, '_> {
     fn when(&self) -> TokenStream {
         let task = self.each();
         let Some(when) = &self.node.syntax.attributes.when else { return task };
-        let condition = typed("bool", &when.value);
+        let condition = durable::condition(self.graph.syntax, typed("bool", &when.value));
         quote!(__wf::When::new(move || if #condition { __wf::Some(#task) } else { __wf::None }))
     }
 
@@ -98,6 +100,7 @@ impl Layers<'_, '_> {
         let (Some(each), Some(port)) = (&attributes.each, self.node.each_port()) else {
             return task;
         };
+        task = durable::item(self.graph.syntax, self.node.syntax, &self.ports, task);
         if each.value.keeps_going {
             task = quote!(__wf::KeepGoing::new(#task, <Self as __wf::Wires>::lens().message));
         }
@@ -111,9 +114,10 @@ impl Layers<'_, '_> {
         let (items, item) = match (link.source, link.fields.is_empty()) {
             (Source::Input(_), _) if is_borrowed => (quote!(#name), values::item(self.graph, link)),
             (_, false) => (quote!(__wf::IntoIterator::into_iter(#name)), quote!(__item)),
-            (_, true) if is_borrowed => {
-                (values::lent_items(link, &quote!(#name)), values::item(self.graph, link))
-            }
+            (_, true) if is_borrowed => (
+                values::lent_items(self.graph, link, &quote!(#name)),
+                values::item(self.graph, link),
+            ),
             (_, true) => {
                 (checks::iterates(self.graph, link, &quote!(#name)), values::item(self.graph, link))
             }

@@ -155,7 +155,7 @@ fn lent_to_slot(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> Toke
     let place = supply.part(link);
     match graph.carries_items(link) {
         true if link.fields.is_empty() => quote!(&#place),
-        true => collected(graph, link, &lent_items(link, &place)),
+        true => collected(graph, link, &lent_items(graph, link, &place)),
         false => lent(graph, link, supply),
     }
 }
@@ -164,7 +164,7 @@ fn lent_to_slot(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> Toke
 pub fn lent(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStream {
     let place = supply.part(link);
     match link.reading.borrows {
-        _ if graph.carries_items(link) => lent_items(link, &place),
+        _ if graph.carries_items(link) => lent_items(graph, link, &place),
         Some(pointee) if !supply.is_spelt(link, pointee) => {
             let shown_as = if link.fields.is_empty() { supply.shown_as } else { "{Self}" };
             checks::lends(graph, link, pointee, &quote!(&#place), shown_as)
@@ -174,8 +174,9 @@ pub fn lent(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStr
 }
 
 /// A method call, to reach the collection behind an `Arc` or a `Box`.
-pub fn lent_items(link: &Link<'_>, collection: &TokenStream) -> TokenStream {
-    quote_spanned!(at(link.span)=> __wf::IntoIterator::into_iter(#collection.iter()))
+pub fn lent_items(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) -> TokenStream {
+    let items = quote_spanned!(at(link.span)=> __wf::IntoIterator::into_iter(#collection.iter()));
+    super::durable::ordered(graph, link, items)
 }
 
 /// The `__item` of a collection, as its port takes it.

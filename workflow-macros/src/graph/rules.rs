@@ -42,8 +42,36 @@ pub fn check_attributes(graph: &Graph<'_>, errors: &mut Errors) {
         check_fails_with(workflow, &subject, "timeout", timeout.span, errors);
         check_tokio("timeout", timeout.span, errors);
     }
+    if let Some(durable) = &workflow.attributes.durable {
+        check_durable(workflow, durable.span, errors);
+    }
     for node in &graph.nodes {
         check_node(workflow, node, errors);
+    }
+}
+
+fn check_durable(workflow: &Workflow, span: Span, errors: &mut Errors) {
+    let name = &workflow.name;
+    if !cfg!(feature = "durable") {
+        let fault =
+            format!("workflow `{name}` is durable, which needs a feature of workflow-runtime");
+        errors.at(span, fault, "turn on `journal` in Cargo.toml, or depend on workflow-temporal");
+    }
+    let types = workflow.generics.type_params().map(|parameter| ("type", &parameter.ident));
+    let constants = workflow.generics.const_params().map(|parameter| ("const", &parameter.ident));
+    if let Some((kind, parameter)) = types.chain(constants).next() {
+        let uses_it = |node: &&crate::syntax::Node| {
+            let (ports, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
+            text::mentions(&quote::quote!(#(#ports)* #output), &text::name(parameter))
+        };
+        let user = workflow.nodes.iter().find(uses_it);
+        let user =
+            user.map(|node| format!(", which node `{}` uses", node.name)).unwrap_or_default();
+        errors.on(
+            parameter,
+            format!("durable workflow `{name}` has the {kind} parameter `{parameter}`{user}"),
+            "runs are recorded under one name, so declare a workflow for each choice",
+        );
     }
 }
 

@@ -1,23 +1,28 @@
-//! How the value of a node is recorded, and the type rules that this takes.
-//!
-//! `Name` is a type that the macro names after the node or input in question.
+//! How the value of a node is recorded.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{CodecResult, ErrorCodec, decode, encode};
 
-pub enum Form<V, E> {
-    Whole {
-        encode: fn(&V) -> CodecResult<String>,
-        decode: fn(&str) -> CodecResult<V>,
-    },
+/// The codec of `T`, as a value, so that the macro checks the bounds in one place.
+pub struct ValueCodec<T> {
+    pub encode: fn(&T) -> CodecResult<String>,
+    pub decode: fn(&str) -> CodecResult<T>,
+}
+
+/// How a task's value `V` is recorded, given the codec of `T`.
+pub enum Form<V, T, E> {
+    Whole(ValueCodec<V>),
     /// The value of an `each`, whose items are recorded one by one.
     Items {
+        item: ValueCodec<T>,
         count: fn(&V) -> usize,
-        gather: fn(Vec<Stored>, &ErrorCodec<E>) -> CodecResult<V>,
+        gather: Gather<V, T, E>,
     },
 }
+
+type Gather<V, T, E> = fn(Vec<Stored>, ValueCodec<T>, &ErrorCodec<E>) -> CodecResult<V>;
 
 /// The record of one item.
 pub enum Stored {
@@ -25,59 +30,51 @@ pub enum Stored {
     Error(String),
 }
 
-#[diagnostic::on_unimplemented(
-    message = "the value of node `{Name}` cannot be recorded: `{Self}` is not `Serialize + DeserializeOwned`",
-    label = "the output of a node in a durable workflow",
-    note = "derive `Serialize` and `Deserialize` for it, or pass it to the workflow as a `#[context]`"
-)]
-pub trait Recordable<Name>: Sized {
-    fn encode(&self) -> CodecResult<String>;
-
-    fn decode(text: &str) -> CodecResult<Self>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned, Name> Recordable<Name> for T {
-    fn encode(&self) -> CodecResult<String> {
-        encode(self)
-    }
-
-    fn decode(text: &str) -> CodecResult<Self> {
-        decode(text)
+impl<T> Clone for ValueCodec<T> {
+    fn clone(&self) -> Self {
+        *self
     }
 }
 
-/// The form of a node's value, or of an item's.
-#[inline]
-pub fn whole<Name, T: Recordable<Name>, E>() -> Form<T, E> {
-    Form::Whole { encode: T::encode, decode: T::decode }
-}
+impl<T> Copy for ValueCodec<T> {}
 
-/// The form of an `each`.
-#[inline]
-pub fn values<Name, T: Recordable<Name>, E>() -> Form<Vec<T>, E> {
-    Form::Items {
-        count: Vec::len,
-        gather: |items, _| {
+impl<T> ValueCodec<T> {
+    #[inline]
+    pub fn serde() -> Self
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        Self { encode, decode }
+    }
+
+    /// The form of a node's value, or of an item's.
+    #[inline]
+    pub fn whole<E>(self) -> Form<T, T, E> {
+        Form::Whole(self)
+    }
+
+    /// The form of an `each`.
+    #[inline]
+    pub fn values<E>(self) -> Form<Vec<T>, T, E> {
+        let gather: Gather<_, T, E> = |items, codec, _| {
             gather(items, |item| match item {
-                Stored::Value(text) => T::decode(&text),
+                Stored::Value(text) => (codec.decode)(&text),
                 Stored::Error(_) => Err("it is a failure".to_owned()),
             })
-        },
+        };
+        Form::Items { item: self, count: Vec::len, gather }
     }
-}
 
-/// The form of an `each` with `keep_going`.
-#[inline]
-pub fn results<Name, T: Recordable<Name>, E>() -> Form<Vec<Result<T, E>>, E> {
-    Form::Items {
-        count: Vec::len,
-        gather: |items, errors| {
+    /// The form of an `each` with `keep_going`.
+    #[inline]
+    pub fn results<E>(self) -> Form<Vec<Result<T, E>>, T, E> {
+        let gather: Gather<_, T, E> = |items, codec, errors| {
             gather(items, |item| match item {
-                Stored::Value(text) => T::decode(&text).map(Ok),
+                Stored::Value(text) => (codec.decode)(&text).map(Ok),
                 Stored::Error(text) => errors.decode(&text).map(Err),
             })
-        },
+        };
+        Form::Items { item: self, count: Vec::len, gather }
     }
 }
 

@@ -12,7 +12,7 @@ mod scope;
 pub use canonical::canonical;
 pub use codec::{CodecResult, ErrorCodec, decode, encode};
 pub use error::{DurableError, DurableErrorKind, durable_error};
-pub use form::{Form, Recordable, Stored, results, values, whole};
+pub use form::{Form, Stored, ValueCodec};
 pub use outline::{Durable, Gathers, NodeOutline, Outline};
 pub use recorded_error::RecordedError;
 pub use rules::*;
@@ -22,13 +22,19 @@ pub(crate) use scope::Unit;
 pub use scope::{Keys, with_keys};
 pub use serde::Serialize;
 pub use serde::de::DeserializeOwned;
+pub use std::iter::DoubleEndedIterator;
+pub use std::primitive::str;
+pub use std::string::String;
+
+/// The inputs that are not contexts, by name, in their canonical text.
+pub type Inputs = Vec<(&'static str, CodecResult<String>)>;
 
 /// Without a journal there is nothing to record, and only the type rules remain.
 #[cfg(not(feature = "journal"))]
 #[inline]
-pub fn recorded<T: crate::task::Task>(
+pub fn recorded<T: crate::task::Task, Item>(
     task: T,
-    _: Form<T::Value, T::Error>,
+    _: Form<T::Value, Item, T::Error>,
     _: fn() -> ErrorCodec<T::Error>,
 ) -> T {
     task

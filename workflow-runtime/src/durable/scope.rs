@@ -66,8 +66,8 @@ impl Keys {
         Self { node: format!("{}{}", scope.key_prefix, turn.plan.nodes[turn.node].name), items: 0 }
     }
 
-    pub fn into_key(self) -> String {
-        self.node
+    pub fn node(&self) -> String {
+        self.node.clone()
     }
 
     /// An `each` makes the task of every item once, in order.

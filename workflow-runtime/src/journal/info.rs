@@ -96,7 +96,7 @@ pub struct Inspection {
     pub info: RunInfo,
     pub inputs: BTreeMap<String, String>,
     /// Why the run has no output, or will have none.
-    pub stop: Option<String>,
+    pub cause: Option<String>,
     /// In the order of their declaration; each node is followed by its items and nested nodes.
     pub recordings: Vec<Recording>,
 }
@@ -124,13 +124,13 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         };
         let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
         lister.list(history, "");
-        let stop = run.ending.map_or(stopped, |ending| ending.cause).map(|cause| match cause {
+        let cause = run.ending.map_or(stopped, |ending| ending.cause).map(|cause| match cause {
             Cause::Failed(node) => format!("`{node}` failed"),
             Cause::TimedOut(limit) => format!("timed out after {limit:?}"),
             Cause::Cancelled => "cancelled".to_owned(),
         });
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
-        Ok(Inspection { info, inputs, stop, recordings: lister.recordings })
+        Ok(Inspection { info, inputs, cause, recordings: lister.recordings })
     })
 }
 

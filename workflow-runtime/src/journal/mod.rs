@@ -27,7 +27,7 @@ use serde::de::DeserializeOwned;
 pub use info::{Inspection, Recording, RunInfo, RunState, inspect};
 pub(crate) use log::Log;
 pub use recorded::recorded;
-pub use run::{Inputs, run_durable};
+pub use run::run_durable;
 use store::Store;
 
 use crate::durable::{DurableError, DurableErrorKind, decode, durable_error};

@@ -15,14 +15,14 @@ use crate::task::{Advice, Exit, Task};
 
 pin_project! {
     /// Outermost around a node, and around each item. In a run without a journal it does nothing.
-    pub struct Recorded<T, V, E> {
+    pub struct Recorded<T, V, Item, E> {
         // Gone once it has ended.
         #[pin]
         task: Option<T>,
         phase: Phase<V, E>,
         // The last, which observers are told once the outcome is committed.
         attempt: u32,
-        form: Form<V, E>,
+        form: Form<V, Item, E>,
         errors: fn() -> ErrorCodec<E>,
     }
 }
@@ -37,15 +37,15 @@ enum Phase<V, E> {
 }
 
 #[inline]
-pub fn recorded<T: Task>(
+pub fn recorded<T: Task, Item>(
     task: T,
-    form: Form<T::Value, T::Error>,
+    form: Form<T::Value, Item, T::Error>,
     errors: fn() -> ErrorCodec<T::Error>,
-) -> Recorded<T, T::Value, T::Error> {
+) -> Recorded<T, T::Value, Item, T::Error> {
     Recorded { task: Some(task), phase: Phase::New, attempt: 0, form, errors }
 }
 
-impl<T: Task<Value = V, Error = E>, V, E> Task for Recorded<T, V, E> {
+impl<T: Task<Value = V, Error = E>, V, Item, E> Task for Recorded<T, V, Item, E> {
     type Value = V;
     type Error = E;
 
@@ -121,24 +121,24 @@ fn log<'a>(turn: &'a mut Turn<'_>) -> &'a mut Log {
 }
 
 /// The way between the outcome of one node or item and its record.
-struct Codec<'a, V, E> {
-    form: &'a Form<V, E>,
+struct Codec<'a, V, Item, E> {
+    form: &'a Form<V, Item, E>,
     errors: ErrorCodec<E>,
     node: usize,
     item: Option<usize>,
 }
 
-impl<V, E> Codec<'_, V, E> {
+impl<V, Item, E> Codec<'_, V, Item, E> {
     fn replay(&self, record: Record, log: &mut Log) -> Exit<V, E> {
         let exit = match (record.outcome, self.form) {
-            (Outcome::Succeeded, Form::Items { gather, .. }) => {
+            (Outcome::Succeeded, Form::Items { item: codec, gather, .. }) => {
                 let items = log.take_items(self.node).map(|item| match item.outcome {
                     Outcome::Failed => Stored::Error(item.text),
                     _ => Stored::Value(item.text),
                 });
                 let items = Vec::from_iter(items);
                 if record.text == items.len().to_string() {
-                    gather(items, &self.errors).map(Exit::Done)
+                    gather(items, *codec, &self.errors).map(Exit::Done)
                 } else {
                     Err(format!("{} of its {} items are in the journal", items.len(), record.text))
                 }
@@ -157,7 +157,7 @@ impl<V, E> Codec<'_, V, E> {
 
     fn decode(&self, outcome: Outcome, text: &str) -> CodecResult<Exit<V, E>> {
         Ok(match (outcome, self.form) {
-            (Outcome::Succeeded, Form::Whole { decode, .. }) => Exit::Done(decode(text)?),
+            (Outcome::Succeeded, Form::Whole(codec)) => Exit::Done((codec.decode)(text)?),
             (Outcome::Failed, _) => Exit::Failed(self.errors.decode(text)?, Advice::GiveUp),
             _ => Exit::Skipped,
         })
@@ -177,8 +177,8 @@ impl<V, E> Codec<'_, V, E> {
                 let ticket = log.record(unit, Outcome::Succeeded, count(&items).to_string(), None);
                 return (Exit::Done(items), ticket);
             }
-            (Exit::Done(value), Form::Whole { encode, .. }) => {
-                (Outcome::Succeeded, encode(&value), None)
+            (Exit::Done(value), Form::Whole(codec)) => {
+                (Outcome::Succeeded, (codec.encode)(&value), None)
             }
             (Exit::Failed(error, _), _) => {
                 (Outcome::Failed, self.errors.encode(&error), self.errors.describe(&error))

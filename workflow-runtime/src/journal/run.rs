@@ -11,14 +11,13 @@ use super::session::Session;
 use super::shape::Shape;
 use super::store::{File, LARGEST_VALUE, RunLock, Store, Write, offload, too_large};
 use super::{Journal, Log, Result, RunState};
-use crate::durable::{CodecResult, DurableError, DurableErrorKind, Outline, Scope, durable_error};
+use crate::durable::{
+    CodecResult, DurableError, DurableErrorKind, Inputs, Outline, Scope, durable_error,
+};
 use crate::executor::{Details, Entry, Stop};
 use crate::options::Options;
 use crate::plan::Plan;
 use crate::report::{Report, Status};
-
-/// The inputs that are not contexts, by name, in their canonical text.
-pub type Inputs = Vec<(&'static str, CodecResult<String>)>;
 
 pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
     journal: &Journal,

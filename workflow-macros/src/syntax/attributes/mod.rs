@@ -87,10 +87,10 @@ pub struct Each {
     pub keeps_going: bool,
 }
 
-#[allow(dead_code)]
 pub struct Durable {
     pub name: Option<LitStr>,
     pub version: u32,
+    #[allow(dead_code)]
     pub is_distributed: bool,
 }
 

@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::backend;
+use super::{backend, beside};
 use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::Result;
 
@@ -15,9 +15,8 @@ pub(in crate::journal) struct RunLock {
 
 impl RunLock {
     pub fn take(journal: &Path, id: &str) -> Result<Self> {
-        let mut path = journal.as_os_str().to_owned();
-        path.push(format!("-lock-{:032x}", digest(id)));
-        Self::open(path.into()).map_err(|error| match error {
+        let path = beside(journal, &format!("-lock-{:032x}", digest(id)));
+        Self::open(path).map_err(|error| match error {
             TryLockError::WouldBlock => durable_error(
                 DurableErrorKind::Busy,
                 format!("run {id:?} is being executed by another process or task"),

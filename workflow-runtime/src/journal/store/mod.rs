@@ -142,6 +142,13 @@ impl Store {
     }
 }
 
+/// The file whose name is that of the journal, and then `suffix`.
+fn beside(journal: &Path, suffix: &str) -> PathBuf {
+    let mut name = journal.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
 fn backend(path: &Path, why: impl Display) -> DurableError {
     durable_error(DurableErrorKind::Backend, format!("cannot use the journal {path:?}: {why}"))
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{InFile, backend, damaged, foreign};
+use super::{InFile, backend, beside, damaged, foreign};
 use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::Result;
 
@@ -43,9 +43,8 @@ pub(super) fn connect(path: &Path, may_create: bool) -> Result<(PathBuf, [Connec
     let mut writer = open(path, create).in_file(path)?;
     let path = fs::canonicalize(path).map_err(|error| backend(path, error))?;
 
-    let mut log = path.clone().into_os_string();
-    log.push("-wal");
-    let has_log = Path::new(&log).exists();
+    let has_log = beside(&path, "-wal").exists();
+    unprotect_index(&path);
     // Closing would otherwise merge the log of a file that turns out not to be ours.
     writer.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log).in_file(&path)?;
     if pragma(&writer, "page_count").in_file(&path)? == 0 {
@@ -69,6 +68,19 @@ fn open(path: &Path, create: OpenFlags) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(PATIENCE)?;
     Ok(connection)
+}
+
+/// Reading a read-only journal leaves a read-only index, which would go on refusing writes after
+/// the journal itself is made writable. Where this fails, so will the first write, and say why.
+fn unprotect_index(path: &Path) {
+    let index = beside(path, "-shm");
+    let permissions = |path| fs::metadata(path).map(|metadata| metadata.permissions());
+    if let (Ok(own), Ok(of_index)) = (permissions(path), permissions(&index))
+        && of_index.readonly()
+        && !own.readonly()
+    {
+        let _ = fs::set_permissions(&index, own);
+    }
 }
 
 fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i64> {

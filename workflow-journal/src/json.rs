@@ -1,0 +1,59 @@
+//! Answers for a program.
+
+use serde_json::{Value, json};
+use workflow_runtime::__private::durable::{Inspection, printable};
+use workflow_runtime::{DurableError, RunInfo};
+
+use crate::{Answer, timestamp};
+
+pub fn answer(answer: &Answer) -> String {
+    text(&match answer {
+        Answer::Runs(runs) => runs.iter().map(summary).collect(),
+        Answer::Run(run, _) => details(run),
+        Answer::Removed(count) => json!({ "removed": count }),
+    })
+}
+
+pub fn error(error: &DurableError) -> String {
+    text(
+        &json!({ "error": { "kind": format!("{:?}", error.kind()), "message": error.to_string() } }),
+    )
+}
+
+fn summary(run: &RunInfo) -> Value {
+    json!({
+        "id": run.id(),
+        "workflow": run.workflow(),
+        "version": run.version(),
+        "state": run.state().to_string(),
+        "started_at": timestamp(run.started_at()),
+        "ended_at": run.ended_at().map(timestamp),
+    })
+}
+
+fn details(run: &Inspection) -> Value {
+    let nodes = run.recordings.iter().map(|node| {
+        let status = node.status.map(|status| status.to_string());
+        json!({ "node": node.path, "status": status, "value": node.value, "error": node.error })
+    });
+    let mut details = summary(&run.info);
+    details["cause"] = json!(run.cause);
+    details["inputs"] = json!(run.inputs);
+    details["nodes"] = nodes.collect();
+    details
+}
+
+/// JSON escapes only the controls of ASCII, and this may be read in a terminal too.
+fn text(value: &Value) -> String {
+    let mut text = String::new();
+    for character in value.to_string().chars() {
+        let mut buffer = [0; 4];
+        let plain = &*character.encode_utf8(&mut buffer);
+        if character < '\x7f' || printable(plain) == plain {
+            text.push(character);
+        } else {
+            text += &format!("\\u{:04x}", u32::from(character));
+        }
+    }
+    text
+}

@@ -1,0 +1,70 @@
+//! Answers for a terminal. All stored text passes through `table`, which disarms it.
+
+use comfy_table::{Table, presets};
+use workflow_runtime::__private::durable::{Inspection, printable};
+use workflow_runtime::RunInfo;
+
+use crate::{Answer, timestamp};
+
+/// How many characters of a value or an error are shown without `--full`.
+const WIDTH: usize = 100;
+
+pub fn answer(answer: &Answer) -> String {
+    match answer {
+        Answer::Runs(runs) if runs.is_empty() => "no runs".to_owned(),
+        Answer::Runs(runs) => {
+            let header = ["ID", "WORKFLOW", "STATE", "STARTED", "ENDED"].map(String::from);
+            table([header].into_iter().chain(runs.iter().map(summary)))
+        }
+        Answer::Run(run, is_full) => details(run, *is_full),
+        Answer::Removed(1) => "removed 1 run".to_owned(),
+        Answer::Removed(count) => format!("removed {count} runs"),
+    }
+}
+
+fn summary(run: &RunInfo) -> [String; 5] {
+    [
+        run.id().to_owned(),
+        format!("{} v{}", run.workflow(), run.version()),
+        run.state().to_string(),
+        timestamp(run.started_at()),
+        run.ended_at().map_or_else(|| "-".to_owned(), timestamp),
+    ]
+}
+
+fn details(run: &Inspection, is_full: bool) -> String {
+    let cut = |text: &str| match text.char_indices().nth(WIDTH).filter(|_| !is_full) {
+        Some((end, _)) => format!("{}… ({} bytes)", &text[..end], text.len()),
+        None => text.to_owned(),
+    };
+    let labels = ["run", "workflow", "state", "started", "ended"].map(String::from);
+    let facts = labels.into_iter().zip(summary(&run.info)).map(<[String; 2]>::from);
+    let cause = run.cause.iter().map(|cause| ["cause".to_owned(), cause.clone()]);
+    let inputs = run.inputs.iter().map(|(name, value)| [format!("input {name}"), cut(value)]);
+
+    let header = ["NODE", "STATUS", "VALUE OR ERROR"].map(String::from);
+    let nodes = run.recordings.iter().map(|node| {
+        let status = node.status.map_or_else(|| "-".to_owned(), |status| status.to_string());
+        let text = node.value.as_deref().or(node.error.as_deref());
+        [node.path.clone(), status, text.map(cut).unwrap_or_default()]
+    });
+    format!(
+        "{}\n\n{}",
+        table(facts.chain(cause).chain(inputs)),
+        table([header].into_iter().chain(nodes))
+    )
+}
+
+/// The last column may be of any length, so it stays out of the alignment.
+fn table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>) -> String {
+    let (mut table, mut ends) = (Table::new(), Vec::new());
+    table.load_preset(presets::NOTHING);
+    for row in rows {
+        let mut cells = Vec::from(row.map(|cell| printable(&cell)));
+        ends.extend(cells.pop());
+        table.add_row(cells);
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    let lines = table.lines().zip(ends).map(|(start, end)| (start + &end).trim_end().to_owned());
+    Vec::from_iter(lines).join("\n")
+}
