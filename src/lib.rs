@@ -1,4 +1,8 @@
-//! Owns the examples and the end-to-end tests.
+//! Owns the examples and the end-to-end tests, and compiles the examples in the manual.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/observing.md")]
