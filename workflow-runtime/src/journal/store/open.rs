@@ -99,7 +99,7 @@ fn create_tables(connection: &mut Connection) -> rusqlite::Result<()> {
 }
 
 fn check_format(connection: &Connection, path: &Path) -> Result<()> {
-    if pragma(connection, "application_id").in_file(path)? != APPLICATION_ID.into() {
+    if pragma(connection, "application_id").in_file(path)? != i64::from(APPLICATION_ID) {
         return Err(foreign(path));
     }
     let format = pragma(connection, "user_version").in_file(path)?;
