@@ -25,6 +25,9 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "durable")]
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod distributed;
+#[cfg(feature = "durable")]
 #[allow(missing_docs, reason = "the rest is public only through `__private`")]
 mod durable;
 mod error;
@@ -98,6 +101,11 @@ pub mod __private {
 
     #[cfg(feature = "tokio")]
     pub use crate::options::with_timeout;
+
+    #[cfg(feature = "durable")]
+    pub mod distributed {
+        pub use crate::distributed::*;
+    }
 
     #[cfg(feature = "durable")]
     pub mod durable {

@@ -256,7 +256,7 @@ pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
 }
 
 /// The codec of a node's value or, for an `each`, of an item's. Its use tells rustc the type.
-fn value_codec(node: &Node) -> TokenStream {
+pub fn value_codec(node: &Node) -> TokenStream {
     let (name, span) = (&node.name, at(node.output.span()));
     let wording = Wording {
         message: format!(

@@ -5,6 +5,7 @@
 
 mod bodies;
 mod checks;
+mod distributed;
 mod docs;
 mod durable;
 mod fallback;
@@ -33,7 +34,8 @@ pub fn workflow(runtime: &TokenStream, graph: &Graph<'_>) -> TokenStream {
     let methods = interface::methods(graph.syntax, &state.execute());
     let testing = graph.syntax.attributes.testable.as_ref().map(|_| testing::expand(graph.syntax));
     let durable = durable::expand(graph.syntax);
-    let items = quote!(#bodies #plan #declaration #groups #methods #testing #durable);
+    let distributed = distributed::expand(&state);
+    let items = quote!(#bodies #plan #declaration #groups #methods #testing #durable #distributed);
     let mut all = interface::declare_type(runtime, graph.syntax, &docs::attribute(graph));
     all.extend(interface::hide(runtime, graph.syntax, &items));
     all

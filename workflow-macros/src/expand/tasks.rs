@@ -25,16 +25,7 @@ pub fn is_needed(node: &syntax::Node) -> bool {
 /// Statements that take the node's ports, and then give its task.
 pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (graph, node) = (state.graph, &state.graph.nodes[index]);
-    let expressions = node.syntax.attributes.expressions();
-    // Only the ports that attributes read need the user's names.
-    let names = node.syntax.ports.iter().enumerate().map(|(index, port)| {
-        if text::mentions(&expressions, &port.name) {
-            port.ident.clone()
-        } else {
-            format_ident!("__port{index}")
-        }
-    });
-    let layers = Layers { graph, node, ports: names.collect() };
+    let layers = Layers::new(graph, index);
     let contexts = node.contexts.iter().map(|&input| bind_context(state, input));
     let (names, values) = (
         &layers.ports,
@@ -74,20 +65,36 @@ pub fn duration(duration: &Duration) -> TokenStream {
 }
 
 /// The user's expression, with any mismatch reported on it alone.
-fn typed(ty: &str, expression: &TokenStream) -> TokenStream {
+pub fn typed(ty: &str, expression: &TokenStream) -> TokenStream {
     let span = at(expression.span());
     let ty = Ident::new(ty, span);
     quote_spanned!(span=> { let __setting: __wf::#ty = #expression; __setting })
 }
 
 /// Each method gives an expression for one adapter and those within it.
-struct Layers<'g, 'a> {
+pub struct Layers<'g, 'a> {
     graph: &'g Graph<'a>,
     node: &'g Node<'a>,
-    ports: Vec<Ident>,
+    pub ports: Vec<Ident>,
+    pub takes_stand_ins: bool,
 }
 
-impl Layers<'_, '_> {
+impl<'g, 'a> Layers<'g, 'a> {
+    pub fn new(graph: &'g Graph<'a>, index: usize) -> Self {
+        let node = &graph.nodes[index];
+        let expressions = node.syntax.attributes.expressions();
+        // Only the ports that attributes read need the user's names.
+        let names = node.syntax.ports.iter().enumerate().map(|(index, port)| {
+            if text::mentions(&expressions, &port.name) {
+                port.ident.clone()
+            } else {
+                format_ident!("__port{index}")
+            }
+        });
+        let takes_stand_ins = graph.syntax.attributes.testable.is_some();
+        Self { graph, node, ports: names.collect(), takes_stand_ins }
+    }
+
     fn when(&self) -> TokenStream {
         let task = self.each();
         let Some(when) = &self.node.syntax.attributes.when else { return task };
@@ -104,24 +111,7 @@ impl Layers<'_, '_> {
         if each.value.keeps_going {
             task = quote!(__wf::KeepGoing::new(#task, <Self as __wf::Wires>::lens().message));
         }
-        let limit = match (&each.value.limit, &attributes.blocking) {
-            (Some(limit), _) => typed("usize", limit),
-            (None, Some(_)) => quote!(__wf::cores()),
-            (None, None) => quote!(__wf::DEFAULT_LIMIT),
-        };
-        let (link, name) = (self.link(port), &self.ports[port]);
-        let is_borrowed = link.reading.borrows.is_some();
-        let (items, item) = match (link.source, link.fields.is_empty()) {
-            (Source::Input(_), _) if is_borrowed => (quote!(#name), values::item(self.graph, link)),
-            (_, false) => (quote!(__wf::IntoIterator::into_iter(#name)), quote!(__item)),
-            (_, true) if is_borrowed => (
-                values::lent_items(self.graph, link, &quote!(#name)),
-                values::item(self.graph, link),
-            ),
-            (_, true) => {
-                (checks::iterates(self.graph, link, &quote!(#name)), values::item(self.graph, link))
-            }
-        };
+        let (limit, name, (items, item)) = (self.limit(), &self.ports[port], self.items(port));
         let others = (0..self.ports.len()).filter(|&other| other != port);
         let (cloners, copies) = self.copies(others, "item of `each`");
         quote!({
@@ -135,6 +125,36 @@ impl Layers<'_, '_> {
         })
     }
 
+    /// How many items run at once.
+    pub fn limit(&self) -> TokenStream {
+        let attributes = &self.node.syntax.attributes;
+        match (
+            attributes.each.as_ref().and_then(|each| each.value.limit.as_ref()),
+            &attributes.blocking,
+        ) {
+            (Some(limit), _) => typed("usize", limit),
+            (None, Some(_)) => quote!(__wf::cores()),
+            (None, None) => quote!(__wf::DEFAULT_LIMIT),
+        }
+    }
+
+    /// An iterator over the collection in `port`, and its `__item` as the port takes it.
+    pub fn items(&self, port: usize) -> (TokenStream, TokenStream) {
+        let (link, name) = (self.link(port), &self.ports[port]);
+        let is_borrowed = link.reading.borrows.is_some();
+        match (link.source, link.fields.is_empty()) {
+            (Source::Input(_), _) if is_borrowed => (quote!(#name), values::item(self.graph, link)),
+            (_, false) => (quote!(__wf::IntoIterator::into_iter(#name)), quote!(__item)),
+            (_, true) if is_borrowed => (
+                values::lent_items(self.graph, link, &quote!(#name)),
+                values::item(self.graph, link),
+            ),
+            (_, true) => {
+                (checks::iterates(self.graph, link, &quote!(#name)), values::item(self.graph, link))
+            }
+        }
+    }
+
     /// Reads the settings while the ports are still at hand.
     fn settings(&self) -> TokenStream {
         let limit =
@@ -145,13 +165,10 @@ impl Layers<'_, '_> {
 
     fn retry(&self) -> TokenStream {
         let task = self.attempt();
-        let Some(Setting { value: retry, .. }) = &self.node.syntax.attributes.retry else {
+        if self.node.syntax.attributes.retry.is_none() {
             return task;
-        };
-        let retries = typed("u32", &retry.retries);
-        let jitter = retry.jitter.iter().map(|jitter| typed("bool", jitter));
-        let [backoff, max_backoff, within] = [&retry.backoff, &retry.max_backoff, &retry.within]
-            .map(|setting| setting.iter().map(duration));
+        }
+        let backoff = self.backoff();
         // `each` has made the cloners for all ports but its own.
         let each_port = self.node.each_port();
         let (cloners, _) = self.copies(
@@ -160,11 +177,7 @@ impl Layers<'_, '_> {
         );
         let (_, copies) = self.copies(0..self.ports.len(), "");
         quote!({
-            let __backoff = __wf::Backoff {
-                retries: #retries,
-                #(jitter: #jitter,)* #(backoff: #backoff,)* #(max_backoff: #max_backoff,)* #(within: #within,)*
-                ..__wf::Backoff::DEFAULT
-            };
+            let __backoff = #backoff;
             #cloners
             __wf::Retry::new(__backoff, __wf::TokioClock::start(), <Self as __wf::Wires>::lens().message, move || {
                 #copies
@@ -173,7 +186,23 @@ impl Layers<'_, '_> {
         })
     }
 
-    fn attempt(&self) -> TokenStream {
+    /// The settings of the `retry`, apart from its closures.
+    pub fn backoff(&self) -> TokenStream {
+        let Some(Setting { value: retry, .. }) = &self.node.syntax.attributes.retry else {
+            return quote!(__wf::Backoff::DEFAULT);
+        };
+        let retries = typed("u32", &retry.retries);
+        let jitter = retry.jitter.iter().map(|jitter| typed("bool", jitter));
+        let [backoff, max_backoff, within] = [&retry.backoff, &retry.max_backoff, &retry.within]
+            .map(|setting| setting.iter().map(duration));
+        quote!(__wf::Backoff {
+            retries: #retries,
+            #(jitter: #jitter,)* #(backoff: #backoff,)* #(max_backoff: #max_backoff,)* #(within: #within,)*
+            ..__wf::Backoff::DEFAULT
+        })
+    }
+
+    pub fn attempt(&self) -> TokenStream {
         let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
         let (work, judge) = (self.work(), self.judge());
         let convert = |from, span| {
@@ -209,15 +238,11 @@ impl Layers<'_, '_> {
         } else {
             work
         };
-        if self.graph.syntax.attributes.testable.is_some() {
-            testing::replaceable(&work, ports)
-        } else {
-            work
-        }
+        if self.takes_stand_ins { testing::replaceable(&work, ports) } else { work }
     }
 
     /// A closure that turns the body's output into the attempt's exit.
-    fn judge(&self) -> TokenStream {
+    pub fn judge(&self) -> TokenStream {
         let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
         let retry = syntax.attributes.retry.as_ref().map(|retry| &retry.value);
         let (copies, advice) = retry
@@ -254,7 +279,7 @@ impl Layers<'_, '_> {
     }
 
     /// Statements that make a cloner for each owned port, and statements that shadow it by a copy.
-    fn copies(
+    pub fn copies(
         &self,
         ports: impl Iterator<Item = usize>,
         occasion: &str,

@@ -91,7 +91,7 @@ fn deliver(state: &State<'_, '_>, source: Source, supply: &Supply<'_>) -> TokenS
 
 impl Supply<'_> {
     /// Where the part that `link` carries lies.
-    fn part(&self, link: &Link<'_>) -> TokenStream {
+    pub fn part(&self, link: &Link<'_>) -> TokenStream {
         let (place, fields) = (&self.place, link.fields);
         quote_spanned!(at(link.span)=> #place #(.#fields)*)
     }
@@ -106,7 +106,7 @@ impl Supply<'_> {
     }
 }
 
-fn cloner(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStream {
+pub fn cloner(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStream {
     if supply.type_of(link).is_some_and(|ty| text::compact(ty) == "String") {
         return quote!(__wf::Clone::clone);
     }
@@ -135,7 +135,7 @@ fn cloner(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStrea
 }
 
 /// What goes in the slot of an owning port.
-fn owned(
+pub fn owned(
     graph: &Graph<'_>,
     link: &Link<'_>,
     supply: &Supply<'_>,
@@ -151,7 +151,7 @@ fn owned(
 }
 
 /// What goes in the slot of a borrowing port.
-fn lent_to_slot(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStream {
+pub fn lent_to_slot(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStream {
     let place = supply.part(link);
     match graph.carries_items(link) {
         true if link.fields.is_empty() => quote!(&#place),

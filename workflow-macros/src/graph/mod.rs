@@ -1,6 +1,7 @@
 //! From a tree to a checked graph: names, cycles, and what may fail or be skipped.
 
 mod cycles;
+mod distributed;
 mod flow;
 mod names;
 mod rules;
@@ -118,6 +119,7 @@ pub fn check<'a>(workflow: &'a syntax::Workflow, errors: &mut Errors) -> Option<
     graph.order = cycles::start_order(&graph);
     flow::read_ports(&mut graph, errors);
     values::check(&graph, errors);
+    distributed::check(&graph, errors);
     (errors.count() == 0).then_some(graph)
 }
 

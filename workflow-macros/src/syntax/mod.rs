@@ -108,6 +108,10 @@ pub struct End {
 }
 
 impl Workflow {
+    pub fn is_distributed(&self) -> bool {
+        self.attributes.durable.as_ref().is_some_and(|durable| durable.value.is_distributed)
+    }
+
     pub fn has_error_type(&self) -> bool {
         types::arguments_of("Result", &self.output).is_some()
     }

@@ -90,7 +90,6 @@ pub struct Each {
 pub struct Durable {
     pub name: Option<LitStr>,
     pub version: u32,
-    #[allow(dead_code)]
     pub is_distributed: bool,
 }
 

@@ -1,0 +1,242 @@
+//! `#[distributed]`: the typed side of a run whose executor is elsewhere, and sees only text.
+
+mod jobs;
+mod receive;
+mod wires;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Index, Path, Type};
+
+use super::state::State;
+use super::{at, interface, ports};
+use crate::graph::{Graph, Source};
+use crate::syntax::Body;
+use crate::{text, types};
+
+pub fn expand(state: &State<'_, '_>) -> TokenStream {
+    let (graph, workflow) = (state.graph, state.graph.syntax);
+    if !workflow.is_distributed() {
+        return TokenStream::new();
+    }
+    let (name, output) = (&workflow.name, &workflow.output);
+    let (value, error) = (interface::value_type(workflow), interface::error_type(workflow));
+    let declared = if workflow.has_error_type() {
+        quote!(__result)
+    } else {
+        quote!(__wf::infallible(__result))
+    };
+    let arguments = graph.inputs.iter().map(|input| with_call_lifetime(&input.syntax.ty));
+    let lent_contexts = contexts(graph).map(|input| {
+        let ty = &graph.inputs[input].syntax.ty;
+        let lent = with_call_lifetime(ty);
+        if is_reference(graph, input) { quote!(#lent) } else { quote!(&'__call #lent) }
+    });
+
+    let (blueprint, wires) = (blueprint(graph), wires::of_inputs(graph));
+    let (for_workers, for_clients) = (for_workers(graph), for_clients(graph));
+    let (codecs, returned) = (wires::of_nodes(graph), receive::output(state));
+    let jobs = jobs::expand(state);
+    quote! {
+        #[allow(deprecated, unused_mut, unused_parens, unused_variables)]
+        const _: () = {
+            use __wf::distributed as __far;
+
+            type __Contexts<'__call> = (#(#lent_contexts,)*);
+
+            #blueprint #wires #codecs #jobs
+
+            impl __far::Distributed for #name {
+                type Value = #value;
+                type Error = #error;
+                type Output = #output;
+                type Arguments<'__call> = (#(__wf::Option<#arguments>,)*);
+
+                #for_workers
+                #for_clients
+
+                fn blueprint() -> &'static __far::Blueprint {
+                    &__BLUEPRINT
+                }
+
+                fn lens() -> __wf::Lens<#error> {
+                    let __probe = &__wf::probe::<#error>();
+                    __wf::Lens { source: __probe.error_source(), message: __probe.error_message() }
+                }
+
+                fn errors() -> __wf::durable::ErrorCodec<#error> {
+                    Self::__error_codec()
+                }
+
+                fn value(__ports: &__far::Reader<'_, #error>) -> __wf::Result<#value, __far::Trouble> {
+                    #returned
+                }
+
+                fn output(__report: __wf::Report<#value, #error>) -> __wf::Option<#output> {
+                    let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
+                    __wf::Some(#declared)
+                }
+            }
+        };
+    }
+}
+
+/// The contexts, as a worker keeps them and as an outer workflow lends them.
+fn for_workers(graph: &Graph<'_>) -> TokenStream {
+    let kept = contexts(graph).map(|input| {
+        let ty = &graph.inputs[input].syntax.ty;
+        match types::shared_reference(ty) {
+            Some(reference) if types::named_lifetime(reference).is_none() => {
+                let pointee = &reference.elem;
+                quote!(__far::Arc<#pointee>)
+            }
+            _ => ty.to_token_stream(),
+        }
+    });
+    let lent = contexts(graph).enumerate().map(|(position, input)| {
+        let (position, star) =
+            (Index::from(position), is_reference(graph, input).then(|| quote!(*)));
+        quote!(&#star __contexts.#position)
+    });
+    let given = contexts(graph).map(|input| {
+        let (position, and) =
+            (Index::from(input), (!is_reference(graph, input)).then(|| quote!(&)));
+        quote!(#and __wf::take(&mut __arguments.#position))
+    });
+    quote! {
+        type Contexts = (#(#kept,)*);
+
+        fn serve<'__call>(
+            __contexts: &'__call Self::Contexts,
+            __call: __far::Call<'__call>,
+        ) -> __far::Answering<'__call> {
+            __serve((#(#lent,)*), __call)
+        }
+
+        fn serve_nested<'__call>(
+            mut __arguments: Self::Arguments<'__call>,
+            __call: __far::Call<'__call>,
+        ) -> __far::Answering<'__call> {
+            __wf::Box::pin(async move { __serve((#(#given,)*), __call).await })
+        }
+    }
+}
+
+/// The other inputs, as a client gives them and as an outer workflow does.
+fn for_clients(graph: &Graph<'_>) -> TokenStream {
+    let inputs: Vec<_> =
+        (0..graph.inputs.len()).filter(|&input| !graph.is_context(input)).collect();
+    let owned = inputs.iter().map(|&input| {
+        let ty = &graph.inputs[input].syntax.ty;
+        let pointee = pointee(ty);
+        if is_reference(graph, input) {
+            quote!(<#pointee as __far::Own>::Owned)
+        } else {
+            quote!(#ty)
+        }
+    });
+    let names: Vec<_> = inputs.iter().map(|&input| &graph.inputs[input].syntax.name).collect();
+    let wires: Vec<_> = inputs.iter().map(|&input| wires::of_input(input)).collect();
+    let positions = (0..inputs.len()).map(Index::from);
+    let arguments = inputs.iter().map(|&input| {
+        let (position, and) =
+            (Index::from(input), (!is_reference(graph, input)).then(|| quote!(&)));
+        quote!(#and __wf::take(&mut __arguments.#position))
+    });
+    let encoded = quote!(__wf::Result<__far::Inputs, __far::Trouble>);
+    quote! {
+        type Inputs = (#(#owned,)*);
+
+        fn encode_inputs(__inputs: &Self::Inputs) -> #encoded {
+            let mut __encoded = __far::Inputs::new();
+            #(#wires().send(#names, __far::Borrow::borrow(&__inputs.#positions), &mut __encoded)?;)*
+            __wf::Ok(__encoded)
+        }
+
+        fn encode_arguments(mut __arguments: Self::Arguments<'_>) -> #encoded {
+            let mut __encoded = __far::Inputs::new();
+            #(#wires().send(#names, #arguments, &mut __encoded)?;)*
+            __wf::Ok(__encoded)
+        }
+
+        fn same_input(__input: &__far::str, __one: &__far::str, __other: &__far::str) -> __wf::bool {
+            #(__input == #names && #wires().is_same(__one, __other) ||)* false
+        }
+    }
+}
+
+fn blueprint(graph: &Graph<'_>) -> TokenStream {
+    let workflow = graph.syntax;
+    let settings = workflow.attributes.durable.as_ref().map(|durable| &durable.value);
+    let name = settings.and_then(|settings| settings.name.as_ref());
+    let name = name.map_or_else(|| text::name(&workflow.name), syn::LitStr::value);
+    let version = settings.map_or(1, |settings| settings.version);
+    let timeout = option(jobs::read_by_timeout(graph).map(|inputs| {
+        let names = inputs.into_iter().map(|input| &graph.inputs[input].syntax.name);
+        quote!(&[#(#names),*])
+    }));
+    let nodes = graph.nodes.iter().enumerate().map(|(index, node)| {
+        let each = option(node.syntax.attributes.each.as_ref().map(|each| {
+            let gathers = if each.value.keeps_going { quote!(Results) } else { quote!(Values) };
+            quote!(__wf::durable::Gathers::#gathers)
+        }));
+        let nested = option(inner(&node.syntax.body).map(
+            |inner| quote_spanned!(at(inner.span())=> <#inner as __far::Distributed>::blueprint),
+        ));
+        let heirs = graph
+            .incoming(index)
+            .filter(|link| link.reading.is_sole_heir && ports::lent_error(graph, link).is_none());
+        let heirs = heirs.filter_map(|link| Some(&graph.port(link.target)?.name));
+        let retry_reads_ports = jobs::read_by_retry(graph, index).into_iter().any(|port| {
+            let source = graph.links[node.incoming[port]].source;
+            !matches!(source, Source::Input(input) if graph.is_context(input))
+        });
+        quote!(__far::NodeBlueprint {
+            each: #each,
+            nested: #nested,
+            takes_failures: &[#(#heirs),*],
+            retry_reads_ports: #retry_reads_ports,
+        })
+    });
+    quote! {
+        static __BLUEPRINT: __far::Blueprint = __far::Blueprint {
+            name: #name,
+            version: #version,
+            plan: __wf::plan_of(&__GRAPH),
+            timeout: #timeout,
+            nodes: &[#(#nodes),*],
+        };
+    }
+}
+
+fn inner(body: &Body) -> Option<&Path> {
+    if let Body::Workflow(path) = body { Some(path) } else { None }
+}
+
+/// The inputs that are contexts, in the order of `__Contexts`.
+fn contexts<'g>(graph: &'g Graph<'_>) -> impl Iterator<Item = usize> + 'g {
+    (0..graph.inputs.len()).filter(|&input| graph.is_context(input))
+}
+
+fn is_reference(graph: &Graph<'_>, input: usize) -> bool {
+    types::shared_reference(&graph.inputs[input].syntax.ty).is_some()
+}
+
+/// The `T` of `&T`, or the type itself.
+fn pointee(ty: &Type) -> &Type {
+    types::shared_reference(ty).map_or(ty, |reference| &reference.elem)
+}
+
+fn with_call_lifetime(ty: &Type) -> Type {
+    types::name_lifetimes(ty, |span| syn::Lifetime::new("'__call", at(span)))
+}
+
+fn option(value: Option<TokenStream>) -> TokenStream {
+    value.map_or_else(|| quote!(__wf::None), |value| quote!(__wf::Some(#value)))
+}
+
+/// The variable that keeps what a link's port may borrow.
+fn holder(link: usize) -> Ident {
+    format_ident!("__held{link}")
+}

@@ -1,0 +1,77 @@
+//! What `#[distributed]` forbids beyond `#[durable]`: references that cannot reach another process.
+
+use syn::{GenericParam, Type};
+
+use super::{Graph, Source};
+use crate::errors::Errors;
+use crate::{text, types};
+
+pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
+    let workflow = graph.syntax;
+    if !workflow.is_distributed() {
+        return;
+    }
+    let name = &workflow.name;
+    let mut parameters = workflow.generics.params.iter();
+    if let Some(lifetime) = parameters.find(|each| matches!(each, GenericParam::Lifetime(_))) {
+        let fault = format!("workflow `{name}` is `distributed`, so it cannot have a lifetime");
+        return errors.on(lifetime, fault, "write its inputs as `&T`, and return an owned value");
+    }
+    for index in 0..graph.inputs.len() {
+        check_input(graph, index, errors);
+    }
+    for link in graph.links.iter().filter(|link| graph.carries_items(link)) {
+        if let Some(port) = link.reading.value.filter(|port| !can_be_lent(port)) {
+            let to = graph.target_text(link.target);
+            let fault = format!("`{to}` cannot take `{}` on a worker", text::compact(port));
+            errors.on(
+                port,
+                fault,
+                "an item is decoded there, so take an owned type, or `&` and one",
+            );
+        }
+    }
+    let Some(link) = graph.output.map(|link| &graph.links[link]) else { return };
+    let fault = match link.source {
+        Source::Input(input) if graph.is_context(input) => "a context, which only workers have",
+        _ if workflow.success_type().is_some_and(has_lifetime) => "a reference",
+        _ => return,
+    };
+    let fault = format!("workflow `{name}` is `distributed`, so it cannot return {fault}");
+    errors.on(&link.tokens, fault, "return an owned value from a node");
+}
+
+fn check_input(graph: &Graph<'_>, index: usize, errors: &mut Errors) {
+    let input = graph.inputs[index].syntax;
+    let (name, ty) = (&input.name, &input.ty);
+    if graph.is_context(index) {
+        let kept = types::shared_reference(ty).map_or(ty, |reference| &reference.elem);
+        if types::elided_lifetime(kept).is_some() {
+            let fault = format!("a worker cannot keep `{name}` as `{}`", text::compact(ty));
+            errors.on(
+                ty,
+                fault,
+                "a context of a `distributed` workflow is an owned type, or `&` and one",
+            );
+        }
+    } else if !can_be_lent(ty) {
+        let fault =
+            format!("the input `{name}` cannot be sent to a worker as `{}`", text::compact(ty));
+        errors.on(ty, fault, "it is decoded there, so take an owned type, or `&` and one");
+    }
+}
+
+/// Whether a worker can make a `ty` from a value that it has decoded.
+fn can_be_lent(ty: &Type) -> bool {
+    match types::shared_reference(ty) {
+        Some(reference) => {
+            types::named_lifetime(reference).is_none() && !has_lifetime(&reference.elem)
+        }
+        None => !has_lifetime(ty),
+    }
+}
+
+/// A `'static` within a type is fine, as in `Cow<'static, str>`.
+fn has_lifetime(ty: &Type) -> bool {
+    matches!(types::peel(ty), Type::Reference(_)) || types::elided_lifetime(ty).is_some()
+}

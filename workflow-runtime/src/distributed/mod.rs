@@ -1,0 +1,93 @@
+//! What `#[distributed]` implements, and the messages between a run and its workers.
+//!
+//! A back end runs the executor over text, and asks a worker for whatever takes types or the
+//! user's code. Nothing here knows of Temporal.
+
+mod blueprint;
+mod call;
+mod outcome;
+mod reader;
+mod report;
+mod request;
+mod trouble;
+mod wire;
+
+use std::pin::Pin;
+
+pub use blueprint::{Blueprint, NodeBlueprint};
+pub use call::{Answer, Call, Host, Serve, Splitter};
+pub use outcome::{Halt, Outcome, Start, Verdict};
+pub use reader::Reader;
+pub use report::report;
+pub use request::{Encoded, Fault, Hop, Inputs, Job, Left, Ports, Reply, Request, Route, Split};
+pub use std::borrow::Borrow;
+pub use std::primitive::str;
+pub use std::sync::Arc;
+pub use trouble::Trouble;
+pub use wire::{Own, Wire, wire};
+
+use crate::Report;
+use crate::durable::ErrorCodec;
+use crate::error::Lens;
+
+/// A workflow that is declared `#[distributed]`. Only the macro implements this.
+#[diagnostic::on_unimplemented(
+    message = "workflow `{Self}` is not `#[distributed]`",
+    label = "add `#[distributed]` to its declaration"
+)]
+pub trait Distributed: 'static {
+    /// A tuple of the `#[context]` inputs, with `Arc<T>` for `&T`.
+    type Contexts: Send + Sync;
+
+    /// A tuple of the other inputs, owned.
+    type Inputs;
+
+    /// The output, apart from its error.
+    type Value;
+
+    /// The error type, or `Infallible`.
+    type Error;
+
+    #[doc(hidden)]
+    type Output;
+
+    /// All inputs as declared, each in an `Option`: a use needs either the contexts or the rest.
+    #[doc(hidden)]
+    type Arguments<'a>;
+
+    #[doc(hidden)]
+    fn blueprint() -> &'static Blueprint;
+
+    #[doc(hidden)]
+    fn lens() -> Lens<Self::Error>;
+
+    #[doc(hidden)]
+    fn errors() -> ErrorCodec<Self::Error>;
+
+    #[doc(hidden)]
+    fn encode_inputs(inputs: &Self::Inputs) -> Result<Inputs, Trouble>;
+
+    #[doc(hidden)]
+    fn encode_arguments(arguments: Self::Arguments<'_>) -> Result<Inputs, Trouble>;
+
+    /// Compares two encodings of an input as values.
+    #[doc(hidden)]
+    fn same_input(input: &str, one: &str, other: &str) -> bool;
+
+    #[doc(hidden)]
+    fn serve<'a>(contexts: &'a Self::Contexts, call: Call<'a>) -> Answering<'a>;
+
+    #[doc(hidden)]
+    fn serve_nested<'a>(arguments: Self::Arguments<'a>, call: Call<'a>) -> Answering<'a>;
+
+    /// What `return` takes.
+    #[doc(hidden)]
+    fn value(ports: &Reader<'_, Self::Error>) -> Result<Self::Value, Trouble>;
+
+    /// The declared output of a nested run, or `None` if it was cut short.
+    #[doc(hidden)]
+    fn output(report: Report<Self::Value, Self::Error>) -> Option<Self::Output>;
+}
+
+/// A worker's answer, in the making. It stays on one thread.
+pub type Answering<'a> = Pin<Box<dyn Future<Output = Answer> + 'a>>;
