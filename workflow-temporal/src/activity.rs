@@ -1,0 +1,143 @@
+//! Answers one request on a worker, heartbeating meanwhile.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Waker};
+use std::time::Duration;
+
+use temporalio_common::data_converters::RawValue;
+use temporalio_common::error::ApplicationFailure;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use tokio::runtime::Handle;
+use tokio::sync::{oneshot, watch};
+use workflow_runtime::__private::distributed::{
+    Answering, Call, Distributed, Host, Reply, Request, Trouble,
+};
+use workflow_runtime::__private::panicked;
+
+use crate::driver::MAX_STEPS;
+use crate::outcome;
+use crate::payload::{self, Message};
+
+/// A stop reaches an activity in the answer to a heartbeat, so this is also how long that takes.
+pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+/// A worker that has been silent for so long counts as dead.
+pub(crate) const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The SDK's own name for an activity that a worker lacks.
+pub(crate) const NOT_SERVED: &str = "NotFoundError";
+
+/// A registered workflow, with its contexts.
+pub(crate) trait Service: Send + Sync {
+    fn answer<'a>(&'a self, call: Call<'a>) -> Answering<'a>;
+}
+
+pub(crate) struct Registered<W: Distributed>(pub(crate) W::Contexts);
+
+impl<W: Distributed> Service for Registered<W> {
+    fn answer<'a>(&'a self, call: Call<'a>) -> Answering<'a> {
+        W::serve(&self.0, call)
+    }
+}
+
+pub(crate) struct Services {
+    /// By workflow type and shape.
+    pub(crate) registered: HashMap<(String, String), Arc<dyn Service>>,
+    /// Closes when the worker's future is dropped.
+    pub(crate) alive: watch::Receiver<()>,
+}
+
+impl Services {
+    pub(crate) async fn execute(
+        self: Arc<Self>,
+        context: ActivityContext,
+        input: RawValue,
+    ) -> Result<RawValue, ActivityError> {
+        let request: Request = payload::decode(&input.payloads).map_err(|why| lack(why.message))?;
+        let wanted = (request.route.workflow.clone(), request.route.shape.clone());
+        let Some(service) = self.registered.get(&wanted).cloned() else {
+            return Err(lack(format!("this worker does not have that `{}`", wanted.0)));
+        };
+        let subject = request.subject();
+
+        // A thread to each request: its body need not be `Send`, and cannot hold up heartbeats.
+        let (keep_going, abort) = oneshot::channel();
+        let (send, reply) = oneshot::channel();
+        let runtime = Handle::current();
+        let thread = std::thread::Builder::new().name(request.node.clone());
+        let answer = move || send.send(answer(&runtime, &*service, &request, abort));
+        thread.spawn(move || drop(answer())).map_err(|why| lack(why.to_string()))?;
+
+        let (mut keep_going, mut reply) = (Some(keep_going), pin!(reply));
+        let mut alive = self.alive.clone();
+        let reply = loop {
+            tokio::select! {
+                reply = &mut reply => break reply.unwrap_or(Reply::Cancelled),
+                () = context.cancelled(), if keep_going.is_some() => keep_going = None,
+                _ = alive.changed(), if keep_going.is_some() => keep_going = None,
+                () = tokio::time::sleep(HEARTBEAT_INTERVAL) => context.record_heartbeat(()).await?,
+            }
+        };
+        match reply {
+            Reply::Cancelled if context.is_cancelled() => Err(ActivityError::cancelled()),
+            Reply::Cancelled => Err(refusal(WORKER_LEFT, "the worker is shutting down".to_owned())),
+            reply => deliver(&reply, &subject),
+        }
+    }
+}
+
+/// The SDK's own name for an activity that its worker's shutdown cut short.
+pub(crate) const WORKER_LEFT: &str = "WorkerShutdown";
+
+/// Answers `request` on this thread, winding down once the sender of `abort` is dropped.
+fn answer(
+    runtime: &Handle,
+    service: &dyn Service,
+    request: &Request,
+    abort: oneshot::Receiver<()>,
+) -> Reply {
+    let abort = RefCell::new(abort);
+    let is_aborted = |waker: &Waker| {
+        let mut abort = abort.borrow_mut();
+        abort.is_terminated()
+            || Pin::new(&mut *abort).poll(&mut Context::from_waker(waker)).is_ready()
+    };
+    let host = Host { is_aborted: &is_aborted, most_items: MAX_STEPS };
+    let answer = || runtime.block_on(async { service.answer(Call::new(request, &host)).await });
+    let answered = catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(|payload| {
+        Err(Trouble::panic(&request.subject(), panicked(&*payload).message()))
+    });
+    answered.unwrap_or_else(Reply::Trouble)
+}
+
+/// Sends a failure as one, so that Temporal's tools show it as such.
+fn deliver(reply: &Reply, subject: &str) -> Result<RawValue, ActivityError> {
+    let part = match reply {
+        Reply::Failed { .. } => "error",
+        Reply::Split(_) => "collection",
+        Reply::Entered { .. } => "input",
+        _ => "value",
+    };
+    let message = match Message::new(reply, || format!("the {part} of {subject}")) {
+        Ok(message) => message,
+        Err(trouble) => return deliver(&Reply::Trouble(trouble), subject),
+    };
+    let (kind, why) = match reply {
+        Reply::Failed { .. } => ("Failed".to_owned(), format!("{subject} failed")),
+        Reply::Trouble(trouble) => (format!("{:?}", trouble.kind), trouble.message.clone()),
+        _ => return Ok(message.into_raw()),
+    };
+    Err(ActivityError::application(outcome::failure(kind, why, message)))
+}
+
+/// Leaves the request to another worker.
+fn lack(why: String) -> ActivityError {
+    refusal(NOT_SERVED, why)
+}
+
+fn refusal(kind: &str, why: String) -> ActivityError {
+    ActivityError::application(ApplicationFailure::builder(why).type_name(kind.to_owned()).build())
+}

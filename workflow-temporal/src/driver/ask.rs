@@ -1,0 +1,108 @@
+//! One question to the workers, as an activity.
+
+use std::time::Duration;
+
+use temporalio_common::error::IncomingError;
+use temporalio_common::protos::temporal::api::common::v1::Payload;
+use temporalio_common::{RetryPolicy, UntypedActivity};
+use temporalio_sdk::{
+    ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowCancellationToken,
+};
+use workflow_runtime::__private::distributed::{Reply, Request, Trouble};
+
+use super::budget::Cost;
+use super::link::{Caller, FOR_EVER, Interrupted};
+use crate::activity::{HEARTBEAT_TIMEOUT, NOT_SERVED, WORKER_LEFT};
+use crate::payload::Message;
+
+const MAX_DEATHS: u32 = 5;
+
+impl Caller {
+    /// Has a worker answer `request`, and another if that one dies, leaves or lacks the workflow.
+    pub(super) async fn ask(
+        &self,
+        request: &Request,
+        abort: &WorkflowCancellationToken,
+    ) -> Result<Reply, Interrupted> {
+        let link = &self.link;
+        let message = Message::new(request, || format!("the input of {}", self.subject))?;
+        let mut pause = Duration::from_millis(100);
+        loop {
+            self.admit(Cost { steps: 1, bytes: message.len() }, abort).await?;
+            let activity = UntypedActivity::new(request.job.activity_type(&request.node));
+            let (input, options) = (message.clone().into_raw(), self.options(abort));
+            let outcome = link.context.execute_activity(activity, input, options).await;
+            link.gate.leave();
+
+            match outcome.as_ref().map_or_else(Outcome::of, |raw| Outcome::Replied(&raw.payloads)) {
+                Outcome::Replied(reply) => {
+                    return match link.read(reply)? {
+                        // The worker had yet to hear of the stop, which would have dropped the node.
+                        _ if abort.is_cancelled() => Err(Interrupted::Aborted),
+                        Reply::Trouble(trouble) => Err(trouble.into()),
+                        reply => Ok(reply),
+                    };
+                }
+                _ if abort.is_cancelled() => return Err(Interrupted::Aborted),
+                Outcome::WorkerLeft => {}
+                Outcome::WorkerDied => self.count_death()?,
+                Outcome::NotServed => {
+                    link.timer(pause, abort.clone()).await;
+                    pause = (pause * 2).min(Duration::from_secs(30));
+                }
+                Outcome::Other(why) => {
+                    Err(Trouble::backend(format!("{} was cut short: {why}", self.subject)))?;
+                }
+            }
+        }
+    }
+
+    fn options(&self, abort: &WorkflowCancellationToken) -> ActivityOptions {
+        // A node's own `timeout` is kept by its worker.
+        ActivityOptions::with_start_to_close_timeout(FOR_EVER)
+            .heartbeat_timeout(HEARTBEAT_TIMEOUT)
+            // Temporal's retries cannot tell a worker's death from its shutdown.
+            .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
+            .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
+            .cancellation_token(abort.clone())
+            .maybe_summary(self.item.map(|item| format!("item {item}")))
+            .build()
+    }
+
+    fn count_death(&self) -> Result<(), Trouble> {
+        self.deaths.set(self.deaths.get() + 1);
+        if self.deaths.get() < MAX_DEATHS {
+            return Ok(());
+        }
+        let subject = &self.subject;
+        Err(Trouble::crashed(format!("{MAX_DEATHS} workers died or fell silent under {subject}")))
+    }
+}
+
+/// What came of an activity.
+enum Outcome<'a> {
+    Replied(&'a [Payload]),
+    WorkerDied,
+    WorkerLeft,
+    /// The worker that took it shares the queue, but not this workflow.
+    NotServed,
+    Other(String),
+}
+
+impl<'a> Outcome<'a> {
+    fn of(error: &'a ActivityExecutionError) -> Self {
+        match error.cause() {
+            Some(IncomingError::Timeout(_)) => Self::WorkerDied,
+            Some(IncomingError::Application(failure)) => {
+                match (failure.type_name(), failure.raw_details()) {
+                    (Some(NOT_SERVED), _) => Self::NotServed,
+                    (Some(WORKER_LEFT), _) => Self::WorkerLeft,
+                    (_, Some(reply @ [_])) => Self::Replied(reply),
+                    _ => Self::Other(failure.to_string()),
+                }
+            }
+            Some(cause) => Self::Other(cause.to_string()),
+            None => Self::Other(error.to_string()),
+        }
+    }
+}

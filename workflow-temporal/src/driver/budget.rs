@@ -1,0 +1,98 @@
+//! Keeps a run within what one Temporal history can hold.
+//!
+//! Temporal terminates a run at 51,200 events or 50 MiB, with no `finally` and no word of the node.
+//! The count here assumes the worst, so the same run is refused whatever its timing.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use workflow_runtime::__private::distributed::Trouble;
+
+/// A step is an activity or a timer, with the workflow task that follows: at most six events.
+pub(crate) const MAX_STEPS: usize = 8_000;
+const MAX_BYTES: usize = 40_000_000;
+/// What the events of one step take, apart from their messages.
+const BYTES_PER_STEP: usize = 1_200;
+
+/// Kept back from other nodes, so that `finally` nodes run after a refusal.
+const FINALLY_STEPS: usize = 200;
+const FINALLY_BYTES: usize = 6_000_000;
+
+#[derive(Default)]
+pub(super) struct Budget {
+    steps: Cell<usize>,
+    bytes: Cell<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cost {
+    pub(super) steps: usize,
+    pub(super) bytes: usize,
+}
+
+impl Cost {
+    fn all_bytes(self) -> usize {
+        self.bytes + self.steps * BYTES_PER_STEP
+    }
+}
+
+impl Budget {
+    /// Takes `cost` for `subject`, or refuses and takes nothing.
+    pub(super) fn spend(
+        &self,
+        cost: Cost,
+        finally: bool,
+        subject: impl FnOnce() -> String,
+    ) -> Result<(), Trouble> {
+        let (spare_steps, spare_bytes) =
+            if finally { (FINALLY_STEPS, FINALLY_BYTES) } else { (0, 0) };
+        let steps = self.steps.get() + cost.steps;
+        let bytes = self.bytes.get() + cost.all_bytes();
+        let excess = if steps > MAX_STEPS + spare_steps {
+            format!("{steps} activities and timers, and the limit is {MAX_STEPS}")
+        } else if bytes > MAX_BYTES + spare_bytes {
+            format!("{bytes} bytes, and the limit is {MAX_BYTES} (40 MB)")
+        } else {
+            self.record(cost);
+            return Ok(());
+        };
+        Err(Trouble::too_large(format!(
+            "{} would bring the run's Temporal history to {excess}; \
+             use larger items, or nest workflows, which have a history each",
+            subject()
+        )))
+    }
+
+    /// Takes all of `costs` or none, so that an `each` is refused before its first item runs.
+    pub(super) fn reserve(
+        self: &Rc<Self>,
+        costs: Vec<Cost>,
+        finally: bool,
+        subject: impl FnOnce() -> String,
+    ) -> Result<Vec<Reservation>, Trouble> {
+        let steps = costs.iter().map(|cost| cost.steps).sum();
+        let bytes = costs.iter().map(|cost| cost.bytes).sum();
+        self.spend(Cost { steps, bytes }, finally, subject)?;
+        Ok(costs.into_iter().map(|cost| Reservation { budget: Rc::clone(self), cost }).collect())
+    }
+
+    /// Counts what cannot be refused, such as a reply. The next call bears any excess.
+    pub(super) fn record(&self, cost: Cost) {
+        self.steps.set(self.steps.get() + cost.steps);
+        self.bytes.set(self.bytes.get() + cost.all_bytes());
+    }
+}
+
+/// Room that is kept for an item, and given back when the item starts or never will.
+pub(super) struct Reservation {
+    budget: Rc<Budget>,
+    cost: Cost,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let Budget { steps, bytes } = &*self.budget;
+        steps.set(steps.get() - self.cost.steps);
+        bytes.set(bytes.get() - self.cost.all_bytes());
+    }
+}

@@ -1,0 +1,171 @@
+//! One attempt of `= workflow Inner`, as a child workflow.
+//!
+//! A worker turns the node's ports into the child's inputs, and the child's outcome into the
+//! node's value or error, since both take user code.
+
+use std::future::pending;
+use std::pin::pin;
+use std::time::Duration;
+
+use temporalio_client::UntypedSignal;
+use temporalio_common::UntypedWorkflow;
+use temporalio_common::data_converters::RawValue;
+use temporalio_sdk::{
+    ChildWorkflowOptions, ChildWorkflowStartError, ParentClosePolicy, SignalWorkflowOptions,
+    WorkflowCancellationToken,
+};
+use workflow_runtime::__private::distributed::{
+    Blueprint, Halt, Hop, Job, Left, Outcome, Ports, Reply, Request, Start, Trouble,
+};
+use workflow_runtime::__private::{EdgePlan, Source};
+
+use super::budget::Cost;
+use super::link::{Caller, Interrupted};
+use super::work::{Assignment, Stops, unexpected};
+use crate::outcome;
+use crate::payload::{self, Message};
+use crate::sdk::DRAIN;
+
+/// A child's start and its end each bring a workflow task.
+const CHILD_STEPS: usize = 2;
+/// The child, and the activities before and after it.
+pub(super) const NESTED_STEPS: usize = CHILD_STEPS + 2;
+
+impl Caller {
+    pub(super) async fn nest(
+        &self,
+        inner: &'static Blueprint,
+        assignment: &Assignment,
+        stops: &Stops,
+    ) -> Result<Reply, Interrupted> {
+        let request = &assignment.request;
+        let enter = Request { job: Job::Enter, ..request.clone() };
+        let (inputs, timeout) = match self.ask(&enter, &stops.abort).await {
+            Ok(Reply::Entered { inputs, timeout }) => (inputs, timeout),
+            other => return Err(unexpected(other)),
+        };
+        let mut route = request.route.clone();
+        let ports = ports_if(makes_contexts(assignment, inner), request);
+        route.path.push(Hop { node: request.node.clone(), item: request.item, ports });
+        let halt = stops.drain.is_cancelled().then_some(Halt::Drain);
+        let start = Start { route, shape: inner.shape(), inputs, max_concurrency: None, halt };
+
+        let id = format!("{}#{}", self.link.context.workflow_id(), request.unit());
+        let stops_of_child = Stops { abort: stops.abort.child_token(), ..stops.clone() };
+        let child = self.child(inner, id, &start, &stops_of_child);
+        let (ended, has_expired) = self.within(timeout, &stops_of_child.abort, child).await;
+        let job = match (ended, timeout) {
+            (Ok(outcome), _) => Job::Leave(Left::Ended(Box::new(outcome))),
+            (Err(Interrupted::Aborted), Some(limit))
+                if has_expired && !stops.abort.is_cancelled() =>
+            {
+                Job::Leave(Left::Expired(limit))
+            }
+            (Err(interrupted), _) => return Err(interrupted),
+        };
+        // A child that ended by itself keeps its outcome, whatever has stopped this run since.
+        let leave = Request {
+            job,
+            ports: ports_if(assignment.details.retry_reads_ports, request),
+            ..enter
+        };
+        self.ask(&leave, &WorkflowCancellationToken::new()).await
+    }
+
+    /// Aborts `child` after `timeout`, and waits for it either way. Says whether it came to that.
+    async fn within<T>(
+        &self,
+        timeout: Option<Duration>,
+        abort: &WorkflowCancellationToken,
+        child: impl Future<Output = T>,
+    ) -> (T, bool) {
+        let Some(limit) = timeout else { return (child.await, false) };
+        let mut child = pin!(child);
+        tokio::select! {
+            biased;
+            ended = &mut child => (ended, false),
+            () = self.link.timer(limit, abort.clone()) => {
+                abort.cancel();
+                (child.await, true)
+            }
+        }
+    }
+
+    async fn child(
+        &self,
+        inner: &Blueprint,
+        id: String,
+        start: &Start,
+        stops: &Stops,
+    ) -> Result<Outcome, Interrupted> {
+        let subject = &self.subject;
+        payload::check_id(&id, || format!("the id of the run nested in {subject}"))?;
+        let message = Message::new(start, || format!("the input of {subject}"))?;
+        self.admit(Cost { steps: CHILD_STEPS, bytes: message.len() }, &stops.abort).await?;
+        let ended = self.start_and_await(inner, id, message, stops).await;
+        self.link.gate.leave();
+        ended
+    }
+
+    async fn start_and_await(
+        &self,
+        inner: &Blueprint,
+        id: String,
+        start: Message,
+        stops: &Stops,
+    ) -> Result<Outcome, Interrupted> {
+        let context = &self.link.context;
+        let trouble = |why| Trouble::backend(format!("the run nested in {} {why}", self.subject));
+        let options = ChildWorkflowOptions::builder()
+            .workflow_id(id.clone())
+            .parent_close_policy(ParentClosePolicy::RequestCancel)
+            .cancellation_token(stops.abort.clone())
+            .build();
+        let workflow = UntypedWorkflow::new(inner.workflow_type());
+        let child = match context.start_child_workflow(workflow, start.into_raw(), options).await {
+            Ok(child) => child,
+            Err(ChildWorkflowStartError::Cancelled(_)) => return Err(Interrupted::Aborted),
+            Err(error) => return Err(trouble(format!("did not start: {error}")).into()),
+        };
+
+        let pass_on_a_drain = async {
+            stops.drain.cancelled().await;
+            self.link.budget.record(Cost { steps: 1, bytes: 0 });
+            let options =
+                SignalWorkflowOptions::builder().cancellation_token(Default::default()).build();
+            let signal = UntypedSignal::<UntypedWorkflow>::new(DRAIN);
+            let child = context.external_workflow(id, None);
+            // It fails only if the child has ended.
+            let _ = child.signal(signal, RawValue::default(), options).await;
+            pending().await
+        };
+        let ended = tokio::select! {
+            biased;
+            ended = child.result() => ended,
+            never = pass_on_a_drain => never,
+        };
+        match ended {
+            Ok(outcome) => Ok(self.link.read(&outcome.payloads)?),
+            Err(error) if error.as_cancelled().is_some() => Err(Interrupted::Aborted),
+            Err(error) => match error.cause().and_then(outcome::carried_by) {
+                Some(outcome) => Ok(self.link.read(outcome)?),
+                None => {
+                    let why = error.cause().map_or_else(|| error.to_string(), ToString::to_string);
+                    Err(trouble(format!("was cut short: {why}")).into())
+                }
+            },
+        }
+    }
+}
+
+/// Whether the node feeds a context of `inner` with something that a worker does not have. Its
+/// ports then go with every request of the nested run.
+fn makes_contexts(node: &Assignment, inner: &Blueprint) -> bool {
+    let is_on_workers = |edge: &EdgePlan| matches!(edge.source, Source::Input(input) if node.inputs[usize::from(input)].is_context);
+    let mut pairs = node.plan.edges.iter().zip(inner.plan.inputs);
+    pairs.any(|(edge, input)| input.is_context && !is_on_workers(edge))
+}
+
+fn ports_if(are_needed: bool, request: &Request) -> Ports {
+    if are_needed { request.ports.clone() } else { Ports::default() }
+}

@@ -1,0 +1,67 @@
+//! Runs `#[distributed]` workflows on a [Temporal](https://temporal.io) cluster.
+//!
+//! A run is a Temporal workflow, each attempt of a node an activity, and a nested workflow a child.
+//! The executor and its rules are those of a local run.
+//!
+//! ```no_run
+//! use std::sync::Arc;
+//! use workflow_runtime::{Options, workflow};
+//! use workflow_temporal::{Client, Worker};
+//!
+//! workflow! {
+//!     #[distributed]
+//!     workflow Greet(#[context] greeting: &str, names: Vec<String>) -> Vec<String> {
+//!         #[each(name)]
+//!         node greet(greeting: &str, name: String) -> String { format!("{greeting}, {name}") }
+//!
+//!         edge names -> greet -> return;
+//!     }
+//! }
+//!
+//! # #[tokio::main] async fn main() -> anyhow::Result<()> {
+//! let client = Client::connect("http://127.0.0.1:7233", "default", "greetings").await?;
+//!
+//! // On each of any number of machines.
+//! let worker = Worker::new(&client).register::<Greet>((Arc::from("Hello"),));
+//! tokio::spawn(worker.run(tokio::signal::ctrl_c()));
+//!
+//! // Anywhere.
+//! let run = client.start::<Greet>("greet-1", Options::new(), (vec!["world".into()],)).await?;
+//! assert_eq!(run.report().await.into_result()?, ["Hello, world"]);
+//! # Ok(()) }
+//! ```
+
+mod activity;
+mod client;
+mod driver;
+mod history;
+mod join;
+mod outcome;
+mod payload;
+mod run;
+mod sdk;
+mod watch;
+mod worker;
+
+use std::error::Error;
+
+pub use client::Client;
+pub use run::Run;
+/// The release of Temporal's client that [`Client::from_sdk`] takes.
+pub use temporalio_client;
+pub use worker::{Worker, replay};
+#[doc(inline)]
+pub use workflow_runtime::__private::distributed::Distributed;
+
+/// An error of the SDK with its root cause, which is the part that says what to repair.
+fn explain(error: &dyn Error) -> String {
+    use temporalio_client::tonic::Status;
+
+    let causes = std::iter::successors(error.source(), |&cause| cause.source());
+    let Some(root) = causes.last() else { return error.to_string() };
+    root.downcast_ref::<Status>().map_or_else(|| root.to_string(), |status| status.message().into())
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/temporal.md")]
+mod manual {}

@@ -1,0 +1,181 @@
+//! Registers workflows and activities whose names are known only at run time.
+//!
+//! The SDK wants a Rust type for each name, and asks the type for it. One type serves for all of
+//! them here: it answers with the name that is being registered.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::future::ready;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use temporalio_common::data_converters::{PayloadConverter, RawValue};
+use temporalio_common::protos::temporal::api::common::v1::Payloads;
+use temporalio_common::{ActivityDefinition, WorkflowDefinition};
+use temporalio_sdk::activities::{
+    ActivityContext, ActivityDefinitions, ActivityError, ActivityImplementer, ExecutableActivity,
+};
+use temporalio_sdk::workflow_interceptors::WorkflowOutputValue;
+use temporalio_sdk::workflows::{
+    WorkflowDefinitionDescriptor, WorkflowError, WorkflowImplementation,
+};
+use temporalio_sdk::{
+    WorkerOptions, WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult,
+};
+use workflow_runtime::__private::distributed::Blueprint;
+
+use crate::activity::Services;
+use crate::driver;
+
+/// The signal that drains a run. Cancelling is Temporal's own request.
+pub(crate) const DRAIN: &str = "drain";
+
+type LocalBoxFuture<T> = Pin<Box<dyn Future<Output = T>>>;
+type Output = Box<dyn WorkflowOutputValue>;
+
+thread_local! {
+    static REGISTERING: Cell<String> = const { Cell::new(String::new()) };
+}
+
+/// Calls `register` with the function that makes a [`Workflow`], under the name of `blueprint`.
+pub(crate) fn with_workflow<R>(
+    blueprint: &'static Blueprint,
+    register: impl FnOnce(Box<dyn Fn() -> Workflow + Send + Sync>) -> R,
+) -> R {
+    REGISTERING.set(blueprint.workflow_type());
+    register(Box::new(move || Workflow { blueprint, drain: WorkflowCancellationToken::new() }))
+}
+
+pub(crate) fn register_activity(options: &mut WorkerOptions, name: String, with: &Arc<Services>) {
+    REGISTERING.set(name);
+    options.register_activity::<Activity>(Arc::clone(with));
+}
+
+/// One run of any workflow.
+pub(crate) struct Workflow {
+    pub(crate) blueprint: &'static Blueprint,
+    pub(crate) drain: WorkflowCancellationToken,
+}
+
+impl WorkflowDefinition for Workflow {
+    type Input = RawValue;
+    type Output = RawValue;
+
+    fn name(&self) -> &str {
+        self.blueprint.name
+    }
+}
+
+impl WorkflowImplementation for Workflow {
+    type Run = Self;
+
+    const HAS_INIT: bool = false;
+    const INIT_TAKES_INPUT: bool = false;
+
+    fn name() -> &'static str {
+        "workflow!"
+    }
+
+    fn definition() -> WorkflowDefinitionDescriptor {
+        WorkflowDefinitionDescriptor {
+            workflow_type: REGISTERING.take(),
+            has_init: false,
+            init_takes_input: false,
+            signals: vec![DRAIN.to_owned()],
+            queries: Vec::new(),
+            updates: Vec::new(),
+        }
+    }
+
+    fn init(_: WorkflowContextView, _: Option<RawValue>) -> Self {
+        unreachable!("it is registered with a factory")
+    }
+
+    fn run(
+        context: WorkflowContext<Self>,
+        input: Option<RawValue>,
+    ) -> LocalBoxFuture<WorkflowResult<Output>> {
+        Box::pin(async move {
+            let ending = driver::run(context, input.unwrap_or_default()).await?;
+            Ok(Box::new(ending) as Output)
+        })
+    }
+
+    fn decode_signal_input(
+        name: &str,
+        _: Payloads,
+        _: &PayloadConverter,
+    ) -> Result<Option<Box<dyn Any>>, WorkflowError> {
+        Ok((name == DRAIN).then(|| Box::new(()) as Box<dyn Any>))
+    }
+
+    fn dispatch_signal(
+        context: WorkflowContext<Self>,
+        _: &str,
+        _: Box<dyn Any>,
+    ) -> LocalBoxFuture<Result<(), WorkflowError>> {
+        context.state_mut(|workflow| workflow.drain.cancel());
+        Box::pin(ready(Ok(())))
+    }
+
+    fn dispatch_query(
+        &self,
+        _: WorkflowContextView,
+        _: &str,
+        _: Box<dyn Any>,
+    ) -> Result<Output, WorkflowError> {
+        unreachable!("no query decodes")
+    }
+
+    fn dispatch_update(
+        _: WorkflowContext<Self>,
+        _: &str,
+        _: Box<dyn Any>,
+    ) -> LocalBoxFuture<Result<Output, WorkflowError>> {
+        unreachable!("no update decodes")
+    }
+
+    fn validate_update(
+        &self,
+        _: WorkflowContextView,
+        _: &str,
+        _: Box<dyn Any>,
+    ) -> Result<(), WorkflowError> {
+        unreachable!("no update decodes")
+    }
+}
+
+/// Any job of any node.
+struct Activity(String);
+
+impl ActivityDefinition for Activity {
+    type Input = RawValue;
+    type Output = RawValue;
+
+    fn name(&self) -> &str {
+        &self.0
+    }
+}
+
+impl ExecutableActivity for Activity {
+    type Implementer = Services;
+
+    const REQUIRES_INSTANCE: bool = true;
+
+    fn definition() -> Self {
+        Self(REGISTERING.take())
+    }
+
+    fn execute(
+        services: Option<Arc<Services>>,
+        context: ActivityContext,
+        input: RawValue,
+    ) -> Pin<Box<dyn Future<Output = Result<RawValue, ActivityError>> + Send>> {
+        Box::pin(services.expect("it requires an instance").execute(context, input))
+    }
+}
+
+impl ActivityImplementer for Services {
+    // Activities are registered one by one, with `register_activity`.
+    fn register_all(self: Arc<Self>, _: &mut ActivityDefinitions) {}
+}

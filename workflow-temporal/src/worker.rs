@@ -1,0 +1,214 @@
+//! A process's part in running workflows.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::{self, Debug, Formatter};
+use std::sync::Arc;
+use std::time::Duration;
+
+use temporalio_client::WorkflowHistory;
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+use temporalio_sdk::{Runtime, WorkerOptions};
+use tokio::runtime::Handle;
+use tokio::sync::{oneshot, watch};
+use workflow_runtime::__private::distributed::{Blueprint, Distributed, Trouble};
+use workflow_runtime::DurableError;
+
+use crate::activity::{HEARTBEAT_INTERVAL, Registered, Service, Services};
+use crate::{Client, explain, sdk};
+
+/// How long a run waits for the worker that had it last, which may be dead, before any will do.
+const STICKY_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Serves a [`Client`]'s queue: it takes decisions for runs, and runs their nodes.
+///
+/// Start any number, on any machines. Each running node has a thread of its own within the tokio
+/// runtime that [`run`](Self::run) is called in.
+#[must_use = "a worker does nothing until `run` is awaited"]
+pub struct Worker {
+    client: Client,
+    workflows: Vec<(&'static Blueprint, Arc<dyn Service>)>,
+    capacity: usize,
+    grace: Duration,
+}
+
+impl Worker {
+    /// A worker with no workflows yet.
+    pub fn new(client: &Client) -> Self {
+        let (capacity, grace) = (100, Duration::from_secs(20));
+        Self { client: client.clone(), workflows: Vec::new(), capacity, grace }
+    }
+
+    /// Adds the workflow `W`, and those nested in it.
+    ///
+    /// `contexts` is a tuple of its `#[context]` inputs, in order, with `Arc<T>` for `&T`.
+    pub fn register<W: Distributed>(mut self, contexts: W::Contexts) -> Self {
+        self.workflows.push((W::blueprint(), Arc::new(Registered::<W>(contexts))));
+        self
+    }
+
+    /// Runs at most `nodes` nodes and items at once, over all runs. The default is 100.
+    ///
+    /// # Panics
+    ///
+    /// If `nodes` is 0.
+    #[track_caller]
+    pub fn capacity(mut self, nodes: usize) -> Self {
+        assert!(nodes > 0, "a worker's `capacity` must be at least 1");
+        self.capacity = nodes;
+        self
+    }
+
+    /// How long running nodes may go on after `shutdown`. Then they are dropped, and start again on
+    /// another worker. The default is 20 seconds.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.grace = grace;
+        self
+    }
+
+    /// Works until `shutdown` completes and the running nodes have ended or been handed on.
+    ///
+    /// It outlasts the server's absence. Dropping the future hands running nodes on at once.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if nothing was registered, `Mismatch` if two workflows have one name and version,
+    /// and `Backend` if the server refuses the worker.
+    pub async fn run(self, shutdown: impl Future) -> Result<(), DurableError> {
+        let (_alive, alive) = watch::channel(());
+        let options = self.options(alive)?;
+        let (serving, stop) = oneshot::channel::<()>();
+        let (send, mut ended) = oneshot::channel();
+
+        // The SDK's worker is not `Send`, and replays histories without yielding.
+        let (runtime, client) = (Handle::current(), self.client.sdk);
+        let serve = move || drop(send.send(runtime.block_on(serve(client, options, stop))));
+        let thread = std::thread::Builder::new().name("temporal-worker".to_owned());
+        thread.spawn(serve).map_err(|error| cannot_work(&error))?;
+
+        let ended = tokio::select! {
+            ended = &mut ended => ended,
+            () = async { drop(shutdown.await) } => {
+                drop(serving);
+                ended.await
+            }
+        };
+        Ok(ended.map_err(|_| Trouble::backend("the worker's thread panicked"))??)
+    }
+
+    fn options(&self, alive: watch::Receiver<()>) -> Result<WorkerOptions, Trouble> {
+        let slots = |count| FixedSizeSlotSupplier::new(count);
+        let tuner = TunerHolder::builder()
+            .workflow_task_slot_supplier(slots(100))
+            .activity_task_slot_supplier(slots(self.capacity))
+            .local_activity_task_slot_supplier(slots(1))
+            .nexus_task_slot_supplier(slots(1))
+            .build();
+        let mut options = WorkerOptions::new(&self.client.queue)
+            .tuner(tuner)
+            .sticky_queue_schedule_to_start_timeout(STICKY_TIMEOUT)
+            .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL / 2)
+            .graceful_shutdown_period(self.grace)
+            .build();
+
+        let mut registered = HashMap::new();
+        for (blueprint, service) in &self.workflows {
+            let name = blueprint.workflow_type();
+            if registered.insert((name.clone(), blueprint.shape()), Arc::clone(service)).is_some() {
+                return Err(Trouble::mismatch(format!("workflow `{name}` is registered twice")));
+            }
+        }
+        let services = Arc::new(Services { registered, alive });
+        let mut activities = BTreeSet::new();
+        for blueprint in with_nested(self.workflows.iter().map(|(blueprint, _)| *blueprint))? {
+            sdk::with_workflow(blueprint, |make| {
+                options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
+            });
+            activities.extend(blueprint.activity_types());
+        }
+        for name in activities {
+            sdk::register_activity(&mut options, name, &services);
+        }
+        if options.workflows().is_empty() {
+            return Err(Trouble::not_found("the worker has no workflow; call `register`"));
+        }
+        Ok(options)
+    }
+}
+
+/// The workflows and those nested in them, once each.
+fn with_nested(
+    workflows: impl IntoIterator<Item = &'static Blueprint>,
+) -> Result<Vec<&'static Blueprint>, Trouble> {
+    let mut left: Vec<_> = workflows.into_iter().collect();
+    let mut found = BTreeMap::<String, &Blueprint>::new();
+    while let Some(blueprint) = left.pop() {
+        match found.insert(blueprint.workflow_type(), blueprint) {
+            None => left.extend(blueprint.nested()),
+            Some(known) if known.shape() == blueprint.shape() => {}
+            Some(known) => {
+                return Err(Trouble::mismatch(format!(
+                    "two graphs are both workflow `{}`; give one another `name` or `version`",
+                    known.workflow_type()
+                )));
+            }
+        }
+    }
+    Ok(found.into_values().collect())
+}
+
+async fn serve(
+    client: temporalio_client::Client,
+    options: WorkerOptions,
+    stop: oneshot::Receiver<()>,
+) -> Result<(), Trouble> {
+    let runtime = Runtime::from_current_tokio(Default::default()).map_err(|e| cannot_work(&e))?;
+    let mut worker =
+        temporalio_sdk::Worker::new(&runtime, client, options).map_err(|e| cannot_work(&e))?;
+    let shut_down = worker.shutdown_handle();
+    let await_stop = async {
+        let _ = stop.await;
+        shut_down();
+        std::future::pending().await
+    };
+    tokio::select! {
+        ended = worker.run() => ended.map_err(|error| cannot_work(&error)),
+        never = await_stop => never,
+    }
+}
+
+fn cannot_work(error: &dyn std::error::Error) -> Trouble {
+    Trouble::backend(format!("the worker cannot go on: {}", explain(error)))
+}
+
+impl Debug for Worker {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let workflows: Vec<_> = self.workflows.iter().map(|(w, _)| w.workflow_type()).collect();
+        let mut worker = f.debug_struct("Worker");
+        worker.field("queue", &self.client.queue).field("workflows", &workflows);
+        worker.finish_non_exhaustive()
+    }
+}
+
+/// Checks that this build of `W` can take over a run, with no server and without running a node.
+///
+/// `history` is what `temporal workflow show --workflow-id ID --output json` prints, for a run of
+/// `W` or of a workflow nested in it. Call this in a test, before a release meets runs in flight.
+///
+/// # Errors
+///
+/// `Mismatch` if it cannot, and `Format` if `history` is not one.
+pub async fn replay<W: Distributed>(history: &str) -> Result<(), DurableError> {
+    let history = WorkflowHistory::from_json(history.as_bytes())
+        .map_err(|error| Trouble::format(format!("this is no Temporal history: {error}")))?;
+    let mut options = WorkflowReplayerOptions::new().build();
+    for blueprint in with_nested([W::blueprint()])? {
+        sdk::with_workflow(blueprint, |make| {
+            options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
+        });
+    }
+    let replayed = async { WorkflowReplayer::new(options)?.replay_workflow(history).await }.await;
+    let name = W::blueprint().workflow_type();
+    Ok(replayed
+        .map_err(|why| Trouble::mismatch(format!("`{name}` cannot replay the run: {why}")))?)
+}

@@ -1,0 +1,89 @@
+//! Runs in flight must survive an upgrade, so every release replays the histories of earlier ones.
+//!
+//! A scenario whose name is listed here and has no history yet records it. Never record one again:
+//! a change that cannot replay it breaks users' runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use workflow_runtime::{DurableErrorKind, workflow};
+use workflow_temporal::{Distributed, replay};
+
+use crate::support::{Log, Problem, SERVER};
+use crate::workflows::*;
+
+fn path(scenario: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/histories/{scenario}.json"))
+}
+
+/// Replays the run that a scenario has just made.
+pub async fn check<W: Distributed>(scenario: &str) {
+    let history = SERVER.cli(&["workflow", "show", "-w", scenario, "--output", "json"]).unwrap();
+    replay::<W>(&history).await.unwrap();
+    if RECORDED.contains(&scenario) && !path(scenario).exists() {
+        let compact = serde_json::from_str::<serde_json::Value>(&history).unwrap().to_string();
+        fs::write(path(scenario), compact + "\n").unwrap();
+    }
+}
+
+macro_rules! recorded {
+    ($($scenario:ident: $Workflow:ident,)*) => {
+        const RECORDED: &[&str] = &[$(stringify!($scenario)),*];
+
+        #[tokio::test]
+        async fn histories_of_earlier_releases_replay() {$(
+            let history = fs::read_to_string(path(stringify!($scenario))).unwrap();
+            replay::<$Workflow>(&history).await.expect(stringify!($scenario));
+        )*}
+    };
+}
+
+recorded! {
+    values_travel_down_edges: Policies,
+    a_failure_travels_on: Policies,
+    fail_fast_drops_running_nodes: FailFast,
+    cancelling_drops_running_nodes: FailFast,
+    draining_lets_retries_finish: Drain,
+    a_retry_succeeds: Retries,
+    a_timeout_stops_the_run: Deadline,
+    a_failed_item_drops_the_others: Squares,
+    keep_going_keeps_failures: KeepGoing,
+    max_concurrency_makes_nodes_take_turns: InTurn,
+    a_wide_run_gathers_all: Wide,
+    a_result_port_borrows_a_failure: Rescue,
+    each_item_is_a_nested_run: NestedEach,
+    a_timeout_stops_a_nested_run: NestedStop,
+    draining_passes_inward: NestedDrain,
+}
+
+workflow! {
+    /// `Retries` with another body, and no `retry`.
+    #[distributed(name = "Retries")]
+    workflow Fixed(#[context] log: &Log, n: u32) -> Result<usize, Problem> {
+        node flaky(log: &Log, n: u32) -> usize { log.note(n.to_string()) }
+        edge n -> flaky -> return;
+    }
+
+    #[distributed(name = "Retries")]
+    workflow Rewired(n: u32) -> Result<u32, Problem> {
+        #[when(n > 0)]
+        node flaky(n: u32) -> u32 { n }
+        edge n -> [flaky, return];
+    }
+}
+
+#[tokio::test]
+async fn bodies_and_settings_may_change_under_a_run_and_the_graph_may_not() {
+    let history = fs::read_to_string(path("a_retry_succeeds")).unwrap();
+    replay::<Fixed>(&history).await.unwrap();
+    assert_eq!(replay::<Rewired>(&history).await.unwrap_err().kind(), DurableErrorKind::Mismatch);
+    assert_eq!(replay::<Fixed>("no history").await.unwrap_err().kind(), DurableErrorKind::Format);
+}
+
+#[tokio::test]
+async fn a_history_whose_calls_came_in_another_order_does_not_replay() {
+    let history = fs::read_to_string(path("values_travel_down_edges")).unwrap();
+    let (first, second) = (r#"{"name":"carried"}"#, r#"{"name":"skipping"}"#);
+    let swapped = history.replace(first, "\0").replace(second, first).replace('\0', second);
+    assert_eq!(replay::<Policies>(&swapped).await.unwrap_err().kind(), DurableErrorKind::Mismatch);
+}

@@ -1,0 +1,186 @@
+//! Starting, joining and stopping runs, and queues whose workers cannot take them.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use workflow_runtime::{DurableErrorKind, Options, RunError, Status, workflow};
+use workflow_temporal::{Client, Worker};
+
+use crate::support::*;
+use crate::workflows::{FailFast, NestedRetries, Panics, Retries};
+
+workflow! {
+    #[distributed(name = "tally")]
+    workflow Tally(#[context] log: &Log, counts: HashMap<u32, u32>) -> u32 {
+        node add(log: &Log, counts: HashMap<u32, u32>) -> u32 {
+            log.note("add");
+            counts.values().sum()
+        }
+        edge counts -> add -> return;
+    }
+
+    /// The same name and version, with another graph.
+    #[distributed(name = "tally")]
+    workflow Edited(counts: HashMap<u32, u32>) -> usize {
+        node count(counts: HashMap<u32, u32>) -> usize { counts.len() }
+        edge counts -> count -> return;
+    }
+
+    #[distributed(name = "tally", version = 2)]
+    workflow Second(counts: HashMap<u32, u32>) -> usize {
+        node add(counts: HashMap<u32, u32>) -> usize { counts.len() }
+        edge counts -> add -> return;
+    }
+
+    #[distributed]
+    workflow Slow() -> u32 {
+        node block() -> u32 { std::thread::sleep(Duration::from_secs(7)); 7 }
+        edge block -> return;
+    }
+}
+
+const BRIEFLY: Duration = Duration::from_secs(2);
+
+/// Each call gives the same map in another order.
+fn counts() -> (HashMap<u32, u32>,) {
+    ((0..20).map(|key| (key, 2)).collect(),)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_known_id_joins_its_run_and_refuses_any_other() {
+    let (log, id) = (Log::shared(), unique("a/b \"é\""));
+    let client = served::<Tally>((log.clone(),)).await;
+    for _ in 0..2 {
+        let one = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();
+        let other = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();
+        assert_eq!(no_hang(one.report()).await.into_result().unwrap(), 40);
+        assert_eq!(no_hang(other.report()).await.into_result().unwrap(), 40);
+    }
+    assert_eq!(log.lines(), ["add"]);
+
+    let inputs = client.start::<Tally>(&id, Options::new(), Default::default()).await.unwrap_err();
+    let graph = client.start::<Edited>(&id, Options::new(), counts()).await.unwrap_err();
+    let version = client.start::<Second>(&id, Options::new(), counts()).await.unwrap_err();
+    for (error, named) in [(inputs, "`counts`"), (graph, "graph"), (version, "`tally@2`")] {
+        assert_eq!(error.kind(), DurableErrorKind::Mismatch);
+        assert_names(&error.to_string(), &[named]);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn cancel_stops_a_run_by_its_id() {
+    let (log, id) = (Log::shared(), unique("run"));
+    let client = served::<FailFast>((log.clone(),)).await;
+    assert_eq!(client.cancel(&id).await.unwrap_err().kind(), DurableErrorKind::NotFound);
+    assert_eq!(client.drain(&id).await.unwrap_err().kind(), DurableErrorKind::NotFound);
+
+    let run = client.start::<FailFast>(&id, Options::new(), (0,)).await.unwrap();
+    no_hang(log.until("slow")).await;
+    client.cancel(&id).await.unwrap();
+    assert!(matches!(no_hang(run.report()).await.into_result(), Err(RunError::Cancelled)));
+    assert_eq!(log.lines(), ["slow", "slow dropped", "tidy None None"]);
+    client.cancel(&id).await.unwrap();
+    client.drain(&id).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_terminated_run_gives_the_operators_reason() {
+    let (client, id) = (client().await, unique("run"));
+    let run = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();
+    SERVER.cli(&["workflow", "terminate", "--workflow-id", &id, "--reason", "bad data"]).unwrap();
+    let message = trouble(no_hang(run.report()).await, DurableErrorKind::Backend);
+    assert_names(&message, &["terminated", "bad data"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn temporals_cli_shows_attempts_by_node_and_a_nested_run_as_a_child() {
+    let (client, id) = (served::<NestedRetries>((Log::shared(),)).await, unique("run"));
+    let run = client.start::<NestedRetries>(&id, Options::new(), (1,)).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result().unwrap(), 2);
+
+    let show = |id: &str| SERVER.cli(&["workflow", "show", "--detailed", "-w", id]).unwrap();
+    assert_names(&show(&id), &["workflowType.name: Retries", "ChildWorkflowExecutionCompleted"]);
+    let child = show(&format!("{id}#inner"));
+    assert_eq!(child.matches("activityType.name: flaky").count(), 2, "{child}");
+    assert_names(&child, &["ActivityTaskFailed", "attempt 1"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_panic_ends_the_run_and_spares_the_worker() {
+    let client = served::<Panics>(()).await;
+    let report = run::<Panics>(&client, (0,)).await;
+    assert_eq!(report.status("risky"), Some(Status::Cancelled));
+    assert_names(&trouble(report, DurableErrorKind::Crashed), &["`risky`", "panicked: zero"]);
+    assert_eq!(run::<Panics>(&client, (1,)).await.into_result().unwrap(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_that_blocks_its_thread_is_neither_dead_nor_stalled() {
+    let client = served::<Slow>(()).await.patience(Duration::from_secs(5));
+    let id = unique("run");
+    let run = client.start::<Slow>(&id, Options::new(), ()).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result().unwrap(), 7);
+    let history = SERVER.cli(&["workflow", "show", "--workflow-id", &id]).unwrap();
+    assert_eq!(history.matches("ActivityTaskScheduled").count(), 1, "{history}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_queue_that_nobody_serves_is_named() {
+    let client = Client::connect(&SERVER.url(), "default", "deserted").await.unwrap();
+    let report = run::<Tally>(&client.patience(BRIEFLY), counts()).await;
+    assert_names(&trouble(report, DurableErrorKind::Backend), &["no worker", "\"deserted\""]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_workflow_that_no_worker_registered_is_named() {
+    let client = served::<Second>(()).await;
+    run::<Second>(&client, counts()).await.into_result().unwrap();
+    let report = run::<Tally>(&client.patience(BRIEFLY), counts()).await;
+    assert_names(&trouble(report, DurableErrorKind::NotFound), &["registered", "`tally`"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_worker_with_another_graph_leaves_the_run_intact() {
+    let (client, id) = (client().await, unique("run"));
+    let refused = async {
+        run::<Edited>(&client, counts()).await.into_result().unwrap();
+        let client = client.clone().patience(BRIEFLY);
+        client.start::<Tally>(&id, Options::new(), counts()).await.unwrap().report().await
+    };
+    let (done, is_done) = tokio::sync::oneshot::channel();
+    let edited = Worker::new(&client).register::<Edited>(()).run(is_done);
+    let (ended, ()) = tokio::join!(edited, async {
+        let message = trouble(no_hang(refused).await, DurableErrorKind::Mismatch);
+        assert_names(&message, &["graph", "`version`"]);
+        done.send(()).unwrap();
+    });
+    ended.unwrap();
+
+    serve(Worker::new(&client).register::<Tally>((Log::shared(),)));
+    let run = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result().unwrap(), 40);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn one_worker_serves_two_versions() {
+    let client = client().await;
+    serve(Worker::new(&client).register::<Tally>((Log::shared(),)).register::<Second>(()));
+    assert_eq!(run::<Tally>(&client, counts()).await.into_result().unwrap(), 40);
+    assert_eq!(run::<Second>(&client, counts()).await.into_result().unwrap(), 20);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_worker_that_cannot_work_says_why() {
+    let client = client().await;
+    let elsewhere = Client::connect(&SERVER.url(), "no-such-namespace", "queue").await.unwrap();
+    let tally = || Worker::new(&client).register::<Tally>((Log::shared(),));
+    for (worker, named) in [
+        (Worker::new(&client), "`register`"),
+        (tally().register::<Tally>((Log::shared(),)), "twice"),
+        (tally().register::<Edited>(()), "two graphs"),
+        (Worker::new(&elsewhere).register::<Retries>((Log::shared(),)), "no-such-namespace"),
+    ] {
+        let error = no_hang(worker.run(std::future::pending::<()>())).await.unwrap_err();
+        assert_names(&error.to_string(), &[named]);
+    }
+}
