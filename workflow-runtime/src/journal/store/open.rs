@@ -44,7 +44,7 @@ pub(super) fn connect(path: &Path, may_create: bool) -> Result<(PathBuf, [Connec
     let path = fs::canonicalize(path).map_err(|error| backend(path, error))?;
 
     let has_log = beside(&path, "-wal").exists();
-    unprotect_index(&path);
+    unprotect_companions(&path);
     // Closing would otherwise merge the log of a file that turns out not to be ours.
     writer.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log).in_file(&path)?;
     if pragma(&writer, "page_count").in_file(&path)? == 0 {
@@ -70,16 +70,17 @@ fn open(path: &Path, create: OpenFlags) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-/// Reading a read-only journal leaves a read-only index, which would go on refusing writes after
-/// the journal itself is made writable. Where this fails, so will the first write, and say why.
-fn unprotect_index(path: &Path) {
-    let index = beside(path, "-shm");
-    let permissions = |path| fs::metadata(path).map(|metadata| metadata.permissions());
-    if let (Ok(own), Ok(of_index)) = (permissions(path), permissions(&index))
-        && of_index.readonly()
-        && !own.readonly()
-    {
-        let _ = fs::set_permissions(&index, own);
+/// Reading a read-only journal leaves a read-only log and index, which would go on refusing writes
+/// after the journal itself is made writable. Where this fails, so will the first write, and say why.
+fn unprotect_companions(path: &Path) {
+    let permissions = |path: &Path| fs::metadata(path).map(|metadata| metadata.permissions());
+    for companion in ["-wal", "-shm"].map(|suffix| beside(path, suffix)) {
+        if let (Ok(own), Ok(its)) = (permissions(path), permissions(&companion))
+            && its.readonly()
+            && !own.readonly()
+        {
+            let _ = fs::set_permissions(&companion, own);
+        }
     }
 }
 
