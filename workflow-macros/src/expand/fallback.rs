@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use proc_macro2::{Group, TokenStream};
+use proc_macro2::{Group, Ident, TokenStream};
 use quote::quote;
-use syn::Visibility;
+use syn::{Generics, Visibility};
 
 use super::{bodies, interface};
 use crate::errors::Errors;
@@ -28,10 +28,7 @@ pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> T
     // These attributes add functions, which only a checked graph can give.
     let (stand_in, methods) = if attributes.durable.is_some() || attributes.testable.is_some() {
         let scoped = attributes.scoped.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        (
-            erroneous_type(&quote!(#(#scoped)*), visibility, &quote!(#name #generics), error),
-            quote!(),
-        )
+        (erroneous_type(&quote!(#(#scoped)*), visibility, name, generics, error), quote!())
     } else {
         let methods = interface::methods(workflow, &quote!(loop {}));
         let graph = quote!(
@@ -51,7 +48,7 @@ pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> T
 
 pub fn broken(Broken { error, visibility, name, bodies }: Broken) -> TokenStream {
     let stand_in = match name {
-        Some(name) => erroneous_type(&quote!(), &visibility, &quote!(#name), error),
+        Some(name) => erroneous_type(&quote!(), &visibility, &name, &Generics::default(), error),
         None => error.into_compile_error(),
     };
     let for_editors = for_editors(bodies.iter());
@@ -62,12 +59,20 @@ pub fn broken(Broken { error, visibility, name, bodies }: Broken) -> TokenStream
 fn erroneous_type(
     cfg: &TokenStream,
     visibility: &Visibility,
-    name: &TokenStream,
+    name: &Ident,
+    generics: &Generics,
     error: syn::Error,
 ) -> TokenStream {
     let mut errors = error.into_iter().map(syn::Error::into_compile_error);
     let first = errors.next();
-    quote!(#cfg #visibility type #name = [(); #first]; #(#cfg #errors)*)
+    // An alias has to use its type parameters.
+    let used = generics.type_params().map(|parameter| &parameter.ident);
+    quote! {
+        #cfg
+        #[allow(type_alias_bounds)]
+        #visibility type #name #generics = (#(*const #used,)* [(); #first],);
+        #(#cfg #errors)*
+    }
 }
 
 /// Bodies whose ports are unknown: rustc would only add errors, but an editor can still complete.

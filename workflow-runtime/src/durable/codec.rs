@@ -19,7 +19,7 @@ pub fn decode<T: DeserializeOwned>(text: &str) -> CodecResult<T> {
     ron::from_str(text).map_err(|error| error.code.to_string())
 }
 
-/// How a workflow's error type is recorded. `(&probe::<E>()).error_codec::<Name>(lens)` picks one.
+/// How a workflow's error type is recorded. `RecordsAs` makes one.
 pub struct ErrorCodec<E> {
     lens: Lens<E>,
     encode: fn(&E, &Lens<E>) -> CodecResult<String>,

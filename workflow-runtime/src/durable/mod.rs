@@ -3,19 +3,19 @@
 mod canonical;
 mod codec;
 mod error;
+mod error_kind;
 mod form;
 mod outline;
 mod recorded_error;
-mod rules;
 mod scope;
 
 pub use canonical::canonical;
 pub use codec::{CodecResult, ErrorCodec, decode, encode};
 pub use error::{DurableError, DurableErrorKind, durable_error};
+pub use error_kind::{AsMessages, AsNever, AsSerde, ProbeErrorKind, RecordsAs};
 pub use form::{Form, Stored, ValueCodec};
 pub use outline::{Durable, Gathers, NodeOutline, Outline};
 pub use recorded_error::RecordedError;
-pub use rules::*;
 pub(crate) use scope::Scope;
 #[cfg(feature = "journal")]
 pub(crate) use scope::Unit;

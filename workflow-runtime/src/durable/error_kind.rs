@@ -1,0 +1,72 @@
+//! How the error type of a durable workflow is recorded, chosen by autoref from what it implements.
+
+use std::convert::Infallible;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{ErrorCodec, RecordedError};
+use crate::error::Lens;
+use crate::wiring::Probe;
+
+/// The error is serde, and comes back as it was.
+pub struct AsSerde;
+
+/// The error keeps only its messages.
+pub struct AsMessages;
+
+/// The workflow cannot fail.
+pub struct AsNever;
+
+impl<E: Serialize + DeserializeOwned> Probe<E> {
+    /// The first choice.
+    pub fn error_kind(&self) -> AsSerde {
+        AsSerde
+    }
+}
+
+/// The later choices for `(&probe::<E>()).error_kind()`.
+pub trait ProbeErrorKind {
+    type Kind;
+
+    fn error_kind(&self) -> Self::Kind;
+}
+
+impl ProbeErrorKind for Probe<Infallible> {
+    type Kind = AsNever;
+
+    fn error_kind(&self) -> AsNever {
+        AsNever
+    }
+}
+
+impl<E> ProbeErrorKind for &Probe<E> {
+    type Kind = AsMessages;
+
+    fn error_kind(&self) -> AsMessages {
+        AsMessages
+    }
+}
+
+/// An error that can be recorded in the way that `error_kind` chose.
+pub trait RecordsAs<Kind>: Sized {
+    fn codec(lens: Lens<Self>) -> ErrorCodec<Self>;
+}
+
+impl<E: Serialize + DeserializeOwned> RecordsAs<AsSerde> for E {
+    fn codec(lens: Lens<E>) -> ErrorCodec<E> {
+        ErrorCodec::serde(lens)
+    }
+}
+
+impl<E: From<RecordedError>> RecordsAs<AsMessages> for E {
+    fn codec(lens: Lens<E>) -> ErrorCodec<E> {
+        ErrorCodec::messages(lens)
+    }
+}
+
+impl RecordsAs<AsNever> for Infallible {
+    fn codec(lens: Lens<Self>) -> ErrorCodec<Self> {
+        ErrorCodec::never(lens)
+    }
+}
