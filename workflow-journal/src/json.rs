@@ -9,7 +9,7 @@ use crate::{Answer, timestamp};
 pub fn answer(answer: &Answer) -> String {
     text(&match answer {
         Answer::Runs(runs) => runs.iter().map(summary).collect(),
-        Answer::Run(run, _) => details(run),
+        Answer::Run(run, _) | Answer::Rerun(run) => details(run),
         Answer::Removed(count) => json!({ "removed": count }),
     })
 }

@@ -34,7 +34,7 @@ enum Command {
     Show {
         #[command(flatten)]
         run: Run,
-        /// Do not shorten values and errors
+        /// Do not shorten values, errors and lists of items
         #[arg(long)]
         full: bool,
     },
@@ -72,6 +72,8 @@ enum Answer {
     Runs(Vec<RunInfo>),
     /// One run, and whether its text is wanted in full.
     Run(Box<Inspection>, bool),
+    /// A run, after a part of it was forgotten.
+    Rerun(Box<Inspection>),
     Removed(usize),
 }
 
@@ -101,21 +103,19 @@ fn fail(message: &str) -> ExitCode {
 
 fn execute(command: Command) -> Result<Answer, DurableError> {
     let open = Journal::open_existing;
-    let show = |journal: &Journal, id: &str, is_full| {
-        inspect(journal, id).map(|run| Answer::Run(Box::new(run), is_full))
-    };
+    let look = |journal: &Journal, id: &str| inspect(journal, id).map(Box::new);
     match command {
         Command::List { journal } => open(journal)?.runs().map(Answer::Runs),
-        Command::Show { run, full } => show(&open(run.journal)?, &run.id, full),
+        Command::Show { run, full } => Ok(Answer::Run(look(&open(run.journal)?, &run.id)?, full)),
         Command::RerunFailed(run) => {
             let journal = open(run.journal)?;
             journal.rerun_failed(&run.id)?;
-            show(&journal, &run.id, false)
+            look(&journal, &run.id).map(Answer::Rerun)
         }
         Command::RerunFrom { run, node } => {
             let journal = open(run.journal)?;
             journal.rerun_from(&run.id, &node)?;
-            show(&journal, &run.id, false)
+            look(&journal, &run.id).map(Answer::Rerun)
         }
         Command::Remove(run) => open(run.journal)?.remove(&run.id).map(|()| Answer::Removed(1)),
         Command::Prune { journal, older_than } => {

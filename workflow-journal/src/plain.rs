@@ -1,13 +1,15 @@
 //! Answers for a terminal. All stored text passes through `table`, which disarms it.
 
 use comfy_table::{Table, presets};
-use workflow_runtime::__private::durable::{Inspection, printable};
-use workflow_runtime::RunInfo;
+use workflow_runtime::__private::durable::{Inspection, Recording, printable};
+use workflow_runtime::{RunInfo, RunState, Status};
 
 use crate::{Answer, timestamp};
 
 /// How many characters of a value or an error are shown without `--full`.
 const WIDTH: usize = 100;
+/// How many rows that succeeded are shown of one `each` without `--full`.
+const ITEMS: usize = 10;
 
 pub fn answer(answer: &Answer) -> String {
     match answer {
@@ -17,6 +19,12 @@ pub fn answer(answer: &Answer) -> String {
             table([header].into_iter().chain(runs.iter().map(summary)))
         }
         Answer::Run(run, is_full) => details(run, *is_full),
+        Answer::Rerun(run) if run.info.state() == RunState::Unfinished => {
+            let next =
+                "Nothing has run yet: the next call with this id takes up the nodes marked `-`.";
+            format!("{}\n\n{next}", details(run, false))
+        }
+        Answer::Rerun(_) => "the run has no failure and no stop, so nothing has changed".to_owned(),
         Answer::Removed(1) => "removed 1 run".to_owned(),
         Answer::Removed(count) => format!("removed {count} runs"),
     }
@@ -43,16 +51,44 @@ fn details(run: &Inspection, is_full: bool) -> String {
     let inputs = run.inputs.iter().map(|(name, value)| [format!("input {name}"), cut(value)]);
 
     let header = ["NODE", "STATUS", "VALUE OR ERROR"].map(String::from);
-    let nodes = run.recordings.iter().map(|node| {
+    let row = |node: &Recording| {
         let status = node.status.map_or_else(|| "-".to_owned(), |status| status.to_string());
         let text = node.value.as_deref().or(node.error.as_deref());
         [node.path.clone(), status, text.map(cut).unwrap_or_default()]
-    });
+    };
+    let groups = run.recordings.chunk_by(|a, b| each_of(a).is_some() && each_of(a) == each_of(b));
+    let nodes =
+        groups.flat_map(|group| abridged(group, if is_full { usize::MAX } else { ITEMS }, row));
     format!(
         "{}\n\n{}",
         table(facts.chain(cause).chain(inputs)),
         table([header].into_iter().chain(nodes))
     )
+}
+
+/// The outermost `each` that this is an item of, or is nested in.
+fn each_of(node: &Recording) -> Option<&str> {
+    Some(node.path.split_once('[')?.0)
+}
+
+/// The rows of one `each`: `most` of those that succeeded, all the others, and a count of the rest.
+fn abridged(
+    items: &[Recording],
+    most: usize,
+    row: impl Fn(&Recording) -> [String; 3],
+) -> Vec<[String; 3]> {
+    let mut successes = 0;
+    let shown = items.iter().filter(|item| {
+        let has_succeeded = item.status == Some(Status::Succeeded);
+        successes += usize::from(has_succeeded);
+        !has_succeeded || successes <= most
+    });
+    let mut rows = Vec::from_iter(shown.map(row));
+    if let (Some(each), hidden @ 1..) = (each_of(&items[0]), items.len() - rows.len()) {
+        let rest = format!("and {hidden} more, which --full shows");
+        rows.push([format!("{each}[…]"), Status::Succeeded.to_string(), rest]);
+    }
+    rows
 }
 
 /// The last column may be of any length, so it stays out of the alignment.

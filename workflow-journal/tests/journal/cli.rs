@@ -74,6 +74,8 @@ tidy         succeeded        1
 ";
     assert!(shown.ends_with(expected), "{shown}");
 
+    assert!(text("rerun-failed", path, &["good"]).contains("nothing has changed"));
+    assert!(text("rerun-failed", path, &["bad"]).contains("the next call with this id"));
     let nodes = &parsed("rerun-failed", path, &["bad"])["nodes"];
     assert_eq!(nodes[3], json!({ "node": "work", "status": null, "value": null, "error": null }));
     assert_eq!(
@@ -103,6 +105,23 @@ async fn it_reads_a_run_that_is_being_executed_but_does_not_change_it() {
         (&json!("unfinished"), &json!("[0,1]"))
     );
     assert_eq!((refusal, report.into_result()), (json!("Busy"), Ok(10)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_each_is_shortened_but_for_its_failures() {
+    let (place, s) = (place(), script([("work30", Fail(1))]));
+    let _ = Batch::run_durable(&place.journal, "id", Options::new(), &s, 50).await;
+    let items = |arguments| {
+        let shown = text("show", &place.path, arguments);
+        Vec::from_iter(shown.lines().filter(|line| line.starts_with("work[")).map(String::from))
+    };
+    let ends = [
+        "work[9]      succeeded        90",
+        "work[30]     failed           Step(\"work30\")",
+        "work[…]      succeeded        and 39 more, which --full shows",
+    ];
+    assert_eq!(items(&["id"])[9..], ends);
+    assert_eq!(items(&["id", "--full"]).len(), 50);
 }
 
 #[test]

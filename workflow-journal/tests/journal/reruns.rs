@@ -102,7 +102,7 @@ async fn rerun_from_forgets_a_node_and_all_downstream() {
         place.journal.rerun_from("id", node).unwrap();
         assert_eq!(run().await, calls);
     }
-    for (id, node) in [("id", "lost"), ("id", "count"), ("other", "list")] {
+    for (id, node) in [("id", "lost"), ("id", "count"), ("id", "work[2]"), ("other", "list")] {
         assert_eq!(
             place.journal.rerun_from(id, node).unwrap_err().kind(),
             DurableErrorKind::NotFound
@@ -119,6 +119,7 @@ async fn rerun_from_reaches_into_every_item() {
     run(&script([])).await.into_result().unwrap();
     for (node, calls) in [
         ("inner/close", "close0 close1 tidy"),
+        ("inner[0]/close", "close0 tidy"),
         ("inner[1]", "open1 work1 close1 tidy"),
         ("inner", "open0 work0 open1 close0 work1 close1 tidy"),
     ] {
@@ -126,4 +127,6 @@ async fn rerun_from_reaches_into_every_item() {
         let s = script([]);
         assert_eq!((run(&s).await.into_result(), &*s.calls()), (Ok(vec![0, 1]), calls));
     }
+    let missing = place.journal.rerun_from("id", "inner[2]/close").unwrap_err();
+    assert_eq!((missing.kind(), place.state()), (DurableErrorKind::NotFound, RunState::Succeeded));
 }

@@ -118,7 +118,7 @@ impl Journal {
     ///
     /// # Errors
     ///
-    /// `NotFound` if there is no such run or node; `Busy` while the run is being executed.
+    /// `NotFound` if there is no such run, node or recorded item; `Busy` while the run is being executed.
     pub fn rerun_from(&self, id: &str, node: &str) -> Result<()> {
         self.store().amend(id, |file, run| rerun::from(file, run, node))
     }

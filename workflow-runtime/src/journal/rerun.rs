@@ -7,7 +7,7 @@ use super::history::{History, NodeHistory, Outcome};
 use super::info::no_such_node;
 use super::shape::{Level, Shape};
 use super::store::{File, Run};
-use crate::durable::Unit;
+use crate::durable::{DurableErrorKind, Unit, durable_error};
 
 pub(super) fn failed(file: &File<'_>, run: &Run) -> Result<()> {
     let history = file.history(run.number, false)?;
@@ -22,8 +22,26 @@ pub(super) fn from(file: &File<'_>, run: &Run, path: &str) -> Result<()> {
     run.shape.find(path).ok_or_else(|| no_such_node(&run.id, path))?;
     let history = file.history(run.number, false)?;
     let units = Vec::from_iter(path.split('/').map(Unit::parse));
+    if !has_items(&history, &units) {
+        // A mistyped index would otherwise cost the run all that is downstream.
+        let message = format!("run {:?} has recorded no item `{path}`", run.id);
+        return Err(durable_error(DurableErrorKind::NotFound, message));
+    }
     Eraser { file, run: run.number, shape: &run.shape }.path(&history, "", &units)?;
     file.reopen(run.number)
+}
+
+/// Whether the items that `units` name by index have recorded anything.
+fn has_items(history: &History, units: &[Unit<'_>]) -> bool {
+    if units.iter().all(|Unit(_, item)| item.is_none()) {
+        return true;
+    }
+    let [Unit(name, item), rest @ ..] = units else { return true };
+    history.nodes.get(*name).is_some_and(|node| {
+        let mut runs = node.nested.iter().filter(|(index, _)| item.is_none() || *index == item);
+        rest.is_empty() && node.records.contains_key(item)
+            || runs.any(|(_, inner)| has_items(inner, rest))
+    })
 }
 
 struct Eraser<'a> {
