@@ -5,10 +5,11 @@ use std::io::Error;
 use std::sync::LazyLock;
 
 use tempfile::NamedTempFile;
+use tracing::instrument::WithSubscriber;
 use tracing::{Instrument, Level, info, info_span};
 use workflow_runtime::{Options, workflow};
 
-use crate::workflows::{Batch, moderate, nap};
+use crate::workflows::{Batch, Check, moderate, nap};
 
 /// The subscriber is global, because `blocking` nodes run on other threads.
 static LOG: LazyLock<NamedTempFile> = LazyLock::new(|| {
@@ -76,6 +77,18 @@ async fn a_nested_failure_is_logged_once_at_each_level() {
         "WARN workflow{Batch}:node{check}:item{index=0}: failed workflow=Batch node=check item=0 attempt=1 error=three",
     ];
     assert_eq!(lines, expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subscriber_that_takes_only_warnings_still_learns_which_node_failed() {
+    LazyLock::force(&LOG);
+    let log = NamedTempFile::new().unwrap();
+    let format = tracing_subscriber::fmt().without_time().with_ansi(false);
+    let subscriber = format.with_max_level(Level::WARN).with_writer(log.reopen().unwrap()).finish();
+    Check::run(3).with_subscriber(subscriber).await.unwrap_err();
+    let expected =
+        r#"WARN workflow_runtime: failed workflow="Check" node="test" attempt=1 error="three""#;
+    assert_eq!(fs::read_to_string(log).unwrap().trim(), expected);
 }
 
 #[tokio::test]

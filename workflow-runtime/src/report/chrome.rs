@@ -50,7 +50,7 @@ impl<T, E> Report<T, E> {
 
 fn slices(record: &Record, path: String, category: &str) -> Vec<Value> {
     let slice = |name: String, category: &str, start: Duration, end: Duration, args: Value| {
-        let (ts, dur) = (micros(start), micros(end.saturating_sub(start)));
+        let (ts, dur) = (micros(start), micros(end).saturating_sub(micros(start)));
         json!({ "ph": "X", "name": name, "cat": category, "ts": ts, "dur": dur, "args": args })
     };
     let args = json!({
@@ -71,8 +71,9 @@ fn slices(record: &Record, path: String, category: &str) -> Vec<Value> {
     slices
 }
 
-fn micros(time: Duration) -> f64 {
-    time.as_nanos() as f64 / 1e3
+/// Whole ones: with fractions, rounding could push a slice past the end of the one around it.
+fn micros(time: Duration) -> u64 {
+    time.as_micros().try_into().unwrap_or(u64::MAX)
 }
 
 /// Slices on one thread of a trace must not overlap, so each goes to a lane that is free.
