@@ -7,3 +7,7 @@ mod readme {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/observing.md")]
 mod observing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/journal.md")]
+mod journal {}

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! cargo run --example ingest -- ~/sales
+//! cargo run --example ingest -- ~/sales --journal runs.db   # kill it, and run it again
 //! ```
 
 #[path = "../common/mod.rs"]
@@ -12,12 +13,14 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use common::printable;
 use sales::Totals;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use workflow_runtime::workflow;
+use workflow_runtime::{Journal, Options, Report, RunState, workflow};
 
 workflow! {
     /// Totals the sales in the CSV files of a directory.
+    #[durable]
     workflow Ingest(directory: &Path, delimiter: u8) -> Result<Summary> {
         node list(directory: &Path) -> Result<Vec<PathBuf>> {
             let files = csv_files(directory).await;
@@ -37,7 +40,7 @@ workflow! {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Summary {
     totals: Totals,
     ingested: usize,
@@ -81,6 +84,9 @@ struct Args {
     /// What separates the columns
     #[arg(long, default_value_t = ',')]
     delimiter: char,
+    /// Records the run in FILE, so that the same command goes on from where it was killed
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
     #[command(flatten)]
     timeline: common::Timeline,
 }
@@ -93,7 +99,11 @@ async fn main() -> ExitCode {
 async fn run(args: Args) -> Result<()> {
     ensure!(args.delimiter.is_ascii(), "the delimiter must be an ASCII character");
     let (directory, delimiter) = (&args.directory, args.delimiter as u8);
-    let report = Ingest::run_with(args.timeline.options()?.progress(), directory, delimiter).await;
+    let options = args.timeline.options()?.progress();
+    let report = match &args.journal {
+        Some(file) => run_durably(file, options, directory, delimiter).await?,
+        None => Ingest::run_with(options, directory, delimiter).await,
+    };
     args.timeline.save(&report)?;
 
     let Summary { totals, ingested, problems } = report.into_result()?;
@@ -106,4 +116,24 @@ async fn run(args: Args) -> Result<()> {
     }
     println!("ingested {ingested} of {} file(s)", ingested + problems.len());
     Ok(())
+}
+
+/// A journal has one run for each directory, whose full path is the id.
+async fn run_durably(
+    file: &Path,
+    options: Options<'_>,
+    directory: &Path,
+    delimiter: u8,
+) -> Result<Report<Summary, anyhow::Error>> {
+    let found = directory.canonicalize();
+    let directory = found.with_context(|| format!("cannot read {}", directory.display()))?;
+    let (journal, id) = (Journal::open(file)?, directory.to_string_lossy());
+    match journal.runs()?.iter().find(|run| run.id() == id).map(|run| run.state()) {
+        Some(RunState::Unfinished) => eprintln!("resuming run {id:?}"),
+        Some(_) => eprintln!(
+            "run {id:?} has ended, so no file is read; `workflow-journal remove` forgets it"
+        ),
+        None => {}
+    }
+    Ok(Ingest::run_durable(&journal, &id, options, &directory, delimiter).await)
 }

@@ -1,4 +1,8 @@
-use crate::support::{Ended, Sandbox};
+use std::fs;
+use std::process::Command;
+use workflow_runtime::Journal;
+
+use crate::support::{Ended, Sandbox, eventually};
 
 fn skipped(ended: &Ended) -> Vec<&str> {
     ended.stderr.lines().filter_map(|line| line.strip_prefix("skipped ")).collect()
@@ -57,4 +61,39 @@ fn a_missing_directory_is_an_error() {
     assert_eq!(ended.code, Some(1));
     let error = ended.stderr.lines().last().unwrap();
     assert!(error.starts_with("error: ") && error.contains("missing: No such file"), "{error}");
+}
+
+#[test]
+fn with_a_journal_it_goes_on_after_a_kill() {
+    let (sandbox, arguments) = (Sandbox::new(), ["sales", "--journal", "runs.db"]);
+    sandbox.write("sales/a.csv", "product,quantity\ntea,1\n").write("sales/b.csv", "corrupt");
+    // Reading a pipe that nobody writes holds the run at its last file.
+    let pipe = sandbox.path("sales/c.csv");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let journal = Journal::open(sandbox.path("runs.db")).unwrap();
+    let id = sandbox.path("sales").canonicalize().unwrap().display().to_string();
+
+    let running = sandbox.start("ingest", &arguments);
+    eventually("a.csv is recorded", || {
+        matches!(journal.value::<serde::de::IgnoredAny>(&id, "parse[0]"), Ok(Some(_)))
+    });
+    drop(running);
+
+    fs::remove_file(pipe).unwrap();
+    sandbox.write("sales/a.csv", "product,quantity\ntea,999\n");
+    sandbox.write("sales/c.csv", "product,quantity\ntea,20\n");
+    for note in ["resuming run", "has ended"] {
+        let ended = sandbox.run("ingest", &arguments);
+        assert_eq!(ended.output(), "      21  tea\ningested 2 of 3 file(s)\n");
+        assert!(ended.stderr.contains(note), "{ended:#?}");
+        assert!(skipped(&ended)[0].contains("b.csv: line 1: no column"), "{ended:#?}");
+    }
+}
+
+#[test]
+fn a_file_that_is_no_journal_is_refused_and_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "product,quantity\n");
+    sandbox.run("ingest", &[".", "--journal", "a.csv"]).assert_error(&["a.csv", "no journal"]);
+    assert_eq!(sandbox.read("a.csv"), "product,quantity\n");
 }
