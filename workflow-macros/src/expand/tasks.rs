@@ -142,17 +142,13 @@ impl<'g, 'a> Layers<'g, 'a> {
     pub fn items(&self, port: usize) -> (TokenStream, TokenStream) {
         let (link, name) = (self.link(port), &self.ports[port]);
         let is_borrowed = link.reading.borrows.is_some();
-        match (link.source, link.fields.is_empty()) {
-            (Source::Input(_), _) if is_borrowed => (quote!(#name), values::item(self.graph, link)),
-            (_, false) => (quote!(__wf::IntoIterator::into_iter(#name)), quote!(__item)),
-            (_, true) if is_borrowed => (
-                values::lent_items(self.graph, link, &quote!(#name)),
-                values::item(self.graph, link),
-            ),
-            (_, true) => {
-                (checks::iterates(self.graph, link, &quote!(#name)), values::item(self.graph, link))
-            }
+        let is_lent_input = is_borrowed && matches!(link.source, Source::Input(_));
+        if !link.fields.is_empty() && !is_lent_input {
+            // Such a field came through a slot, as a `Vec` of what the port takes.
+            return (quote!(__wf::IntoIterator::into_iter(#name)), quote!(__item));
         }
+        let items = if is_borrowed { values::lent_items } else { checks::iterates };
+        (items(self.graph, link, &quote!(#name)), values::item(self.graph, link))
     }
 
     /// Reads the settings while the ports are still at hand.

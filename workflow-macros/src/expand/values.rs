@@ -160,12 +160,11 @@ pub fn lent_to_slot(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> 
     }
 }
 
-/// The reference that a port borrows or, for an `each`, an iterator over references.
+/// The reference that a port borrows or, for an `each`, one to the collection.
 pub fn lent(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenStream {
     let place = supply.part(link);
     match link.reading.borrows {
-        _ if graph.carries_items(link) => lent_items(graph, link, &place),
-        Some(pointee) if !supply.is_spelt(link, pointee) => {
+        Some(pointee) if !graph.carries_items(link) && !supply.is_spelt(link, pointee) => {
             let shown_as = if link.fields.is_empty() { supply.shown_as } else { "{Self}" };
             checks::lends(graph, link, pointee, &quote!(&#place), shown_as)
         }
