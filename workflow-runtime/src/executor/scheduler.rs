@@ -277,6 +277,10 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             self.due.remove(node);
             self.free_slots += usize::from(slot == Slot::Held);
             self.ledger.settle(node, step);
+            // A cancellation may have come while the node ran, or from the node itself.
+            if self.controls.is_some() && !self.ledger.is_closing {
+                self.poll_controls(waker);
+            }
             self.tell_settled(node, if slot == Slot::Held { attempt } else { 0 }, message);
         } else if slot == Slot::Wanted {
             self.running.remove(node);

@@ -220,7 +220,8 @@ where
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
         let this = self.get_mut();
         this.is_cut_short |= turn.signal.aborts();
-        let has_more = this.sweep(turn) || this.fill(turn);
+        // Both, or busy items would keep the next ones from starting.
+        let has_more = this.sweep(turn) | this.fill(turn);
         // An item can fail while it is told of a drain, which raises the signal again.
         while this.announced < this.signal(turn) {
             let signal = this.signal(turn);

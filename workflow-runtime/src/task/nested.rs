@@ -112,7 +112,9 @@ impl<Make: FnOnce(Link) -> W, W: Work<Output = Option<T>>, T> Work for Nested<Ma
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<T>> {
         let mut this = self.project();
-        if let Some(make) = this.make.take().filter(|_| !turn.signal.aborts() || turn.is_owed()) {
+        // Begun in a drain, it would run nothing but its `finally` nodes.
+        if let Some(make) = this.make.take().filter(|_| turn.signal == Signal::Go || turn.is_owed())
+        {
             let ends =
                 || Box::new(Ends { outer: turn.waker.clone(), inner: Waker::noop().clone() });
             let link = Link(Arc::new(Mutex::new(Shared {
