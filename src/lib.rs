@@ -1,5 +1,7 @@
 //! Owns the examples and the end-to-end tests, and compiles the examples in the manual.
 
+pub mod library;
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}
@@ -11,3 +13,18 @@ mod observing {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/journal.md")]
 mod journal {}
+
+#[doc = include_str!("../docs/language.md")]
+mod language {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/attributes.md")]
+mod attributes {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/failures.md")]
+mod failures {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/testing.md")]
+mod testing {}

@@ -1,7 +1,11 @@
 //! The language, end to end. Times are on tokio's paused clock.
 
+mod attributes;
 mod control;
+mod faults;
 mod hygiene;
 mod policies;
+mod running;
+mod support;
 mod testing;
 mod values;

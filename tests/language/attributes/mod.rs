@@ -1,0 +1,9 @@
+//! Each attribute of a node, alone and with the others.
+
+mod each;
+mod finally;
+mod nesting;
+mod panics;
+mod retry;
+mod threads;
+mod timeout;
