@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::thread::sleep;
 
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::{Journal, Options, workflow};
 
 use crate::workflows::{ms, nap};
 
@@ -15,6 +15,7 @@ const GATE: &str = "PROGRESS_GATE";
 const CHILD: [&str; 3] = ["--exact", "progress::plain_lines_go_to_a_pipe", "--nocapture"];
 
 workflow! {
+    #[durable]
     workflow Crawl(#[context] gate: &Path) -> Result<(), Error> {
         node list() -> Vec<u8> { nap(250).await; (0..8).collect() }
 
@@ -55,6 +56,23 @@ async fn plain_lines_go_to_a_pipe() {
 [Crawl 4/4] fetch succeeded (16s, 8/8 items, 1 failed)
 ";
     assert_eq!(String::from_utf8(child.unwrap().stderr).unwrap(), expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_journal_gives_is_marked_and_does_not_count_as_speed() {
+    const NAME: &str = "progress::what_a_journal_gives_is_marked_and_does_not_count_as_speed";
+    if let Some(gate) = env::var_os(GATE) {
+        let folder = tempfile::tempdir().unwrap();
+        let journal = Journal::open(folder.path().join("runs.db")).unwrap();
+        let run = |options| Crawl::run_durable(&journal, "id", options, Path::new(&gate));
+        tokio::time::timeout(ms(7_000), run(Options::new())).await.unwrap_err();
+        return drop(run(Options::new().progress()).await);
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    let child = child.args(["--exact", NAME, "--nocapture"]).env(GATE, ".").output();
+    let lines = String::from_utf8(child.unwrap().stderr).unwrap();
+    assert!(lines.contains("list succeeded (recorded earlier)\n"), "{lines}");
+    assert!(lines.contains("fetch: 6/8 items, 1 failed, 4s left\n"), "{lines}");
 }
 
 /// A tmux server of the test's own.

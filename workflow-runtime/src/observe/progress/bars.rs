@@ -16,7 +16,7 @@ const TICK: Duration = Duration::from_millis(100);
 const RUN: &str = "{prefix:26!.bold} {bar:24.green/dim} {pos}/{len} nodes, {elapsed}{wide_msg}";
 const NODE: &str = "{spinner:.cyan} {prefix:24} {elapsed:.dim}";
 const ITEMS: &str =
-    "{spinner:.cyan} {prefix:24!} {bar:24.cyan/dim} {human_pos}/{human_len}, {eta} left{wide_msg}";
+    "{spinner:.cyan} {prefix:24!} {bar:24.cyan/dim} {human_pos}/{human_len}{wide_msg}";
 const UNCOUNTED_ITEMS: &str = "{spinner:.cyan} {prefix:24!} {human_pos} items{wide_msg}";
 
 /// Shared, so that runs at the same time do not draw over each other.
@@ -52,7 +52,7 @@ impl Bars {
         self.fill();
     }
 
-    pub fn count(&mut self, node: &str, done: usize, items: Option<usize>, trouble: String) {
+    pub fn count(&mut self, node: &str, done: usize, items: Option<usize>, note: String) {
         if !self.shown.contains_key(node) {
             self.reveal(
                 self.hidden.iter().position(|(name, _)| name == node).unwrap_or(usize::MAX),
@@ -65,8 +65,8 @@ impl Bars {
             bar.set_style(look(if items.is_some() { ITEMS } else { UNCOUNTED_ITEMS }));
         }
         bar.set_position(done as u64);
-        if bar.message() != trouble {
-            bar.set_message(trouble);
+        if bar.message() != note {
+            bar.set_message(note);
         }
     }
 

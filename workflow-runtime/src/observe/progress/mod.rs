@@ -32,6 +32,8 @@ struct Running {
     last_line: Duration,
     items: Option<usize>,
     done: usize,
+    /// Those that a journal gave, which say nothing of how long the rest will take.
+    replayed: usize,
     failed: usize,
     retries: usize,
 }
@@ -70,6 +72,7 @@ impl Progress {
     fn count_item(&mut self, event: &Event<'_>) {
         let Some(running) = self.running.get_mut(event.node()) else { return };
         running.items = running.items.or(event.item_count());
+        running.replayed += usize::from(is_replayed(event));
         match (event.kind, event.status) {
             (EventKind::Retried, _) => running.retries += 1,
             (_, Some(Status::Succeeded)) => running.done += 1,
@@ -80,11 +83,11 @@ impl Progress {
             _ => {}
         }
         if let Some(bars) = &mut self.bars {
-            bars.count(event.node(), running.done, running.items, running.trouble());
+            let note = running.time_left(event.time()) + &running.trouble();
+            bars.count(event.node(), running.done, running.items, note);
         } else if running.done > 0 && event.time() >= running.last_line + LINE_INTERVAL {
             running.last_line = event.time();
             let left = running.time_left(event.time());
-            let left = left.map_or_else(String::new, |left| format!(", {} left", brief(left)));
             let line = format!("{}: {}{left}", event.node(), running.tally());
             self.say(event, &line);
         }
@@ -96,6 +99,7 @@ impl Progress {
             bars.settle(event.node(), self.settled);
         }
         let line = match self.running.remove(event.node()) {
+            None if is_replayed(event) => format!("{event} (recorded earlier)"),
             None => event.to_string(),
             Some(running) => {
                 let took = brief(event.time().saturating_sub(running.start));
@@ -119,6 +123,11 @@ impl Progress {
     }
 }
 
+/// Only a journal gives an outcome without an attempt.
+fn is_replayed(event: &Event<'_>) -> bool {
+    event.attempt() == 0 && matches!(event.status, Some(Status::Succeeded | Status::Failed))
+}
+
 impl Running {
     fn tally(&self) -> String {
         match self.items {
@@ -135,8 +144,13 @@ impl Running {
             .collect()
     }
 
-    fn time_left(&self, now: Duration) -> Option<Duration> {
-        let to_do = self.items?.saturating_sub(self.done) as f64 / self.done as f64;
-        Duration::try_from_secs_f64(now.saturating_sub(self.start).as_secs_f64() * to_do).ok()
+    /// In whole seconds, or nothing until an item has run.
+    fn time_left(&self, now: Duration) -> String {
+        let (Some(items), ran @ 1..) = (self.items, self.done - self.replayed) else {
+            return String::new();
+        };
+        let to_do = items.saturating_sub(self.done) as f64 / ran as f64;
+        let seconds = (now.saturating_sub(self.start).as_secs_f64() * to_do).ceil();
+        format!(", {} left", brief(Duration::from_secs(seconds as u64)))
     }
 }
