@@ -14,6 +14,7 @@ mod observing {}
 #[doc = include_str!("../docs/journal.md")]
 mod journal {}
 
+#[cfg(doctest)]
 #[doc = include_str!("../docs/language.md")]
 mod language {}
 
