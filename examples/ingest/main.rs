@@ -8,24 +8,21 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod sales;
+mod summary;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use common::printable;
 use sales::Totals;
-use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use summary::{Summary, merge};
 use workflow_runtime::{Journal, Options, Report, RunState, workflow};
 
 workflow! {
     /// Totals the sales in the CSV files of a directory.
     #[durable]
     workflow Ingest(directory: &Path, delimiter: u8) -> Result<Summary> {
-        node list(directory: &Path) -> Result<Vec<PathBuf>> {
-            let files = csv_files(directory).await;
-            files.with_context(|| format!("cannot read {}", directory.display()))
-        }
+        node list(directory: &Path) -> Result<Vec<PathBuf>> = sales::list;
 
         #[each(file, keep_going)]
         #[blocking]
@@ -38,40 +35,6 @@ workflow! {
         edge directory -> list -> parse.file;
         edge delimiter -> parse -> merge -> return;
     }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Summary {
-    totals: Totals,
-    ingested: usize,
-    problems: Vec<String>,
-}
-
-async fn csv_files(directory: &Path) -> Result<Vec<PathBuf>> {
-    let mut entries = tokio::fs::read_dir(directory).await?;
-    let mut files = Vec::new();
-    while let Some(entry) = entries.next_entry().await? {
-        files.push(entry.path());
-    }
-    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv")));
-    files.sort();
-    Ok(files)
-}
-
-async fn merge(files: Vec<Result<Totals>>) -> Summary {
-    let mut summary = Summary::default();
-    for file in files {
-        match file {
-            Ok(totals) => {
-                summary.ingested += 1;
-                for (product, quantity) in totals {
-                    *summary.totals.entry(product).or_default() += quantity;
-                }
-            }
-            Err(error) => summary.problems.push(format!("{error:#}")),
-        }
-    }
-    summary
 }
 
 /// Totals the sales in a directory of CSV files: UTF-8, with the columns `product` and `quantity`
@@ -106,16 +69,7 @@ async fn run(args: Args) -> Result<()> {
     };
     args.timeline.save(&report)?;
 
-    let Summary { totals, ingested, problems } = report.into_result()?;
-    for problem in &problems {
-        eprintln!("skipped {}", printable(problem));
-    }
-    ensure!(ingested > 0, "no valid CSV file in {}", directory.display());
-    for (product, quantity) in totals {
-        println!("{quantity:8}  {}", printable(product));
-    }
-    println!("ingested {ingested} of {} file(s)", ingested + problems.len());
-    Ok(())
+    report.into_result()?.print(directory)
 }
 
 /// A journal has one run for each directory, whose full path is the id.

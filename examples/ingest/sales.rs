@@ -1,13 +1,25 @@
-//! Reads one CSV file of sales.
+//! Finds and reads CSV files of sales.
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::{ByteRecord, ReaderBuilder, Trim};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 /// The quantity sold of each product, in a type that no sum of `i64` rows overflows.
 pub type Totals = BTreeMap<String, i128>;
+
+pub async fn list(directory: &Path) -> Result<Vec<PathBuf>> {
+    let unreadable = || format!("cannot read {}", directory.display());
+    let mut entries = tokio::fs::read_dir(directory).await.with_context(unreadable)?;
+    let mut files = Vec::new();
+    while let Some(entry) = entries.next_entry().await.with_context(unreadable)? {
+        files.push(entry.path());
+    }
+    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv")));
+    files.sort();
+    Ok(files)
+}
 
 pub fn read(file: &Path, delimiter: u8) -> Result<Totals> {
     let bytes = std::fs::read(file)?;

@@ -8,10 +8,12 @@
 //!
 //! Kill a worker, or `start`, at any moment. The same `start` joins the run again.
 
-#[path = "../../examples/common/mod.rs"]
+#[path = "../../examples/common/terminal.rs"]
 mod common;
 #[path = "../../examples/ingest/sales.rs"]
 mod sales;
+#[path = "../../examples/ingest/summary.rs"]
+mod summary;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -20,7 +22,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 use common::printable;
 use sales::Totals;
-use serde::{Deserialize, Serialize};
+use summary::{Summary, merge};
 use tokio::signal::ctrl_c;
 use workflow_runtime::{Options, workflow};
 use workflow_temporal::{Client, Worker};
@@ -29,10 +31,9 @@ workflow! {
     /// Totals the sales in the CSV files of a directory that every worker can read.
     #[distributed(name = "ingest")]
     workflow Ingest(directory: &Path, delimiter: u8) -> Result<Summary> {
-        node list(directory: &Path) -> Result<Vec<PathBuf>> {
-            csv_files(directory).with_context(|| format!("cannot read {}", directory.display()))
-        }
+        node list(directory: &Path) -> Result<Vec<PathBuf>> = sales::list;
 
+        // Without a `limit`, a run would use only as many threads as one worker has cores.
         #[each(file, keep_going, limit = 64)]
         #[blocking]
         node parse(file: PathBuf, delimiter: u8) -> Result<Totals> {
@@ -45,37 +46,6 @@ workflow! {
         edge directory -> list -> parse.file;
         edge delimiter -> parse -> merge -> return;
     }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Summary {
-    totals: Totals,
-    ingested: usize,
-    problems: Vec<String>,
-}
-
-fn csv_files(directory: &Path) -> Result<Vec<PathBuf>> {
-    let entries = directory.read_dir()?.map(|entry| Ok(entry?.path()));
-    let mut files = entries.collect::<Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv")));
-    files.sort();
-    Ok(files)
-}
-
-async fn merge(files: Vec<Result<Totals>>) -> Summary {
-    let mut summary = Summary::default();
-    for file in files {
-        match file {
-            Ok(totals) => {
-                summary.ingested += 1;
-                for (product, quantity) in totals {
-                    *summary.totals.entry(product).or_default() += quantity;
-                }
-            }
-            Err(error) => summary.problems.push(format!("{error:#}")),
-        }
-    }
-    summary
 }
 
 /// Totals the sales in a directory of CSV files, on a Temporal cluster.
@@ -125,15 +95,5 @@ async fn start(client: &Client, id: &str, directory: &Path, delimiter: char) -> 
     // A worker has its own working directory.
     let inputs = (std::path::absolute(directory)?, delimiter as u8);
     let run = client.start::<Ingest>(id, Options::new(), inputs).await?;
-
-    let Summary { totals, ingested, problems } = run.report().await.into_result()?;
-    for problem in &problems {
-        eprintln!("skipped {}", printable(problem));
-    }
-    ensure!(ingested > 0, "no valid CSV file in {}", directory.display());
-    for (product, quantity) in totals {
-        println!("{quantity:8}  {}", printable(product));
-    }
-    println!("ingested {ingested} of {} file(s)", ingested + problems.len());
-    Ok(())
+    run.report().await.into_result()?.print(directory)
 }
