@@ -38,6 +38,7 @@ mod history;
 mod join;
 mod outcome;
 mod payload;
+mod replay;
 mod run;
 mod sdk;
 mod watch;
@@ -46,10 +47,11 @@ mod worker;
 use std::error::Error;
 
 pub use client::Client;
+pub use replay::replay;
 pub use run::Run;
 /// The release of Temporal's client that [`Client::from_sdk`] takes.
 pub use temporalio_client;
-pub use worker::{Worker, replay};
+pub use worker::Worker;
 #[doc(inline)]
 pub use workflow_runtime::__private::distributed::Distributed;
 

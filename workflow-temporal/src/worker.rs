@@ -5,9 +5,7 @@ use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 use std::time::Duration;
 
-use temporalio_client::WorkflowHistory;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
-use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
 use temporalio_sdk::{Runtime, WorkerOptions};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
@@ -137,7 +135,7 @@ impl Worker {
 }
 
 /// The workflows and those nested in them, once each.
-fn with_nested(
+pub(crate) fn with_nested(
     workflows: impl IntoIterator<Item = &'static Blueprint>,
 ) -> Result<Vec<&'static Blueprint>, Trouble> {
     let mut left: Vec<_> = workflows.into_iter().collect();
@@ -188,27 +186,4 @@ impl Debug for Worker {
         worker.field("queue", &self.client.queue).field("workflows", &workflows);
         worker.finish_non_exhaustive()
     }
-}
-
-/// Checks that this build of `W` can take over a run, with no server and without running a node.
-///
-/// `history` is what `temporal workflow show --workflow-id ID --output json` prints, for a run of
-/// `W` or of a workflow nested in it. Call this in a test, before a release meets runs in flight.
-///
-/// # Errors
-///
-/// `Mismatch` if it cannot, and `Format` if `history` is not one.
-pub async fn replay<W: Distributed>(history: &str) -> Result<(), DurableError> {
-    let history = WorkflowHistory::from_json(history.as_bytes())
-        .map_err(|error| Trouble::format(format!("this is no Temporal history: {error}")))?;
-    let mut options = WorkflowReplayerOptions::new().build();
-    for blueprint in with_nested([W::blueprint()])? {
-        sdk::with_workflow(blueprint, |make| {
-            options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
-        });
-    }
-    let replayed = async { WorkflowReplayer::new(options)?.replay_workflow(history).await }.await;
-    let name = W::blueprint().workflow_type();
-    Ok(replayed
-        .map_err(|why| Trouble::mismatch(format!("`{name}` cannot replay the run: {why}")))?)
 }

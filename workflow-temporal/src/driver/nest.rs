@@ -15,7 +15,7 @@ use temporalio_sdk::{
     WorkflowCancellationToken,
 };
 use workflow_runtime::__private::distributed::{
-    Blueprint, Halt, Hop, Job, Left, Outcome, Ports, Reply, Request, Start, Trouble,
+    Blueprint, Hop, Job, Left, Outcome, Ports, Reply, Request, Start, Trouble,
 };
 use workflow_runtime::__private::{EdgePlan, Source};
 
@@ -44,11 +44,15 @@ impl Caller {
             Ok(Reply::Entered { inputs, timeout }) => (inputs, timeout),
             other => return Err(unexpected(other)),
         };
+        // Begun in a drain, the child would run nothing but its `finally` nodes.
+        if stops.drain.is_cancelled() {
+            return Err(Interrupted::Aborted);
+        }
         let mut route = request.route.clone();
         let ports = ports_if(makes_contexts(assignment, inner), request);
         route.path.push(Hop { node: request.node.clone(), item: request.item, ports });
-        let halt = stops.drain.is_cancelled().then_some(Halt::Drain);
-        let start = Start { route, shape: inner.shape(), inputs, max_concurrency: None, halt };
+        let start =
+            Start { route, shape: inner.shape(), inputs, max_concurrency: None, halt: None };
 
         let id = format!("{}#{}", self.link.context.workflow_id(), request.unit());
         let stops_of_child = Stops { abort: stops.abort.child_token(), ..stops.clone() };
@@ -161,7 +165,10 @@ impl Caller {
 /// Whether the node feeds a context of `inner` with something that a worker does not have. Its
 /// ports then go with every request of the nested run.
 fn makes_contexts(node: &Assignment, inner: &Blueprint) -> bool {
-    let is_on_workers = |edge: &EdgePlan| matches!(edge.source, Source::Input(input) if node.inputs[usize::from(input)].is_context);
+    let is_on_workers = |edge: &EdgePlan| match edge.source {
+        Source::Input(input) => node.inputs[usize::from(input)].is_context,
+        Source::Node(_) | Source::Key => false,
+    };
     let mut pairs = node.plan.edges.iter().zip(inner.plan.inputs);
     pairs.any(|(edge, input)| input.is_context && !is_on_workers(edge))
 }

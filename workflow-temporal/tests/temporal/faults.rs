@@ -83,7 +83,7 @@ impl Fleet {
     }
 
     async fn client(&self) -> Client {
-        Client::connect(&self.url, "default", &self.queue).await.unwrap()
+        Client::connect(&self.url, "default", &self.queue).await.unwrap().patience(LONGEST_WAIT)
     }
 
     fn trace(&self) -> Vec<(String, u32)> {

@@ -6,24 +6,34 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use prost::Message;
+use temporalio_common::protos::temporal::api::history::v1::History;
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use workflow_runtime::{DurableErrorKind, workflow};
+use workflow_temporal::temporalio_client::UntypedWorkflow;
 use workflow_temporal::{Distributed, replay};
 
-use crate::support::{Log, Problem, SERVER};
+use crate::support::{Log, Problem, SERVER, sdk_client};
 use crate::workflows::*;
 
+/// Protobuf, which every later SDK reads. Its JSON breaks whenever an event gains a field.
 fn path(scenario: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/histories/{scenario}.json"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/histories/{scenario}.binpb"))
+}
+
+fn recorded(scenario: &str) -> History {
+    History::decode(&*fs::read(path(scenario)).expect(scenario)).unwrap()
 }
 
 /// Replays the run that a scenario has just made.
 pub async fn check<W: Distributed>(scenario: &str) {
-    let history = SERVER.cli(&["workflow", "show", "-w", scenario, "--output", "json"]).unwrap();
-    replay::<W>(&history).await.unwrap();
+    let run = sdk_client(&SERVER).await.get_workflow_handle::<UntypedWorkflow>(scenario);
+    let events = run.fetch_history(Default::default()).into_events().await.unwrap();
+    let history = History { events };
     if RECORDED.contains(&scenario) && !path(scenario).exists() {
-        let compact = serde_json::from_str::<serde_json::Value>(&history).unwrap().to_string();
-        fs::write(path(scenario), compact + "\n").unwrap();
+        fs::write(path(scenario), history.encode_to_vec()).unwrap();
     }
+    replay::<W>(history.into()).await.unwrap();
 }
 
 macro_rules! recorded {
@@ -32,8 +42,8 @@ macro_rules! recorded {
 
         #[tokio::test]
         async fn histories_of_earlier_releases_replay() {$(
-            let history = fs::read_to_string(path(stringify!($scenario))).unwrap();
-            replay::<$Workflow>(&history).await.expect(stringify!($scenario));
+            let history = recorded(stringify!($scenario));
+            replay::<$Workflow>(history.into()).await.expect(stringify!($scenario));
         )*}
     };
 }
@@ -74,16 +84,20 @@ workflow! {
 
 #[tokio::test]
 async fn bodies_and_settings_may_change_under_a_run_and_the_graph_may_not() {
-    let history = fs::read_to_string(path("a_retry_succeeds")).unwrap();
-    replay::<Fixed>(&history).await.unwrap();
-    assert_eq!(replay::<Rewired>(&history).await.unwrap_err().kind(), DurableErrorKind::Mismatch);
-    assert_eq!(replay::<Fixed>("no history").await.unwrap_err().kind(), DurableErrorKind::Format);
+    let history = || recorded("a_retry_succeeds").into();
+    replay::<Fixed>(history()).await.unwrap();
+    assert_eq!(replay::<Rewired>(history()).await.unwrap_err().kind(), DurableErrorKind::Mismatch);
 }
 
 #[tokio::test]
 async fn a_history_whose_calls_came_in_another_order_does_not_replay() {
-    let history = fs::read_to_string(path("values_travel_down_edges")).unwrap();
-    let (first, second) = (r#"{"name":"carried"}"#, r#"{"name":"skipping"}"#);
-    let swapped = history.replace(first, "\0").replace(second, first).replace('\0', second);
-    assert_eq!(replay::<Policies>(&swapped).await.unwrap_err().kind(), DurableErrorKind::Mismatch);
+    let mut history = recorded("values_travel_down_edges");
+    let mut calls = history.events.iter_mut().filter_map(|event| match &mut event.attributes {
+        Some(Attributes::ActivityTaskScheduledEventAttributes(call)) => Some(call),
+        _ => None,
+    });
+    let (first, second) = (calls.next().unwrap(), calls.next().unwrap());
+    std::mem::swap(&mut first.activity_type, &mut second.activity_type);
+    let error = replay::<Policies>(history.into()).await.unwrap_err();
+    assert_eq!(error.kind(), DurableErrorKind::Mismatch);
 }

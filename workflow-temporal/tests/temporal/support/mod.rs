@@ -15,6 +15,9 @@ use workflow_temporal::{Client, Distributed, Worker};
 
 pub use self::server::{Server, free_port};
 
+/// Past this, a test takes a run to be stuck, however busy the machine is.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
+
 pub static SERVER: LazyLock<Server> = LazyLock::new(Server::in_memory);
 
 /// A name for a queue or a run that no other test uses.
@@ -29,11 +32,14 @@ pub async fn client() -> Client {
 }
 
 pub async fn client_of(server: &Server) -> Client {
+    Client::from_sdk(sdk_client(server).await, &unique("queue")).patience(LONGEST_WAIT)
+}
+
+pub async fn sdk_client(server: &Server) -> temporalio_client::Client {
     // The default identity has the machine's name, which recorded histories would keep.
     let connection = ConnectionOptions::new(Url::parse(&server.url()).unwrap()).identity("tests");
     let namespace = ClientOptions::new("default").build();
-    let sdk = temporalio_client::Client::connect(connection.build(), namespace).await.unwrap();
-    Client::from_sdk(sdk, &unique("queue"))
+    temporalio_client::Client::connect(connection.build(), namespace).await.unwrap()
 }
 
 /// Runs `worker` until the test ends.
@@ -55,7 +61,7 @@ pub async fn run<W: Distributed>(client: &Client, inputs: W::Inputs) -> Report<W
 }
 
 pub async fn no_hang<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(240), work).await.expect("it hangs")
+    tokio::time::timeout(LONGEST_WAIT, work).await.expect("it hangs")
 }
 
 /// The message of a report's trouble, which must be of this kind.
