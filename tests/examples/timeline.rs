@@ -22,7 +22,10 @@ fn a_failed_run_is_written_too_and_json_means_a_trace() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.run("ingest", &["missing", "--timeline=run.json"]).code, Some(1));
     let trace: serde_json::Value = serde_json::from_str(&sandbox.read("run.json")).unwrap();
-    assert_eq!(trace["traceEvents"][1]["args"]["error"], "cannot read missing");
+    assert_eq!(
+        trace["traceEvents"][1]["args"]["error"],
+        "cannot read missing: No such file or directory (os error 2)"
+    );
 }
 
 #[test]

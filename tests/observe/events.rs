@@ -159,3 +159,27 @@ async fn a_panic_in_an_observer_waits_for_the_finally_nodes() {
     assert_eq!(payload.downcast_ref(), Some(&"observer"));
     assert_eq!((is_tidy.into_inner(), panics, events), (true, 1, 4));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_error_of_a_retry_an_item_and_a_node_has_its_sources() {
+    async fn read(_: u8) -> anyhow::Result<()> {
+        Err(anyhow::Error::new(Error::other("no disk")).context("reading"))
+    }
+    workflow! {
+        workflow Load(files: [u8; 1]) -> anyhow::Result<()> {
+            #[each(file, keep_going)]
+            node some(file: u8) -> anyhow::Result<()> = read;
+            #[each(file)]
+            #[retry(1)]
+            node all(file: u8) -> anyhow::Result<()> = read;
+            edge files -> [some, all];
+        }
+    }
+    let mut errors = Vec::new();
+    let options = Options::new().on_event(|event| {
+        errors.extend(event.error().map(|error| format!("{} {error}", event.path())));
+    });
+    Load::run_with(options, [0]).await.into_result().unwrap_err();
+    let paths = ["some[0]", "all[0]", "all[0]", "all"];
+    assert_eq!(errors, paths.map(|path| format!("{path} reading: no disk")));
+}

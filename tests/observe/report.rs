@@ -126,3 +126,24 @@ async fn control_characters_in_an_error_stay_text() {
     let report = moderate(Options::new(), true, Some("a\x1b[2J\r\nb\u{9b}\x07")).await.to_string();
     assert!(report.contains(r"failed: a\u{1b}[2J\r\nb\u{9b}\u{7}"), "{report}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_run_says_which_nodes_it_had_from_its_journal() {
+    workflow! {
+        #[durable]
+        workflow Steps() {
+            node first() {}
+            node second() { tokio::time::sleep(ms(20)).await }
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let journal = workflow_runtime::Journal::open(folder.path().join("runs.db")).unwrap();
+    let run = || Steps::run_durable(&journal, "id", Options::new().timed());
+    tokio::time::timeout(ms(10), run()).await.unwrap_err();
+    let table = "\
+first                              succeeded: recorded earlier
+second     0s      20ms         1  succeeded
+";
+    let report = run().await.to_string();
+    assert!(report.contains(table), "{report}");
+}

@@ -21,6 +21,19 @@ impl<E> Lens<E> {
     pub fn failure(&self, node: &'static str, error: E) -> Failure<E> {
         Failure { node: Cow::Borrowed(node), error, source: self.source }
     }
+
+    /// What observers are told of `error`.
+    pub fn describe(&self, error: &E) -> Option<String> {
+        Some(with_sources((self.message)(error)?, (self.source)(error)))
+    }
+}
+
+/// An error's text, then that of each source which it does not quote already.
+fn with_sources(message: String, source: Option<&(dyn Error + 'static)>) -> String {
+    let sources = std::iter::successors(source, |&error| error.source());
+    sources.map(ToString::to_string).fold(message, |message, source| {
+        if message.contains(&source) { message } else { format!("{message}: {source}") }
+    })
 }
 
 /// An error, and the node where it arose.
@@ -55,12 +68,8 @@ impl<E> Failure<E> {
 }
 
 impl<E: Display> Failure<E> {
-    /// The error's text, then that of each source which it does not quote already.
     pub(crate) fn message(&self) -> String {
-        let sources = std::iter::successors((self.source)(&self.error), |&error| error.source());
-        sources.map(ToString::to_string).fold(self.error.to_string(), |message, source| {
-            if message.contains(&source) { message } else { format!("{message}: {source}") }
-        })
+        with_sources(self.error.to_string(), (self.source)(&self.error))
     }
 }
 

@@ -109,7 +109,7 @@ impl<'g, 'a> Layers<'g, 'a> {
         };
         task = durable::item(self.graph.syntax, self.node.syntax, &self.ports, task);
         if each.value.keeps_going {
-            task = quote!(__wf::KeepGoing::new(#task, <Self as __wf::Wires>::lens().message));
+            task = quote!(__wf::KeepGoing::new(#task, __wf::describe::<Self>));
         }
         let (limit, name, (items, item)) = (self.limit(), &self.ports[port], self.items(port));
         let others = (0..self.ports.len()).filter(|&other| other != port);
@@ -117,7 +117,7 @@ impl<'g, 'a> Layers<'g, 'a> {
         quote!({
             let __limit = #limit;
             #cloners
-            __wf::Each::new(#items, __limit, <Self as __wf::Wires>::lens().message, move |__item| {
+            __wf::Each::new(#items, __limit, __wf::describe::<Self>, move |__item| {
                 let #name = #item;
                 #copies
                 #task
@@ -175,7 +175,7 @@ impl<'g, 'a> Layers<'g, 'a> {
         quote!({
             let __backoff = #backoff;
             #cloners
-            __wf::Retry::new(__backoff, __wf::TokioClock::start(), <Self as __wf::Wires>::lens().message, move || {
+            __wf::Retry::new(__backoff, __wf::TokioClock::start(), __wf::describe::<Self>, move || {
                 #copies
                 #task
             })

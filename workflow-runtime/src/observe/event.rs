@@ -196,7 +196,7 @@ impl Event<'_> {
         self.cause
     }
 
-    /// The text of the error that ended an attempt, if the error type is `Display`.
+    /// The text of the error that ended an attempt and of its sources, if the error type is `Display`.
     #[must_use]
     pub fn error(&self) -> Option<&str> {
         self.message.as_deref()

@@ -86,7 +86,10 @@ impl<T, E: Display> Report<T, E> {
                 *failed += usize::from(item.status() == Status::Failed);
             }
         }
+        let is_replayed =
+            |node: usize| records.get(node).is_some_and(|record| record.start.is_none());
         let remark = |(node, (all, failed))| match self.status_at(node) {
+            Status::Succeeded if is_replayed(node) => Some("recorded earlier".to_owned()),
             Status::Succeeded if all == 0 => None,
             Status::Succeeded if failed == 0 => Some(counted(all, "item")),
             Status::Succeeded => Some(format!("{}, {failed} failed", counted(all, "item"))),

@@ -62,3 +62,8 @@ pub enum Advice {
     RetryAfter(Duration),
     GiveUp,
 }
+
+/// How an adapter words an error of the workflow `S` for observers.
+pub fn describe<S: crate::wiring::Wires>(error: &S::Error) -> Option<String> {
+    S::lens().describe(error)
+}

@@ -89,7 +89,7 @@ where
 #[cold]
 fn fail<S: Wires>(state: &mut S, turn: &mut Turn<'_>, error: S::Error) -> Step {
     let lens = S::lens();
-    turn.describe(|| (lens.message)(&error));
+    turn.describe(|| lens.describe(&error));
     state.failures().push(turn.node, lens.failure(S::plan().nodes[turn.node].name, error));
     Step::Failed
 }

@@ -115,12 +115,13 @@ impl Row {
     fn note_position(&self) -> String {
         let start = self.bars.first().map_or(0.0, |bar| bar.left);
         let end = self.bars.last().map_or(0.0, |bar| bar.left + bar.width);
-        let (side, from, room) = match (start, 100.0 - end) {
-            (before, after) if after >= before.max(15.0) => ("left", end, after),
-            (before, _) if before >= 15.0 => ("right", 100.0 - start, before),
-            _ => ("right", 100.0 - end, end - start),
+        let (side, from, room, rim) = match (start, 100.0 - end) {
+            (before, after) if after >= before.max(15.0) => ("left", end, after, ""),
+            (before, _) if before >= 15.0 => ("right", 100.0 - start, before, ""),
+            // Without a rim it would look like a gap in the bar.
+            _ => ("right", 100.0 - end, end - start, ";--rim:var(--status)"),
         };
-        format!("{side}:{from:.2}%;max-width:{room:.2}%")
+        format!("{side}:{from:.2}%;max-width:{room:.2}%{rim}")
     }
 }
 
