@@ -81,7 +81,7 @@ pub mod __private {
     pub use crate::graph::{graph, plan_of};
     pub use crate::options::unreported;
     pub use crate::plan::*;
-    pub use crate::report::{infallible, nested_output, output, report};
+    pub use crate::report::{Conclusion, infallible, nested_output};
     pub use crate::task::*;
     pub use crate::wiring::*;
     pub use crate::{Failure, Graph, Options, Panicked, Report, TimedOut};

@@ -35,6 +35,8 @@ pub struct NodePlan {
     pub successors: &'static [u16],
     /// The number of distinct nodes that `edges` come from.
     pub predecessors: u16,
+    /// Where its future lies: nodes are laid out in the order they start if each succeeds at once.
+    pub place: u16,
     /// Apart, so that the many nodes without docs or attributes share one.
     pub traits: &'static Traits,
 }

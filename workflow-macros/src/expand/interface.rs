@@ -85,6 +85,8 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
     let (value, error) = (value_type(workflow), error_type(workflow));
     let report = quote!(__wf::Report<#value, #error>);
+    let conclusion = quote!(__wf::Conclusion<#value, #error>);
+    let plan = quote!(__wf::plan_of(&__GRAPH));
 
     let names: Vec<_> = workflow.inputs.iter().map(|input| generated(&input.ident)).collect();
     let types: Vec<_> = workflow.inputs.iter().map(|input| &input.ty).collect();
@@ -117,22 +119,22 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
                 #options: __wf::Options<'_>,
                 #(#names: #types),*
             ) -> #report {
-                Self::__execute_with(__wf::Some(&__stand_ins), #options, #(#names),*).await
+                Self::__execute_with(__wf::Some(&__stand_ins), #options, #(#names),*).await.report(#plan)
             }
 
-            async fn __execute(__options: __wf::Options<'_>, #(#names: #types),*) -> #report {
+            async fn __execute(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
                 Self::__execute_with(__wf::None, __options, #(#names),*).await
             }
 
-            async fn __execute_with(__stand_ins: __wf::Option<&#stand_ins>, #inputs) -> #report {
+            async fn __execute_with(__stand_ins: __wf::Option<&#stand_ins>, #inputs) -> #conclusion {
                 #execute
             }
         }
     } else {
-        quote_spanned!(span=> async fn __execute(#inputs) -> #report { #execute })
+        quote_spanned!(span=> async fn __execute(#inputs) -> #conclusion { #execute })
     };
     quote_spanned! {span=>
-        #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, deprecated)]
+        #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, dead_code, deprecated)]
         impl #parameters #name #arguments #where_clause {
             /// The nodes, ports and edges of this workflow.
             #visibility const GRAPH: &'static __wf::Graph = &__GRAPH;
@@ -141,14 +143,14 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
 
             /// Runs this workflow, and gives its output.
             #visibility async fn run(#(#names: #types),*) -> #output {
-                let __report = Self::__execute(__wf::unreported(), #(#names),*).await;
-                let __result = __wf::output(__report, Self::__FROM_TIMEOUT);
+                let __conclusion = Self::__execute(__wf::unreported(), #(#names),*).await;
+                let __result = __conclusion.output(Self::__FROM_TIMEOUT);
                 #declared
             }
 
             /// Runs this workflow with options, and tells what became of each node.
             #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
-                Self::__execute(#options, #(#names),*).await
+                Self::__execute(#options, #(#names),*).await.report(#plan)
             }
 
             #[doc(hidden)]
@@ -156,7 +158,7 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
                 __link: __wf::Link,
                 (#(#names,)*): (#(#types,)*),
             ) -> __wf::Option<#output> {
-                let __report = Self::__execute(__link.options(), #(#names),*).await;
+                let __report = Self::__execute(__link.options(), #(#names),*).await.report(#plan);
                 let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
                 __wf::Some(#declared)
             }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{bodies, durable, interface, outputs, ports, tasks, values};
+use super::{bodies, durable, outputs, ports, tasks, values};
 
 /// The arity of the runtime's `Leaf` and `Fork`.
 const GROUP: usize = 16;
@@ -15,7 +15,7 @@ const MOST_INLINE_NODES: usize = 128;
 /// Functions that build the groups, with `nodes` as the root.
 pub fn expand(state: &State<'_, '_>) -> TokenStream {
     let count = state.graph.nodes.len();
-    let nodes: Vec<_> = (0..count).map(|index| node(state, index)).collect();
+    let nodes: Vec<_> = state.graph.order.iter().map(|stride| node(state, stride.node)).collect();
     let leaves = nodes.chunks(GROUP).map(|nodes| {
         let members = padded(nodes);
         let leaf = quote!(__wf::Leaf::new::<Self>((#members)));
@@ -60,14 +60,13 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let body = bodies::path(workflow, node.syntax);
     let ports =
         node.incoming[..node.syntax.ports.len()].iter().map(|&link| ports::receive(state, link));
-    let (output, error) = (&node.syntax.output, interface::error_type(workflow));
-    let split = outputs::split(workflow, node.syntax);
+    let (output, split) = (&node.syntax.output, outputs::split(workflow, node.syntax));
     quote! {(
         |#parameters| #body(#(#ports),*),
-        |__state: &mut Self, __output: #output| -> __wf::Result<(), #error> {
+        |__state: &mut Self, __turn: &mut __wf::Turn<'_>, __output: #output| {
             #split
             #deliveries
-            __wf::Ok(())
+            __wf::Step::Succeeded
         },
     )}
 }

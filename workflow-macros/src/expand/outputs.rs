@@ -75,7 +75,7 @@ pub fn bind_kind(node: &Node) -> TokenStream {
     quote!(let __kind = (&__wf::probe::<#output>()).output_kind();)
 }
 
-/// Statements that bind `__value` from `__output`, or return the workflow's error.
+/// Statements that bind `__value` from `__output`, or fail the node.
 pub fn split(workflow: &Workflow, node: &Node) -> TokenStream {
     let workflow_error = types::in_result(&workflow.output).map(|(_, error)| text::compact(error));
     let (kind, result, error) = match Output::of(workflow, node) {
@@ -89,7 +89,7 @@ pub fn split(workflow: &Workflow, node: &Node) -> TokenStream {
         #kind
         let __value = match #result {
             __wf::Ok(__value) => __value,
-            __wf::Err(__error) => return __wf::Err(#error),
+            __wf::Err(__error) => return __wf::fail(__state, __turn, #error),
         };
     }
 }

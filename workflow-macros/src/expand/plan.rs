@@ -18,8 +18,11 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
         quote!(__wf::InputPlan { name: #name, ty: #ty, is_context: #is_context })
     });
     let mut traits = SharedTraits::default();
+    let mut places: Vec<_> = (0..graph.nodes.len()).collect();
+    places.sort_by_key(|&place| graph.order[place].node);
+    let nodes = places.into_iter().enumerate();
     let nodes: Vec<_> =
-        (0..graph.nodes.len()).map(|index| node(graph, index, &mut traits)).collect();
+        nodes.map(|(index, place)| node(graph, index, place, &mut traits)).collect();
     let (finally, ordinary): (Vec<_>, Vec<_>) =
         (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally());
     let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
@@ -42,19 +45,22 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     }
 }
 
-/// The straight path. There is none if a panic would leave something to wait for or to clean up.
+/// The straight path. A run does not take it if a panic would leave something to wait for or to clean up.
 pub fn straight(graph: &Graph<'_>) -> TokenStream {
     let needs_care = |node: &Node<'_>| {
         node.is_finally()
             || node.syntax.attributes.thread().is_some()
             || matches!(node.syntax.body, Body::Workflow(_))
     };
-    let order = if graph.nodes.iter().any(needs_care) { &[] } else { &graph.order[..] };
-    let strides = order.iter().map(|stride| {
-        let (node, is_alone) = (Literal::usize_unsuffixed(stride.node), stride.is_alone);
-        quote!(__wf::Stride { node: #node, is_alone: #is_alone })
+    let goes_straight = !graph.nodes.iter().any(needs_care);
+    let strides = graph.order.iter().map(|stride| {
+        let [node, level_end] = [stride.node, stride.level_end].map(Literal::usize_unsuffixed);
+        quote!(__wf::Stride { node: #node, level_end: #level_end })
     });
-    quote!(&[#(#strides),*])
+    quote! {
+        const STRIDES: &'static [__wf::Stride] = &[#(#strides),*];
+        const GOES_STRAIGHT: __wf::bool = #goes_straight;
+    }
 }
 
 fn numbers(nodes: impl IntoIterator<Item = usize>) -> TokenStream {
@@ -69,12 +75,12 @@ fn predecessors(graph: &Graph<'_>, node: usize) -> usize {
     sources.len()
 }
 
-fn node(graph: &Graph<'_>, index: usize, traits: &mut SharedTraits) -> TokenStream {
+fn node(graph: &Graph<'_>, index: usize, place: usize, traits: &mut SharedTraits) -> TokenStream {
     let node = &graph.nodes[index];
     let (name, ty) = (&node.syntax.name, text::compact(&node.syntax.output));
     let edges = graph.incoming(index).map(|link| edge(graph, link));
     let successors = numbers(graph.successors(index));
-    let predecessors = Literal::usize_unsuffixed(predecessors(graph, index));
+    let [predecessors, place] = [predecessors(graph, index), place].map(Literal::usize_unsuffixed);
     let traits = traits.of(node);
     quote! {
         __wf::NodePlan {
@@ -83,6 +89,7 @@ fn node(graph: &Graph<'_>, index: usize, traits: &mut SharedTraits) -> TokenStre
             edges: &[#(#edges),*],
             successors: #successors,
             predecessors: #predecessors,
+            place: #place,
             traits: &#traits,
         }
     }

@@ -158,7 +158,7 @@ impl<'g, 'a> State<'g, 'a> {
         let wires = quote! {
             type Error = #error;
 
-            const STRAIGHT: &'static [__wf::Stride] = #straight;
+            #straight
 
             #[inline]
             fn plan() -> &'static __wf::Plan {
@@ -241,7 +241,7 @@ impl<'g, 'a> State<'g, 'a> {
                 (__ending, #output, __state.failures)
             };
             #restore
-            __wf::report(__wf::plan_of(&__GRAPH), __ending, __failures, __output)
+            __wf::Conclusion::new(__wf::plan_of(&__GRAPH), __ending, __failures, __output)
         }
     }
 }

@@ -1,9 +1,6 @@
-//! Cycles, and the order of a graph that has none.
+//! Finding cycles, by a search in three colours.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use super::{Graph, Stride};
+use super::Graph;
 use crate::errors::Errors;
 
 #[derive(Clone, Copy)]
@@ -68,25 +65,4 @@ fn report(graph: &Graph<'_>, cycle: &[Visit], errors: &mut Errors) {
         format!("this edge closes a cycle: {}", names.join(" -> ")),
         "each of these nodes would wait for itself; remove an edge, or loop inside one node",
     );
-}
-
-/// Kahn's algorithm, taking the first declared of the ready nodes. It leaves out cycles.
-pub fn start_order(graph: &Graph<'_>) -> Vec<Stride> {
-    let nodes = 0..graph.nodes.len();
-    let waits_for = |node| graph.incoming(node).filter(|link| link.source_node().is_some()).count();
-    let mut waiting: Vec<_> = nodes.clone().map(waits_for).collect();
-    let mut ready: BinaryHeap<_> = nodes.filter(|&node| waiting[node] == 0).map(Reverse).collect();
-    let mut order = Vec::new();
-    while let Some(Reverse(node)) = ready.pop() {
-        order.push(Stride { node, is_alone: ready.is_empty() });
-        let targets =
-            graph.nodes[node].outgoing.iter().filter_map(|&link| graph.links[link].target.node());
-        for target in targets {
-            waiting[target] = waiting[target].saturating_sub(1);
-            if waiting[target] == 0 {
-                ready.push(Reverse(target));
-            }
-        }
-    }
-    order
 }

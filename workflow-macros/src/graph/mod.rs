@@ -4,6 +4,7 @@ mod cycles;
 mod distributed;
 mod flow;
 mod names;
+mod order;
 mod rules;
 mod values;
 
@@ -25,7 +26,7 @@ pub struct Graph<'a> {
     /// The link to `return`.
     pub output: Option<usize>,
     /// The nodes in the order they start if each succeeds at once.
-    pub order: Vec<Stride>,
+    pub order: Vec<order::Stride>,
 }
 
 pub struct Input<'a> {
@@ -43,12 +44,6 @@ pub struct Node<'a> {
     pub outgoing: Vec<usize>,
     /// The contexts that its attributes read, other than through ports.
     pub contexts: Vec<usize>,
-}
-
-pub struct Stride {
-    pub node: usize,
-    /// No other node is ready at this point.
-    pub is_alone: bool,
 }
 
 /// One edge, with lists and chains taken apart. Contexts and keys have them too.
@@ -116,7 +111,7 @@ pub fn check<'a>(workflow: &'a syntax::Workflow, errors: &mut Errors) -> Option<
     rules::check_attributes(&graph, errors);
     rules::check_finally(&graph, errors);
     cycles::check(&graph, errors);
-    graph.order = cycles::start_order(&graph);
+    graph.order = order::start_order(&graph);
     flow::read_ports(&mut graph, errors);
     values::check(&graph, errors);
     distributed::check(&graph, errors);

@@ -129,6 +129,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
+    /// Takes note that an adopted node may have been woken.
+    pub(super) fn owe_poll(&mut self, node: usize) {
+        self.due.insert(node);
+    }
+
     /// Polls the nodes that may have been woken, then starts those that are ready.
     pub fn poll(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         #[cfg(feature = "journal")]
@@ -139,6 +144,18 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
         #[cfg(feature = "journal")]
         self.heed_journal();
+        match self.wakers.woken(waker) {
+            None => self.due.extend(&self.running),
+            Some(woken) => {
+                let running = woken.iter().filter(|&&node| self.running.contains(node));
+                running.for_each(|&node| self.due.insert(node));
+            }
+        }
+        self.carry_on(nodes, waker)
+    }
+
+    /// The rest of a poll, once it is known which nodes are due.
+    pub(super) fn carry_on(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         self.sweep(nodes, waker);
         self.advance(nodes, waker)
     }
@@ -156,13 +173,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[inline]
     fn sweep(&mut self, nodes: &mut dyn Nodes, waker: &Waker) {
-        match self.wakers.woken(waker) {
-            None => self.due.extend(&self.running),
-            Some(woken) => {
-                let running = woken.iter().filter(|&&node| self.running.contains(node));
-                running.for_each(|&node| self.due.insert(node));
-            }
-        }
         let (mut from, mut idle) = (std::mem::take(&mut self.resume_at), 0);
         while let Some(node) = self.due.first_from(from).or_else(|| self.due.first()) {
             self.due.remove(node);
@@ -182,7 +192,8 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     }
 
     /// Does all that needs no wake: passes on stops, starts nodes, and ends the run.
-    pub(super) fn advance(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
+    #[inline]
+    fn advance(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         loop {
             #[cfg(feature = "journal")]
             if self.announced >= self.ledger.signal && self.restart_next(nodes, waker) {
@@ -247,6 +258,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         let held_slot = self.ledger.entries[node].holds_slot;
         let mut turn = Turn {
             signal: self.ledger.signal,
+            is_first: !held_slot,
             replayable: self.replayable,
             slot: match (held_slot, self.free_slots) {
                 (true, _) => Slot::Held,

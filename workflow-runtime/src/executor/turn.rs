@@ -59,6 +59,8 @@ pub struct Turn<'a> {
     pub(crate) node: usize,
     pub(crate) waker: &'a Waker,
     pub(crate) signal: Signal,
+    /// The node has had no turn yet. Only a node without attributes may rely on it.
+    pub(crate) is_first: bool,
     pub(crate) item: Option<usize>,
     pub(crate) attempt: u32,
     /// The text of the error that ended this turn, if anyone is watching.
@@ -83,6 +85,7 @@ impl<'a> Turn<'a> {
             node,
             waker,
             signal: Signal::Go,
+            is_first: false,
             item: None,
             attempt: 1,
             message: None,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
 
 /// How many children one sweep may poll in vain before each gets a waker of its own.
-const IDLE_POLLS: usize = 16;
+pub(super) const IDLE_POLLS: usize = 16;
 
 /// Whether tokio would still let this task's resources make progress.
 #[inline]

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "html")]
 mod chrome;
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod conclusion;
 #[cfg(feature = "html")]
 mod html;
 mod table;
@@ -9,13 +11,13 @@ mod timing;
 
 use std::fmt::{self, Debug, Display, Formatter};
 
+pub use conclusion::{Conclusion, infallible, nested_output};
 pub use timing::Timing;
 
-use crate::error::{Failure, RunError, TimedOut, timed_out};
-use crate::executor::{Details, Ending, Stop};
+use crate::error::{Failure, RunError, timed_out};
+use crate::executor::{Details, Stop};
 use crate::observe::Cause;
 use crate::plan::Plan;
-use crate::wiring::Failures;
 
 /// How a node ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,47 +126,4 @@ fn run_error<E>(plan: &'static Plan, stop: Stop, failures: Vec<Failure<E>>) -> R
         #[cfg(feature = "durable")]
         Stop::Durable(error) => RunError::Durable(error),
     }
-}
-
-/// Joins what the executor knows with the typed values of the run.
-#[inline]
-pub fn report<T, E>(
-    plan: &'static Plan,
-    ending: Ending,
-    failures: Failures<E>,
-    output: Option<T>,
-) -> Report<T, E> {
-    let result = match ending.stop {
-        None => Ok(output.expect("a run that succeeds has fed `return`")),
-        Some(stop) => Err(stop),
-    };
-    Report { plan, result, failures: failures.into_vec(), details: ending.details }
-}
-
-/// The declared output of a nested run, or `None` if it was cut short.
-#[inline]
-pub fn nested_output<T, E>(
-    report: Report<T, E>,
-    from_timeout: Option<fn(TimedOut) -> E>,
-) -> Option<Result<T, E>> {
-    match report.into_result() {
-        Ok(value) => Some(Ok(value)),
-        Err(RunError::Failed(failure)) => Some(Err(failure.into_error())),
-        Err(RunError::TimedOut(timed_out)) => from_timeout.map(|from| Err(from(timed_out))),
-        Err(_) => None,
-    }
-}
-
-/// The declared output of `Name::run`, which has no way to say that it was cancelled.
-#[inline]
-pub fn output<T, E>(report: Report<T, E>, from_timeout: Option<fn(TimedOut) -> E>) -> Result<T, E> {
-    nested_output(report, from_timeout)
-        .expect("a node's task was cancelled because its tokio runtime is shutting down")
-}
-
-/// The output of a workflow that has no error type.
-#[inline]
-pub fn infallible<T>(result: Result<T, std::convert::Infallible>) -> T {
-    let Ok(value) = result;
-    value
 }

@@ -75,10 +75,11 @@ impl<E> Failures<E> {
     }
 
     #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn into_vec(self) -> Vec<Failure<E>> {
-        if self.0.is_empty() {
-            return Vec::new();
-        }
         self.0.into_iter().filter_map(|(_, failure)| failure).collect()
     }
 }

@@ -6,16 +6,23 @@ use std::pin::Pin;
 
 use pin_project_lite::pin_project;
 
+use super::Wires;
 use super::node::Node;
-use crate::executor::{Step, Turn};
+use crate::executor::{Cue, Step, Turn, Walk};
 
-/// Consecutive nodes of a workflow.
+/// The nodes at consecutive places.
 pub trait Group<S> {
     /// How many nodes it has room for.
     const SPAN: usize;
 
-    /// Takes the turn of `node`, which is numbered within the whole workflow.
-    fn step(self: Pin<&mut Self>, node: usize, state: &mut S, turn: &mut Turn<'_>) -> Step;
+    /// Gives a turn to each node that the walk comes to. This group's first place is `first`.
+    fn walk(
+        self: Pin<&mut Self>,
+        first: usize,
+        walk: &mut Walk<'_>,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    );
 }
 
 /// Fills the unused places of a group.
@@ -25,7 +32,7 @@ impl<S> Node<S> for Vacant {
     type Work = std::convert::Infallible;
 
     #[inline]
-    fn step(&self, _: Pin<&mut Option<Self::Work>>, _: &mut S, _: &mut Turn<'_>) -> Step {
+    fn step(&self, _: Pin<&mut Option<Self::Work>>, _: Cue, _: &mut S, _: &mut Turn<'_>) -> Step {
         Step::Cancelled
     }
 }
@@ -34,17 +41,21 @@ impl<S> Group<S> for Vacant {
     const SPAN: usize = 1;
 
     #[inline]
-    fn step(self: Pin<&mut Self>, _: usize, _: &mut S, _: &mut Turn<'_>) -> Step {
-        Step::Cancelled
-    }
+    fn walk(self: Pin<&mut Self>, _: usize, _: &mut Walk<'_>, _: &mut S, _: &mut Turn<'_>) {}
 }
 
 impl<S, G: Group<S>> Group<S> for Pin<Box<G>> {
     const SPAN: usize = G::SPAN;
 
     #[inline]
-    fn step(self: Pin<&mut Self>, node: usize, state: &mut S, turn: &mut Turn<'_>) -> Step {
-        self.get_mut().as_mut().step(node, state, turn)
+    fn walk(
+        self: Pin<&mut Self>,
+        first: usize,
+        walk: &mut Walk<'_>,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) {
+        self.get_mut().as_mut().walk(first, walk, state, turn);
     }
 }
 
@@ -68,19 +79,29 @@ macro_rules! groups {
             }
         }
 
-        impl<S, $($Member, $Work),*> Group<S> for Leaf<($($Member,)*), $($Work),*>
+        impl<S: Wires, $($Member, $Work),*> Group<S> for Leaf<($($Member,)*), $($Work),*>
         where
             $($Member: Node<S, Work = $Work>,)*
         {
             const SPAN: usize = 16;
 
             #[inline]
-            fn step(self: Pin<&mut Self>, node: usize, state: &mut S, turn: &mut Turn<'_>) -> Step {
+            fn walk(
+                self: Pin<&mut Self>,
+                first: usize,
+                walk: &mut Walk<'_>,
+                state: &mut S,
+                turn: &mut Turn<'_>,
+            ) {
                 let this = self.project();
-                match node % 16 {
-                    $($index => this.nodes.$index.step(this.$field, state, turn),)*
-                    _ => unreachable!(),
-                }
+                $(if first + $index < S::STRIDES.len() && walk.place == first + $index {
+                    let stride = S::STRIDES[first + $index];
+                    turn.node = stride.node.into();
+                    let step = this.nodes.$index.step(this.$field, walk.cue, state, turn);
+                    if !walk.follow(first + $index, stride.level_end, step) {
+                        return;
+                    }
+                })*
             }
         }
 
@@ -103,12 +124,17 @@ macro_rules! groups {
             const SPAN: usize = 16 * [$($Member::SPAN),*][0];
 
             #[inline]
-            fn step(self: Pin<&mut Self>, node: usize, state: &mut S, turn: &mut Turn<'_>) -> Step {
-                let this = self.project();
-                match node / (<Self as Group<S>>::SPAN / 16) % 16 {
-                    $($index => this.$field.step(node, state, turn),)*
-                    _ => unreachable!(),
-                }
+            fn walk(
+                self: Pin<&mut Self>,
+                first: usize,
+                walk: &mut Walk<'_>,
+                state: &mut S,
+                turn: &mut Turn<'_>,
+            ) {
+                let (this, span) = (self.project(), <Self as Group<S>>::SPAN / 16);
+                $(if walk.place < first + ($index + 1) * span {
+                    this.$field.walk(first + $index * span, walk, state, turn);
+                })*
             }
         }
     };

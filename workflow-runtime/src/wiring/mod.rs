@@ -10,20 +10,23 @@ use std::pin::Pin;
 
 pub use failures::{Failures, LentError, OwnedError, Shelf};
 pub use group::{Fork, Group, Leaf, Vacant};
-pub use node::{Node, TaskNode, task_node};
+pub use node::{Node, TaskNode, fail, task_node};
 pub use ports::{Home, Lends, received, take};
 pub use probe::*;
 
 use crate::error::Lens;
-use crate::executor::{Nodes, Step, Stride, Turn};
+use crate::executor::{Cue, Nodes, Step, Stride, Turn, Walk};
 use crate::plan::Plan;
 
 /// The struct that the macro declares for a workflow's inputs, ports and failures.
 pub trait Wires {
     type Error;
 
-    /// Empty if the run needs the scheduler from the start, to clean up after a panic.
-    const STRAIGHT: &'static [Stride];
+    /// The nodes, by place.
+    const STRIDES: &'static [Stride];
+
+    /// False if the run needs the scheduler from the start, to clean up after a panic.
+    const GOES_STRAIGHT: bool;
 
     fn plan() -> &'static Plan;
 
@@ -40,6 +43,12 @@ pub(crate) struct Wired<'a, S, G> {
 
 impl<S, G: Group<S>> Nodes for Wired<'_, S, G> {
     fn step(&mut self, turn: &mut Turn<'_>) -> Step {
-        self.group.as_mut().step(turn.node, self.state, turn)
+        let cue = match (turn.signal.aborts(), turn.is_first) {
+            (true, _) => Cue::Abort,
+            (false, true) => Cue::Start,
+            (false, false) => Cue::Resume,
+        };
+        let place = turn.plan.nodes[turn.node].place.into();
+        Walk::once(place, cue, |walk| self.group.as_mut().walk(0, walk, self.state, turn))
     }
 }

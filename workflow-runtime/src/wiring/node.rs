@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::Wires;
-use crate::executor::{Step, Turn};
+use crate::executor::{Cue, Step, Turn};
 use crate::task::{Exit, Task};
 
 /// The code around a node's work. It holds no data.
@@ -12,34 +12,42 @@ pub trait Node<S> {
     /// What is pinned while the node runs.
     type Work;
 
-    fn step(&self, work: Pin<&mut Option<Self::Work>>, state: &mut S, turn: &mut Turn<'_>) -> Step;
+    fn step(
+        &self,
+        work: Pin<&mut Option<Self::Work>>,
+        cue: Cue,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) -> Step;
 }
 
-/// A node that is only a future. Most are, so it is compiled with as few layers as can be.
+/// A node that is only a future. Most are, so it is compiled with as few functions as can be.
 impl<S, F, Start, Store> Node<S> for (Start, Store)
 where
-    S: Wires,
     F: Future,
     Start: Fn(&mut S, &Turn<'_>) -> F,
-    Store: Fn(&mut S, F::Output) -> Result<(), S::Error>,
+    Store: Fn(&mut S, &mut Turn<'_>, F::Output) -> Step,
 {
     type Work = F;
 
     #[inline]
-    fn step(&self, mut work: Pin<&mut Option<F>>, state: &mut S, turn: &mut Turn<'_>) -> Step {
-        if turn.signal.aborts() {
-            work.set(None);
-            return Step::Cancelled;
+    fn step(
+        &self,
+        mut work: Pin<&mut Option<F>>,
+        cue: Cue,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) -> Step {
+        match cue {
+            Cue::Start => work.set(Some((self.0)(state, turn))),
+            Cue::Resume => {}
+            Cue::Abort => work.set(None),
         }
-        if work.is_none() {
-            work.set(Some((self.0)(state, turn)));
-        }
-        let Some(future) = work.as_mut().as_pin_mut() else { return Step::Pending };
-        let Poll::Ready(output) = future.poll(&mut turn.context()) else { return Step::Pending };
-        work.set(None);
-        match (self.1)(state, output) {
-            Ok(()) => Step::Succeeded,
-            Err(error) => fail(state, turn, error),
+        let Some(future) = work.as_pin_mut() else { return Step::Cancelled };
+        // The future of an `async fn` holds nothing once it is ready, so it can stay where it is.
+        match future.poll(&mut turn.context()) {
+            Poll::Ready(output) => (self.1)(state, turn, output),
+            Poll::Pending => Step::Pending,
         }
     }
 }
@@ -67,7 +75,13 @@ where
 {
     type Work = T;
 
-    fn step(&self, mut work: Pin<&mut Option<T>>, state: &mut S, turn: &mut Turn<'_>) -> Step {
+    fn step(
+        &self,
+        mut work: Pin<&mut Option<T>>,
+        _: Cue,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) -> Step {
         if work.is_none() && (!turn.signal.aborts() || turn.is_owed()) {
             work.set(Some((self.0)(state, turn)));
         }
@@ -86,8 +100,9 @@ where
     }
 }
 
+/// Keeps the failure of the node whose turn it is.
 #[cold]
-fn fail<S: Wires>(state: &mut S, turn: &mut Turn<'_>, error: S::Error) -> Step {
+pub fn fail<S: Wires>(state: &mut S, turn: &mut Turn<'_>, error: S::Error) -> Step {
     let lens = S::lens();
     turn.describe(|| lens.describe(&error));
     state.failures().push(turn.node, lens.failure(S::plan().nodes[turn.node].name, error));

@@ -45,7 +45,7 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
             ) -> __wf::Report<#value, #error> {
                 let __outline = <Self as __wf::durable::Durable>::outline();
                 let __inputs = Self::__inputs(#(&#names),*);
-                let __run = move |__options| Self::__execute(__options, #(#names),*);
+                let __run = move |__options| Self::run_with(__options, #(#names),*);
                 __wf::durable::run_durable(#journal, #id, __outline, __inputs, #options, __run).await
             }
         }
