@@ -21,7 +21,7 @@ const PROBE: &str = "__temporal_workflow_metadata";
 pub(crate) const PAUSE: Duration = Duration::from_millis(500);
 
 /// How long the server has to say what is wrong with a stalled run.
-const DIAGNOSIS_TIMEOUT: Duration = Duration::from_secs(3);
+const DIAGNOSIS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The length of the history, and the second of the latest heartbeat.
 type Progress = (usize, Option<i64>);

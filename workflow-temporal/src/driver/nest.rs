@@ -11,8 +11,7 @@ use temporalio_client::UntypedSignal;
 use temporalio_common::UntypedWorkflow;
 use temporalio_common::data_converters::RawValue;
 use temporalio_sdk::{
-    ChildWorkflowOptions, ChildWorkflowStartError, ParentClosePolicy, SignalWorkflowOptions,
-    WorkflowCancellationToken,
+    ChildWorkflowOptions, ParentClosePolicy, SignalWorkflowOptions, WorkflowCancellationToken,
 };
 use workflow_runtime::__private::distributed::{
     Blueprint, Hop, Job, Left, Outcome, Ports, Reply, Request, Start, Trouble,
@@ -120,18 +119,22 @@ impl Caller {
     ) -> Result<Outcome, Interrupted> {
         let context = &self.link.context;
         let trouble = |why| Trouble::backend(format!("the run nested in {} {why}", self.subject));
+        // Not `stops.abort` itself: the server loses a cancellation that overtakes the child's start.
+        let cancel = WorkflowCancellationToken::new();
         let options = ChildWorkflowOptions::builder()
             .workflow_id(id.clone())
             .parent_close_policy(ParentClosePolicy::RequestCancel)
-            .cancellation_token(stops.abort.clone())
+            .cancellation_token(cancel.clone())
             .build();
         let workflow = UntypedWorkflow::new(inner.workflow_type());
-        let child = match context.start_child_workflow(workflow, start.into_raw(), options).await {
-            Ok(child) => child,
-            Err(ChildWorkflowStartError::Cancelled(_)) => return Err(Interrupted::Aborted),
-            Err(error) => return Err(trouble(format!("did not start: {error}")).into()),
-        };
+        let child = context.start_child_workflow(workflow, start.into_raw(), options).await;
+        let child = child.map_err(|error| trouble(format!("did not start: {error}")))?;
 
+        let pass_on_an_abort = async {
+            stops.abort.cancelled().await;
+            cancel.cancel();
+            pending().await
+        };
         let pass_on_a_drain = async {
             stops.drain.cancelled().await;
             self.link.budget.record(Cost { steps: 1, bytes: 0 });
@@ -146,6 +149,7 @@ impl Caller {
         let ended = tokio::select! {
             biased;
             ended = child.result() => ended,
+            never = pass_on_an_abort => never,
             never = pass_on_a_drain => never,
         };
         match ended {

@@ -153,11 +153,10 @@ async fn a_worker_that_shuts_down_hands_its_node_on() {
 #[tokio::test]
 async fn a_run_outlasts_all_its_workers_and_its_client() {
     let mut fleet = Fleet::new(&SERVER, 1);
-    let client = fleet.client().await.patience(Duration::from_secs(2));
-    let id = unique("run");
-    let run = client.start::<Relay>(&id, Options::new(), (3,)).await.unwrap();
+    let (client, id) = (fleet.client().await, unique("run"));
+    client.start::<Relay>(&id, Options::new(), (3,)).await.unwrap();
     kill(fleet.worker_in_middle().await);
-    let message = trouble(no_hang(run.report()).await, DurableErrorKind::Backend);
+    let message = diagnosis::<Relay>(&client, &id, || (3,), DurableErrorKind::Backend).await;
     assert_names(&message, &["no worker", &fleet.queue]);
     drop(client);
 

@@ -10,10 +10,9 @@ use prost::Message;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use workflow_runtime::{DurableErrorKind, workflow};
-use workflow_temporal::temporalio_client::UntypedWorkflow;
 use workflow_temporal::{Distributed, replay};
 
-use crate::support::{Log, Problem, SERVER, sdk_client};
+use crate::support::{Log, Problem, history};
 use crate::workflows::*;
 
 /// Protobuf, which every later SDK reads. Its JSON breaks whenever an event gains a field.
@@ -27,9 +26,7 @@ fn recorded(scenario: &str) -> History {
 
 /// Replays the run that a scenario has just made.
 pub async fn check<W: Distributed>(scenario: &str) {
-    let run = sdk_client(&SERVER).await.get_workflow_handle::<UntypedWorkflow>(scenario);
-    let events = run.fetch_history(Default::default()).into_events().await.unwrap();
-    let history = History { events };
+    let history = history(scenario).await.unwrap();
     if RECORDED.contains(&scenario) && !path(scenario).exists() {
         fs::write(path(scenario), history.encode_to_vec()).unwrap();
     }
@@ -62,7 +59,8 @@ recorded! {
     a_wide_run_gathers_all: Wide,
     a_result_port_borrows_a_failure: Rescue,
     each_item_is_a_nested_run: NestedEach,
-    a_timeout_stops_a_nested_run: NestedStop,
+    a_timeout_stops_a_nested_run: NestedTimeout,
+    cancelling_passes_inward: NestedStop,
     draining_passes_inward: NestedDrain,
 }
 

@@ -33,13 +33,11 @@ workflow! {
     }
 
     #[distributed]
-    workflow Slow() -> u32 {
-        node block() -> u32 { std::thread::sleep(Duration::from_secs(7)); 7 }
+    workflow Slow(#[context] log: &Log) -> u32 {
+        node block(log: &Log) -> u32 { log.note("block"); std::thread::sleep(Duration::from_secs(7)); 7 }
         edge block -> return;
     }
 }
-
-const BRIEFLY: Duration = Duration::from_secs(2);
 
 /// Each call gives the same map in another order.
 fn counts() -> (HashMap<u32, u32>,) {
@@ -116,45 +114,38 @@ async fn a_panic_ends_the_run_and_spares_the_worker() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_node_that_blocks_its_thread_is_neither_dead_nor_stalled() {
-    let client = served::<Slow>(()).await.patience(Duration::from_secs(5));
-    let id = unique("run");
+    let (log, id) = (Log::shared(), unique("run"));
+    let client = served::<Slow>((log.clone(),)).await.patience(Duration::from_secs(6));
     let run = client.start::<Slow>(&id, Options::new(), ()).await.unwrap();
+    no_hang(log.until("block")).await;
     assert_eq!(no_hang(run.report()).await.into_result().unwrap(), 7);
-    let history = SERVER.cli(&["workflow", "show", "--workflow-id", &id]).unwrap();
-    assert_eq!(history.matches("ActivityTaskScheduled").count(), 1, "{history}");
+    assert_eq!(log.lines(), ["block"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_queue_that_nobody_serves_is_named() {
     let client = Client::connect(&SERVER.url(), "default", "deserted").await.unwrap();
-    let report = run::<Tally>(&client.patience(BRIEFLY), counts()).await;
-    assert_names(&trouble(report, DurableErrorKind::Backend), &["no worker", "\"deserted\""]);
+    let message =
+        diagnosis::<Tally>(&client, &unique("run"), counts, DurableErrorKind::Backend).await;
+    assert_names(&message, &["no worker", "\"deserted\""]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_workflow_that_no_worker_registered_is_named() {
     let client = served::<Second>(()).await;
-    run::<Second>(&client, counts()).await.into_result().unwrap();
-    let report = run::<Tally>(&client.patience(BRIEFLY), counts()).await;
-    assert_names(&trouble(report, DurableErrorKind::NotFound), &["registered", "`tally`"]);
+    let message =
+        diagnosis::<Tally>(&client, &unique("run"), counts, DurableErrorKind::NotFound).await;
+    assert_names(&message, &["registered", "`tally`"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_worker_with_another_graph_leaves_the_run_intact() {
     let (client, id) = (client().await, unique("run"));
     let refused = async {
-        run::<Edited>(&client, counts()).await.into_result().unwrap();
-        let client = client.clone().patience(BRIEFLY);
-        client.start::<Tally>(&id, Options::new(), counts()).await.unwrap().report().await
-    };
-    let (done, is_done) = tokio::sync::oneshot::channel();
-    let edited = Worker::new(&client).register::<Edited>(()).run(is_done);
-    let (ended, ()) = tokio::join!(edited, async {
-        let message = trouble(no_hang(refused).await, DurableErrorKind::Mismatch);
+        let message = diagnosis::<Tally>(&client, &id, counts, DurableErrorKind::Mismatch).await;
         assert_names(&message, &["graph", "`version`"]);
-        done.send(()).unwrap();
-    });
-    ended.unwrap();
+    };
+    Worker::new(&client).register::<Edited>(()).run(refused).await.unwrap();
 
     serve(Worker::new(&client).register::<Tally>((Log::shared(),)));
     let run = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();

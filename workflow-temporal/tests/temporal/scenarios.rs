@@ -48,7 +48,7 @@ async fn on_temporal<W>(id: &str, n: u32, nodes: &[&str], options: Configure) ->
 where
     W: Distributed<Contexts = (Arc<Log>,), Inputs = (u32,), Value: Debug, Error: Debug>,
 {
-    let log = Log::shared();
+    let log = Log::of_run(id);
     let client = served::<W>((Arc::clone(&log),)).await;
     let run = client.start::<W>(id, options(&log), (n,)).await.unwrap();
     let seen = seen(nodes, no_hang(run.report()).await, &log);
@@ -144,8 +144,8 @@ scenarios! {
     a_timeout_fails_its_node: Timeouts(2) => r#"slow failed: Problem("`slow` timed out after 100ms")"#,
         statuses "slow failed", failures "slow",
         log "attempt, slow, slow dropped, attempt, slow, slow dropped";
-    a_timeout_stops_the_run: Deadline(0) => "TimedOut",
-        statuses "slow cancelled", failures "", log "slow, slow dropped, tidy";
+    a_timeout_stops_the_run: Deadline(1) => "TimedOut",
+        statuses "slow cancelled", failures "", log "tidy with 0 running";
 
     each_keeps_input_order: Squares(3) => "[0, 1, 4]", statuses "", failures "", log "";
     each_of_nothing_is_empty: Squares(0) => "[]", statuses "", failures "", log "";
@@ -173,18 +173,21 @@ scenarios! {
         statuses "inner failed", failures "inner", log "flaky";
     each_item_is_a_nested_run: NestedEach(2) => r#"[Ok(0), Err(Problem("work"))]"#,
         statuses "", failures "", log r#"release, audit Ok(0), audit Err(Problem("work"))"#;
-    a_timeout_stops_a_nested_run: NestedStop(0)
-        => r#"inner failed: Problem("`inner` timed out after 4s")"#,
-        statuses "inner failed", failures "inner", log "slow, slow dropped, tidy None None, outer";
+    a_timeout_stops_a_nested_run: NestedTimeout(3600)
+        => r#"inner failed: Problem("`inner` timed out after 1s")"#,
+        statuses "inner failed", failures "inner", log "tidy with 0 running, outer";
     cancelling_passes_inward: NestedStop(0)
         with (|log| Options::new().cancel_on(log.until("slow"))) => "Cancelled",
         statuses "inner cancelled", failures "", log "slow, slow dropped, tidy None None, outer";
     draining_passes_inward: NestedDrain(0)
         with (|log| Options::new().drain_on(log.until("steady"))) => "Cancelled",
         statuses "inner cancelled", failures "", log "steady, steady";
-    a_nested_runs_timeout_is_the_nodes_failure: NestedDeadline(0)
-        => r#"inner failed: Problem("`Deadline` timed out after 3s")"#,
-        statuses "inner failed", failures "inner", log "slow, slow dropped, tidy";
+    no_nested_run_begins_in_a_drain: NestedLate(0)
+        with (|log| Options::new().drain_on(log.until("linger"))) => "Cancelled",
+        statuses "inner cancelled", failures "", log "linger, tidy";
+    a_nested_runs_timeout_is_the_nodes_failure: NestedDeadline(1)
+        => r#"inner failed: Problem("`Deadline` timed out after 1s")"#,
+        statuses "inner failed", failures "inner", log "tidy with 0 running";
     a_nested_panic_is_caught: NestedPanic(0) => r#"inner failed: Problem("panicked: zero")"#,
         statuses "inner failed, after upstream failed", failures "inner", log "";
 }

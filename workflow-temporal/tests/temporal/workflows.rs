@@ -12,9 +12,6 @@ fn unless(fails: bool, node: &str, value: u32) -> Outcome<u32> {
     if fails { fail(node) } else { Ok(value) }
 }
 
-/// Long enough for a drain to reach the run while the node still works.
-const A_WHILE: Duration = Duration::from_secs(3);
-
 workflow! {
     /// `n` picks the node that fails.
     #[distributed]
@@ -85,9 +82,11 @@ workflow! {
     pub workflow Drain(#[context] log: &Log, n: u32) -> Result<(), Problem> {
         #[retry(1, backoff = 1ms)]
         node steady(log: &Log) -> Outcome<u32> {
-            let is_first = log.note("steady") == 1;
-            tokio::time::sleep(if is_first { A_WHILE } else { Duration::ZERO }).await;
-            unless(is_first, "steady", 1)
+            if log.note("steady") > 1 {
+                return Ok(1);
+            }
+            log.until_drained().await;
+            fail("steady")
         }
         #[on_failure(drain)]
         node fuse(log: &Log, n: u32) -> Outcome<u32> {
@@ -135,12 +134,13 @@ workflow! {
         edge n -> slow -> return;
     }
 
+    /// It has `n` seconds.
     #[distributed]
-    #[timeout(3s)]
+    #[timeout(Duration::from_secs(n.into()))]
     pub workflow Deadline(#[context] log: &Log, n: u32) -> Result<u32, Problem> {
-        node slow(log: &Log, n: u32) -> u32 { n + log.hang::<u32>("slow").await }
+        node slow(log: &Log, n: u32) -> u32 { n + log.hang_quietly::<u32>().await }
         #[finally]
-        node tidy(log: &Log) { log.note("tidy"); }
+        node tidy(log: &Log) { log.note(format!("tidy with {} running", log.hanging())); }
 
         edge n -> slow -> return;
     }
@@ -229,12 +229,40 @@ workflow! {
 
     #[distributed]
     pub workflow NestedStop(#[context] log: &Log, n: u32) -> Result<(), Problem> {
-        #[timeout(4s)]
         node inner(log: &Log, n: u32) -> Outcome<()> = workflow FailFast;
         #[finally]
         node outer(log: &Log) { log.note("outer"); }
 
         edge n -> inner;
+    }
+
+    #[distributed]
+    pub workflow NestedTimeout(#[context] log: &Log, n: u32) -> Result<u32, Problem> {
+        #[timeout(1s)]
+        node inner(log: &Log, n: u32) -> Outcome<u32> = workflow Deadline;
+        #[finally]
+        node outer(log: &Log) { log.note("outer"); }
+
+        edge n -> inner -> return;
+    }
+
+    /// Its second item is due after the drain.
+    #[distributed]
+    pub workflow NestedLate(#[context] log: &Log, n: u32) -> Result<(), Problem> {
+        node list(n: u32) -> Vec<u32> { vec![n, n] }
+        #[each(item, limit = 1)]
+        node inner(log: &Log, item: u32) -> u32 = workflow Lingers;
+
+        edge n -> list -> inner;
+    }
+
+    #[distributed]
+    pub workflow Lingers(#[context] log: &Log, n: u32) -> u32 {
+        node linger(log: &Log, n: u32) -> u32 { log.note("linger"); log.until_drained().await; n }
+        #[finally]
+        node tidy(log: &Log) { log.note("tidy"); }
+
+        edge n -> linger -> return;
     }
 
     #[distributed]

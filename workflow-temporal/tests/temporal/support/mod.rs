@@ -1,18 +1,22 @@
 //! What the tests share.
 
+mod log;
 mod server;
 
 use std::fmt::{self, Debug, Display, Formatter};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
+use temporalio_common::protos::temporal::api::history::v1::History;
 use workflow_runtime::{DurableErrorKind, Options, Panicked, Report, RunError, TimedOut};
-use workflow_temporal::temporalio_client::{self, ClientOptions, ConnectionOptions, Url};
+use workflow_temporal::temporalio_client::{
+    self, ClientOptions, ConnectionOptions, UntypedWorkflow, Url,
+};
 use workflow_temporal::{Client, Distributed, Worker};
 
+pub use self::log::Log;
 pub use self::server::{Server, free_port};
 
 /// Past this, a test takes a run to be stuck, however busy the machine is.
@@ -35,11 +39,17 @@ pub async fn client_of(server: &Server) -> Client {
     Client::from_sdk(sdk_client(server).await, &unique("queue")).patience(LONGEST_WAIT)
 }
 
-pub async fn sdk_client(server: &Server) -> temporalio_client::Client {
+async fn sdk_client(server: &Server) -> temporalio_client::Client {
     // The default identity has the machine's name, which recorded histories would keep.
     let connection = ConnectionOptions::new(Url::parse(&server.url()).unwrap()).identity("tests");
     let namespace = ClientOptions::new("default").build();
     temporalio_client::Client::connect(connection.build(), namespace).await.unwrap()
+}
+
+/// The events of the run `id` on the shared server, if there is such a run.
+pub async fn history(id: &str) -> Option<History> {
+    let run = sdk_client(&SERVER).await.get_workflow_handle::<UntypedWorkflow>(id);
+    Some(History { events: run.fetch_history(Default::default()).into_events().await.ok()? })
 }
 
 /// Runs `worker` until the test ends.
@@ -64,6 +74,29 @@ pub async fn no_hang<T>(work: impl Future<Output = T>) -> T {
     tokio::time::timeout(LONGEST_WAIT, work).await.expect("it hangs")
 }
 
+/// What a client with little patience is told of the run `id`, once that is of this kind. Until a
+/// worker has turned the run down, or while the server is slow, it is told something else.
+pub async fn diagnosis<W: Distributed<Error: Debug>>(
+    client: &Client,
+    id: &str,
+    inputs: impl Fn() -> W::Inputs,
+    kind: DurableErrorKind,
+) -> String {
+    let client = client.clone().patience(Duration::from_secs(1));
+    let ask = async {
+        loop {
+            let run = client.start::<W>(id, Options::new(), inputs()).await.unwrap();
+            match run.report().await.into_result().map(drop) {
+                Err(RunError::Durable(error)) if error.to_string().contains("unreachable") => {}
+                Err(RunError::Durable(error)) if error.kind() == kind => return error.to_string(),
+                Err(RunError::Durable(error)) if error.kind() == DurableErrorKind::Backend => {}
+                other => panic!("expected {kind:?}, got {other:?}"),
+            }
+        }
+    };
+    no_hang(ask).await
+}
+
 /// The message of a report's trouble, which must be of this kind.
 #[track_caller]
 pub fn trouble<T, E: Debug>(report: Report<T, E>, kind: DurableErrorKind) -> String {
@@ -77,49 +110,6 @@ pub fn trouble<T, E: Debug>(report: Report<T, E>, kind: DurableErrorKind) -> Str
 pub fn assert_names(message: &str, parts: &[&str]) {
     for part in parts {
         assert!(message.contains(part), "{part:?} is not in {message:?}");
-    }
-}
-
-/// What the nodes have done, in order.
-#[derive(Default)]
-pub struct Log(watch::Sender<Vec<String>>);
-
-impl Log {
-    pub fn shared() -> Arc<Self> {
-        Arc::default()
-    }
-
-    /// Adds `line`, and says how often it has now been added.
-    pub fn note(&self, line: impl Into<String>) -> usize {
-        let line = line.into();
-        let mut count = 0;
-        self.0.send_modify(|lines| {
-            lines.push(line.clone());
-            count = lines.iter().filter(|known| **known == line).count();
-        });
-        count
-    }
-
-    pub async fn until(&self, line: &str) {
-        let has_line = |lines: &Vec<String>| lines.iter().any(|known| known == line);
-        self.0.subscribe().wait_for(has_line).await.map(drop).unwrap();
-    }
-
-    /// Notes `name`, never ends, and notes when it is dropped.
-    pub async fn hang<T>(&self, name: &str) -> T {
-        struct Guard<'a>(&'a Log, &'a str);
-        impl Drop for Guard<'_> {
-            fn drop(&mut self) {
-                self.0.note(format!("{} dropped", self.1));
-            }
-        }
-        let _guard = Guard(self, name);
-        self.note(name);
-        std::future::pending().await
-    }
-
-    pub fn lines(&self) -> Vec<String> {
-        self.0.borrow().clone()
     }
 }
 
