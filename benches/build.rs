@@ -7,8 +7,9 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let out_dir = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let write = |name: &str, code: String| fs::write(Path::new(&out_dir).join(name), code);
-    write("workflows_100.rs", chain(100) + &fan(100))?;
-    write("workflows_1000.rs", chain(1000) + &fan(1000))?;
+    write("workflows_100.rs", chain("", 100) + &fan(100))?;
+    write("workflows_1000.rs", chain("", 1000) + &fan(1000))?;
+    write("durable_100.rs", chain("#[durable]", 100))?;
     write("joins_100.rs", awaited_chain(100) + &joined_fan(100))
 }
 
@@ -17,11 +18,12 @@ fn list(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String
     (1..=count).map(item).collect::<Vec<_>>().join(separator)
 }
 
-fn chain(length: usize) -> String {
+fn chain(attribute: &str, length: usize) -> String {
     let nodes = list(length, "\n", |i| format!("node n{i}(value: u64) -> u64 = step::<YIELDS>;"));
     let path = list(length, " -> ", |i| format!("n{i}"));
     format!(
         "workflow_runtime::workflow! {{
+            {attribute}
             pub workflow Chain{length}(seed: u64) -> u64 {{
                 {nodes}
                 edge seed -> {path} -> return;
