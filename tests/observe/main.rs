@@ -1,6 +1,6 @@
 //! Seeing a workflow: its graph, events, report, spans, progress and timeline.
 //!
-//! The ignored tests need other programs. `scripts/test-rendering.sh` installs those and runs them.
+//! The ignored tests need other programs. `scripts/test-rendering` installs those and runs them.
 
 mod browser;
 mod diagrams;
