@@ -89,6 +89,7 @@ pub fn split(workflow: &Workflow, node: &Node) -> TokenStream {
         #kind
         let __value = match #result {
             __wf::Ok(__value) => __value,
+            #[allow(unreachable_code)] // Older compilers see that an infallible node never gets here.
             __wf::Err(__error) => return __wf::fail(__state, __turn, #error),
         };
     }

@@ -251,6 +251,7 @@ impl<'g, 'a> Layers<'g, 'a> {
                 #kind
                 match __kind.split(__output) {
                     __wf::Ok(__value) => __wf::Exit::Done(__value),
+                    #[allow(unreachable_code)] // If the node is infallible, on older compilers.
                     __wf::Err(__error) => {
                         let __advice = #advice;
                         __wf::Exit::Failed(#raised, __advice)
