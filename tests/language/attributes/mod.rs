@@ -7,3 +7,4 @@ mod panics;
 mod retry;
 mod threads;
 mod timeout;
+mod types;
