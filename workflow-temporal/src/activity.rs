@@ -37,7 +37,7 @@ pub(crate) trait Service: Send + Sync {
 
 pub(crate) struct Registered<W: Distributed>(pub(crate) W::Contexts);
 
-impl<W: Distributed> Service for Registered<W> {
+impl<W: Distributed<Contexts: Send + Sync>> Service for Registered<W> {
     fn answer<'a>(&'a self, call: Call<'a>) -> Answering<'a> {
         W::serve(&self.0, call)
     }

@@ -90,7 +90,7 @@ impl Client {
         let message = Message::new(&start, || {
             let largest = start.inputs.iter().max_by_key(|(_, text)| text.len());
             let name = largest.map_or("", |(name, _)| name);
-            format!("the start of `{}`, with its input `{name}`,", blueprint.name)
+            format!("the start of `{}`, with its input `{name}`,", blueprint.workflow_type())
         })?;
 
         let workflow = UntypedWorkflow::new(blueprint.workflow_type());

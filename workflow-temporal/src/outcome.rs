@@ -48,5 +48,5 @@ fn contents(blueprint: &Blueprint, outcome: &Outcome) -> String {
     let values = outcome.output.values.iter().map(|(node, value)| (value.size(), "value", node));
     let largest = errors.chain(values).max();
     let part = largest.map(|(_, part, node)| format!(", with the {part} of node `{node}`,"));
-    format!("the report of `{}`{}", blueprint.name, part.unwrap_or_default())
+    format!("the report of `{}`{}", blueprint.workflow_type(), part.unwrap_or_default())
 }

@@ -62,7 +62,7 @@ impl WorkflowDefinition for Workflow {
     type Output = RawValue;
 
     fn name(&self) -> &str {
-        self.blueprint.name
+        (self.blueprint.outline)().name
     }
 }
 

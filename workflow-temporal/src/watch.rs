@@ -45,22 +45,33 @@ pub(crate) async fn stalled(run: &Handle, patience: Duration) -> Trouble {
 }
 
 async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
-    loop {
-        if let Ok(description) = run.describe(Default::default()).await {
-            let running = description.raw().pending_activities.iter();
-            let heartbeat = running.filter_map(|node| Some(node.last_heartbeat_time?.seconds));
-            let progress = (description.history_length(), heartbeat.max());
-            if known.replace(progress).is_some_and(|known| known < progress) {
-                return;
-            }
-        }
-        // Nothing moves in a run that waits for a timer, a nested run or a busy worker.
-        let probe = run.query(UntypedQuery::new(PROBE), RawValue::default(), Default::default());
-        if probe.await.is_ok() {
-            return;
-        }
-        sleep(PAUSE).await;
+    if has_moved(run, known).await {
+        return;
     }
+    let moves = async {
+        while !has_moved(run, known).await {
+            sleep(PAUSE).await;
+        }
+    };
+    // Nothing moves in a run that waits for a timer, a nested run or a busy worker.
+    let answers = async {
+        let probe = || run.query(UntypedQuery::new(PROBE), RawValue::default(), Default::default());
+        while probe().await.is_err() {
+            sleep(PAUSE).await;
+        }
+    };
+    tokio::select! {
+        () = moves => {}
+        () = answers => {}
+    }
+}
+
+async fn has_moved(run: &Handle, known: &mut Option<Progress>) -> bool {
+    let Ok(description) = run.describe(Default::default()).await else { return false };
+    let running = description.raw().pending_activities.iter();
+    let heartbeat = running.filter_map(|node| Some(node.last_heartbeat_time?.seconds));
+    let progress = (description.history_length(), heartbeat.max());
+    known.replace(progress).is_some_and(|known| known < progress)
 }
 
 async fn diagnose(run: &Handle, patience: Duration) -> Result<Trouble, String> {

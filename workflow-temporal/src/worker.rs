@@ -40,7 +40,10 @@ impl Worker {
     /// Adds the workflow `W`, and those nested in it.
     ///
     /// `contexts` is a tuple of its `#[context]` inputs, in order, with `Arc<T>` for `&T`.
-    pub fn register<W: Distributed>(mut self, contexts: W::Contexts) -> Self {
+    pub fn register<W>(mut self, contexts: W::Contexts) -> Self
+    where
+        W: Distributed<Contexts: Send + Sync>,
+    {
         self.workflows.push((W::blueprint(), Arc::new(Registered::<W>(contexts))));
         self
     }

@@ -28,13 +28,17 @@ pub fn check(
     value: &TokenStream,
 ) -> TokenStream {
     let Wording { message, label, notes } = wording;
-    quote_spanned! {span=> {
-        #[diagnostic::on_unimplemented(message = #message, label = #label, #(note = #notes),*)]
-        #declaration
-        #[diagnostic::do_not_recommend]
-        #blanket
-        #value
-    }}
+    let items = |visibility| {
+        quote_spanned! {span=>
+            #[diagnostic::on_unimplemented(message = #message, label = #label, #(note = #notes),*)]
+            #visibility #declaration
+            #[diagnostic::do_not_recommend]
+            #blanket
+        }
+    };
+    let name = declaration.clone().into_iter().nth(1).into_token_stream();
+    let items = super::distributed::declare(&name, items);
+    quote_spanned!(span=> { #items #value })
 }
 
 /// Keeps the braces of a const argument from being read as a placeholder.

@@ -27,6 +27,17 @@ pub use fallback::{broken, fallback};
 use state::State;
 
 pub fn workflow(runtime: &TokenStream, graph: &Graph<'_>) -> TokenStream {
+    let items = if graph.syntax.is_distributed() {
+        distributed::with_shared_checks(runtime, || items(graph))
+    } else {
+        items(graph)
+    };
+    let mut all = interface::declare_type(runtime, graph.syntax, &docs::attribute(graph));
+    all.extend(interface::hide(runtime, graph.syntax, &items));
+    all
+}
+
+fn items(graph: &Graph<'_>) -> TokenStream {
     let state = State::new(graph);
     let bodies = bodies::expand(graph.syntax, graph.syntax.nodes.iter());
     let plan = plan::expand(graph);
@@ -35,10 +46,7 @@ pub fn workflow(runtime: &TokenStream, graph: &Graph<'_>) -> TokenStream {
     let testing = graph.syntax.attributes.testable.as_ref().map(|_| testing::expand(graph.syntax));
     let durable = durable::expand(graph.syntax);
     let distributed = distributed::expand(&state);
-    let items = quote!(#bodies #plan #declaration #groups #methods #testing #durable #distributed);
-    let mut all = interface::declare_type(runtime, graph.syntax, &docs::attribute(graph));
-    all.extend(interface::hide(runtime, graph.syntax, &items));
-    all
+    quote!(#bodies #plan #declaration #groups #methods #testing #durable #distributed)
 }
 
 /// For generated tokens that errors should place at the user's. Lints still know them as ours.

@@ -32,13 +32,10 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
         }
     }
     let Some(link) = graph.output.map(|link| &graph.links[link]) else { return };
-    let fault = match link.source {
-        Source::Input(input) if graph.is_context(input) => "a context, which only workers have",
-        _ if workflow.success_type().is_some_and(has_lifetime) => "a reference",
-        _ => return,
-    };
-    let fault = format!("workflow `{name}` is `distributed`, so it cannot return {fault}");
-    errors.on(&link.tokens, fault, "return an owned value from a node");
+    if matches!(link.source, Source::Input(input) if graph.is_context(input)) {
+        let fault = format!("workflow `{name}` cannot return a context, which only workers have");
+        errors.on(&link.tokens, fault, "return an owned value from a node");
+    }
 }
 
 fn check_input(graph: &Graph<'_>, index: usize, errors: &mut Errors) {

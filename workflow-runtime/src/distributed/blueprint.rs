@@ -1,16 +1,15 @@
 //! What a back end must know of a workflow to run it without its types.
 
 use std::fmt::Write;
+use std::marker::PhantomData;
 
-use super::{Job, Left};
-use crate::durable::Gathers;
+use super::{Distributed, Job, Left};
+use crate::durable::{Gathers, Outline};
 use crate::plan::{EdgePlan, Plan, Source};
 
-/// A `#[distributed]` workflow, beyond its [`Plan`].
+/// A `#[distributed]` workflow, beyond its [`Outline`].
 pub struct Blueprint {
-    pub name: &'static str,
-    pub version: u32,
-    pub plan: &'static Plan,
+    pub outline: fn() -> &'static Outline,
     /// If it has a `timeout`, the inputs that this reads.
     pub timeout: Option<&'static [&'static str]>,
     /// One for each of the plan's nodes.
@@ -18,7 +17,6 @@ pub struct Blueprint {
 }
 
 pub struct NodeBlueprint {
-    pub each: Option<Gathers>,
     pub nested: Option<fn() -> &'static Blueprint>,
     /// The ports that get a failure by move, which takes it out of the report.
     pub takes_failures: &'static [&'static str],
@@ -26,12 +24,37 @@ pub struct NodeBlueprint {
     pub retry_reads_ports: bool,
 }
 
+/// A nested workflow as a value, so that one that is not distributed is reported once.
+pub struct Nested<W>(PhantomData<W>);
+
+impl<W> Nested<W> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<W: Distributed> Nested<W> {
+    pub fn outline(self) -> &'static Outline {
+        W::outline()
+    }
+
+    pub fn blueprint(self) -> &'static Blueprint {
+        W::blueprint()
+    }
+}
+
 impl Blueprint {
+    pub fn plan(&self) -> &'static Plan {
+        (self.outline)().plan
+    }
+
+    pub fn each(&self, node: usize) -> Option<Gathers> {
+        (self.outline)().nodes[node].each
+    }
+
     /// The name on the cluster. Versions differ in it, so that one worker can serve several.
     pub fn workflow_type(&self) -> String {
-        match self.version {
-            1 => self.name.to_owned(),
-            version => format!("{}@{version}", self.name),
+        match (self.outline)() {
+            Outline { name, version: 1, .. } => name.to_string(),
+            Outline { name, version, .. } => format!("{name}@{version}"),
         }
     }
 
@@ -41,8 +64,8 @@ impl Blueprint {
 
     pub fn activity_types(&self) -> Vec<String> {
         let mut types = Vec::from_iter(self.timeout.map(|_| Job::Deadline.activity_type("")));
-        for (node, details) in self.plan.nodes.iter().zip(self.nodes) {
-            let prepares = node.traits.has_when || details.each.is_some();
+        for (index, (node, details)) in self.plan().nodes.iter().zip(self.nodes).enumerate() {
+            let prepares = node.traits.has_when || self.each(index).is_some();
             let own = match details.nested {
                 Some(_) => vec![Job::Enter, Job::Leave(Left::Expired(Default::default()))],
                 None => vec![Job::Attempt],
@@ -65,26 +88,26 @@ impl Blueprint {
 
     fn describe(&self, out: &mut Fnv) -> std::fmt::Result {
         writeln!(out, "{} {}", self.workflow_type(), self.timeout.is_some())?;
-        for input in self.plan.inputs.iter().filter(|input| !input.is_context) {
+        for input in self.plan().inputs.iter().filter(|input| !input.is_context) {
             writeln!(out, "input {}", input.name)?;
         }
-        for (node, details) in self.plan.nodes.iter().zip(self.nodes) {
+        for (index, (node, details)) in self.plan().nodes.iter().zip(self.nodes).enumerate() {
             let traits = node.traits;
-            let each = details.each.map_or(0, |gathers| gathers as u8 + 1);
+            let each = self.each(index).map_or(0, |gathers| gathers as u8 + 1);
             write!(out, "node {} {} {each} ", node.name, traits.policy as u8)?;
             writeln!(out, "{} {}", traits.has_when, traits.is_finally)?;
             node.edges.iter().try_for_each(|edge| self.describe_edge(edge, out))?;
             details.nested.iter().try_for_each(|inner| writeln!(out, "= {}", inner().shape()))?;
         }
         writeln!(out, "return")?;
-        self.plan.output.iter().try_for_each(|edge| self.describe_edge(edge, out))
+        self.plan().output.iter().try_for_each(|edge| self.describe_edge(edge, out))
     }
 
     fn describe_edge(&self, edge: &EdgePlan, out: &mut Fnv) -> std::fmt::Result {
         let source = match edge.source {
-            Source::Node(node) => self.plan.nodes[usize::from(node)].name,
-            Source::Input(input) if !self.plan.inputs[usize::from(input)].is_context => {
-                self.plan.inputs[usize::from(input)].name
+            Source::Node(node) => self.plan().nodes[usize::from(node)].name,
+            Source::Input(input) if !self.plan().inputs[usize::from(input)].is_context => {
+                self.plan().inputs[usize::from(input)].name
             }
             // Each worker supplies these.
             Source::Input(_) | Source::Key => return Ok(()),

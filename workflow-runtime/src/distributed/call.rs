@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::reader::index_of;
 use super::request::Again;
 use super::{
-    Answering, Distributed, Encoded, Job, Left, Own, Ports, Reader, Reply, Request, Split, Trouble,
-    Wire, report,
+    Answering, Distributed, Encoded, Job, Left, Nested, Own, Ports, Reader, Reply, Request, Split,
+    Trouble, Wire, report,
 };
 use crate::durable::{CodecResult, ValueCodec};
 use crate::error::{Panicked, TimedOut, panicked, timed_out};
@@ -66,7 +66,7 @@ impl<'a> Call<'a> {
     ) -> Answering<'a> {
         let serve = match deadline.filter(|_| matches!(self.job(), Some(Job::Deadline))) {
             Some(deadline) => Ok(deadline),
-            None => index_of(W::blueprint().plan, self.here().0).map(|node| nodes[node]),
+            None => index_of(W::blueprint().plan(), self.here().0).map(|node| nodes[node]),
         };
         match serve {
             Ok(serve) => serve(contexts, self),
@@ -75,7 +75,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn reader<W: Distributed>(&self) -> Reader<'a, W::Error> {
-        let (plan, ports) = (W::blueprint().plan, self.here().1);
+        let (plan, ports) = (W::blueprint().plan(), self.here().1);
         Reader { plan, ports, errors: W::errors(), lens: W::lens() }
     }
 
@@ -112,12 +112,17 @@ impl<'a> Call<'a> {
     }
 
     /// Hands the request on to the workflow that is nested in this node.
-    pub fn descend<Inner: Distributed>(self, arguments: Inner::Arguments<'a>) -> Answering<'a> {
+    pub fn descend<Inner: Distributed>(
+        self,
+        _: Nested<Inner>,
+        arguments: Inner::Arguments<'a>,
+    ) -> Answering<'a> {
         Inner::serve_nested(arguments, Self { depth: self.depth + 1, ..self })
     }
 
     pub fn enter<Inner: Distributed>(
         self,
+        _: Nested<Inner>,
         arguments: Inner::Arguments<'_>,
         timeout: Option<Duration>,
     ) -> Answer {
@@ -127,6 +132,7 @@ impl<'a> Call<'a> {
     /// What a nested run's end means for its node. The functions are those of the node's `timeout`
     /// and `catch_panic`.
     pub fn leave<Inner: Distributed, T, E>(
+        _: Nested<Inner>,
         left: &Left,
         node: &'static str,
         judge: impl FnOnce(Inner::Output) -> Exit<T, E>,

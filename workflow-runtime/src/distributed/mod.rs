@@ -14,7 +14,7 @@ mod wire;
 
 use std::pin::Pin;
 
-pub use blueprint::{Blueprint, NodeBlueprint};
+pub use blueprint::{Blueprint, Nested, NodeBlueprint};
 pub use call::{Answer, Call, Host, Serve, Splitter};
 pub use outcome::{Halt, Outcome, Start, Verdict};
 pub use reader::Reader;
@@ -27,7 +27,7 @@ pub use trouble::Trouble;
 pub use wire::{Own, Wire, wire};
 
 use crate::Report;
-use crate::durable::ErrorCodec;
+use crate::durable::{Durable, ErrorCodec};
 use crate::error::Lens;
 
 /// A workflow that is declared `#[distributed]`. Only the macro implements this.
@@ -35,9 +35,9 @@ use crate::error::Lens;
     message = "workflow `{Self}` is not `#[distributed]`",
     label = "add `#[distributed]` to its declaration"
 )]
-pub trait Distributed: 'static {
+pub trait Distributed: Durable + 'static {
     /// A tuple of the `#[context]` inputs, with `Arc<T>` for `&T`.
-    type Contexts: Send + Sync;
+    type Contexts;
 
     /// A tuple of the other inputs, owned.
     type Inputs;

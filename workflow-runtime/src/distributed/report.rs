@@ -9,7 +9,7 @@ use crate::{Report, Status};
 /// Whatever does not decode becomes the report's trouble.
 pub fn report<W: Distributed>(outcome: &Outcome) -> Report<W::Value, W::Error> {
     typed::<W>(outcome).unwrap_or_else(|trouble| {
-        let (plan, result) = (W::blueprint().plan, Err(Stop::Durable(trouble.into())));
+        let (plan, result) = (W::blueprint().plan(), Err(Stop::Durable(trouble.into())));
         Report { plan, result, failures: Vec::new(), details: Some(details(plan, outcome)) }
     })
 }
@@ -17,7 +17,7 @@ pub fn report<W: Distributed>(outcome: &Outcome) -> Report<W::Value, W::Error> {
 pub(super) fn typed<W: Distributed>(
     outcome: &Outcome,
 ) -> Result<Report<W::Value, W::Error>, Trouble> {
-    let plan = W::blueprint().plan;
+    let plan = W::blueprint().plan();
     let reader = Reader { plan, ports: &outcome.output, errors: W::errors(), lens: W::lens() };
     let result = match (&outcome.trouble, &outcome.verdict) {
         (Some(trouble), _) => Err(Stop::Durable(trouble.clone().into())),

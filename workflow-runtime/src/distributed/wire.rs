@@ -62,6 +62,11 @@ impl<T: Own + ?Sized> Wire<T> {
         Ok(())
     }
 
+    /// The text by which a journal compares an input.
+    pub fn canonical(self, value: &T) -> CodecResult<String> {
+        (self.canonical)(value)
+    }
+
     /// Whether two texts are of one value, such as a `HashMap` in another order.
     pub fn is_same(&self, one: &str, other: &str) -> bool {
         let canonical = |text| (self.canonical)((self.decode)(text)?.borrow());

@@ -66,7 +66,7 @@ async fn execute(
     cancel: WorkflowCancellationToken,
     drain: WorkflowCancellationToken,
 ) -> Outcome {
-    let (link, plan) = (Rc::clone(&nodes.link), nodes.blueprint.plan);
+    let (link, plan) = (Rc::clone(&nodes.link), nodes.blueprint.plan());
     let mut deadline = None;
     if let Some(request) = nodes.deadline_request() {
         match Caller::new(&link, &request, false).ask(&request, &cancel).await {

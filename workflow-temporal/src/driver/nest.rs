@@ -69,7 +69,7 @@ impl Caller {
         // A child that ended by itself keeps its outcome, whatever has stopped this run since.
         let leave = Request {
             job,
-            ports: ports_if(assignment.details.retry_reads_ports, request),
+            ports: ports_if(assignment.details().retry_reads_ports, request),
             ..enter
         };
         self.ask(&leave, &WorkflowCancellationToken::new()).await
@@ -170,10 +170,10 @@ impl Caller {
 /// ports then go with every request of the nested run.
 fn makes_contexts(node: &Assignment, inner: &Blueprint) -> bool {
     let is_on_workers = |edge: &EdgePlan| match edge.source {
-        Source::Input(input) => node.inputs[usize::from(input)].is_context,
+        Source::Input(input) => node.blueprint.plan().inputs[usize::from(input)].is_context,
         Source::Node(_) | Source::Key => false,
     };
-    let mut pairs = node.plan.edges.iter().zip(inner.plan.inputs);
+    let mut pairs = node.plan().edges.iter().zip(inner.plan().inputs);
     pairs.any(|(edge, input)| input.is_context && !is_on_workers(edge))
 }
 

@@ -29,7 +29,7 @@ pub(super) struct RemoteNodes {
 
 impl RemoteNodes {
     pub(super) fn new(blueprint: &'static Blueprint, link: Rc<Link>, start: Start) -> Self {
-        let nodes = blueprint.plan.nodes;
+        let nodes = blueprint.plan().nodes;
         let tasks = nodes.iter().map(|_| None).collect();
         let (values, errors, moved) = (vec![None; nodes.len()], Vec::new(), Vec::new());
         Self { blueprint, link, start, tasks, values, errors, moved }
@@ -53,7 +53,7 @@ impl RemoteNodes {
 
     /// What has come down `edges`. A source that feeds several ports is sent once.
     fn values_of(&self, edges: &[EdgePlan]) -> BTreeMap<String, Encoded> {
-        let plan = self.blueprint.plan;
+        let plan = self.blueprint.plan();
         let value = |edge: &EdgePlan| match edge.source {
             Source::Input(input) => self.input(plan.inputs[usize::from(input)].name),
             Source::Node(node) => {
@@ -68,11 +68,11 @@ impl RemoteNodes {
     fn fault(&self, origin: usize) -> Fault {
         let own = self.errors.iter().find(|(node, _)| *node == origin);
         let (_, error) = own.expect("the executor names only nodes that failed");
-        Fault { node: self.blueprint.plan.nodes[origin].name.to_owned(), error: error.clone() }
+        Fault { node: self.blueprint.plan().nodes[origin].name.to_owned(), error: error.clone() }
     }
 
     fn begin(&mut self, turn: &Turn<'_>) -> BoxedTask {
-        let (plan, node) = (&self.blueprint.plan.nodes[turn.node()], turn.node());
+        let (plan, node) = (&self.blueprint.plan().nodes[turn.node()], turn.node());
         let edges = &plan.edges[..plan.edges.partition_point(|edge| !edge.port.is_empty())];
         let mut ports = Ports { values: self.values_of(edges), ..Ports::default() };
         for edge in edges.iter().filter(|edge| edge.accepts.failure()) {
@@ -86,12 +86,12 @@ impl RemoteNodes {
             }
         }
         let request = self.request(plan.name, Job::Attempt, ports);
-        let (link, details) = (Rc::clone(&self.link), &self.blueprint.nodes[node]);
-        work::node(Assignment { link, inputs: self.blueprint.plan.inputs, plan, details, request })
+        let (link, blueprint) = (Rc::clone(&self.link), self.blueprint);
+        work::node(Assignment { link, blueprint, node, request })
     }
 
     pub(super) fn into_outcome(self, ending: &Ending) -> Outcome {
-        let plan = self.blueprint.plan;
+        let plan = self.blueprint.plan();
         let mut outcome = Outcome::of(plan, ending);
         outcome.trouble = self.link.trouble.take();
         if ending.stop.is_none() && outcome.trouble.is_none() {

@@ -7,11 +7,11 @@ use std::task::{Poll, ready};
 
 use temporalio_sdk::WorkflowCancellationToken;
 use workflow_runtime::__private::distributed::{
-    Encoded, Job, NodeBlueprint, Reply, Request, Split, Trouble,
+    Blueprint, Encoded, Job, NodeBlueprint, Reply, Request, Split, Trouble,
 };
 use workflow_runtime::__private::durable::Gathers;
 use workflow_runtime::__private::{
-    Advice, Backoff, Each, Exit, InputPlan, KeepGoing, NodePlan, Retry, Signal, Task, Turn, When,
+    Advice, Backoff, Each, Exit, KeepGoing, NodePlan, Retry, Signal, Task, Turn, When,
 };
 
 use super::budget::Cost;
@@ -24,10 +24,8 @@ use super::nodes::BoxedTask;
 #[derive(Clone)]
 pub(super) struct Assignment {
     pub(super) link: Rc<Link>,
-    /// Of the node's workflow.
-    pub(super) inputs: &'static [InputPlan],
-    pub(super) plan: &'static NodePlan,
-    pub(super) details: &'static NodeBlueprint,
+    pub(super) blueprint: &'static Blueprint,
+    pub(super) node: usize,
     pub(super) request: Request,
 }
 
@@ -39,7 +37,7 @@ pub(super) struct Stops {
 }
 
 pub(super) fn node(assignment: Assignment) -> BoxedTask {
-    if !assignment.plan.traits.has_when && assignment.details.each.is_none() {
+    if !assignment.plan().traits.has_when && assignment.each().is_none() {
         return Box::pin(attempts(assignment));
     }
     let preparing = Remote::new(Rc::clone(&assignment.link), |stops| prepare(assignment, stops));
@@ -59,14 +57,14 @@ async fn prepare(assignment: Assignment, stops: Stops) -> Result<Option<BoxedTas
 
 fn items(mut node: Assignment, split: Split) -> Result<BoxedTask, Trouble> {
     node.request.ports = split.shared;
-    let steps = if node.details.nested.is_some() { NESTED_STEPS } else { 1 };
+    let steps = if node.details().nested.is_some() { NESTED_STEPS } else { 1 };
     let shared = node.request.ports.size();
     let costs = split.items.iter().map(|item| Cost { steps, bytes: shared + item.len() });
-    let room = node.link.budget.reserve(costs.collect(), node.plan.traits.is_finally, || {
-        format!("the {} items of node `{}`", split.items.len(), node.plan.name)
+    let room = node.link.budget.reserve(costs.collect(), node.plan().traits.is_finally, || {
+        format!("the {} items of node `{}`", split.items.len(), node.plan().name)
     })?;
 
-    let keeps_going = node.details.each == Some(Gathers::Results);
+    let keeps_going = node.each() == Some(Gathers::Results);
     let limit = split.limit.get().min(MAX_PENDING);
     let items = split.items.into_iter().zip(room).enumerate().map(move |(index, (item, _room))| {
         let mut assignment = node.clone();
@@ -91,7 +89,7 @@ fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String
         let shared = Rc::clone(&shared);
         Remote::new(Rc::clone(&shared.0.link), |stops| async move {
             let (caller, assignment, backoff) = &*shared;
-            let reply = match assignment.details.nested {
+            let reply = match assignment.details().nested {
                 Some(inner) => caller.nest(inner(), assignment, &stops).await,
                 None => caller.ask(&assignment.request, &stops.abort).await,
             };
@@ -121,8 +119,20 @@ pub(super) fn unexpected(reply: Result<Reply, Interrupted>) -> Interrupted {
 }
 
 impl Assignment {
+    pub(super) fn plan(&self) -> &'static NodePlan {
+        &self.blueprint.plan().nodes[self.node]
+    }
+
+    pub(super) fn details(&self) -> &'static NodeBlueprint {
+        &self.blueprint.nodes[self.node]
+    }
+
+    fn each(&self) -> Option<Gathers> {
+        self.blueprint.each(self.node)
+    }
+
     fn caller(&self) -> Caller {
-        Caller::new(&self.link, &self.request, self.plan.traits.is_finally)
+        Caller::new(&self.link, &self.request, self.plan().traits.is_finally)
     }
 }
 

@@ -172,9 +172,11 @@ impl Jobs<'_, '_, '_> {
         let timeout = option(timeout);
         let leave = self.leave(inner);
         let span = at(inner.span());
-        let descend = quote_spanned!(span=> __call.descend::<#inner>(#tuple));
-        let enter = quote_spanned!(span=> __call.enter::<#inner>(#tuple, __timeout));
+        let descend = quote_spanned!(span=> __call.descend(__inner, #tuple));
+        let enter = quote_spanned!(span=> __call.enter(__inner, #tuple, __timeout));
+        let nested = wires::nested(self.node.syntax, inner);
         quote! {
+            let __inner = #nested;
             if let __wf::Some(__far::Job::Leave(__left)) = __call.job() {
                 #leave
             }
@@ -199,7 +201,7 @@ impl Jobs<'_, '_, '_> {
         let from_panic =
             option(syntax.attributes.catch_panic.as_ref().map(|it| convert("Panicked", it.span)));
         let exit = quote_spanned! {at(inner.span())=>
-            __far::Call::leave::<#inner, _, _>(__left, #name, __judge, #from_timeout, #from_panic)
+            __far::Call::leave(__inner, __left, #name, __judge, #from_timeout, #from_panic)
         };
         let codec = wires::of_node(self.index);
         quote! {

@@ -1,19 +1,21 @@
 //! `#[distributed]`: the typed side of a run whose executor is elsewhere, and sees only text.
 
 mod jobs;
+mod once;
 mod receive;
 mod wires;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{ToTokens, format_ident, quote};
 use syn::{Index, Path, Type};
 
 use super::state::State;
 use super::{at, interface, ports};
 use crate::graph::{Graph, Source};
 use crate::syntax::Body;
-use crate::{text, types};
+use crate::types;
+pub use once::{declare, with_shared_checks};
+pub use wires::{input_wire, nested};
 
 pub fn expand(state: &State<'_, '_>) -> TokenStream {
     let (graph, workflow) = (state.graph, state.graph.syntax);
@@ -167,23 +169,16 @@ fn for_clients(graph: &Graph<'_>) -> TokenStream {
 }
 
 fn blueprint(graph: &Graph<'_>) -> TokenStream {
-    let workflow = graph.syntax;
-    let settings = workflow.attributes.durable.as_ref().map(|durable| &durable.value);
-    let name = settings.and_then(|settings| settings.name.as_ref());
-    let name = name.map_or_else(|| text::name(&workflow.name), syn::LitStr::value);
-    let version = settings.map_or(1, |settings| settings.version);
+    let name = &graph.syntax.name;
     let timeout = option(jobs::read_by_timeout(graph).map(|inputs| {
         let names = inputs.into_iter().map(|input| &graph.inputs[input].syntax.name);
         quote!(&[#(#names),*])
     }));
     let nodes = graph.nodes.iter().enumerate().map(|(index, node)| {
-        let each = option(node.syntax.attributes.each.as_ref().map(|each| {
-            let gathers = if each.value.keeps_going { quote!(Results) } else { quote!(Values) };
-            quote!(__wf::durable::Gathers::#gathers)
+        let nested = option(inner(&node.syntax.body).map(|inner| {
+            let inner = nested(node.syntax, inner);
+            quote!(|| __far::Nested::blueprint(#inner))
         }));
-        let nested = option(inner(&node.syntax.body).map(
-            |inner| quote_spanned!(at(inner.span())=> <#inner as __far::Distributed>::blueprint),
-        ));
         let heirs = graph
             .incoming(index)
             .filter(|link| link.reading.is_sole_heir && ports::lent_error(graph, link).is_none());
@@ -193,7 +188,6 @@ fn blueprint(graph: &Graph<'_>) -> TokenStream {
             !matches!(source, Source::Input(input) if graph.is_context(input))
         });
         quote!(__far::NodeBlueprint {
-            each: #each,
             nested: #nested,
             takes_failures: &[#(#heirs),*],
             retry_reads_ports: #retry_reads_ports,
@@ -201,9 +195,7 @@ fn blueprint(graph: &Graph<'_>) -> TokenStream {
     });
     quote! {
         static __BLUEPRINT: __far::Blueprint = __far::Blueprint {
-            name: #name,
-            version: #version,
-            plan: __wf::plan_of(&__GRAPH),
+            outline: <#name as __wf::durable::Durable>::outline,
             timeout: #timeout,
             nodes: &[#(#nodes),*],
         };

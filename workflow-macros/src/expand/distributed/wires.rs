@@ -2,12 +2,14 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use syn::Path;
 use syn::spanned::Spanned;
 
 use super::pointee;
-use crate::expand::checks::{Wording, check};
+use crate::expand::checks::{Wording, check, escaped};
 use crate::expand::{at, durable, outputs};
 use crate::graph::{Graph, Link, Source};
+use crate::syntax::{Node, Parameter};
 
 /// The function that gives the wire of an input.
 pub fn of_input(input: usize) -> Ident {
@@ -18,13 +20,16 @@ pub fn of_inputs(graph: &Graph<'_>) -> TokenStream {
     let inputs = graph.inputs.iter().enumerate().filter(|(index, _)| !graph.is_context(*index));
     let functions = inputs.map(|(index, input)| {
         let (function, ty) = (of_input(index), pointee(&input.syntax.ty));
-        let repair =
-            "derive both for it, or mark the input `#[context]` and give it to each worker";
-        let subject = format!("the input `{}`", input.syntax.name);
-        let wire = sent(ty.span(), &subject, repair, &quote!(<#ty as __Sent>::wire()));
+        let wire = input_wire(input.syntax);
         quote!(fn #function() -> __far::Wire<#ty> #wire)
     });
     functions.collect()
+}
+
+pub fn input_wire(input: &Parameter) -> TokenStream {
+    let (ty, subject) = (pointee(&input.ty), format!("the input `{}`", input.name));
+    let repair = "derive both for it, or mark the input `#[context]` and give it to each worker";
+    sent(ty.span(), &subject, repair, &quote!(<#ty as __Sent>::wire()))
 }
 
 /// The wire of the items that `link` carries.
@@ -64,17 +69,44 @@ fn sent(span: Span, subject: &str, repair: &str, wire: &TokenStream) -> TokenStr
     let blanket = quote! {
         impl<T> __Sent for T
         where
-            T: ?__wf::Sized + __wf::durable::Serialize + __far::Own<Owned: __wf::durable::DeserializeOwned>,
+            T: ?__wf::Sized + __wf::durable::Serialize + __wf::distributed::Own<Owned: __wf::durable::DeserializeOwned>,
         {
-            fn wire() -> __far::Wire<T> { __far::wire() }
+            fn wire() -> __wf::distributed::Wire<T> { __wf::distributed::wire() }
         }
     };
     let declaration = quote!(
-        trait __Sent: __far::Own {
-            fn wire() -> __far::Wire<Self>;
+        trait __Sent: __wf::distributed::Own {
+            fn wire() -> __wf::distributed::Wire<Self>;
         }
     );
     check(at(span), &wording, &declaration, &blanket, wire)
+}
+
+/// The workflow that `node` runs, as a `Nested`.
+pub fn nested(node: &Node, path: &Path) -> TokenStream {
+    let (name, inner, span) = (&node.name, escaped(path), at(path.span()));
+    let wording = Wording {
+        message: format!(
+            "node `{name}` of a distributed workflow runs `{inner}`, which is not distributed"
+        ),
+        label: "its nodes could not be sent to workers".to_owned(),
+        notes: vec![format!(
+            "mark `{inner}` as `#[distributed]`, or call `{inner}::run` in a body to run all of it on one worker"
+        )],
+    };
+    let declaration = quote! {
+        trait __Nests<Inner, Impl> {
+            fn nested() -> __wf::distributed::Nested<Inner> { __wf::distributed::Nested::NEW }
+        }
+    };
+    // With two impls to choose from, a failure leaves `Inner` unknown and its uses silent.
+    let blanket = quote! {
+        impl<W: __wf::distributed::Distributed> __Nests<W, ()> for W {}
+        #[diagnostic::do_not_recommend]
+        impl<W: __wf::Decoy> __Nests<(), __wf::bool> for W {}
+    };
+    let value = quote_spanned!(span=> <#path as __Nests<_, _>>::nested());
+    check(span, &wording, &declaration, &blanket, &value)
 }
 
 /// The function that gives the codec of a node's value or, for an `each`, of an item's.

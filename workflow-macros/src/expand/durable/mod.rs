@@ -22,7 +22,8 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
     if !is_durable(workflow) {
         return quote!();
     }
-    let inputs = workflow.inputs.iter().filter(|input| !input.is(Marker::Context)).map(input);
+    let inputs = workflow.inputs.iter().filter(|input| !input.is(Marker::Context));
+    let inputs = inputs.map(|each| input(workflow, each));
     let (outline, error_codec) = (outline(workflow), error_codec(workflow));
     let Workflow { visibility, name, .. } = workflow;
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
@@ -88,7 +89,7 @@ fn outline(workflow: &Workflow) -> TokenStream {
         };
         let nested = match &node.body {
             Body::Workflow(path) => {
-                let outline = nested_outline(node, path);
+                let outline = nested_outline(workflow, node, path);
                 quote!(Some(|| #outline))
             }
             _ => quote!(None),

@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use super::is_durable;
 use crate::expand::checks::{Wording, check, escaped};
 use crate::expand::outputs::Output;
-use crate::expand::{at, generated, interface};
+use crate::expand::{at, distributed, generated, interface};
 use crate::graph::{Graph, Link};
 use crate::syntax::{Node, Parameter, Workflow};
 use crate::text;
@@ -43,7 +43,11 @@ pub fn value_codec(node: &Node) -> TokenStream {
     )
 }
 
-pub fn nested_outline(node: &Node, path: &Path) -> TokenStream {
+pub fn nested_outline(workflow: &Workflow, node: &Node, path: &Path) -> TokenStream {
+    if workflow.is_distributed() {
+        let inner = distributed::nested(node, path);
+        return quote!(__wf::distributed::Nested::outline(#inner));
+    }
     let (name, inner, span) = (&node.name, escaped(path), at(path.span()));
     let wording = Wording {
         message: format!(
@@ -117,8 +121,12 @@ pub fn error_codec(workflow: &Workflow) -> TokenStream {
 }
 
 /// The name of an input, and its canonical text.
-pub fn input(input: &Parameter) -> TokenStream {
+pub fn input(workflow: &Workflow, input: &Parameter) -> TokenStream {
     let (name, ident, span) = (&input.name, generated(&input.ident), at(input.ty.span()));
+    if workflow.is_distributed() {
+        let wire = distributed::input_wire(input);
+        return quote!((#name, __wf::distributed::Wire::canonical(#wire, #ident)));
+    }
     let (bounds, words) = if borrows(input.ty.to_token_stream()) {
         (quote!(), "Serialize")
     } else {

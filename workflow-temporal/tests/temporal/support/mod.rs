@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use temporalio_common::protos::temporal::api::history::v1::History;
 use workflow_runtime::{DurableErrorKind, Options, Panicked, Report, RunError, TimedOut};
 use workflow_temporal::temporalio_client::{
-    self, ClientOptions, ConnectionOptions, UntypedWorkflow, Url,
+    self, ClientOptions, ConnectionOptions, GrpcCompression, UntypedWorkflow, Url,
 };
 use workflow_temporal::{Client, Distributed, Worker};
 
@@ -42,6 +42,8 @@ pub async fn client_of(server: &Server) -> Client {
 async fn sdk_client(server: &Server) -> temporalio_client::Client {
     // The default identity has the machine's name, which recorded histories would keep.
     let connection = ConnectionOptions::new(Url::parse(&server.url()).unwrap()).identity("tests");
+    // Without optimisation, compressing takes most of the time of the tests with large values.
+    let connection = connection.grpc_compression(GrpcCompression::None);
     let namespace = ClientOptions::new("default").build();
     temporalio_client::Client::connect(connection.build(), namespace).await.unwrap()
 }
@@ -58,7 +60,7 @@ pub fn serve(worker: Worker) {
 }
 
 /// A client of a new queue, with a worker for `W`.
-pub async fn served<W: Distributed>(contexts: W::Contexts) -> Client {
+pub async fn served<W: Distributed<Contexts: Send + Sync>>(contexts: W::Contexts) -> Client {
     let client = client().await;
     serve(Worker::new(&client).register::<W>(contexts));
     client

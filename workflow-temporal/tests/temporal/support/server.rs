@@ -58,6 +58,8 @@ impl Server {
         if let Some(directory) = &self.database {
             command.arg("--db-filename").arg(directory.path().join("temporal.db"));
         }
+        // The server spends much of a test collecting garbage otherwise.
+        command.env("GOGC", "400");
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         self.supervisor = Some(command.spawn().unwrap());
 
