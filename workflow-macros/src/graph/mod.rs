@@ -6,6 +6,8 @@ mod flow;
 mod names;
 mod order;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use proc_macro2::{Span, TokenStream};

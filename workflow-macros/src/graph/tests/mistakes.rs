@@ -1,0 +1,193 @@
+//! Each mistake gives exactly one error, and what lies just beside it gives none.
+
+use super::checked;
+
+/// Each case is a workflow, and a part of its only error; or nothing, if it is sound.
+fn assert_errors(complete: impl Fn(&str) -> String, cases: &[(&str, &str)]) {
+    for (case, expected) in cases {
+        // Whether these appear depends on the features of this build.
+        let mut errors = checked(&complete(case), |_| ()).err().unwrap_or_default();
+        errors.retain(|error| !error.contains("feature of workflow-runtime"));
+        let is_right = match &errors[..] {
+            [] => expected.is_empty(),
+            [error] => !expected.is_empty() && error.contains(expected),
+            _ => false,
+        };
+        assert!(is_right, "`{case}` should give {expected:?}, but gives {errors:#?}");
+    }
+}
+
+#[test]
+fn in_edges() {
+    let nodes = "node a() {} node sink(p: T) {} node bare() {}";
+    assert_errors(
+        |rest| format!("workflow W(input: T) {{ {nodes} {rest} }}"),
+        &[
+            ("edge a -> sink;", ""),
+            ("", "port `sink.p` has no edge\nhelp: add `edge source -> sink.p;`"),
+            (
+                "edge [a, input] -> sink;",
+                "`sink.p` has two edges, from `a` and from `input`\nhelp: a port",
+            ),
+            ("edge a -> [sink, return, return];", "has one output"),
+            ("edge a -> snik;", "there is no node `snik`\nhelp: did you mean `sink`?"),
+            ("edge a -> snik; edge a => snik;", "there is no node `snik`"),
+            ("edge a.p -> nowhere_near;", "there is no node `nowhere_near`"),
+            ("edge inptu -> sink;", "there is no node or input `inptu`"),
+            ("edge a -> sink.q;", "there is no port `sink.q`"),
+            ("edge a -> sink.0;", "there is no port `sink.0`"),
+            ("edge a -> sink.p.x;", "only the name of a port can follow `sink`"),
+            ("edge a => sink.p;", "cannot feed `sink.p`"),
+            ("edge a.x => sink;", "takes no field of `a`"),
+            ("edge input => sink;", "is there from the start"),
+            ("edge a -> sink -> input;", "`input` is an input, so no edge can lead into it"),
+            ("edge return -> sink;", "no edge can leave `return`"),
+            ("edge a -> sink => return;", "`=> return` passes no value"),
+            ("edge a -> [sink, bare];", "`bare` has no port for the value of `a`"),
+            ("node two(x: T, y: T) {} edge a -> [sink, two];", "`two` has several: `x` and `y`"),
+            ("node a() {} edge a -> sink;", "`a` is declared twice\nhelp: rename one"),
+            ("node input() {} edge a -> sink;", "share one namespace"),
+            ("edge a -> sink => bare => a;", "cycle: a -> sink -> bare -> a"),
+            ("edge a => bare => sink; edge sink -> sink;", "cycle: sink -> sink"),
+            ("edge a => bare -> sink => bare;", "cycle: sink -> bare -> sink"),
+        ],
+    );
+}
+
+#[test]
+fn a_port_without_an_edge_is_excused_only_by_a_mistake_that_may_have_meant_it() {
+    let count = |rest| {
+        let workflow = format!(
+            "workflow W(input: T) {{ node a() {{}} node sink(a: T) {{}} node bare() {{}} {rest} }}"
+        );
+        checked(&workflow, |_| ()).unwrap_err().len()
+    };
+    assert_eq!(count("edge a -> bare;"), 2);
+    assert_eq!(count("edge a => return;"), 2);
+    assert_eq!(count("edge a -> bares;"), 1);
+    assert_eq!(count("edge input -> bares;"), 2);
+    assert_errors(
+        |ports| format!("workflow W(input: T) {{ node a() {{}} node sink({ports}) {{}} }}"),
+        &[
+            ("input: T", "add `edge input -> sink;`, or mark the input `#[context]`"),
+            ("a: T", "add `edge a -> sink;`"),
+            ("sink: T", "add `edge source -> sink.sink;`"),
+            ("p: impl Trait", "is not allowed"),
+        ],
+    );
+}
+
+#[test]
+fn in_the_output() {
+    assert_errors(
+        |rest| format!("workflow W() -> {rest} }}"),
+        &[
+            ("Result<(), E> {", ""),
+            (
+                "T { node b() {} node a() {} #[finally] node f() {} edge a => b;",
+                "add `edge b -> return;`",
+            ),
+            ("T { node a() {} edge a -> retrun;", "did you mean `return`?"),
+            (
+                "T { #[when(c)] node a() {} node b() {} edge a => b -> return;",
+                "from `b`, and `a` has `when`",
+            ),
+            (
+                "T { #[on_failure(ignore)] node a() {} edge a -> return;",
+                "`a` has `on_failure(ignore)`",
+            ),
+            ("Result<T, E> { #[on_failure(skip)] node a() {} edge a -> return;", ""),
+            ("T { #[when(c)] node a() {} node b(a: Option<T>) {} edge a -> b -> return;", ""),
+            ("T { #[finally] node f() {} edge f -> return;", "cannot feed `return`"),
+        ],
+    );
+}
+
+#[test]
+fn in_attributes() {
+    assert_errors(
+        |rest| format!("workflow W(#[context] p: T) {{ {rest} }}"),
+        &[
+            ("#[timeout(1s)] node a() {}", "`E: From<TimedOut>`"),
+            ("#[catch_panic] node a() {}", "`E: From<Panicked>`"),
+            ("#[spawn] #[blocking] node a() {}", "both `spawn` and `blocking`"),
+            ("#[blocking] node a() = workflow Inner;", "cannot be `blocking`"),
+            ("#[spawn] node a(p: &T) {}", "a `spawn` node must own its ports"),
+            ("#[each(q)] node a(p: T) {}", "there is no port `a.q` to take the items"),
+            ("node a(#[idempotency_key] key: String) {}", "only a durable run has one"),
+            ("#[finally] node f() {} node a() {} edge f => a;", "cannot feed `a`"),
+            ("#[finally] node f() {} #[finally] node g() {} node a() {} edge a => f => g;", ""),
+        ],
+    );
+    let errors = checked("workflow W() { #[spawn] node a() {} }", |_| ()).err();
+    assert_eq!(errors.is_none(), cfg!(feature = "tokio"), "{errors:?}");
+}
+
+#[test]
+fn in_moves() {
+    let nodes = "node a() {} node own(x: T, y: T) {} node bare() {}";
+    assert_errors(
+        |rest| format!("workflow W(lent: &T, #[context] read: T) {{ {nodes} {rest} }}"),
+        &[
+            ("edge move a.x -> own => bare; edge move a.y -> own; edge a => bare;", ""),
+            ("edge move a.x -> own; edge move a.xy -> own.y;", ""),
+            ("edge move a.x -> own; edge a.y -> own;", "so `own.y` cannot have `a.y`"),
+            ("edge move a -> own.x; edge lent.y -> own;", "`move` needs a field of `a`"),
+            ("edge move a.x -> [own.x, own.y];", "is moved twice"),
+            ("edge move a.x -> own; edge move a.x.y -> own;", "`a.x.y` is moved, and so is `a.x`"),
+            ("edge move [lent.x, lent.y] -> own;", "`lent` is borrowed"),
+            ("edge move [read.x, read.y] -> own;", ""),
+            ("#[when(read)] node n() {} edge move [read.x, read.y] -> own;", "`read` is borrowed"),
+            ("node n(z: &T) {} edge move a.z -> n; edge [lent.x, lent.y] -> own;", "`n.z` borrows"),
+        ],
+    );
+}
+
+#[test]
+fn in_durable_and_distributed_workflows() {
+    assert_errors(
+        str::to_owned,
+        &[
+            ("#[durable] workflow W<'a>(x: &'a &mut T) {}", ""),
+            (
+                "#[durable] workflow W<T>() { node a() {} node b() -> T {} }",
+                "`T`, which node `b` uses",
+            ),
+            (
+                "#[durable] workflow W(x: T) { node a(#[idempotency_key] k: K, p: T) {} edge x -> a; }",
+                "",
+            ),
+            (
+                "#[durable] workflow W(x: T) { node a(#[idempotency_key] k: K) {} edge x -> a.k; }",
+                "takes no edge",
+            ),
+            (
+                "#[durable] workflow W() { #[each(k)] node a(#[idempotency_key] k: K) {} }",
+                "cannot take items",
+            ),
+            (
+                "#[distributed] workflow W(#[context] c: &'static T, x: &T, y: Cow<'static, str>) -> T { edge y -> return; }",
+                "",
+            ),
+            ("#[distributed] workflow W<'a>() {}", "cannot have a lifetime"),
+            ("#[distributed] workflow W(#[context] c: &[&T]) {}", "a worker cannot keep `c`"),
+            ("#[distributed] workflow W(x: &'static str) {}", "cannot be sent to a worker"),
+            ("#[distributed] workflow W(x: &[&str]) {}", "cannot be sent to a worker"),
+            ("#[distributed] workflow W(x: &mut T) {}", "cannot be sent to a worker"),
+            (
+                "#[distributed] workflow W(x: T) { #[each(p)] node a(p: (&K, &V)) {} edge x -> a; }",
+                "cannot take `(&K, &V)`",
+            ),
+            (
+                "#[distributed] workflow W(#[context] c: T) -> T { edge c -> return; }",
+                "return a context",
+            ),
+            (
+                "#[distributed] workflow W() -> &'static str { node a() {} edge a -> return; }",
+                "return a reference",
+            ),
+        ],
+    );
+    let errors = checked("#[durable] workflow W() {}", |_| ()).err();
+    assert_eq!(errors.is_none(), cfg!(feature = "durable"), "{errors:?}");
+}

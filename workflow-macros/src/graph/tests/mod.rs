@@ -1,0 +1,19 @@
+//! The checks without a compiler. How their errors look on the page is left to `ui-tests`.
+
+mod mistakes;
+mod readings;
+
+use super::{Graph, check};
+use crate::syntax::{self, Declaration};
+
+/// What `read` makes of a workflow's graph, or else its errors.
+fn checked<T>(workflow: &str, read: impl FnOnce(&Graph<'_>) -> T) -> Result<T, Vec<String>> {
+    let (_, mut declarations) =
+        syntax::parse(format!("runtime; {workflow}").parse().unwrap()).unwrap();
+    let Some(Declaration::Read(syntax, mut errors)) = declarations.pop() else {
+        panic!("{workflow} does not parse");
+    };
+    check(&syntax, &mut errors).map(|graph| read(&graph)).ok_or_else(|| {
+        errors.into_result().unwrap_err().into_iter().map(|error| error.to_string()).collect()
+    })
+}
