@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Waker};
 use std::time::Duration;
@@ -46,6 +46,8 @@ impl<W: Distributed<Contexts: Send + Sync>> Service for Registered<W> {
 pub(crate) struct Services {
     /// By workflow type and shape.
     pub(crate) registered: HashMap<(String, String), Arc<dyn Service>>,
+    /// The caller's, to which the contexts belong.
+    pub(crate) runtime: Handle,
     /// Closes when the worker's future is dropped.
     pub(crate) alive: watch::Receiver<()>,
 }
@@ -64,20 +66,24 @@ impl Services {
         let subject = request.subject();
 
         // A thread to each request: its body need not be `Send`, and cannot hold up heartbeats.
-        let (keep_going, abort) = oneshot::channel();
+        let (keep_going, abort) = oneshot::channel::<()>();
         let (send, reply) = oneshot::channel();
-        let runtime = Handle::current();
         let thread = std::thread::Builder::new().name(request.node.clone());
-        let answer = move || send.send(answer(&runtime, &*service, &request, abort));
+        let mut alive = self.alive.clone();
+        let stopped = async move {
+            tokio::select! {
+                _ = abort => {}
+                _ = alive.changed() => {}
+            }
+        };
+        let answer = move || send.send(answer(&self.runtime, &*service, &request, stopped));
         thread.spawn(move || drop(answer())).map_err(|why| lack(why.to_string()))?;
 
         let (mut keep_going, mut reply) = (Some(keep_going), pin!(reply));
-        let mut alive = self.alive.clone();
         let reply = loop {
             tokio::select! {
                 reply = &mut reply => break reply.unwrap_or(Reply::Cancelled),
                 () = context.cancelled(), if keep_going.is_some() => keep_going = None,
-                _ = alive.changed(), if keep_going.is_some() => keep_going = None,
                 () = tokio::time::sleep(HEARTBEAT_INTERVAL) => context.record_heartbeat(()).await?,
             }
         };
@@ -92,18 +98,19 @@ impl Services {
 /// The SDK's own name for an activity that its worker's shutdown cut short.
 pub(crate) const WORKER_LEFT: &str = "WorkerShutdown";
 
-/// Answers `request` on this thread, winding down once the sender of `abort` is dropped.
+/// Answers `request` on this thread, winding down once `stopped` completes.
 fn answer(
     runtime: &Handle,
     service: &dyn Service,
     request: &Request,
-    abort: oneshot::Receiver<()>,
+    stopped: impl Future<Output = ()>,
 ) -> Reply {
-    let abort = RefCell::new(abort);
+    let stopped = RefCell::new(Some(Box::pin(stopped)));
     let is_aborted = |waker: &Waker| {
-        let mut abort = abort.borrow_mut();
-        abort.is_terminated()
-            || Pin::new(&mut *abort).poll(&mut Context::from_waker(waker)).is_ready()
+        let mut stopped = stopped.borrow_mut();
+        stopped
+            .take_if(|stopped| stopped.as_mut().poll(&mut Context::from_waker(waker)).is_ready());
+        stopped.is_none()
     };
     let host = Host { is_aborted: &is_aborted, most_items: MAX_STEPS };
     let answer = || runtime.block_on(async { service.answer(Call::new(request, &host)).await });

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use temporalio_common::worker::WorkerDeploymentOptions;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, WorkerOptions};
 use tokio::runtime::Handle;
@@ -82,10 +84,10 @@ impl Worker {
         let (send, mut ended) = oneshot::channel();
 
         // The SDK's worker is not `Send`, and replays histories without yielding.
-        let (runtime, client) = (Handle::current(), self.client.sdk);
-        let serve = move || drop(send.send(runtime.block_on(serve(client, options, stop))));
+        let client = self.client.sdk;
+        let serve = move || drop(send.send(serve(client, options, stop)));
         let thread = std::thread::Builder::new().name("temporal-worker".to_owned());
-        thread.spawn(serve).map_err(|error| cannot_work(&error))?;
+        thread.spawn(serve).map_err(cannot_work)?;
 
         let ended = tokio::select! {
             ended = &mut ended => ended,
@@ -106,6 +108,7 @@ impl Worker {
             .nexus_task_slot_supplier(slots(1))
             .build();
         let mut options = WorkerOptions::new(&self.client.queue)
+            .deployment_options(WorkerDeploymentOptions::from_build_id(build_id()))
             .tuner(tuner)
             .sticky_queue_schedule_to_start_timeout(STICKY_TIMEOUT)
             .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL / 2)
@@ -119,7 +122,7 @@ impl Worker {
                 return Err(Trouble::mismatch(format!("workflow `{name}` is registered twice")));
             }
         }
-        let services = Arc::new(Services { registered, alive });
+        let services = Arc::new(Services { registered, runtime: Handle::current(), alive });
         let mut activities = BTreeSet::new();
         for blueprint in with_nested(self.workflows.iter().map(|(blueprint, _)| *blueprint))? {
             sdk::with_workflow(blueprint, |make| {
@@ -158,28 +161,38 @@ pub(crate) fn with_nested(
     Ok(found.into_values().collect())
 }
 
-async fn serve(
+/// Has a runtime of its own, as it winds down after the caller's may have gone.
+fn serve(
     client: temporalio_client::Client,
     options: WorkerOptions,
     stop: oneshot::Receiver<()>,
 ) -> Result<(), Trouble> {
-    let runtime = Runtime::from_current_tokio(Default::default()).map_err(|e| cannot_work(&e))?;
-    let mut worker =
-        temporalio_sdk::Worker::new(&runtime, client, options).map_err(|e| cannot_work(&e))?;
-    let shut_down = worker.shutdown_handle();
-    let await_stop = async {
-        let _ = stop.await;
-        shut_down();
-        std::future::pending().await
-    };
-    tokio::select! {
-        ended = worker.run() => ended.map_err(|error| cannot_work(&error)),
-        never = await_stop => never,
-    }
+    tokio::runtime::Runtime::new().map_err(cannot_work)?.block_on(async {
+        let runtime = Runtime::from_current_tokio(Default::default()).map_err(cannot_work)?;
+        let mut worker =
+            temporalio_sdk::Worker::new(&runtime, client, options).map_err(cannot_work)?;
+        let shut_down = worker.shutdown_handle();
+        let await_stop = async {
+            let _ = stop.await;
+            shut_down();
+            std::future::pending().await
+        };
+        tokio::select! {
+            ended = worker.run() => ended.map_err(cannot_work),
+            never = await_stop => never,
+        }
+    })
 }
 
-fn cannot_work(error: &dyn std::error::Error) -> Trouble {
-    Trouble::backend(format!("the worker cannot go on: {}", explain(error)))
+/// The SDK refuses a second worker on one client and queue unless their build ids differ.
+fn build_id() -> String {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    let worker = NEXT.fetch_add(1, Ordering::Relaxed);
+    format!("workflow-temporal-{}-{worker}", env!("CARGO_PKG_VERSION"))
+}
+
+fn cannot_work(error: impl std::error::Error) -> Trouble {
+    Trouble::backend(format!("the worker cannot go on: {}", explain(&error)))
 }
 
 impl Debug for Worker {

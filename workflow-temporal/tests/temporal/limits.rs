@@ -102,9 +102,9 @@ async fn an_each_past_one_history_is_refused_before_its_first_item() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn values_that_burst_the_history_are_named() {
-    let server = Server::in_memory();
+    let server = Server::with("limit.historySize.error=500000");
     let client = client_of(&server).await;
     serve(Worker::new(&client).register::<Fan>((Log::shared(),)));
-    let report = run::<Fan>(&client, (40, String::new(), 1_500_000)).await;
+    let report = run::<Fan>(&client, (8, String::new(), 100_000)).await;
     assert_names(&trouble(report, DurableErrorKind::TooLarge), &["node `work`", "limit"]);
 }

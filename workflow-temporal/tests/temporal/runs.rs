@@ -1,13 +1,15 @@
 //! Starting, joining and stopping runs, and queues whose workers cannot take them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use temporalio_common::protos::temporal::api::enums::v1::EventType;
 use workflow_runtime::{DurableErrorKind, Options, RunError, Status, workflow};
 use workflow_temporal::{Client, Worker};
 
 use crate::support::*;
-use crate::workflows::{FailFast, NestedRetries, Panics, Retries};
+use crate::workflows::{FailFast, InTurn, NestedRetries, Panics, Retries};
 
 workflow! {
     #[distributed(name = "tally")]
@@ -30,6 +32,11 @@ workflow! {
     workflow Second(counts: HashMap<u32, u32>) -> usize {
         node add(counts: HashMap<u32, u32>) -> usize { counts.len() }
         edge counts -> add -> return;
+    }
+
+    #[distributed]
+    workflow Waits(#[context] log: &Log) {
+        node wait(log: &Log) { log.note("waiting"); log.until("go").await }
     }
 
     #[distributed]
@@ -150,6 +157,32 @@ async fn a_worker_with_another_graph_leaves_the_run_intact() {
     serve(Worker::new(&client).register::<Tally>((Log::shared(),)));
     let run = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();
     assert_eq!(no_hang(run.report()).await.into_result().unwrap(), 40);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_dropped_worker_hands_its_node_to_another_on_the_same_client() {
+    let (client, id, logs) = (client().await, unique("run"), [Log::shared(), Log::shared()]);
+    let worker = |log: &Arc<Log>| Worker::new(&client).register::<Waits>((log.clone(),));
+    let run = client.start::<Waits>(&id, Options::new(), ()).await.unwrap();
+    tokio::select! {
+        ended = worker(&logs[0]).run(std::future::pending::<()>()) => panic!("{ended:?}"),
+        () = no_hang(logs[0].until("waiting")) => serve(worker(&logs[1])),
+    }
+    logs[1].note("go");
+
+    no_hang(run.report()).await.into_result().unwrap();
+    let events = history(&id).await.unwrap().events;
+    assert!(events.iter().all(|event| event.event_type() != EventType::ActivityTaskTimedOut));
+    assert_eq!(logs[1].lines(), ["go", "waiting"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_worker_runs_no_more_than_its_capacity() {
+    let (client, log) = (client().await, Log::shared());
+    serve(Worker::new(&client).register::<InTurn>((log.clone(),)).capacity(1));
+    run::<InTurn>(&client, (1,)).await.into_result().unwrap();
+    let turns = log.lines().concat().replace(char::is_numeric, "");
+    assert_eq!(turns, "in out ".repeat(3));
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -23,6 +23,7 @@ const SUPERVISOR: &str = r#""$@" & read -r _; kill -9 $!; wait"#;
 pub struct Server {
     port: u16,
     database: Option<TempDir>,
+    settings: Vec<&'static str>,
     supervisor: Option<Child>,
 }
 
@@ -32,15 +33,22 @@ pub fn free_port() -> u16 {
 
 impl Server {
     pub fn in_memory() -> Self {
-        Self::new(None)
+        Self::new(None, None)
     }
 
     pub fn on_disk() -> Self {
-        Self::new(Some(tempfile::tempdir().unwrap()))
+        Self::new(Some(tempfile::tempdir().unwrap()), None)
     }
 
-    fn new(database: Option<TempDir>) -> Self {
-        let mut server = Self { port: free_port(), database, supervisor: None };
+    /// With one value of its dynamic configuration changed.
+    pub fn with(setting: &'static str) -> Self {
+        Self::new(None, Some(setting))
+    }
+
+    fn new(database: Option<TempDir>, setting: Option<&'static str>) -> Self {
+        let settings =
+            ["frontend.enableServerVersionCheck=false"].into_iter().chain(setting).collect();
+        let mut server = Self { port: free_port(), database, settings, supervisor: None };
         server.start();
         server
     }
@@ -54,7 +62,7 @@ impl Server {
         command.args(["-c", SUPERVISOR, "sh"]).arg(&*CLI);
         command.args(["server", "start-dev", "--ip", "127.0.0.1", "--headless"]);
         command.args(["--port", &self.port.to_string(), "--log-level", "never"]);
-        command.args(["--dynamic-config-value", "frontend.enableServerVersionCheck=false"]);
+        command.args(self.settings.iter().flat_map(|setting| ["--dynamic-config-value", setting]));
         if let Some(directory) = &self.database {
             command.arg("--db-filename").arg(directory.path().join("temporal.db"));
         }
