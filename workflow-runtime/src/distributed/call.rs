@@ -142,10 +142,9 @@ impl<'a> Call<'a> {
         let outcome = match left {
             Left::Ended(outcome) => outcome,
             Left::Expired(limit) => {
-                let fail =
-                    |from: fn(_) -> E| Exit::Failed(from(timed_out(node, *limit)), Advice::Retry);
-                // The `timeout` may have been removed since this attempt began.
-                return Ok(from_timeout.map_or(Exit::Cancelled, fail));
+                let removed = || format!("node `{node}` timed out, and now has no `timeout`");
+                let from = from_timeout.ok_or_else(|| Trouble::mismatch(removed()))?;
+                return Ok(Exit::Failed(from(timed_out(node, *limit)), Advice::Retry));
             }
         };
         match (&outcome.trouble, from_panic) {

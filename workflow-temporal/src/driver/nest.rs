@@ -154,7 +154,11 @@ impl Caller {
         };
         match ended {
             Ok(outcome) => Ok(self.link.read(&outcome.payloads)?),
-            Err(error) if error.as_cancelled().is_some() => Err(Interrupted::Aborted),
+            Err(error) if error.as_cancelled().is_some() => {
+                let is_ours = stops.abort.is_cancelled() || stops.drain.is_cancelled();
+                let foreign = || trouble("was stopped from outside".to_owned()).into();
+                Err(if is_ours { Interrupted::Aborted } else { foreign() })
+            }
             Err(error) => match error.cause().and_then(outcome::carried_by) {
                 Some(outcome) => Ok(self.link.read(outcome)?),
                 None => {

@@ -101,7 +101,6 @@ fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String
                     backoff.set(Some(settings));
                     Ok(Exit::Failed(error, advice))
                 }
-                Ok(Reply::Cancelled) => Err(Interrupted::Aborted),
                 other => Err(unexpected(other)),
             }
         })

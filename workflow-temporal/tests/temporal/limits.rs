@@ -101,10 +101,13 @@ async fn an_each_past_one_history_is_refused_before_its_first_item() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn values_that_burst_the_history_are_named() {
+async fn a_value_that_makes_the_server_end_the_run_is_named() {
     let server = Server::with("limit.historySize.error=500000");
     let client = client_of(&server).await;
     serve(Worker::new(&client).register::<Fan>((Log::shared(),)));
-    let report = run::<Fan>(&client, (8, String::new(), 100_000)).await;
-    assert_names(&trouble(report, DurableErrorKind::TooLarge), &["node `work`", "limit"]);
+    let report = run::<Fan>(&client, (100_000, String::new(), 0)).await;
+    assert_names(
+        &trouble(report, DurableErrorKind::TooLarge),
+        &["terminated", "node `list`", "limit"],
+    );
 }

@@ -9,7 +9,7 @@ use workflow_runtime::{DurableErrorKind, Options, RunError, Status, workflow};
 use workflow_temporal::{Client, Worker};
 
 use crate::support::*;
-use crate::workflows::{FailFast, InTurn, NestedRetries, Panics, Retries};
+use crate::workflows::{FailFast, InTurn, NestedRetries, NestedStop, Panics, Retries};
 
 workflow! {
     #[distributed(name = "tally")]
@@ -86,6 +86,18 @@ async fn cancel_stops_a_run_by_its_id() {
     assert_eq!(log.lines(), ["slow", "slow dropped", "tidy None None"]);
     client.cancel(&id).await.unwrap();
     client.drain(&id).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn cancelling_only_a_nested_run_stops_the_outer_one() {
+    let (log, id) = (Log::shared(), unique("run"));
+    let client = served::<NestedStop>((log.clone(),)).await;
+    let run = client.start::<NestedStop>(&id, Options::new(), (0,)).await.unwrap();
+    no_hang(log.until("slow")).await;
+    client.cancel(&format!("{id}#inner")).await.unwrap();
+    let message = trouble(no_hang(run.report()).await, DurableErrorKind::Backend);
+    assert_names(&message, &["node `inner`", "from outside"]);
+    assert_eq!(log.lines(), ["slow", "slow dropped", "tidy None None", "outer"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
