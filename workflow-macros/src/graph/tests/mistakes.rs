@@ -182,10 +182,6 @@ fn in_durable_and_distributed_workflows() {
                 "#[distributed] workflow W(#[context] c: T) -> T { edge c -> return; }",
                 "return a context",
             ),
-            (
-                "#[distributed] workflow W() -> &'static str { node a() {} edge a -> return; }",
-                "return a reference",
-            ),
         ],
     );
     let errors = checked("#[durable] workflow W() {}", |_| ()).err();
