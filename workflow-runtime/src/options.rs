@@ -130,6 +130,7 @@ impl<'a> Options<'a> {
 
 impl Controls<'_> {
     /// Takes the next stop that is due from outside the run.
+    #[inline]
     pub fn next_stop(&mut self, waker: &Waker) -> Option<(Stop, Signal)> {
         let cx = &mut Context::from_waker(waker);
         let due = |trigger: &mut Trigger<'_>| trigger.future.as_mut().poll(cx).is_ready();

@@ -37,6 +37,7 @@ pub enum Cause {
 
 impl Cause {
     /// The cause of a settled node's status, unless the node ran to its end.
+    #[inline]
     pub(crate) fn of(plan: &Plan, entries: &[Entry], node: usize) -> Option<Self> {
         if matches!(entries[node].status(), Status::Succeeded | Status::Failed) {
             return None;
@@ -126,6 +127,7 @@ impl Event<'static> {
         }
     }
 
+    #[inline]
     pub(crate) fn settled(
         plan: &'static Plan,
         entries: &[Entry],

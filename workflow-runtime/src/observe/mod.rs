@@ -89,10 +89,12 @@ impl Watch for Observers<'_> {
         if let Some(spans) = &mut self.spans {
             spans.log(&event);
         }
-        self.list.retain_mut(|observer| {
-            let outcome = catch_unwind(AssertUnwindSafe(|| observer(&event)));
-            outcome.map_err(|payload| self.panic.get_or_insert(payload)).is_ok()
-        });
+        for observer in &mut self.list {
+            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| observer(&event))) {
+                self.panic.get_or_insert(payload);
+                *observer = Box::new(|_| {});
+            }
+        }
     }
 
     #[cfg(feature = "tracing")]
