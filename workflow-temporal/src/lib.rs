@@ -3,7 +3,7 @@
 //! A run is a Temporal workflow, each attempt of a node an activity, and a nested workflow a child.
 //! The executor and its rules are those of a local run.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use std::sync::Arc;
 //! use workflow_runtime::{Options, workflow};
 //! use workflow_temporal::{Client, Worker};

@@ -113,7 +113,7 @@ workflow! {
     workflow Crossed(#[context] log: &Log, #[context] n: u32, prefixes: &[String]) -> Result<Vec<String>, Problem> {
         #[each(prefix)]
         #[retry(1, backoff = 0ms, only = |error| error.0.starts_with(prefix))]
-        node inner(prefix: &String, log: &Log, n: u32) -> Result<String, Problem> = workflow Prefixed;
+        node inner(prefix: &str, log: &Log, n: u32) -> Result<String, Problem> = workflow Prefixed;
         edge prefixes -> inner.prefix;
         edge inner -> return;
     }
