@@ -14,33 +14,41 @@ const MOST_INLINE_NODES: usize = 128;
 
 /// Functions that build the groups, with `nodes` as the root.
 pub fn expand(state: &State<'_, '_>) -> TokenStream {
-    let count = state.graph.nodes.len();
     let nodes: Vec<_> = state.graph.order.iter().map(|stride| node(state, stride.node)).collect();
-    let leaves = nodes.chunks(GROUP).map(|nodes| {
-        let members = padded(nodes);
-        let leaf = quote!(__wf::Leaf::new::<Self>((#members)));
-        if count > MOST_INLINE_NODES { quote!(__wf::Box::pin(#leaf)) } else { leaf }
-    });
+    // Each has a function of its own, so that rustc sees one group's type at a time.
+    let mut functions = Vec::new();
+    let mut call = |group: TokenStream| {
+        let name = format_ident!("group{}", functions.len());
+        functions.push(quote!(#[inline] fn #name() -> impl __wf::Group<Self> { #group }));
+        quote!(Self::#name())
+    };
 
-    let (mut level, mut functions) = (leaves.collect::<Vec<_>>(), Vec::new());
+    let mut level = Vec::new();
+    for (index, members) in nodes.chunks(GROUP).map(padded).enumerate() {
+        let first = index * GROUP;
+        let first = quote!(__wf::At::<#first>);
+        let leaf = quote!(__wf::leaf(#first, (#members)));
+        level.push(if nodes.len() > MOST_INLINE_NODES { boxed(&first, &call(leaf)) } else { leaf });
+    }
     while level.len() > 1 {
-        let mut call = |group| {
-            let name = format_ident!("group{}", functions.len());
-            functions.push(quote!(#[inline] fn #name() -> impl __wf::Group<Self> { #group }));
-            quote!(Self::#name())
-        };
         let calls: Vec<_> = level.into_iter().map(&mut call).collect();
-        level = calls
-            .chunks(GROUP)
-            .map(padded)
-            .map(|members| quote!(__wf::Fork::new(#members)))
-            .collect();
+        level =
+            calls.chunks(GROUP).map(padded).map(|members| quote!(__wf::fork(#members))).collect();
     }
     let root = level.pop().unwrap_or_else(|| quote!(__wf::Vacant));
     state.implement(
         None,
         &quote!(#(#functions)* #[inline] fn nodes() -> impl __wf::Group<Self> { #root }),
     )
+}
+
+fn boxed(first: &TokenStream, leaf: &TokenStream) -> TokenStream {
+    quote! {
+        let mut __leaf = __wf::Box::pin(#leaf);
+        __wf::boxed(#first, move |__walk, __state: &mut Self, __turn| {
+            __wf::Group::walk(__leaf.as_mut(), __walk, __state, __turn);
+        })
+    }
 }
 
 fn padded(members: &[TokenStream]) -> TokenStream {

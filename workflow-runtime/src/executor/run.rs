@@ -29,7 +29,7 @@ pub async fn run<const NODES: usize, const WORDS: usize, S: Wires, G: Group<S>>(
     if options.controls.is_none() && S::GOES_STRAIGHT {
         let is_done = poll_fn(|cx| {
             let mut turn = Turn::new(S::plan(), 0, cx.waker());
-            group.as_mut().walk(0, &mut walk, state, &mut turn);
+            group.as_mut().walk(&mut walk, state, &mut turn);
             walk.pause()
         });
         if is_done.await {

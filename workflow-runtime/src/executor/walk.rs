@@ -9,8 +9,9 @@ use std::ops::Range;
 use std::task::Poll;
 
 use super::scheduler::Scheduler;
-use super::turn::Step;
+use super::turn::{Step, Turn};
 use super::wakers::{IDLE_POLLS, has_budget};
+use crate::wiring::Wires;
 
 /// One place in the order in which the scheduler would start nodes if each succeeded at once.
 #[derive(Clone, Copy, Debug)]
@@ -72,14 +73,21 @@ impl<'a> Walk<'a> {
         single.departure.expect("every node has a place").1
     }
 
+    /// Whether the next turn is at `place`. If so, `turn` becomes that node's.
+    #[inline]
+    pub(crate) fn enter<S: Wires>(&self, place: usize, turn: &mut Turn<'_>) -> bool {
+        let stride = S::STRIDES.get(place).filter(|_| self.place == place);
+        stride.map(|stride| turn.node = stride.node.into()).is_some()
+    }
+
     /// Moves on from the turn at `place`, and says whether this poll has another.
     #[inline]
-    pub(crate) fn follow(&mut self, place: usize, level_end: u16, step: Step) -> bool {
+    pub(crate) fn leave<S: Wires>(&mut self, place: usize, step: Step) -> bool {
         if step == Step::Succeeded && self.is_clear {
             self.place = place + 1;
             return true;
         }
-        self.place = self.next(place, level_end.into(), step);
+        self.place = self.next(place, S::STRIDES[place].level_end.into(), step);
         self.place != NOWHERE
     }
 

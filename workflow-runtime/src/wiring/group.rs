@@ -1,6 +1,7 @@
 //! A tree of pinned futures, sixteen to a branch.
 //!
 //! No type or function grows with the graph, which keeps build times linear and stack frames small.
+//! Groups are made by free functions, because rustc checks a path such as `Leaf::new` once more.
 
 use std::pin::Pin;
 
@@ -12,17 +13,11 @@ use crate::executor::{Cue, Step, Turn, Walk};
 
 /// The nodes at consecutive places.
 pub trait Group<S> {
-    /// How many nodes it has room for.
-    const SPAN: usize;
+    /// No node of it lies at this place or a later one.
+    const END: usize;
 
-    /// Gives a turn to each node that the walk comes to. This group's first place is `first`.
-    fn walk(
-        self: Pin<&mut Self>,
-        first: usize,
-        walk: &mut Walk<'_>,
-        state: &mut S,
-        turn: &mut Turn<'_>,
-    );
+    /// Gives a turn to each node that the walk comes to.
+    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>);
 }
 
 /// Fills the unused places of a group.
@@ -38,67 +33,73 @@ impl<S> Node<S> for Vacant {
 }
 
 impl<S> Group<S> for Vacant {
-    const SPAN: usize = 1;
+    const END: usize = 0;
 
     #[inline]
-    fn walk(self: Pin<&mut Self>, _: usize, _: &mut Walk<'_>, _: &mut S, _: &mut Turn<'_>) {}
+    fn walk(self: Pin<&mut Self>, _: &mut Walk<'_>, _: &mut S, _: &mut Turn<'_>) {}
 }
 
-impl<S, G: Group<S>> Group<S> for Pin<Box<G>> {
-    const SPAN: usize = G::SPAN;
+/// A leaf on the heap, inside a closure that walks it.
+///
+/// The closure is `Send` just when the leaf is, but hides its type. Otherwise rustc would spell that
+/// out in the debug information, and prove its bounds again, for every group above it.
+pub struct Boxed<const FIRST: usize, F>(F);
 
-    #[inline]
-    fn walk(
-        self: Pin<&mut Self>,
-        first: usize,
-        walk: &mut Walk<'_>,
-        state: &mut S,
-        turn: &mut Turn<'_>,
-    ) {
-        self.get_mut().as_mut().walk(first, walk, state, turn);
+#[inline]
+pub fn boxed<const FIRST: usize, S, F>(_: At<FIRST>, walk: F) -> Boxed<FIRST, F>
+where
+    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>),
+{
+    Boxed(walk)
+}
+
+impl<const FIRST: usize, F> Unpin for Boxed<FIRST, F> {}
+
+impl<const FIRST: usize, S, F> Group<S> for Boxed<FIRST, F>
+where
+    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>),
+{
+    const END: usize = FIRST + 16;
+
+    // Or a large workflow would be optimised as one function.
+    #[inline(never)]
+    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) {
+        self.get_mut().0(walk, state, turn);
     }
 }
 
 macro_rules! groups {
     ($($index:tt $field:ident $Member:ident $Work:ident,)*) => {
         pin_project! {
-            /// Sixteen nodes.
-            pub struct Leaf<Nodes, $($Work),*> {
+            /// Sixteen nodes. `First` tells their first place.
+            pub struct Leaf<First, Nodes, $($Work),*> {
+                first: First,
                 nodes: Nodes,
                 $(#[pin] $field: Option<$Work>,)*
             }
         }
 
-        impl<$($Member, $Work),*> Leaf<($($Member,)*), $($Work),*> {
-            #[inline]
-            pub fn new<S>(nodes: ($($Member,)*)) -> Self
-            where
-                $($Member: Node<S, Work = $Work>,)*
-            {
-                Self { nodes, $($field: None,)* }
-            }
+        #[inline]
+        pub fn leaf<First, $($Member, $Work),*>(
+            first: First,
+            nodes: ($($Member,)*),
+        ) -> Leaf<First, ($($Member,)*), $($Work),*> {
+            Leaf { first, nodes, $($field: None,)* }
         }
 
-        impl<S: Wires, $($Member, $Work),*> Group<S> for Leaf<($($Member,)*), $($Work),*>
+        impl<const FIRST: usize, S: Wires, $($Member, $Work),*> Group<S>
+            for Leaf<At<FIRST>, ($($Member,)*), $($Work),*>
         where
             $($Member: Node<S, Work = $Work>,)*
         {
-            const SPAN: usize = 16;
+            const END: usize = FIRST + 16;
 
             #[inline]
-            fn walk(
-                self: Pin<&mut Self>,
-                first: usize,
-                walk: &mut Walk<'_>,
-                state: &mut S,
-                turn: &mut Turn<'_>,
-            ) {
+            fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) {
                 let this = self.project();
-                $(if first + $index < S::STRIDES.len() && walk.place == first + $index {
-                    let stride = S::STRIDES[first + $index];
-                    turn.node = stride.node.into();
+                $(if walk.enter::<S>(FIRST | $index, turn) {
                     let step = this.nodes.$index.step(this.$field, walk.cue, state, turn);
-                    if !walk.follow(first + $index, stride.level_end, step) {
+                    if !walk.leave::<S>(FIRST | $index, step) {
                         return;
                     }
                 })*
@@ -106,39 +107,40 @@ macro_rules! groups {
         }
 
         pin_project! {
-            /// Sixteen groups of one size.
+            /// Sixteen groups.
             pub struct Fork<$($Member),*> {
                 $(#[pin] $field: $Member,)*
             }
         }
 
-        impl<$($Member),*> Fork<$($Member),*> {
-            #[inline]
-            #[allow(clippy::too_many_arguments, reason = "a tuple would be one more copy")]
-            pub fn new($($field: $Member),*) -> Self {
-                Self { $($field,)* }
-            }
+        #[inline]
+        #[allow(clippy::too_many_arguments, reason = "a tuple would be one more copy")]
+        pub fn fork<$($Member),*>($($field: $Member),*) -> Fork<$($Member),*> {
+            Fork { $($field,)* }
         }
 
         impl<S, $($Member: Group<S>),*> Group<S> for Fork<$($Member),*> {
-            const SPAN: usize = 16 * [$($Member::SPAN),*][0];
+            const END: usize = {
+                let mut end = 0;
+                $(if $Member::END > end {
+                    end = $Member::END;
+                })*
+                end
+            };
 
             #[inline]
-            fn walk(
-                self: Pin<&mut Self>,
-                first: usize,
-                walk: &mut Walk<'_>,
-                state: &mut S,
-                turn: &mut Turn<'_>,
-            ) {
-                let (this, span) = (self.project(), <Self as Group<S>>::SPAN / 16);
-                $(if walk.place < first + ($index + 1) * span {
-                    this.$field.walk(first + $index * span, walk, state, turn);
+            fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) {
+                let this = self.project();
+                $(if walk.place < $Member::END {
+                    this.$field.walk(walk, state, turn);
                 })*
             }
         }
     };
 }
+
+/// A place, as a type: `pin_project!` takes no const parameter.
+pub struct At<const PLACE: usize>;
 
 groups! {
     0 a A WorkA, 1 b B WorkB, 2 c C WorkC, 3 d D WorkD,

@@ -9,7 +9,7 @@ mod probe;
 use std::pin::Pin;
 
 pub use failures::{Failures, LentError, OwnedError, Shelf};
-pub use group::{Fork, Group, Leaf, Vacant};
+pub use group::{At, Group, Vacant, boxed, fork, leaf};
 pub use node::{Node, TaskNode, fail, task_node};
 pub use ports::{Home, Lends, received, take};
 pub use probe::*;
@@ -49,6 +49,6 @@ impl<S, G: Group<S>> Nodes for Wired<'_, S, G> {
             (false, false) => Cue::Resume,
         };
         let place = turn.plan.nodes[turn.node].place.into();
-        Walk::once(place, cue, |walk| self.group.as_mut().walk(0, walk, self.state, turn))
+        Walk::once(place, cue, |walk| self.group.as_mut().walk(walk, self.state, turn))
     }
 }

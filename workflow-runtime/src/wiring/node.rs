@@ -38,10 +38,8 @@ where
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> Step {
-        match cue {
-            Cue::Start => work.set(Some((self.0)(state, turn))),
-            Cue::Resume => {}
-            Cue::Abort => work.set(None),
+        if !matches!(cue, Cue::Resume) {
+            work.set(if matches!(cue, Cue::Start) { Some((self.0)(state, turn)) } else { None });
         }
         let Some(future) = work.as_pin_mut() else { return Step::Cancelled };
         // The future of an `async fn` holds nothing once it is ready, so it can stay where it is.
