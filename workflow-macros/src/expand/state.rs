@@ -86,7 +86,12 @@ impl<'g, 'a> State<'g, 'a> {
             graph.links.iter().map(|link| slot_type(graph, &input_types, link)),
         );
         let homes = Places::new("homes", (0..graph.nodes.len()).map(|node| home_type(graph, node)));
-        Self { graph, generics, input_types, slots, homes }
+        let mut state = Self { graph, generics, input_types, slots, homes };
+        // Each lifetime is in the type of every closure, where it slows the borrow checker.
+        if !text::mentions(&state.fields(), "__run") {
+            state.generics.params = state.generics.params.into_iter().skip(1).collect();
+        }
+        state
     }
 
     /// The slot of a link, unless it carries no value or borrows from an input.
@@ -132,13 +137,10 @@ impl<'g, 'a> State<'g, 'a> {
         (0..self.input_types.len()).filter(|&input| self.graph.is_lent(Source::Input(input)))
     }
 
-    pub fn declaration(&self) -> TokenStream {
-        let (workflow, generics) = (self.graph.syntax, &self.generics);
-        let (name, where_clause) = (&workflow.name, &generics.where_clause);
-        let (_, arguments, _) = workflow.generics.split_for_impl();
-        let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    /// The fields that depend on the graph.
+    fn fields(&self) -> TokenStream {
+        let workflow = self.graph.syntax;
         let error = interface::error_type(workflow);
-
         let inputs = self.lent_inputs().map(|input| {
             let (field, ty) = (format_ident!("input{input}"), &self.input_types[input]);
             if self.is_lent_as_is(input) {
@@ -154,6 +156,17 @@ impl<'g, 'a> State<'g, 'a> {
             let ty = testing::stand_ins_type(workflow, &quote!('__run));
             quote!(stand_ins: __wf::Option<&'__run #ty>,)
         });
+        quote!(#shelf #stand_ins #(#inputs)* #slots #homes)
+    }
+
+    pub fn declaration(&self) -> TokenStream {
+        let (workflow, generics) = (self.graph.syntax, &self.generics);
+        let (name, where_clause) = (&workflow.name, &generics.where_clause);
+        let (_, arguments, _) = workflow.generics.split_for_impl();
+        let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+        let error = interface::error_type(workflow);
+
+        let fields = self.fields();
         let straight = plan::straight(self.graph);
         let wires = quote! {
             type Error = #error;
@@ -181,7 +194,7 @@ impl<'g, 'a> State<'g, 'a> {
                 workflow: __wf::PhantomData<#name #arguments>,
                 lifetimes: __wf::PhantomData<(#(&#lifetimes (),)*)>,
                 failures: __wf::Failures<#error>,
-                #shelf #stand_ins #(#inputs)* #slots #homes
+                #fields
             }
 
             #wires
