@@ -21,6 +21,17 @@
 //! assert_eq!(Digest::run("graphs all round").await, "graphs… (3 words)");
 //! # }
 //! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `tokio` (default) | the attributes that need timers or threads |
+//! | `journal` | `Journal`, and `run_durable` on `#[durable]` workflows; bundles SQLite |
+//! | `durable` | only what `journal` and the crate workflow-temporal share |
+//! | `tracing` | a span for each run, node and item |
+//! | `progress` | `Options::progress` |
+//! | `html` | `Report::html` and `Report::chrome_trace` |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -65,6 +76,31 @@ pub use report::{Report, Status, Timing};
 /// - `Name::run(inputs…)`, a future of exactly the declared output;
 /// - `Name::run_with(options, inputs…)`, which takes [`Options`] and gives a [`Report`];
 /// - `Name::GRAPH`, its [`Graph`].
+///
+/// The manual, in the repository's `docs` folder, has the rules. In short:
+///
+/// | Declaration | Meaning |
+/// | --- | --- |
+/// | `node name(ports) -> T { … }` | an async body that sees only its ports |
+/// | `node name(ports) -> T = function;` | calls an async function with the ports |
+/// | `node name(ports) -> T = workflow Inner;` | runs another workflow |
+/// | `edge a -> b;`, `edge a.field -> b.port;` | passes a value: by move, or to a port `&U` by reference |
+/// | `edge a => b;` | only orders |
+/// | `edge a -> [b, c] -> d -> return;` | a chain, which ends in the workflow's output |
+/// | `#[context] name: T`, as an input | feeds every port of that name |
+///
+/// | On a node | Meaning |
+/// | --- | --- |
+/// | `#[when(condition)]` | skips it if false; a port `Option<T>` takes the skip |
+/// | `#[on_failure(continue)]` | the default: a port `Result<T, E>` takes the failure, or it fails the run |
+/// | `#[on_failure(…)]` | `skip`, `ignore`, `fail_fast` or `drain` |
+/// | `#[retry(3, backoff = 50ms)]`, `#[timeout(2s)]` | more attempts, and a limit for each |
+/// | `#[each(port, limit = 8)]` | runs for every item of a collection, and gives a `Vec` |
+/// | `#[spawn]`, `#[blocking]` | runs as a tokio task, or on its blocking pool |
+/// | `#[catch_panic]` | makes a panic its failure |
+/// | `#[finally]` | runs last, even in a run that failed or was stopped |
+///
+/// A workflow takes `#[on_failure]`, `#[timeout]`, `#[testable]`, `#[durable]` and `#[distributed]`.
 #[macro_export]
 macro_rules! workflow {
     // `$crate` keeps working when the dependency is renamed or re-exported.

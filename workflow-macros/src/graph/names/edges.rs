@@ -1,68 +1,13 @@
 //! Finding the node and the port that each edge means.
-//!
-//! A port that a mistaken edge may have been meant for is excused for having none, so that one
-//! mistake gives one error.
 
-use std::collections::{HashMap, HashSet};
-
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::Member;
 
-use super::{Graph, Input, Link, Node, Reading, Source, Target};
-use crate::errors::{Errors, list, nearest, suggest};
-use crate::syntax::{Arrow, Chain, End, Marker, Parameter, Policy, Workflow};
-use crate::{text, types};
-
-pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
-    let default =
-        workflow.attributes.policy.as_ref().map_or(Policy::Continue, |policy| policy.value);
-    let inputs =
-        workflow.inputs.iter().map(|syntax| Input { syntax, outgoing: Vec::new(), is_read: false });
-    let nodes = workflow.nodes.iter().map(|syntax| Node {
-        syntax,
-        policy: syntax.attributes.policy.as_ref().map_or(default, |policy| policy.value),
-        incoming: Vec::new(),
-        outgoing: Vec::new(),
-        contexts: Vec::new(),
-    });
-    let (inputs, nodes) = (inputs.collect(), nodes.collect());
-    let mut resolver = Resolver {
-        graph: Graph {
-            syntax: workflow,
-            inputs,
-            nodes,
-            links: Vec::new(),
-            output: None,
-            order: Vec::new(),
-        },
-        names: HashMap::new(),
-        doubtful: HashSet::new(),
-        fed: HashMap::new(),
-        excused: HashSet::new(),
-        strays: HashSet::new(),
-        errors,
-    };
-    resolver.declare();
-    workflow.chains.iter().for_each(|chain| resolver.chain(chain));
-    (0..workflow.nodes.len()).for_each(|node| resolver.complete_node(node));
-    resolver.complete_return();
-    resolver.graph
-}
-
-struct Resolver<'a, 'e> {
-    graph: Graph<'a>,
-    names: HashMap<&'a str, Source>,
-    /// Names that an error has been reported about.
-    doubtful: HashSet<&'a str>,
-    /// The link into each port, by node and port.
-    fed: HashMap<(usize, usize), usize>,
-    /// The names of nodes, or `return`, that may lack edges.
-    excused: HashSet<&'a str>,
-    /// The names of ports that edges to unknown nodes may have been meant for.
-    strays: HashSet<String>,
-    errors: &'e mut Errors,
-}
+use super::Resolver;
+use crate::errors::{list, nearest, suggest};
+use crate::graph::{Link, Reading, Source, Target};
+use crate::syntax::{Arrow, Chain, End, Marker, Parameter};
+use crate::text;
 
 /// One source and one target of an `edge` statement.
 struct Hop<'a> {
@@ -73,27 +18,7 @@ struct Hop<'a> {
 }
 
 impl<'a> Resolver<'a, '_> {
-    fn declare(&mut self) {
-        let workflow = self.graph.syntax;
-        let inputs = workflow.inputs.iter().enumerate();
-        self.names.extend(inputs.map(|(index, input)| (&*input.name, Source::Input(index))));
-        for (index, node) in workflow.nodes.iter().enumerate() {
-            let Some(earlier) = self.names.insert(&node.name, Source::Node(index)) else {
-                continue;
-            };
-            let repair = match earlier {
-                Source::Input(_) => {
-                    "inputs and nodes share one namespace; rename the node or the input"
-                }
-                _ => "rename one of the nodes",
-            };
-            self.errors.on(&node.ident, format!("`{}` is declared twice", node.name), repair);
-            self.doubtful.insert(&node.name);
-            self.excused.insert(&node.name);
-        }
-    }
-
-    fn chain(&mut self, chain: &'a Chain) {
+    pub(super) fn chain(&mut self, chain: &'a Chain) {
         let mut sources = &chain.first;
         for (index, (arrow, targets)) in chain.hops.iter().enumerate() {
             let is_first = index == 0;
@@ -155,21 +80,6 @@ impl<'a> Resolver<'a, '_> {
         }
         self.add(link);
         Some(())
-    }
-
-    fn add(&mut self, link: Link<'a>) {
-        let (index, graph) = (self.graph.links.len(), &mut self.graph);
-        match link.source {
-            Source::Input(input) => graph.inputs[input].outgoing.push(index),
-            Source::Node(node) => graph.nodes[node].outgoing.push(index),
-            Source::Key => {}
-        }
-        match link.target {
-            Target::Port { node, port } => drop(self.fed.insert((node, port), index)),
-            Target::After(node) => graph.nodes[node].incoming.push(index),
-            Target::Return => graph.output = Some(index),
-        }
-        self.graph.links.push(link);
     }
 
     fn excuse(&mut self, hop: &Hop<'a>) {
@@ -322,103 +232,6 @@ impl<'a> Resolver<'a, '_> {
             ),
         }
         None
-    }
-
-    fn context_of(&self, port: &Parameter) -> Option<usize> {
-        match self.names.get(&*port.name) {
-            Some(&Source::Input(input)) if self.graph.is_context(input) => Some(input),
-            _ => None,
-        }
-    }
-
-    /// Feeds the ports that need no edge, and puts the node's links in order.
-    fn complete_node(&mut self, node: usize) {
-        let syntax = self.graph.nodes[node].syntax;
-        let mut incoming = Vec::new();
-        for (index, port) in syntax.ports.iter().enumerate() {
-            let target = Target::Port { node, port: index };
-            let key = port.is(Marker::IdempotencyKey).then_some(Source::Key);
-            match (self.fed.get(&(node, index)), key.or(self.context_of(port).map(Source::Input))) {
-                (Some(&link), Some(Source::Key)) => self.errors.on(
-                    &self.graph.links[link].tokens,
-                    format!(
-                        "`{}` is an idempotency key, so it takes no edge",
-                        self.graph.target_text(target)
-                    ),
-                    "remove the edge: the run makes the key",
-                ),
-                (Some(_), _) => {}
-                (None, Some(source)) => {
-                    let (span, tokens) = (port.ident.span(), port.ident.to_token_stream());
-                    self.add(Link {
-                        source,
-                        fields: &[],
-                        target,
-                        is_move: false,
-                        span,
-                        tokens,
-                        reading: Reading::default(),
-                    });
-                }
-                (None, None) => self.report_unfed(syntax, port),
-            }
-            incoming.extend(self.fed.get(&(node, index)));
-        }
-        self.graph.nodes[node].incoming.splice(..0, incoming);
-        self.find_read_contexts(node, &syntax.attributes.expressions());
-    }
-
-    fn report_unfed(&mut self, node: &crate::syntax::Node, port: &Parameter) {
-        let may_be_meant = self.strays.contains(&port.name) || self.doubtful.contains(&*port.name);
-        if may_be_meant || port.is_flawed || self.excused.contains(&*node.name) {
-            return;
-        }
-        let (ident, node, port) = (&port.ident, &node.name, &port.name);
-        let repair = match self.names.get(&**port).filter(|_| port != node) {
-            Some(Source::Input(_)) => {
-                format!("add `edge {port} -> {node};`, or mark the input `#[context]`")
-            }
-            Some(_) => format!("add `edge {port} -> {node};`"),
-            None => format!(
-                "add `edge source -> {node}.{port};`, with a node or an input as the source"
-            ),
-        };
-        self.errors.on(ident, format!("port `{node}.{port}` has no edge"), repair);
-    }
-
-    fn find_read_contexts(&mut self, node: usize, expressions: &TokenStream) {
-        if expressions.is_empty() {
-            return;
-        }
-        let ports = &self.graph.nodes[node].syntax.ports;
-        for (index, input) in self.graph.inputs.iter_mut().enumerate() {
-            let name = &input.syntax.name;
-            if input.syntax.is(Marker::Context)
-                && ports.iter().all(|port| port.name != *name)
-                && text::mentions(expressions, name)
-            {
-                input.is_read = true;
-                self.graph.nodes[node].contexts.push(index);
-            }
-        }
-    }
-
-    fn complete_return(&mut self) {
-        let workflow = self.graph.syntax;
-        let Some(success) = workflow.success_type().filter(|&ty| !types::is_unit(ty)) else {
-            return;
-        };
-        if self.graph.output.is_none() && !self.excused.contains("return") {
-            let is_last = |node: &&Node<'_>| node.outgoing.is_empty() && !node.is_finally();
-            let last =
-                self.graph.nodes.iter().rfind(is_last).map_or("node", |node| &node.syntax.name);
-            let fault = format!(
-                "workflow `{}` returns `{}`, but no edge leads to `return`",
-                workflow.name,
-                text::compact(success)
-            );
-            self.errors.on(success, fault, format!("add `edge {last} -> return;`"));
-        }
     }
 }
 

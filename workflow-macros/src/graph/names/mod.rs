@@ -1,0 +1,107 @@
+//! From names to nodes, ports and the links between them.
+//!
+//! A port that a mistaken edge may have been meant for is excused for having none, so that one
+//! mistake gives one error.
+
+mod edges;
+mod gaps;
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Graph, Input, Link, Node, Source, Target};
+use crate::errors::Errors;
+use crate::syntax::{Parameter, Policy, Workflow};
+
+pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
+    let default =
+        workflow.attributes.policy.as_ref().map_or(Policy::Continue, |policy| policy.value);
+    let inputs =
+        workflow.inputs.iter().map(|syntax| Input { syntax, outgoing: Vec::new(), is_read: false });
+    let nodes = workflow.nodes.iter().map(|syntax| Node {
+        syntax,
+        policy: syntax.attributes.policy.as_ref().map_or(default, |policy| policy.value),
+        incoming: Vec::new(),
+        outgoing: Vec::new(),
+        contexts: Vec::new(),
+    });
+    let (inputs, nodes) = (inputs.collect(), nodes.collect());
+    let mut resolver = Resolver {
+        graph: Graph {
+            syntax: workflow,
+            inputs,
+            nodes,
+            links: Vec::new(),
+            output: None,
+            order: Vec::new(),
+        },
+        names: HashMap::new(),
+        doubtful: HashSet::new(),
+        fed: HashMap::new(),
+        excused: HashSet::new(),
+        strays: HashSet::new(),
+        errors,
+    };
+    resolver.declare();
+    workflow.chains.iter().for_each(|chain| resolver.chain(chain));
+    (0..workflow.nodes.len()).for_each(|node| resolver.complete_node(node));
+    resolver.complete_return();
+    resolver.graph
+}
+
+struct Resolver<'a, 'e> {
+    graph: Graph<'a>,
+    names: HashMap<&'a str, Source>,
+    /// Names that an error has been reported about.
+    doubtful: HashSet<&'a str>,
+    /// The link into each port, by node and port.
+    fed: HashMap<(usize, usize), usize>,
+    /// The names of nodes, or `return`, that may lack edges.
+    excused: HashSet<&'a str>,
+    /// The names of ports that edges to unknown nodes may have been meant for.
+    strays: HashSet<String>,
+    errors: &'e mut Errors,
+}
+
+impl<'a> Resolver<'a, '_> {
+    fn declare(&mut self) {
+        let workflow = self.graph.syntax;
+        let inputs = workflow.inputs.iter().enumerate();
+        self.names.extend(inputs.map(|(index, input)| (&*input.name, Source::Input(index))));
+        for (index, node) in workflow.nodes.iter().enumerate() {
+            let Some(earlier) = self.names.insert(&node.name, Source::Node(index)) else {
+                continue;
+            };
+            let repair = match earlier {
+                Source::Input(_) => {
+                    "inputs and nodes share one namespace; rename the node or the input"
+                }
+                _ => "rename one of the nodes",
+            };
+            self.errors.on(&node.ident, format!("`{}` is declared twice", node.name), repair);
+            self.doubtful.insert(&node.name);
+            self.excused.insert(&node.name);
+        }
+    }
+
+    fn add(&mut self, link: Link<'a>) {
+        let (index, graph) = (self.graph.links.len(), &mut self.graph);
+        match link.source {
+            Source::Input(input) => graph.inputs[input].outgoing.push(index),
+            Source::Node(node) => graph.nodes[node].outgoing.push(index),
+            Source::Key => {}
+        }
+        match link.target {
+            Target::Port { node, port } => drop(self.fed.insert((node, port), index)),
+            Target::After(node) => graph.nodes[node].incoming.push(index),
+            Target::Return => graph.output = Some(index),
+        }
+        self.graph.links.push(link);
+    }
+
+    fn context_of(&self, port: &Parameter) -> Option<usize> {
+        match self.names.get(&*port.name) {
+            Some(&Source::Input(input)) if self.graph.is_context(input) => Some(input),
+            _ => None,
+        }
+    }
+}
