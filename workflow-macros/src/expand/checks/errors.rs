@@ -137,4 +137,3 @@ pub fn cloned_failure(graph: &Graph<'_>, link: &Link<'_>, port: &Type) -> TokenS
         &quote_spanned!(span=> __Copies::<#error>::copy(__failure)),
     )
 }
-

@@ -157,4 +157,3 @@ pub fn iterates(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) ->
     );
     crate::expand::durable::ordered(graph, link, items)
 }
-
