@@ -31,7 +31,7 @@ impl Graph {
         length: u64,
         run: impl Fn(u64) -> F + 'static,
     ) -> Self {
-        let case = Case::new(SEED, SEED + length, run);
+        let case = Case::new(SEED, SEED + length, async move |seed| run(seed).await);
         Self { nodes: length, future_size: size_of::<F>(), case }
     }
 
@@ -39,7 +39,7 @@ impl Graph {
         width: u64,
         run: impl Fn(u64) -> F + 'static,
     ) -> Self {
-        let case = Case::new(SEED, width * (SEED + 2), run);
+        let case = Case::new(SEED, width * (SEED + 2), async move |seed| run(seed).await);
         Self { nodes: width + 2, future_size: size_of::<F>(), case }
     }
 }
