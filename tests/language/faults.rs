@@ -152,6 +152,10 @@ async fn a_busy_node_does_not_starve_its_sibling() {
         workflow Busy(#[context] flag: &AtomicBool) {
             node spin(flag: &AtomicBool) { spin_until(|| flag.load(Relaxed)).await }
         }
+        workflow Plain(#[context] flag: &AtomicBool) {
+            node spin(flag: &AtomicBool) { spin_until(|| flag.load(Relaxed)).await }
+            node raise(flag: &AtomicBool) = raise_slowly;
+        }
         workflow Siblings(#[context] flag: &AtomicBool) {
             node before(flag: &AtomicBool) { spin_until(|| flag.load(Relaxed)).await }
             node nested(flag: &AtomicBool) = workflow Busy;
@@ -161,6 +165,8 @@ async fn a_busy_node_does_not_starve_its_sibling() {
     }
     let flag = AtomicBool::new(false);
     Siblings::run(&flag).await;
+    assert!(flag.swap(false, Relaxed));
+    Plain::run(&flag).await;
     assert!(flag.into_inner());
 }
 

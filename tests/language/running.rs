@@ -1,5 +1,6 @@
 //! `Options`, and sharing the thread.
 
+use std::cell::Cell;
 use std::future::{pending, ready};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -113,6 +114,26 @@ async fn a_map_takes_one_slot_a_retry_keeps_its_own_and_a_when_needs_none() {
     let report = Limited::run_with(Options::new().max_concurrency(1), &log, [10, 20]).await;
     assert_eq!(verdict(report), "ok");
     assert_eq!(log.text(), "when 0, item 0..10, item 0..20, flaky 20, flaky 25, guarded 25..26");
+}
+
+#[tokio::test(start_paused = true)]
+async fn in_a_wide_graph_a_wake_polls_its_own_node_and_not_the_rest() {
+    macro_rules! wide {
+        ($($name:ident $ms:literal)*) => {
+            workflow! {
+                workflow Wide(#[context] polls: &Cell<u64>) {
+                    $(node $name(polls: &Cell<u64>) { counted_nap(polls, $ms).await })*
+                }
+            }
+        };
+    }
+    wide!(a 1 b 2 c 3 d 4 e 5 f 6 g 7 h 8 i 9 j 10 k 11 l 12 m 13 n 14 o 15 p 16 q 17 r 18 s 19 t 20);
+    // With one waker for all there would be 230 polls.
+    for options in [Options::new(), Options::new().max_concurrency(20)] {
+        let polls = Cell::new(0);
+        assert_eq!(verdict(Wide::run_with(options, &polls).await), "ok");
+        assert!(polls.get() <= 6 * 20, "{} polls", polls.get());
+    }
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! What the tests of control share.
 
+use std::cell::Cell;
 use std::fmt::Display;
+use std::future::poll_fn;
 use std::panic::AssertUnwindSafe;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, Condvar, Mutex};
 
 use futures::FutureExt;
@@ -29,6 +31,16 @@ pub fn fail<T>(message: &'static str) -> Outcome<T> {
 
 pub async fn nap(ms: u64) {
     sleep(Duration::from_millis(ms)).await;
+}
+
+/// A [`nap`] that counts its polls.
+pub async fn counted_nap(polls: &Cell<u64>, ms: u64) {
+    let mut nap = pin!(nap(ms));
+    poll_fn(|context| {
+        polls.set(polls.get() + 1);
+        nap.as_mut().poll(context)
+    })
+    .await;
 }
 
 pub fn cancel_at(ms: u64) -> Options<'static> {

@@ -143,6 +143,18 @@ fn one_node_past_the_limit_is_refused_without_its_bodies() {
 }
 
 #[test]
+fn one_edge_past_the_limit_is_refused_without_the_bodies() {
+    let expanded = |more| {
+        let [from, to] = ["a", "b"].map(|name| [name; 128].join(", "));
+        let nodes = "node a() { first_body() } node b(unfed: u8) {}";
+        expand_text(&format!("workflow W() {{ {nodes} edge [{from}] => [{to}]; {more} }}"))
+    };
+    let (at_limit, past) = (expanded(""), expanded("edge a => b;"));
+    assert!(!at_limit.contains("the limit is") && at_limit.contains("first_body"));
+    assert!(past.contains("16385 edges") && !past.contains("first_body"));
+}
+
+#[test]
 fn lists_are_counted_before_they_are_multiplied() {
     let list = vec!["a"; 10_000].join(", ");
     let refused =
@@ -167,6 +179,7 @@ fn cycles_apart_are_each_reported_and_a_knot_only_once() {
     };
     assert_eq!(errors("edge a => b => a; edge b => c => d => c;"), 2);
     assert_eq!(errors("edge a => b => c => d => [a, b, c];"), 1);
+    assert_eq!(errors("edge a => [b, c] => a;"), 1);
     assert_eq!(errors("edge a => [b, c] => d;"), 0);
 }
 

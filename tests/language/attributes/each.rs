@@ -1,7 +1,5 @@
 use std::cell::Cell;
-use std::future::poll_fn;
 use std::ops::{Range, RangeFrom};
-use std::pin::pin;
 use std::sync::Arc;
 
 use tokio::time::Duration;
@@ -67,10 +65,7 @@ async fn a_wake_polls_its_own_item_and_not_the_rest() {
     workflow! {
         workflow Map(#[context] polls: &Cell<u64>, times: Range<u64>) {
             #[each(ms, limit = 500)]
-            node rest(polls: &Cell<u64>, ms: u64) {
-                let mut nap = pin!(nap(ms));
-                poll_fn(|context| { polls.set(polls.get() + 1); nap.as_mut().poll(context) }).await
-            }
+            node rest(polls: &Cell<u64>, ms: u64) = counted_nap;
             edge times -> rest;
         }
     }
