@@ -46,7 +46,7 @@ fn boxed(first: &TokenStream, leaf: &TokenStream) -> TokenStream {
     quote! {
         let mut __leaf = __wf::Box::pin(#leaf);
         __wf::boxed(#first, move |__walk, __state: &mut Self, __turn| {
-            __wf::Group::walk(__leaf.as_mut(), __walk, __state, __turn);
+            __wf::Group::walk(__leaf.as_mut(), __walk, __state, __turn)
         })
     }
 }

@@ -17,4 +17,5 @@ pub use run::run;
 pub use scheduler::{Details, Ending, Scheduler, words_for};
 pub use turn::{Nodes, Signal, Step, Turn};
 pub(crate) use wakers::{Wakers, has_budget};
+pub(crate) use walk::unlikely;
 pub use walk::{Cue, Stride, Walk};

@@ -3,6 +3,7 @@
 use std::future::poll_fn;
 use std::mem;
 use std::pin::pin;
+use std::task::Poll;
 
 use super::ledger::Entry;
 use super::scheduler::{Ending, Scheduler};
@@ -29,8 +30,8 @@ pub async fn run<const NODES: usize, const WORDS: usize, S: Wires, G: Group<S>>(
     if options.controls.is_none() && S::GOES_STRAIGHT {
         let is_done = poll_fn(|cx| {
             let mut turn = Turn::new(S::plan(), 0, cx.waker());
-            group.as_mut().walk(&mut walk, state, &mut turn);
-            walk.pause()
+            let is_done = group.as_mut().walk(&mut walk, state, &mut turn);
+            if !is_done && walk.pause() { Poll::Pending } else { Poll::Ready(is_done) }
         });
         if is_done.await {
             // They own nothing, but the optimiser has lost sight of that.

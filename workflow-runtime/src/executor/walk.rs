@@ -6,7 +6,6 @@
 
 use std::mem;
 use std::ops::Range;
-use std::task::Poll;
 
 use super::scheduler::Scheduler;
 use super::turn::{Step, Turn};
@@ -34,7 +33,7 @@ pub enum Cue {
 pub struct Walk<'a> {
     pub(crate) place: usize,
     pub(crate) cue: Cue,
-    /// No node is pending, so after a success the next one starts.
+    /// No other node is pending, so after a success the next one starts.
     is_clear: bool,
     unstarted: usize,
     /// The places of pending nodes: first those that have had their turn in this poll, as far as
@@ -48,6 +47,11 @@ pub struct Walk<'a> {
 
 /// Past every group.
 const NOWHERE: usize = usize::MAX;
+
+/// Keeps the code of nodes that succeed at once in one line, which the processor can fetch ahead.
+#[cold]
+#[inline]
+pub(crate) fn unlikely() {}
 
 impl<'a> Walk<'a> {
     /// Takes room for every place.
@@ -67,7 +71,7 @@ impl<'a> Walk<'a> {
 
     /// One turn for the scheduler. It too is a walk, so that a node's code is compiled in once.
     #[inline]
-    pub(crate) fn once(place: usize, cue: Cue, walk: impl FnOnce(&mut Walk<'_>)) -> Step {
+    pub(crate) fn once(place: usize, cue: Cue, walk: impl FnOnce(&mut Walk<'_>) -> bool) -> Step {
         let mut single = Self { place, cue, is_clear: false, ..Self::new(&mut []) };
         walk(&mut single);
         single.departure.expect("every node has a place").1
@@ -76,26 +80,39 @@ impl<'a> Walk<'a> {
     /// Whether the next turn is at `place`. If so, `turn` becomes that node's.
     #[inline]
     pub(crate) fn enter<S: Wires>(&self, place: usize, turn: &mut Turn<'_>) -> bool {
-        let stride = S::STRIDES.get(place).filter(|_| self.place == place);
-        stride.map(|stride| turn.node = stride.node.into()).is_some()
+        let is_next = place < S::STRIDES.len() && self.place == place;
+        if is_next {
+            turn.node = S::STRIDES[place].node.into();
+        }
+        is_next
     }
 
     /// Moves on from the turn at `place`, and says whether this poll has another.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn leave<S: Wires>(&mut self, place: usize, step: Step) -> bool {
-        if step == Step::Succeeded && self.is_clear {
-            self.place = place + 1;
-            return true;
+        let level_end = S::STRIDES[place].level_end.into();
+        match step {
+            Step::Succeeded if self.is_clear => {
+                (self.place, self.cue) = (place + 1, Cue::Start);
+                true
+            }
+            // Nothing else is ready, so the walk stays where it is.
+            Step::Pending if self.is_clear && level_end == place + 1 => {
+                unlikely();
+                self.cue = Cue::Resume;
+                false
+            }
+            _ => {
+                self.place = self.next(place, level_end, step);
+                self.place != NOWHERE
+            }
         }
-        self.place = self.next(place, S::STRIDES[place].level_end.into(), step);
-        self.place != NOWHERE
     }
 
+    #[cold]
     fn next(&mut self, place: usize, level_end: usize, step: Step) -> usize {
         let is_start = self.cue == Cue::Start;
-        if is_start {
-            self.unstarted = place + 1;
-        }
+        self.unstarted = self.unstarted.max(place + 1);
         match (step, self.pending.get_mut(self.waiting)) {
             (Step::Succeeded, Some(_)) => {}
             // Separate wakers and fairness are left to the scheduler.
@@ -125,15 +142,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Ends a poll. Gives whether the run has come to the end of the path, or else has left it.
+    /// Ends a poll that stopped short of the path's end, and says whether the run is still on it.
     #[inline]
-    pub(super) fn pause(&mut self) -> Poll<bool> {
-        if self.place != NOWHERE || self.departure.is_some() {
-            return Poll::Ready(self.place != NOWHERE);
+    pub(super) fn pause(&mut self) -> bool {
+        if self.place == NOWHERE && self.departure.is_none() {
+            (self.place, self.cue) = (self.pending[0].into(), Cue::Resume);
+            self.due = 1..mem::take(&mut self.waiting);
         }
-        (self.place, self.cue) = (self.pending[0].into(), Cue::Resume);
-        self.due = 1..mem::take(&mut self.waiting);
-        Poll::Pending
+        self.place != NOWHERE
     }
 
     /// Tells a new scheduler all that has happened. Gives whether a poll was broken off.

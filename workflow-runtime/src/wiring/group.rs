@@ -9,15 +9,15 @@ use pin_project_lite::pin_project;
 
 use super::Wires;
 use super::node::Node;
-use crate::executor::{Cue, Step, Turn, Walk};
+use crate::executor::{Cue, Step, Turn, Walk, unlikely};
 
 /// The nodes at consecutive places.
 pub trait Group<S> {
     /// No node of it lies at this place or a later one.
     const END: usize;
 
-    /// Gives a turn to each node that the walk comes to.
-    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>);
+    /// Gives a turn to each node that the walk comes to, and says whether it goes on from here.
+    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) -> bool;
 }
 
 /// Fills the unused places of a group.
@@ -36,7 +36,9 @@ impl<S> Group<S> for Vacant {
     const END: usize = 0;
 
     #[inline]
-    fn walk(self: Pin<&mut Self>, _: &mut Walk<'_>, _: &mut S, _: &mut Turn<'_>) {}
+    fn walk(self: Pin<&mut Self>, _: &mut Walk<'_>, _: &mut S, _: &mut Turn<'_>) -> bool {
+        true
+    }
 }
 
 /// A leaf on the heap, inside a closure that walks it.
@@ -48,7 +50,7 @@ pub struct Boxed<const FIRST: usize, F>(F);
 #[inline]
 pub fn boxed<const FIRST: usize, S, F>(_: At<FIRST>, walk: F) -> Boxed<FIRST, F>
 where
-    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>),
+    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>) -> bool,
 {
     Boxed(walk)
 }
@@ -57,14 +59,14 @@ impl<const FIRST: usize, F> Unpin for Boxed<FIRST, F> {}
 
 impl<const FIRST: usize, S, F> Group<S> for Boxed<FIRST, F>
 where
-    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>),
+    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>) -> bool,
 {
     const END: usize = FIRST + 16;
 
     // Or a large workflow would be optimised as one function.
     #[inline(never)]
-    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) {
-        self.get_mut().0(walk, state, turn);
+    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) -> bool {
+        self.get_mut().0(walk, state, turn)
     }
 }
 
@@ -95,14 +97,21 @@ macro_rules! groups {
             const END: usize = FIRST + 16;
 
             #[inline]
-            fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) {
+            fn walk(
+                self: Pin<&mut Self>,
+                walk: &mut Walk<'_>,
+                state: &mut S,
+                turn: &mut Turn<'_>,
+            ) -> bool {
                 let this = self.project();
                 $(if walk.enter::<S>(FIRST | $index, turn) {
                     let step = this.nodes.$index.step(this.$field, walk.cue, state, turn);
                     if !walk.leave::<S>(FIRST | $index, step) {
-                        return;
+                        unlikely();
+                        return false;
                     }
                 })*
+                true
             }
         }
 
@@ -129,11 +138,18 @@ macro_rules! groups {
             };
 
             #[inline]
-            fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) {
+            fn walk(
+                self: Pin<&mut Self>,
+                walk: &mut Walk<'_>,
+                state: &mut S,
+                turn: &mut Turn<'_>,
+            ) -> bool {
                 let this = self.project();
-                $(if walk.place < $Member::END {
-                    this.$field.walk(walk, state, turn);
+                $(if walk.place < $Member::END && !this.$field.walk(walk, state, turn) {
+                    unlikely();
+                    return false;
                 })*
+                true
             }
         }
     };

@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::Wires;
-use crate::executor::{Cue, Step, Turn};
+use crate::executor::{Cue, Step, Turn, unlikely};
 use crate::task::{Exit, Task};
 
 /// The code around a node's work. It holds no data.
@@ -38,8 +38,13 @@ where
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> Step {
-        if !matches!(cue, Cue::Resume) {
-            work.set(if matches!(cue, Cue::Start) { Some((self.0)(state, turn)) } else { None });
+        match cue {
+            Cue::Start => work.set(Some((self.0)(state, turn))),
+            Cue::Resume => unlikely(),
+            Cue::Abort => {
+                unlikely();
+                work.set(None);
+            }
         }
         let Some(future) = work.as_pin_mut() else { return Step::Cancelled };
         // The future of an `async fn` holds nothing once it is ready, so it can stay where it is.
