@@ -129,6 +129,12 @@ impl<'a> Options<'a> {
 }
 
 impl Controls<'_> {
+    /// Whether a stop can come from outside the run.
+    #[inline]
+    pub fn may_stop(&self) -> bool {
+        self.parent.is_some() || !self.triggers.is_empty()
+    }
+
     /// Takes the next stop that is due from outside the run.
     #[inline]
     pub fn next_stop(&mut self, waker: &Waker) -> Option<(Stop, Signal)> {

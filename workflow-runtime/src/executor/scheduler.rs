@@ -139,9 +139,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         #[cfg(feature = "journal")]
         self.resume(nodes, waker);
         // First, so that a busy node cannot starve a timeout or a cancellation.
-        if self.controls.is_some() && !self.ledger.is_closing {
-            self.poll_controls(waker);
-        }
+        self.heed_controls(waker);
         #[cfg(feature = "journal")]
         self.heed_journal();
         match self.wakers.woken(waker) {
@@ -158,6 +156,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     pub(super) fn carry_on(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         self.sweep(nodes, waker);
         self.advance(nodes, waker)
+    }
+
+    #[inline]
+    fn heed_controls(&mut self, waker: &Waker) {
+        if self.controls.as_deref().is_some_and(Controls::may_stop) && !self.ledger.is_closing {
+            self.poll_controls(waker);
+        }
     }
 
     fn poll_controls(&mut self, waker: &Waker) {
@@ -290,9 +295,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             self.free_slots += usize::from(slot == Slot::Held);
             self.ledger.settle(node, step);
             // A cancellation may have come while the node ran, or from the node itself.
-            if self.controls.is_some() && !self.ledger.is_closing {
-                self.poll_controls(waker);
-            }
+            self.heed_controls(waker);
             self.tell_settled(node, if slot == Slot::Held { attempt } else { 0 }, message);
         } else if slot == Slot::Wanted {
             self.running.remove(node);

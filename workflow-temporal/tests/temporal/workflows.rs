@@ -301,7 +301,6 @@ workflow! {
 macro_rules! wide {
     ($($delay:literal $source:ident)*; $($successor:ident $of:ident)*) => { workflow! {
         #[distributed]
-        #[allow(dead_code, reason = "`run` is not called")]
         pub workflow Wide(#[context] log: &Log, n: u32) -> Result<u32, Problem> {
             $(node $source() -> u32 { after($delay, 1).await })*
             $(node $successor(value: u32) -> u32 { value * 2 })*
