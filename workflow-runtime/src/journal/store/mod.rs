@@ -11,6 +11,7 @@ use std::fmt::Display;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
@@ -24,6 +25,10 @@ use crate::durable::{DurableError, DurableErrorKind, durable_error};
 
 /// The longest encoding of one value, error or input, in bytes.
 pub(super) const LARGEST_VALUE: usize = 64 << 20;
+
+/// How long the writer stays awake after a commit. A quick successor submits the next within this,
+/// and on a fast disk waking a thread for it would be a good part of the commit's cost.
+const LINGER: Duration = Duration::from_micros(100);
 
 pub(super) fn too_large(size: usize) -> String {
     format!("takes {size} bytes, and the journal's limit is {} MiB", LARGEST_VALUE >> 20)
@@ -112,11 +117,20 @@ impl Store {
     fn work(&self) {
         loop {
             self.commit_queued();
+            self.linger();
             let mut queue = lock(&self.queue);
             if queue.batches.is_empty() {
                 queue.has_worker = false;
                 return;
             }
+        }
+    }
+
+    /// It does not yield, which on a busy machine would hold up the next commit for a time slice.
+    fn linger(&self) {
+        let start = Instant::now();
+        while lock(&self.queue).batches.is_empty() && start.elapsed() < LINGER {
+            (0..16).for_each(|_| std::hint::spin_loop());
         }
     }
 
