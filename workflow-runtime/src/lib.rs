@@ -1,38 +1,6 @@
-//! Async work as a typed graph.
-//!
-//! Declare nodes and edges in [`workflow!`]. The compiler rejects cycles and mismatched ports, and
-//! the result is one future that starts each node as soon as its own predecessors have settled.
-//!
-//! ```
-//! use workflow_runtime::workflow;
-//!
-//! workflow! {
-//!     workflow Digest(text: &str) -> String {
-//!         node words(text: &str) -> Vec<String> { text.split(' ').map(String::from).collect() }
-//!         node first(words: &[String]) -> String { words[0].clone() }
-//!         node count(words: &[String]) -> usize { words.len() }
-//!         node line(first: String, count: usize) -> String { format!("{first}… ({count} words)") }
-//!
-//!         edge text -> words -> [first, count] -> line -> return;
-//!     }
-//! }
-//!
-//! # #[tokio::main(flavor = "current_thread")] async fn main() {
-//! assert_eq!(Digest::run("graphs all round").await, "graphs… (3 words)");
-//! # }
-//! ```
-//!
-//! # Features
-//!
-//! | Feature | Adds |
-//! | --- | --- |
-//! | `tokio` (default) | the attributes that need timers or threads |
-//! | `journal` | `Journal`, and `run_durable` on `#[durable]` workflows; bundles SQLite |
-//! | `durable` | only what `journal` and the crate workflow-temporal share |
-//! | `tracing` | a span for each run, node and item |
-//! | `progress` | `Options::progress` |
-//! | `html` | `Report::html` and `Report::chrome_trace` |
-
+// The first definition of a link wins, so here it stays within these pages.
+//! [`workflow!`]: workflow
+#![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "durable")]

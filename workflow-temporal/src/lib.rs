@@ -65,5 +65,5 @@ fn explain(error: &dyn Error) -> String {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/temporal.md")]
+#[doc = include_str!("../MANUAL.md")]
 mod manual {}
