@@ -1,5 +1,6 @@
 //! The language, end to end. Times are on tokio's paused clock.
 
+mod api;
 mod attributes;
 mod control;
 mod faults;

@@ -37,6 +37,8 @@ fn with_sources(message: String, source: Option<&(dyn Error + 'static)>) -> Stri
 }
 
 /// An error, and the node where it arose.
+///
+/// `Display` gives both, so [`Error::source`] goes on with the error's own source.
 #[derive(Clone)]
 pub struct Failure<E> {
     node: Cow<'static, str>,

@@ -24,7 +24,7 @@ pub enum EventKind {
 }
 
 /// Why a node did not run, or did not finish. It names a node of the same workflow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
     /// This node failed: one upstream, or the `each` that a cancelled item was part of.

@@ -47,7 +47,27 @@ impl Display for Status {
     }
 }
 
-/// The result of a run, and what became of each node.
+/// The result of a run, and what became of each node. It prints as a table.
+///
+/// ```
+/// # use workflow_runtime::{Options, Status, workflow};
+/// workflow! {
+///     workflow Double(text: &str) -> Result<u8, std::num::ParseIntError> {
+///         node parse(text: &str) -> Result<u8, std::num::ParseIntError> { text.parse() }
+///         node double(parse: u8) -> u8 { 2 * parse }
+///         edge text -> parse -> double -> return;
+///     }
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")] async fn main() {
+/// assert_eq!(Double::run_with(Options::new(), "2").await.output(), Some(&4));
+///
+/// let report = Double::run_with(Options::new(), "two").await;
+/// assert_eq!(report.output(), None);
+/// assert_eq!(report.failures()[0].node(), "parse");
+/// assert_eq!(report.status("double"), Some(Status::UpstreamFailed));
+/// # }
+/// ```
 #[must_use = "the run may have failed; call `into_result`"]
 pub struct Report<T, E> {
     pub(crate) plan: &'static Plan,
@@ -68,6 +88,12 @@ impl<T, E> Report<T, E> {
         self.result.map_err(|stop| run_error(self.plan, stop, self.failures))
     }
 
+    /// The workflow's output, or `None` if [`into_result`](Self::into_result) would give an error.
+    #[must_use]
+    pub fn output(&self) -> Option<&T> {
+        self.result.as_ref().ok()
+    }
+
     /// How `node` ended, or `None` if the workflow has no such node.
     #[must_use]
     pub fn status(&self, node: &str) -> Option<Status> {
@@ -81,6 +107,8 @@ impl<T, E> Report<T, E> {
     }
 
     /// Each node's own failure, in the order they happened, less those that were moved into a port.
+    ///
+    /// A run that succeeded can have some, and one that was stopped none.
     #[must_use]
     pub fn failures(&self) -> &[Failure<E>] {
         &self.failures
@@ -106,7 +134,7 @@ impl<T: Debug, E: Debug> Debug for Report<T, E> {
             nodes.map(|(index, node)| (node.name, self.status_at(index))).collect();
         f.debug_struct("Report")
             .field("workflow", &self.plan.name)
-            .field("output", &self.result.as_ref().ok())
+            .field("output", &self.output())
             .field("statuses", &statuses)
             .field("failures", &self.failures)
             .finish()

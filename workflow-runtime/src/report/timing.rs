@@ -55,7 +55,7 @@ impl<T, E> Report<T, E> {
     /// [`timed`](crate::Options::timed): the last to finish, the predecessor that it waited for
     /// longest, and so on back to the start.
     #[must_use]
-    pub fn critical_path(&self) -> Option<Vec<&str>> {
+    pub fn critical_path(&self) -> Option<Vec<&'static str>> {
         let path = self.timeline()?.critical_path(self.plan);
         Some(path.into_iter().map(|node| self.plan.nodes[node].name).collect())
     }

@@ -5,6 +5,7 @@
 
 mod attempt;
 mod catch_panic;
+mod clock;
 mod each;
 mod in_order;
 mod nested;
@@ -22,11 +23,12 @@ use std::time::Duration;
 
 pub use attempt::{Attempt, Call, Work};
 pub use catch_panic::CatchPanic;
+pub use clock::Clock;
+#[cfg(feature = "tokio")]
+pub use clock::TokioClock;
 pub use each::{DEFAULT_LIMIT, Each, KeepGoing, cores};
 pub use nested::{Link, Nested, NoWorkflow};
-#[cfg(feature = "tokio")]
-pub use retry::TokioClock;
-pub use retry::{Backoff, Clock, Retry, advise};
+pub use retry::{Backoff, Retry, advise};
 pub use stand_in::{Replaceable, Reply};
 #[cfg(feature = "tokio")]
 pub use thread::{blocking, spawned};
