@@ -161,3 +161,49 @@ async fn docs_lints_and_cfg_are_kept() {
     }
     assert_eq!(Kept::run().await, 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn cfg_attr_turns_our_attributes_on_and_off() {
+    workflow! {
+        #[cfg_attr(test, testable, allow(unused_variables))]
+        #[cfg_attr(not(test), timeout(0s))]
+        workflow Switched() -> Result<u8, String> {
+            #[cfg_attr(test, cfg_attr(all(), retry(2)), on_failure(drain))]
+            #[cfg_attr(any(), when(false))]
+            #[cfg_attr(test, inline)]
+            node fetch() -> Result<u8, String> { let unused = 0; Err("down".to_owned()) }
+            edge fetch -> return;
+        }
+    }
+    let attributes: Vec<_> = Switched::GRAPH.node("fetch").unwrap().attributes().collect();
+    assert_eq!(attributes, ["retry(2)", "on_failure(drain)"]);
+    assert_eq!(Switched::nodes().fetch().await, Switched::run().await);
+}
+
+#[tokio::test]
+async fn a_deprecated_workflow_is_warned_about_only_where_it_is_used() {
+    workflow! {
+        #[deprecated]
+        #[testable]
+        #[durable]
+        workflow Old() -> u8 {
+            node one() -> u8 { 1 }
+            edge one -> return;
+        }
+    }
+    #[expect(deprecated)]
+    let run = Old::run();
+    assert_eq!(run.await, 1);
+}
+
+#[tokio::test]
+async fn a_port_may_borrow_a_trait_object_with_several_bounds() {
+    use std::fmt::Display;
+    workflow! {
+        workflow Show(item: Box<dyn Display + Sync>) -> String {
+            node show(item: &(dyn Display + Sync)) -> String { item.to_string() }
+            edge item -> show -> return;
+        }
+    }
+    assert_eq!(Show::run(Box::new(1)).await, "1");
+}

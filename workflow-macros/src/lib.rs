@@ -13,7 +13,6 @@ mod types;
 
 use proc_macro2::TokenStream;
 
-use errors::Errors;
 use syntax::Declaration;
 
 /// Takes the path of the runtime crate, a semicolon, and the declarations.
@@ -24,6 +23,9 @@ pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 }
 
 fn compile(input: TokenStream) -> TokenStream {
+    if let Some(calls) = syntax::resolve_cfg_attr(&input) {
+        return calls;
+    }
     match syntax::parse(input) {
         Ok((runtime, declarations)) => {
             declarations.into_iter().map(|declaration| compile_one(&runtime, declaration)).collect()
@@ -33,7 +35,7 @@ fn compile(input: TokenStream) -> TokenStream {
 }
 
 fn compile_one(runtime: &TokenStream, declaration: Declaration) -> TokenStream {
-    let (workflow, mut errors): (_, Errors) = match declaration {
+    let (workflow, mut errors) = match declaration {
         Declaration::Read(workflow, errors) => (workflow, errors),
         Declaration::Broken(broken) => return expand::broken(broken),
     };

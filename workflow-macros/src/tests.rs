@@ -13,7 +13,7 @@ fn expand_text(declarations: &str) -> String {
     expand(declarations.parse().unwrap()).to_string()
 }
 
-fn valid_programs() -> [TokenStream; 3] {
+fn valid_programs() -> [TokenStream; 4] {
     [
         quote! {
             /// Docs.
@@ -56,6 +56,13 @@ fn valid_programs() -> [TokenStream; 3] {
                 #[blocking]
                 node b(a: u8) -> u8 = b;
                 edge n -> a -> b -> return;
+            }
+        },
+        quote! {
+            #[cfg_attr(test, testable)]
+            workflow E() {
+                #[cfg_attr(all(unix, a = "b"), cfg_attr(test, retry(1)), inline)]
+                node a() {}
             }
         },
     ]

@@ -34,6 +34,11 @@ pub fn arguments_of<'a>(name: &str, ty: &'a Type) -> Option<Vec<&'a Type>> {
     last_name(ty).filter(|(last, _)| last == name).map(|(_, arguments)| arguments)
 }
 
+/// Such as `AppResult<T>`, which is probably an alias of `Result`.
+pub fn is_named_like_a_result(ty: &Type) -> bool {
+    last_name(ty).is_some_and(|(name, _)| name.ends_with("Result"))
+}
+
 /// The `T` of `Option<T>`.
 pub fn in_option(ty: &Type) -> Option<&Type> {
     match arguments_of("Option", ty)?[..] {
@@ -55,6 +60,10 @@ pub fn shared_reference(ty: &Type) -> Option<&TypeReference> {
         Type::Reference(reference) if reference.mutability.is_none() => Some(reference),
         _ => None,
     }
+}
+
+pub fn is_unique_reference(ty: &Type) -> bool {
+    matches!(peel(ty), Type::Reference(reference) if reference.mutability.is_some())
 }
 
 pub fn named_lifetime(reference: &TypeReference) -> Option<&Lifetime> {

@@ -8,12 +8,13 @@ use syn::{Generics, Visibility};
 
 use super::{bodies, interface};
 use crate::errors::Errors;
-use crate::graph::is_oversized;
+use crate::graph::check_size;
 use crate::syntax::{Body, Broken, Workflow};
 
 pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> TokenStream {
     let Err(error) = errors.into_result() else { return TokenStream::new() };
-    let nodes = if is_oversized(workflow) { &[] } else { &workflow.nodes[..] };
+    // A refusal for size has to be quick, so those bodies are not compiled.
+    let nodes = if check_size(workflow).is_ok() { &workflow.nodes[..] } else { &[] };
     let mut names = HashSet::new();
     let (sound, flawed): (Vec<_>, Vec<_>) =
         nodes.iter().partition(|node| !node.is_flawed && names.insert(&node.name));

@@ -48,9 +48,7 @@ pub fn named_value(workflow: &Workflow, node: &Node) -> Type {
     spelt_value(workflow, node).unwrap_or_else(|| {
         let output = &node.output;
         let is_fallible = if workflow.mentions_generics(&output.to_token_stream()) {
-            types::last_name(output)
-                .is_some_and(|(name, _)| name.ends_with("Result"))
-                .into_token_stream()
+            types::is_named_like_a_result(output).into_token_stream()
         } else {
             quote!({ __wf::Probe::<#output>::IS_FALLIBLE })
         };

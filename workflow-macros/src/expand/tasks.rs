@@ -113,7 +113,8 @@ impl<'g, 'a> Layers<'g, 'a> {
         }
         let (limit, name, (items, item)) = (self.limit(), &self.ports[port], self.items(port));
         let others = (0..self.ports.len()).filter(|&other| other != port);
-        let (cloners, copies) = self.copies(others, "item of `each`");
+        let (cloners, copies) =
+            (self.cloners(others.clone(), "item of `each`"), self.copies(others));
         quote!({
             let __limit = #limit;
             #cloners
@@ -167,11 +168,9 @@ impl<'g, 'a> Layers<'g, 'a> {
         let backoff = self.backoff();
         // `each` has made the cloners for all ports but its own.
         let each_port = self.node.each_port();
-        let (cloners, _) = self.copies(
-            (0..self.ports.len()).filter(|&port| each_port.is_none_or(|each| each == port)),
-            "attempt of `retry`",
-        );
-        let (_, copies) = self.copies(0..self.ports.len(), "");
+        let rest = (0..self.ports.len()).filter(|&port| each_port.is_none_or(|each| each == port));
+        let cloners = self.cloners(rest, "attempt of `retry`");
+        let copies = self.copies(0..self.ports.len());
         quote!({
             let __backoff = #backoff;
             #cloners
@@ -268,33 +267,40 @@ impl<'g, 'a> Layers<'g, 'a> {
         let ports = self.node.syntax.ports.iter().enumerate();
         let read =
             ports.filter(|(_, port)| text::mentions(&closures, &port.name)).map(|(index, _)| index);
-        let (_, copies) = self.copies(read, "");
+        let copies = self.copies(read);
         let span = at(only.as_ref().or(delay.as_ref()).map_or_else(Span::call_site, Spanned::span));
         let only = only.clone().unwrap_or_else(|| quote!(|_| true));
         let delay = delay.clone().unwrap_or_else(|| quote!(|_| __wf::None));
         (copies, quote_spanned!(span=> __wf::advise(&__error, #only, #delay)))
     }
 
-    /// Statements that make a cloner for each owned port, and statements that shadow it by a copy.
-    pub fn copies(
-        &self,
-        ports: impl Iterator<Item = usize>,
-        occasion: &str,
-    ) -> (TokenStream, TokenStream) {
+    /// Statements that make a cloner for each of `ports` that needs one.
+    pub fn cloners(&self, ports: impl Iterator<Item = usize>, occasion: &str) -> TokenStream {
         let syntax = self.node.syntax;
-        let owned = ports.filter(|&index| !types::is_surely_copy(&syntax.ports[index].ty));
-        let pairs = owned.map(|index| {
-            let (port, name, cloner) =
-                (&syntax.ports[index], &self.ports[index], format_ident!("__clone{index}"));
+        let cloners = self.cloned(ports).map(|(index, cloner)| {
+            let (port, name) = (&syntax.ports[index], &self.ports[index]);
             let why = format!("`{}.{}` is cloned for every {occasion}", syntax.name, port.name);
             let repair = "borrow it with a reference, put it in an `Arc`, or derive `Clone`";
             let check = checks::cloner(port.ident.span(), &why, repair, &quote!(&#name));
-            (
-                quote!(let #cloner = #check;),
-                quote!(#[allow(unused_variables)] let #name = #cloner(&#name);),
-            )
+            quote!(let #cloner = #check;)
         });
-        pairs.unzip()
+        cloners.collect()
+    }
+
+    /// Statements that shadow each of `ports` by a copy from its cloner.
+    fn copies(&self, ports: impl Iterator<Item = usize>) -> TokenStream {
+        let copies = self.cloned(ports).map(|(index, cloner)| {
+            let name = &self.ports[index];
+            quote!(#[allow(unused_variables)] let #name = #cloner(&#name);)
+        });
+        copies.collect()
+    }
+
+    /// Those of `ports` that may not be `Copy`, each with the name of its cloner.
+    fn cloned(&self, ports: impl Iterator<Item = usize>) -> impl Iterator<Item = (usize, Ident)> {
+        ports
+            .filter(|&index| !types::is_surely_copy(&self.node.syntax.ports[index].ty))
+            .map(|index| (index, format_ident!("__clone{index}")))
     }
 
     fn link(&self, port: usize) -> &Link<'_> {

@@ -111,7 +111,11 @@ pub fn cloner(graph: &Graph<'_>, link: &Link<'_>, supply: &Supply<'_>) -> TokenS
         return quote!(__wf::Clone::clone);
     }
     let (from, to) = (graph.source_text(link), graph.target_text(link.target));
-    let borrow = "borrow it with a port of type `&{Self}`, or derive `Clone`";
+    let borrow = if supply.type_of(link).is_some_and(types::is_unique_reference) {
+        "a `&mut` can go to one port only; to share it, lend a `&Mutex` or a `&RefCell`"
+    } else {
+        "borrow it with a port of type `&{Self}`, or derive `Clone`"
+    };
     let (why, repair) = if !link.fields.is_empty() {
         (
             format!("`{to}` needs a copy of `{from}`"),

@@ -19,7 +19,7 @@ struct Visit {
     clean_from: usize,
 }
 
-/// A three-colour search, with a stack of its own so that a long chain cannot overflow rustc's.
+/// The search has a stack of its own, so that a long chain cannot overflow rustc's.
 ///
 /// Cycles that share a node are likely one mistake, so only the first of them is reported.
 pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
@@ -56,9 +56,9 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
 
 fn report(graph: &Graph<'_>, cycle: &[Visit], errors: &mut Errors) {
     let first = (0..cycle.len()).min_by_key(|&index| cycle[index].node).unwrap_or(0);
-    let around = cycle.iter().cycle().skip(first).take(cycle.len() + 1);
-    let names: Vec<_> = around.map(|visit| &*graph.nodes[visit.node].syntax.name).collect();
-    let last = &cycle[(first + cycle.len() - 1) % cycle.len()];
+    let around: Vec<_> = cycle[first..].iter().chain(&cycle[..=first]).collect();
+    let names: Vec<_> = around.iter().map(|visit| &*graph.nodes[visit.node].syntax.name).collect();
+    let last = around[cycle.len() - 1];
     let closing = &graph.links[graph.nodes[last.node].outgoing[last.followed - 1]];
     errors.on(
         &closing.tokens,

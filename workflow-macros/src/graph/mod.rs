@@ -3,6 +3,7 @@
 mod cycles;
 mod distributed;
 mod flow;
+mod limits;
 mod names;
 mod order;
 mod rules;
@@ -16,9 +17,7 @@ use syn::{Member, Type};
 use crate::errors::Errors;
 use crate::syntax::{self, Marker, Parameter, Policy};
 use crate::text;
-
-const MOST_NODES: usize = 2048;
-const MOST_EDGES: usize = 16_384;
+pub use limits::check_size;
 
 pub struct Graph<'a> {
     pub syntax: &'a syntax::Workflow,
@@ -106,7 +105,8 @@ pub enum Wrapping {
 
 /// Gives a graph only if no mistake was found, here or earlier.
 pub fn check<'a>(workflow: &'a syntax::Workflow, errors: &mut Errors) -> Option<Graph<'a>> {
-    if !rules::check_size(workflow, errors) || !workflow.is_whole {
+    check_size(workflow).map_err(|error| errors.push(error)).ok()?;
+    if !workflow.is_whole {
         return None;
     }
     let mut graph = names::resolve(workflow, errors);
@@ -118,11 +118,6 @@ pub fn check<'a>(workflow: &'a syntax::Workflow, errors: &mut Errors) -> Option<
     values::check(&graph, errors);
     distributed::check(&graph, errors);
     (errors.count() == 0).then_some(graph)
-}
-
-/// Whether there are too many nodes for even their bodies to be worth compiling.
-pub fn is_oversized(workflow: &syntax::Workflow) -> bool {
-    workflow.nodes.len() > MOST_NODES || rules::edge_count(workflow) > MOST_EDGES
 }
 
 impl Wrapping {

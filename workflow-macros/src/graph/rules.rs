@@ -1,39 +1,11 @@
-//! Limits, and attributes that make no sense where they stand.
+//! Attributes that make no sense where they stand.
 
 use proc_macro2::Span;
 
-use super::{Graph, MOST_EDGES, MOST_NODES, Node};
+use super::{Graph, Node};
 use crate::errors::{Errors, suggest};
 use crate::syntax::{Body, Marker, Setting, Workflow};
-use crate::text;
-
-/// Counts without taking lists apart, which could be very many.
-pub fn edge_count(workflow: &Workflow) -> usize {
-    let per_hop = workflow.chains.iter().flat_map(|chain| {
-        let targets = chain.hops.iter().map(|(_, stage)| stage.len());
-        let sources = [chain.first.len()].into_iter().chain(targets.clone());
-        sources.zip(targets).map(|(sources, targets)| sources.saturating_mul(targets))
-    });
-    per_hop.fold(0, usize::saturating_add)
-}
-
-pub fn check_size(workflow: &Workflow, errors: &mut Errors) -> bool {
-    let sizes =
-        [(workflow.nodes.len(), MOST_NODES, "nodes"), (edge_count(workflow), MOST_EDGES, "edges")];
-    let Some((count, limit, what)) = sizes.into_iter().find(|(count, limit, _)| count > limit)
-    else {
-        return true;
-    };
-    let fault =
-        format!("workflow `{}` has {count} {what}, and the limit is {limit}", workflow.name,);
-    let limits = "one workflow holds up to 2,048 nodes and 16,384 edges";
-    errors.on(
-        &workflow.name,
-        fault,
-        format!("{limits}; nest workflows with `node part() = workflow Part;`"),
-    );
-    false
-}
+use crate::{text, types};
 
 pub fn check_attributes(graph: &Graph<'_>, errors: &mut Errors) {
     let workflow = graph.syntax;
@@ -82,16 +54,13 @@ fn check_node(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
     let (syntax, attributes) = (node.syntax, &node.syntax.attributes);
     let subject = || format!("node `{}`", syntax.name);
 
-    for (name, span) in
-        [("timeout", span(&attributes.timeout)), ("catch_panic", span(&attributes.catch_panic))]
-    {
-        span.into_iter()
-            .for_each(|span| check_fails_with(workflow, &subject(), name, span, errors));
+    let retry = span(&attributes.retry).map(|span| ("retry", span));
+    let timeout = span(&attributes.timeout).map(|span| ("timeout", span));
+    let catch_panic = span(&attributes.catch_panic).map(|span| ("catch_panic", span));
+    for (name, span) in [timeout, catch_panic].into_iter().flatten() {
+        check_fails_with(workflow, &subject(), name, span, errors);
     }
-    let timers = [("retry", span(&attributes.retry)), ("timeout", span(&attributes.timeout))];
-    for (name, span) in
-        timers.into_iter().filter_map(|(name, span)| Some((name, span?))).chain(attributes.thread())
-    {
+    for (name, span) in [retry, timeout, attributes.thread()].into_iter().flatten() {
         check_tokio(name, span, errors);
     }
 
@@ -149,15 +118,15 @@ fn check_fails_with(
     if !workflow.has_error_type() {
         let error = if attribute == "timeout" { "TimedOut" } else { "Panicked" };
         let fault = format!("`{attribute}` can fail {subject}, but the workflow has no error type");
-        let output = text::compact(&workflow.output);
-        errors.at(
-            span,
-            fault,
+        let (name, output) = (&workflow.name, text::compact(&workflow.output));
+        let repair = if types::is_named_like_a_result(&workflow.output) {
             format!(
-                "return `Result<{output}, E>` from `{}`, where `E: From<{error}>`",
-                workflow.name
-            ),
-        );
+                "if `{output}` is an alias, write it out as `Result<T, E>`, where `E: From<{error}>`"
+            )
+        } else {
+            format!("return `Result<{output}, E>` from `{name}`, where `E: From<{error}>`")
+        };
+        errors.at(span, fault, repair);
     }
 }
 

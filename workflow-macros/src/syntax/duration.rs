@@ -38,12 +38,13 @@ impl Duration {
             other => return Ok(Self::Expression(other.to_token_stream())),
         };
         let Some(&(_, unit)) = UNITS.iter().find(|(name, _)| *name == unit) else {
-            let fault = match unit {
-                "" => "this duration has no unit".to_owned(),
-                _ => format!("unknown unit of time `{unit}`"),
+            let units = "the units are `ns`, `us`, `ms`, `s`, `min` and `h`";
+            let (fault, repair) = match unit {
+                "" => {
+                    ("this duration has no unit".to_owned(), format!("{units}, as in `{digits}s`"))
+                }
+                _ => (format!("unknown unit of time `{unit}`"), units.to_owned()),
             };
-            let repair =
-                format!("the units are `ns`, `us`, `ms`, `s`, `min` and `h`, as in `{digits}s`");
             return Err(error_on(expression, fault, repair));
         };
         let out_of_range = || {

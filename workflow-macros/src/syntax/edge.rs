@@ -76,6 +76,8 @@ fn parse_end(input: ParseStream<'_>, previous: Span) -> syn::Result<End> {
     if !input.peek(Ident) {
         let repair = if input.peek(Token![&]) {
             "remove the `&`: a port borrows when its type is a reference"
+        } else if input.peek(token::Paren) {
+            "a list takes brackets, `[a, b]`; to make a tuple of values, add a node"
         } else {
             FORM
         };

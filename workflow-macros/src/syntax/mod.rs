@@ -1,9 +1,11 @@
 //! From tokens to a tree. Bodies stay tokens, so that rustc and editors judge them.
 
 mod attributes;
+mod conditional;
 mod duration;
 mod edge;
 mod node;
+mod recovery;
 mod signature;
 mod workflow;
 
@@ -14,6 +16,7 @@ use syn::{Attribute, GenericParam, Generics, Ident, Member, Path, Token, Type, V
 use crate::errors::Errors;
 use crate::{text, types};
 pub use attributes::{NodeAttributes, Policy, Retry, Setting, WorkflowAttributes, doc_text};
+pub use conditional::resolve_cfg_attr;
 pub use duration::Duration;
 
 mod keyword {

@@ -24,6 +24,10 @@ pub fn parse_node(
     let attributes = NodeAttributes::read(attributes, errors);
     let ports = parse_parameters(input, &ident, Owner::Node(&name), errors)?;
     let output = parse_output(input, &ident, Owner::Node(&name), errors)?;
+    if input.peek(Token![where]) {
+        let fault = format!("node `{name}` cannot have a `where` clause");
+        return Err(error_at(input.span(), fault, "put the bounds on the workflow"));
+    }
     let body = parse_body(input, &ident)?;
     let is_flawed = errors.count() > earlier_errors || errors.is_full();
     Ok(Node { attributes, ident, name, ports, output, body, is_flawed })

@@ -50,6 +50,9 @@ pub fn parse_name(input: ParseStream<'_>, of: &str) -> syn::Result<Ident> {
         return input.parse();
     }
     let repair = match input.fork().call(Ident::parse_any) {
+        _ if input.peek(Token![self]) || input.peek(Token![&]) && input.peek2(Token![self]) => {
+            "there is no `self` here; pass it under another name, as in `app: &App`".to_owned()
+        }
         Ok(word) if word == "_" => "to leave it unused, begin its name with `_`".to_owned(),
         Ok(word) => format!("`{word}` is a keyword; choose another name"),
         Err(_) => "write one plain name here".to_owned(),

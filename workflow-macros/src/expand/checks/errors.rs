@@ -9,6 +9,7 @@ use super::{Wording, check, escaped};
 use crate::expand::{at, interface};
 use crate::graph::{Graph, Link};
 use crate::syntax::{Node, Workflow};
+use crate::types;
 
 /// The node's own `__error`, of `__kind`, as the workflow's.
 pub fn raised(workflow: &Workflow, node: &Node) -> TokenStream {
@@ -24,15 +25,25 @@ pub fn raised(workflow: &Workflow, node: &Node) -> TokenStream {
             ],
         }
     } else {
+        let [own, declared] =
+            [&node.output, &workflow.output].map(|ty| types::last_name(ty).map(|(name, _)| name));
+        let is_alias = own.is_some() && own == declared;
         let (workflow, output) = (&workflow.name, escaped(&workflow.output));
+        let repair = if is_alias {
+            format!(
+                "a workflow's output counts as a `Result` only under that name; write `{output}` out as `Result<_, {{Self}}>`"
+            )
+        } else {
+            format!(
+                "make `{workflow}` return `Result<{output}, {{Self}}>`, or handle the error in the node"
+            )
+        };
         Wording {
             message: format!(
                 "node `{name}` can fail with `{{Self}}`, but workflow `{workflow}` has no error type"
             ),
             label: "a node that returns a `Result` is fallible".to_owned(),
-            notes: vec![format!(
-                "make `{workflow}` return `Result<{output}, {{Self}}>`, or handle the error in the node"
-            )],
+            notes: vec![repair],
         }
     };
     let error = interface::error_type(workflow);

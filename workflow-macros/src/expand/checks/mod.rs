@@ -3,6 +3,7 @@
 //! Each check is a small local trait, whose `on_unimplemented` text names the nodes and ports.
 
 mod errors;
+mod mismatch;
 mod values;
 
 use proc_macro2::{Span, TokenStream};

@@ -4,73 +4,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
 
-use super::{Wording, check, escaped};
+use super::mismatch::mismatch;
+use super::{Wording, check};
 use crate::expand::at;
-use crate::graph::{Graph, Link, Source, Target, Wrapping};
-use crate::syntax::Marker;
+use crate::graph::{Graph, Link};
 use crate::types;
-
-fn mismatch(graph: &Graph<'_>, link: &Link<'_>, given: &str, taken: &str) -> Wording {
-    let (from, to) = (graph.source_text(link), graph.target_text(link.target));
-    let verb = if graph.carries_items(link) { "has items of type" } else { "gives" };
-    Wording {
-        message: format!("mismatched types: `{from}` {verb} `{given}`, but `{to}` takes `{taken}`"),
-        label: format!("expected `{taken}`, found `{given}`"),
-        notes: unread_wrapper(graph, link).into_iter().chain(read_wrapper(graph, link)).collect(),
-    }
-}
-
-/// Explains why the type that a port takes is only a part of the one that it declares.
-fn read_wrapper(graph: &Graph<'_>, link: &Link<'_>) -> Option<String> {
-    let meaning = match link.reading.wrapping {
-        Wrapping::Bare => return None,
-        Wrapping::Option => "the `Option` stands for a skip",
-        Wrapping::Result => "the `Result` stands for a failure",
-        Wrapping::OptionOfResult | Wrapping::ResultOfOption => {
-            "`Option` and `Result` stand for a skip and a failure"
-        }
-    };
-    let declared = graph.port(link.target).map(|port| &port.ty).or(graph.syntax.success_type())?;
-    let (declared, from) = (escaped(declared), graph.source_name(link.source));
-    Some(format!("in `{declared}`, {meaning} of `{from}`; the type of its value goes inside"))
-}
-
-/// Explains an `Option` or a `Result` that the user may have meant for a skip or a failure.
-fn unread_wrapper(graph: &Graph<'_>, link: &Link<'_>) -> Option<String> {
-    let (from, to) = (graph.source_name(link.source), graph.target_text(link.target));
-    let value = link.reading.value?;
-    let is_option = types::in_option(value).is_some();
-    let is_named_result =
-        types::arguments_of("Result", value).is_some() && link.target != Target::Return;
-    if !is_option && !is_named_result || graph.carries_items(link) {
-        return None;
-    }
-    let (wrapper, hazard) = if is_option { ("Option", "skip") } else { ("Result", "failure") };
-    let wrapping = link.reading.wrapping;
-    if if is_option { wrapping.accepts_skip() } else { wrapping.accepts_failure() } {
-        return None;
-    }
-    let reason = match link.source {
-        _ if graph.port(link.target).is_some_and(|port| port.is(Marker::Value)) => {
-            "it is marked `#[value]`".to_owned()
-        }
-        Source::Input(_) | Source::Key => format!("`{from}` is an input, which is always there"),
-        _ if is_option => format!(
-            "that takes `#[when(…)]`, `#[on_failure(skip)]` or `#[on_failure(ignore)]` on `{from}` or upstream"
-        ),
-        _ if !graph.syntax.has_error_type() => {
-            "that takes a workflow that returns a `Result`, and `#[on_failure(continue)]` upstream"
-                .to_owned()
-        }
-        _ if types::in_result(value).is_none() => {
-            "that takes the error type written out, as in `Result<T, E>`".to_owned()
-        }
-        _ => format!("that takes `#[on_failure(continue)]` on `{from}` or upstream"),
-    };
-    Some(format!(
-        "`{to}` can never see a {hazard}, so its `{wrapper}` is part of the value's type: {reason}"
-    ))
-}
 
 /// `value`, which must have the type `port`.
 pub fn fits(graph: &Graph<'_>, link: &Link<'_>, port: &Type, value: &TokenStream) -> TokenStream {
@@ -92,7 +30,8 @@ pub fn lends(
     reference: &TokenStream,
     given: &str,
 ) -> TokenStream {
-    let span = at(link.span);
+    // Without the `&`, the parentheses of `&(dyn A + B)` would be warned about.
+    let (span, pointee) = (at(link.span), types::peel(pointee));
     check(
         span,
         &mismatch(graph, link, given, "&{U}"),

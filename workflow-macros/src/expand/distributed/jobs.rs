@@ -215,7 +215,7 @@ impl Jobs<'_, '_, '_> {
     /// Statements that bind `__backoff`, and the cloners that the retry's closures need.
     fn retry(&self) -> TokenStream {
         let read = read_by_retry(self.state.graph, self.index);
-        let (cloners, _) = self.layers.copies(read.into_iter(), "attempt of `retry`");
+        let cloners = self.layers.cloners(read.into_iter(), "attempt of `retry`");
         let backoff = self.layers.backoff();
         quote!(let __backoff = #backoff; #cloners)
     }

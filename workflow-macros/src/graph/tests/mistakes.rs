@@ -55,6 +55,24 @@ fn in_edges() {
 }
 
 #[test]
+fn in_syntax_which_keeps_the_graph_from_being_judged() {
+    assert_errors(
+        |rest| format!("workflow W() {{ node sink(p: T) {{}} edge a -> sink; {rest} }}"),
+        &[
+            ("node a() {}", ""),
+            ("node a(x) {}", "expected `:` and the type of port `a.x`"),
+            ("node a(&self) {}", "there is no `self` here"),
+            ("node a() where T: Clone {}", "put the bounds on the workflow"),
+            ("node a() {}, node b() {}", "remove the comma"),
+            ("node a() {} return a;", "write `edge name -> return;`"),
+            ("node a() {} edge (a, a) -> return;", "a list takes brackets"),
+            ("#[retry(3, backoff: 1s)] node a() {}", "write `backoff = …`"),
+            ("#[timeout(5m)] node a() {}", "unknown unit of time `m`"),
+        ],
+    );
+}
+
+#[test]
 fn a_port_without_an_edge_is_excused_only_by_a_mistake_that_may_have_meant_it() {
     let count = |rest| {
         let workflow = format!(
@@ -83,6 +101,10 @@ fn in_the_output() {
         |rest| format!("workflow W() -> {rest} }}"),
         &[
             ("Result<(), E> {", ""),
+            (
+                "AppResult<T> { #[catch_panic] node a() {} edge a -> return;",
+                "if `AppResult<T>` is an alias",
+            ),
             (
                 "T { node b() {} node a() {} #[finally] node f() {} edge a => b;",
                 "add `edge b -> return;`",
@@ -169,6 +191,7 @@ fn in_durable_and_distributed_workflows() {
                 "#[distributed] workflow W(#[context] c: &'static T, x: &T, y: Cow<'static, str>) -> T { edge y -> return; }",
                 "",
             ),
+            ("#[durable] #[distributed] workflow W() {}", "`distributed` includes `durable`"),
             ("#[distributed] workflow W<'a>() {}", "cannot have a lifetime"),
             ("#[distributed] workflow W(#[context] c: &[&T]) {}", "a worker cannot keep `c`"),
             ("#[distributed] workflow W(x: &'static str) {}", "cannot be sent to a worker"),

@@ -7,7 +7,7 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Expr, Ident, LitInt, Meta, Token};
 
 use super::{Durable, Duration, Each, Policy, Retry};
-use crate::errors::{error_on, suggest};
+use crate::errors::{error_at, error_on, suggest};
 use crate::text;
 
 pub fn none(attribute: &Attribute) -> syn::Result<()> {
@@ -154,11 +154,7 @@ impl Options {
         let mut options = Self(Vec::new());
         while !input.is_empty() {
             let ident = input.call(Ident::parse_any).map_err(|error| {
-                crate::errors::error_at(
-                    error.span(),
-                    "expected an option",
-                    suggest("", "options", known),
-                )
+                error_at(error.span(), "expected an option", suggest("", "options", known))
             })?;
             let name = ident.to_string();
             if !known.contains(&&*name) {
@@ -167,6 +163,10 @@ impl Options {
             }
             if options.find(&name).is_some() {
                 return Err(error_on(ident, format!("`{name}` is given twice"), "keep one"));
+            }
+            if !input.is_empty() && !input.peek(Token![=]) && !input.peek(Token![,]) {
+                let fault = format!("expected `=` or `,` after `{name}`");
+                return Err(error_at(input.span(), fault, format!("write `{name} = …`")));
             }
             let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
             options.0.push((ident, value));

@@ -3,9 +3,8 @@
 mod arguments;
 
 use proc_macro2::{Span, TokenStream};
-use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta};
+use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta, parse_quote};
 
 use super::Duration;
 use crate::errors::{Errors, error_on, suggest};
@@ -111,7 +110,12 @@ impl WorkflowAttributes {
             "doc" => self.docs.push(attribute),
             "cfg" => self.scoped.push(attribute),
             _ if is_lint(&attribute) => self.scoped.push(attribute),
-            "cfg_attr" | "deprecated" => self.plain.push(attribute),
+            "deprecated" => {
+                // Its own functions have to name it.
+                self.scoped.push(parse_quote!(#[allow(deprecated)]));
+                self.plain.push(attribute);
+            }
+            "cfg_attr" => self.plain.push(attribute),
             name if name.contains("::") => self.plain.push(attribute),
             name if OF_NODES.contains(&name) => {
                 let fault = format!("`{name}` is not an attribute of workflows");
@@ -193,6 +197,11 @@ impl NodeAttributes {
     }
 }
 
+/// Whether it is this macro, and not rustc, that knows the attribute.
+pub fn is_ours(name: &str) -> bool {
+    OF_WORKFLOWS.contains(&name) || OF_NODES.contains(&name)
+}
+
 pub fn is_lint(attribute: &Attribute) -> bool {
     ["allow", "expect", "warn", "deny", "forbid"]
         .iter()
@@ -216,11 +225,11 @@ fn set<T>(
     read: fn(&Attribute) -> syn::Result<T>,
 ) -> syn::Result<()> {
     if setting.is_some() {
-        let name = attribute.path().to_token_stream();
-        let repair = if attribute.path().is_ident("when") {
-            "join the conditions with `&&`"
-        } else {
-            "keep one"
+        let name = text::compact(attribute.path());
+        let repair = match &*name {
+            "when" => "join the conditions with `&&`",
+            "durable" | "distributed" => "keep one; `distributed` includes `durable`",
+            _ => "keep one",
         };
         return Err(error_on(attribute, format!("`{name}` repeats an earlier attribute"), repair));
     }

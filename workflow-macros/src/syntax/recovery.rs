@@ -1,0 +1,85 @@
+//! Going on after a syntax error.
+
+use proc_macro2::{Group, TokenTree};
+use syn::parse::ParseStream;
+use syn::parse::discouraged::Speculative;
+use syn::{Attribute, Ident, Token, Visibility, token};
+
+use super::signature::{braces, parse_braces};
+use super::{Broken, keyword};
+use crate::errors::{error_at, nearest};
+
+/// The error for what begins neither a node nor an edge.
+pub fn unexpected_item(input: ParseStream<'_>) -> syn::Error {
+    let found =
+        input.fork().parse::<TokenTree>().map(|token| token.to_string()).unwrap_or_default();
+    let likely = nearest(&found, ["node", "edge"]).filter(|nearest| nearest.is_likely);
+    let repair = match &*found {
+        "async" | "fn" => "write `node name(…)`: the body of a node is async already".to_owned(),
+        "pub" => "remove `pub`: nodes are private to their workflow".to_owned(),
+        "return" => "write `edge name -> return;`".to_owned(),
+        "," => "remove the comma".to_owned(),
+        "let" | "use" | "const" | "static" | "struct" | "enum" | "type" | "workflow" => {
+            "a workflow holds only nodes and edges; move this out of it".to_owned()
+        }
+        _ if input.peek(token::Bracket)
+            || input.peek2(Token![->])
+            || input.peek2(Token![=>])
+            || input.peek2(Token![.]) =>
+        {
+            "begin the line with `edge`".to_owned()
+        }
+        _ => likely.map_or_else(
+            || "write `node name(port: Type) -> Output { … }` or `edge a -> b;`".to_owned(),
+            |nearest| format!("did you mean `{}`?", nearest.name),
+        ),
+    };
+    error_at(input.span(), "expected `node` or `edge`", repair)
+}
+
+/// Passes over an item that did not parse, and gives its body if it has one.
+pub fn skip_item(input: ParseStream<'_>) -> Option<Group> {
+    skip_attributes_and_visibility(input);
+    let _ = input.parse::<Token![async]>();
+    loop {
+        if let Some(body) = parse_braces(input) {
+            return Some(body);
+        }
+        let is_over = input.parse::<Token![;]>().is_ok() || input.parse::<TokenTree>().is_err();
+        let next_begins = input.peek(Token![#])
+            || (input.peek(keyword::node) || input.peek(keyword::edge)) && input.peek2(Ident);
+        if is_over || next_begins {
+            return None;
+        }
+    }
+}
+
+fn skip_attributes_and_visibility(input: ParseStream<'_>) -> Visibility {
+    let attempt = input.fork();
+    let visibility = attempt.call(Attribute::parse_outer).and_then(|_| attempt.parse());
+    visibility.inspect(|_| input.advance_to(&attempt)).unwrap_or(Visibility::Inherited)
+}
+
+/// Passes over all up to the next workflow.
+pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
+    let visibility = skip_attributes_and_visibility(input);
+    let _ = input.parse::<Token![async]>();
+    let lacks_keyword = input.peek2(token::Paren) || input.peek2(token::Brace);
+    if !lacks_keyword || input.peek(keyword::workflow) || !input.peek(Ident) {
+        let _ = input.parse::<TokenTree>();
+    }
+    let name = input.parse().ok();
+
+    let mut bodies = Vec::new();
+    loop {
+        let ahead = input.fork();
+        skip_attributes_and_visibility(&ahead);
+        if input.is_empty() || ahead.peek(keyword::workflow) && ahead.peek2(Ident) {
+            return Broken { error, visibility, name, bodies };
+        }
+        match parse_braces(input) {
+            Some(items) => bodies.extend(items.stream().into_iter().filter_map(braces)),
+            None => drop(input.parse::<TokenTree>()),
+        }
+    }
+}
