@@ -121,6 +121,32 @@ async fn an_error_is_shown_with_its_sources_even_if_a_port_took_it() {
     assert!(report.contains("failed: cold\n"), "{report}");
 }
 
+#[tokio::test]
+async fn an_error_that_is_its_own_source_is_shown_once() {
+    #[derive(Debug)]
+    struct Circular;
+
+    impl std::fmt::Display for Circular {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("round and round")
+        }
+    }
+
+    impl std::error::Error for Circular {
+        fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+            Some(self)
+        }
+    }
+
+    workflow! {
+        workflow Spin() -> Result<(), Circular> {
+            node turn() -> Result<(), Circular> { Err(Circular) }
+        }
+    }
+    let report = Spin::run_with(Options::new().timed()).await.to_string();
+    assert!(report.contains("failed: round and round\n"), "{report}");
+}
+
 #[tokio::test(start_paused = true)]
 async fn control_characters_in_an_error_stay_text() {
     let report = moderate(Options::new(), true, Some("a\x1b[2J\r\nb\u{9b}\x07")).await.to_string();

@@ -6,6 +6,9 @@ use std::error::Error;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::time::Duration;
 
+/// How many sources of an error are read, so that a chain of them that loops still ends.
+pub(crate) const MOST_SOURCES: usize = 255;
+
 type SourceOf<E> = fn(&E) -> Option<&(dyn Error + 'static)>;
 
 /// What the declaration shows about an error type that has no bounds.
@@ -30,7 +33,7 @@ impl<E> Lens<E> {
 
 /// An error's text, then that of each source which it does not quote already.
 fn with_sources(message: String, source: Option<&(dyn Error + 'static)>) -> String {
-    let sources = std::iter::successors(source, |&error| error.source());
+    let sources = std::iter::successors(source, |&error| error.source()).take(MOST_SOURCES);
     sources.map(ToString::to_string).fold(message, |message, source| {
         if message.contains(&source) { message } else { format!("{message}: {source}") }
     })

@@ -6,10 +6,7 @@ use std::iter::successors;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::error::Lens;
-
-/// How many messages are kept, so that a chain of sources that loops still ends.
-const LONGEST_CHAIN: usize = 256;
+use crate::error::{Lens, MOST_SOURCES};
 
 /// The messages of a recorded error and of its sources.
 ///
@@ -30,7 +27,7 @@ impl RecordedError {
     }
 
     fn chain(message: String, sources: impl Iterator<Item = String>) -> Self {
-        let sources = Vec::from_iter(sources.take(LONGEST_CHAIN - 1)).into_iter();
+        let sources = Vec::from_iter(sources.take(MOST_SOURCES)).into_iter();
         let source =
             sources.rfold(None, |source, message| Some(Box::new(Self { message, source })));
         Self { message, source }
