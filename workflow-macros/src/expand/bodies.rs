@@ -6,6 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::durable::is_durable;
 use super::{at, checks, generated, interface};
 use crate::syntax::{Body, Node, Workflow};
 use crate::text;
@@ -16,6 +17,7 @@ pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) ->
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (detached, ordinary): (Vec<_>, Vec<_>) =
         nodes.partition(|node| is_detached(workflow, node));
+    let function = |node| function(workflow, node);
     let (ordinary, detached) =
         (ordinary.into_iter().map(function), detached.into_iter().map(function));
     // A node's signature is dictated by the graph, and its name by nothing.
@@ -75,7 +77,7 @@ fn is_detached(workflow: &Workflow, node: &Node) -> bool {
     !workflow.mentions_generics(&quote!(#(#types)* #output #body))
 }
 
-fn function(node: &Node) -> TokenStream {
+fn function(workflow: &Workflow, node: &Node) -> TokenStream {
     let Node { attributes, ident, output, .. } = node;
     let (docs, plain) = (&attributes.docs, &attributes.plain);
     let is_blocking = attributes.blocking.is_some() && !matches!(node.body, Body::Workflow(_));
@@ -103,13 +105,26 @@ fn function(node: &Node) -> TokenStream {
             let call = if is_blocking { call } else { checks::awaited(node, path, &call) };
             quote_spanned!(span=> (#(#names: #types),*) -> #output { #call })
         }
-        Body::Workflow(path) => quote_spanned! {at(path.span())=>
-            (__link: __wf::Link, #(#names: #types),*) -> __wf::Option<#output> {
-                let __output = #path::__run_nested(__link, (#(#names,)*)).await?;
-                let __output: #output = __output;
-                __wf::Some(__output)
+        Body::Workflow(path) => {
+            let block = nested(workflow, node, path);
+            quote_spanned! {at(path.span())=>
+                (__link: __wf::Link, #(#names: #types),*) -> __wf::Option<#output> #block
             }
-        },
+        }
     };
     quote!(#(#docs)* #(#plain)* #keywords #ident #rest)
+}
+
+/// The block that runs `= workflow path`, given `__link` and the ports.
+pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream {
+    let (span, output) = (at(path.span()), &node.output);
+    let names = node.ports.iter().map(|port| generated(&port.ident));
+    // A durable workflow also names it as a type, and a wrong name should be one error. Elsewhere
+    // its generic arguments may be left to inference.
+    let inner = if is_durable(workflow) { quote_spanned!(span=> <#path>) } else { quote!(#path) };
+    quote_spanned! {span=> {
+        let __output = #inner::__run_nested(__link, (#(#names,)*)).await?;
+        let __output: #output = __output;
+        __wf::Some(__output)
+    }}
 }

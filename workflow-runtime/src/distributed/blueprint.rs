@@ -1,10 +1,9 @@
 //! What a back end must know of a workflow to run it without its types.
 
 use std::fmt::Write;
-use std::marker::PhantomData;
 
 use super::{Distributed, Job, Left};
-use crate::durable::{Gathers, Outline};
+use crate::durable::{Gathers, Nested, Outline};
 use crate::plan::{EdgePlan, Plan, Source};
 
 /// A `#[distributed]` workflow, beyond its [`Outline`].
@@ -24,18 +23,7 @@ pub struct NodeBlueprint {
     pub retry_reads_ports: bool,
 }
 
-/// A nested workflow as a value, so that one that is not distributed is reported once.
-pub struct Nested<W>(PhantomData<W>);
-
-impl<W> Nested<W> {
-    pub const NEW: Self = Self(PhantomData);
-}
-
 impl<W: Distributed> Nested<W> {
-    pub fn outline(self) -> &'static Outline {
-        W::outline()
-    }
-
     pub fn blueprint(self) -> &'static Blueprint {
         W::blueprint()
     }

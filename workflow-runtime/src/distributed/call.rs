@@ -10,10 +10,10 @@ use std::time::Duration;
 use super::reader::index_of;
 use super::request::Again;
 use super::{
-    Answering, Distributed, Encoded, Job, Left, Nested, Own, Ports, Reader, Reply, Request, Split,
-    Trouble, Wire, report,
+    Answering, Distributed, Encoded, Job, Left, Own, Ports, Reader, Reply, Request, Split, Trouble,
+    Wire, report,
 };
-use crate::durable::{CodecResult, ValueCodec};
+use crate::durable::{CodecResult, Nested, ValueCodec};
 use crate::error::{Panicked, TimedOut, panicked, timed_out};
 use crate::executor::{Signal, Turn};
 use crate::task::{Advice, Backoff, Exit, Task};

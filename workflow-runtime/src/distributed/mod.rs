@@ -14,7 +14,7 @@ mod wire;
 
 use std::pin::Pin;
 
-pub use blueprint::{Blueprint, Nested, NodeBlueprint};
+pub use blueprint::{Blueprint, NodeBlueprint};
 pub use call::{Answer, Call, Host, Serve, Splitter};
 pub use outcome::{Halt, Outcome, Start, Verdict};
 pub use reader::Reader;

@@ -9,7 +9,7 @@ use super::receive::{self, Stage};
 use super::{holder, inner, option, wires};
 use crate::expand::state::State;
 use crate::expand::tasks::{self, Layers};
-use crate::expand::{at, checks};
+use crate::expand::{at, checks, durable};
 use crate::graph::{Graph, Node};
 use crate::text;
 
@@ -174,7 +174,7 @@ impl Jobs<'_, '_, '_> {
         let span = at(inner.span());
         let descend = quote_spanned!(span=> __call.descend(__inner, #tuple));
         let enter = quote_spanned!(span=> __call.enter(__inner, #tuple, __timeout));
-        let nested = wires::nested(self.node.syntax, inner);
+        let nested = durable::nested(self.state.graph.syntax, self.node.syntax, inner);
         quote! {
             let __inner = #nested;
             if let __wf::Some(__far::Job::Leave(__left)) = __call.job() {

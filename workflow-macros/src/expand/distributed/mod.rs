@@ -10,12 +10,12 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Index, Path, Type};
 
 use super::state::State;
-use super::{at, interface, ports};
+use super::{at, durable, interface, ports};
 use crate::graph::{Graph, Source};
 use crate::syntax::Body;
 use crate::types;
 pub use once::{declare, with_shared_checks};
-pub use wires::{input_wire, nested};
+pub use wires::input_wire;
 
 pub fn expand(state: &State<'_, '_>) -> TokenStream {
     let (graph, workflow) = (state.graph, state.graph.syntax);
@@ -176,8 +176,8 @@ fn blueprint(graph: &Graph<'_>) -> TokenStream {
     }));
     let nodes = graph.nodes.iter().enumerate().map(|(index, node)| {
         let nested = option(inner(&node.syntax.body).map(|inner| {
-            let inner = nested(node.syntax, inner);
-            quote!(|| __far::Nested::blueprint(#inner))
+            let inner = durable::nested(graph.syntax, node.syntax, inner);
+            quote!(|| __wf::durable::Nested::blueprint(#inner))
         }));
         let heirs = graph
             .incoming(index)

@@ -2,14 +2,13 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::Path;
 use syn::spanned::Spanned;
 
 use super::pointee;
-use crate::expand::checks::{Wording, check, escaped};
+use crate::expand::checks::{Wording, check};
 use crate::expand::{at, durable, outputs};
 use crate::graph::{Graph, Link, Source};
-use crate::syntax::{Node, Parameter};
+use crate::syntax::Parameter;
 
 /// The function that gives the wire of an input.
 pub fn of_input(input: usize) -> Ident {
@@ -82,33 +81,6 @@ fn sent(span: Span, subject: &str, repair: &str, wire: &TokenStream) -> TokenStr
     check(at(span), &wording, &declaration, &blanket, wire)
 }
 
-/// The workflow that `node` runs, as a `Nested`.
-pub fn nested(node: &Node, path: &Path) -> TokenStream {
-    let (name, inner, span) = (&node.name, escaped(path), at(path.span()));
-    let wording = Wording {
-        message: format!(
-            "node `{name}` of a distributed workflow runs `{inner}`, which is not distributed"
-        ),
-        label: "its nodes could not be sent to workers".to_owned(),
-        notes: vec![format!(
-            "mark `{inner}` as `#[distributed]`, or call `{inner}::run` in a body to run all of it on one worker"
-        )],
-    };
-    let declaration = quote! {
-        trait __Nests<Inner, Impl> {
-            fn nested() -> __wf::distributed::Nested<Inner> { __wf::distributed::Nested::NEW }
-        }
-    };
-    // With two impls to choose from, a failure leaves `Inner` unknown and its uses silent.
-    let blanket = quote! {
-        impl<W: __wf::distributed::Distributed> __Nests<W, ()> for W {}
-        #[diagnostic::do_not_recommend]
-        impl<W: __wf::Decoy> __Nests<(), __wf::bool> for W {}
-    };
-    let value = quote_spanned!(span=> <#path as __Nests<_, _>>::nested());
-    check(span, &wording, &declaration, &blanket, &value)
-}
-
 /// The function that gives the codec of a node's value or, for an `each`, of an item's.
 pub fn of_node(node: usize) -> Ident {
     format_ident!("__codec{node}")
@@ -131,10 +103,6 @@ pub fn of_nodes(graph: &Graph<'_>) -> TokenStream {
 
 /// How the node's value is put together from what its attempts gave.
 pub fn form(graph: &Graph<'_>, node: usize) -> TokenStream {
-    let codec = of_node(node);
-    match &graph.nodes[node].syntax.attributes.each {
-        None => quote!(#codec().whole()),
-        Some(each) if each.value.keeps_going => quote!(#codec().results()),
-        Some(_) => quote!(#codec().values()),
-    }
+    let (codec, form) = (of_node(node), durable::form(graph.nodes[node].syntax));
+    quote!(#codec().#form())
 }

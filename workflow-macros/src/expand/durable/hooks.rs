@@ -40,12 +40,16 @@ pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
 
 /// Wraps the whole task of a node.
 pub fn node(workflow: &Workflow, node: &Node, task: TokenStream) -> TokenStream {
-    let form = match &node.attributes.each {
+    recorded(workflow, &form(node), task)
+}
+
+/// The method of a `ValueCodec` that says how the node's value is made of what its attempts gave.
+pub fn form(node: &Node) -> TokenStream {
+    match &node.attributes.each {
         Some(each) if each.value.keeps_going => quote!(results),
         Some(_) => quote!(values),
         None => quote!(whole),
-    };
-    recorded(workflow, &form, task)
+    }
 }
 
 /// Wraps the task of one item, and gives its `ports` the item's key.

@@ -1,6 +1,7 @@
 //! `#[durable]`: the outline of a workflow, and `run_durable`.
 
 mod hooks;
+mod nested;
 mod rules;
 
 use proc_macro2::TokenStream;
@@ -9,8 +10,9 @@ use quote::quote;
 use super::{generated, interface};
 use crate::syntax::{Body, Marker, Workflow};
 use crate::text;
-pub use hooks::{condition, item, node, options, prelude};
-use rules::{error_codec, input, nested_outline};
+pub use hooks::{condition, form, item, node, options, prelude};
+pub use nested::nested;
+use rules::{error_codec, input};
 pub use rules::{ordered, value_codec};
 
 pub fn is_durable(workflow: &Workflow) -> bool {
@@ -51,7 +53,10 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
             }
         }
     });
+    let witnesses = nested::witnesses(workflow);
     quote! {
+        #witnesses
+
         #[allow(deprecated)]
         impl #parameters __wf::durable::Durable for #name #arguments #where_clause {
             fn outline() -> &'static __wf::durable::Outline {
@@ -89,8 +94,8 @@ fn outline(workflow: &Workflow) -> TokenStream {
         };
         let nested = match &node.body {
             Body::Workflow(path) => {
-                let outline = nested_outline(workflow, node, path);
-                quote!(Some(|| #outline))
+                let inner = nested(workflow, node, path);
+                quote!(Some(|| __wf::durable::Nested::outline(#inner)))
             }
             _ => quote!(None),
         };

@@ -2,11 +2,10 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::Path;
 use syn::spanned::Spanned;
 
 use super::is_durable;
-use crate::expand::checks::{Wording, check, escaped};
+use crate::expand::checks::{Wording, check};
 use crate::expand::outputs::Output;
 use crate::expand::{at, distributed, generated, interface};
 use crate::graph::{Graph, Link};
@@ -40,38 +39,6 @@ pub fn value_codec(node: &Node) -> TokenStream {
             }
         },
         &quote_spanned!(span=> __Records::codec()),
-    )
-}
-
-pub fn nested_outline(workflow: &Workflow, node: &Node, path: &Path) -> TokenStream {
-    if workflow.is_distributed() {
-        let inner = distributed::nested(node, path);
-        return quote!(__wf::distributed::Nested::outline(#inner));
-    }
-    let (name, inner, span) = (&node.name, escaped(path), at(path.span()));
-    let wording = Wording {
-        message: format!(
-            "node `{name}` of a durable workflow runs `{inner}`, which is not durable"
-        ),
-        label: "its nodes could not be recorded".to_owned(),
-        notes: vec![format!(
-            "mark `{inner}` as `#[durable]`, or call `{inner}::run` in a body to record only its output"
-        )],
-    };
-    check(
-        span,
-        &wording,
-        &quote!(
-            trait __Nests {
-                fn outline() -> &'static __wf::durable::Outline;
-            }
-        ),
-        &quote! {
-            impl<W: __wf::durable::Durable> __Nests for W {
-                fn outline() -> &'static __wf::durable::Outline { <W as __wf::durable::Durable>::outline() }
-            }
-        },
-        &quote_spanned!(span=> <#path as __Nests>::outline()),
     )
 }
 
