@@ -51,6 +51,7 @@ impl Client {
     }
 
     /// Uses a client of Temporal's SDK, set up with certificates, an API key or a payload codec.
+    #[must_use]
     pub fn from_sdk(client: temporalio_client::Client, queue: &str) -> Self {
         Self { sdk: client, queue: queue.to_owned(), patience: Duration::from_secs(30) }
     }

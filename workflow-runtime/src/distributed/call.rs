@@ -8,7 +8,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::reader::index_of;
-use super::request::Again;
+use super::reply::Again;
 use super::{
     Answering, Distributed, Encoded, Job, Left, Own, Ports, Reader, Reply, Request, Split, Trouble,
     Wire, report,

@@ -1,13 +1,12 @@
-//! What a run asks of workers, and what they reply. Histories store these, so they are frozen.
+//! What a run asks of workers. Histories store these, so they are frozen.
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, Trouble};
-use crate::task::{Advice, Backoff};
+use super::Outcome;
+use crate::durable::Unit;
 
 /// The inputs of a run that are not contexts, by name, in the codec's text.
 pub type Inputs = BTreeMap<String, String>;
@@ -109,34 +108,31 @@ pub struct Request {
 impl Request {
     /// As messages name it.
     pub fn subject(&self) -> String {
-        let path = self.outer().join("/");
-        let node =
-            if path.is_empty() { self.node.clone() } else { format!("{path}/{}", self.node) };
-        match (&self.job, self.item) {
-            (Job::Deadline, _) if path.is_empty() => "the workflow's `timeout`".to_owned(),
-            (Job::Deadline, _) => format!("the `timeout` of the workflow in node `{path}`"),
-            (_, Some(item)) => format!("item {item} of node `{node}`"),
-            (_, None) => format!("node `{node}`"),
+        let (scope, node) = (self.scope(), &self.node);
+        match (&self.job, self.item, scope.strip_suffix('/')) {
+            (Job::Deadline, _, None) => "the workflow's `timeout`".to_owned(),
+            (Job::Deadline, _, Some(outer)) => {
+                format!("the `timeout` of the workflow in node `{outer}`")
+            }
+            (_, Some(item), _) => format!("item {item} of node `{scope}{node}`"),
+            (_, None, _) => format!("node `{scope}{node}`"),
         }
     }
 
     /// The node with its item, as `fetch` or `fetch[3]`.
     pub fn unit(&self) -> String {
-        unit(&self.node, self.item)
+        Unit(&self.node, self.item).to_string()
     }
 
     pub(super) fn idempotency_key(&self) -> String {
-        let path = [self.outer(), vec![self.unit()]].concat();
-        format!("{}:{}", self.route.run, path.join("/"))
+        format!("{}:{}{}", self.route.run, self.scope(), self.unit())
     }
 
-    fn outer(&self) -> Vec<String> {
-        self.route.path.iter().map(|hop| unit(&hop.node, hop.item)).collect()
+    /// Empty, or a path such as `outer[3]/`.
+    fn scope(&self) -> String {
+        let hops = self.route.path.iter();
+        hops.fold(String::new(), |outer, hop| Unit(&hop.node, hop.item).scope_in(&outer))
     }
-}
-
-fn unit(node: &str, item: Option<usize>) -> String {
-    item.map_or_else(|| node.to_owned(), |item| format!("{node}[{item}]"))
 }
 
 /// Everything that takes the user's code.
@@ -172,68 +168,5 @@ impl Job {
             Self::Leave(_) => ":leave",
         };
         format!("{node}{suffix}")
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Reply {
-    Deadline(Duration),
-    /// The `when` is false.
-    Skip,
-    /// The `when` is true.
-    Run,
-    Split(Split),
-    Entered {
-        inputs: Inputs,
-        timeout: Option<Duration>,
-    },
-    Value(String),
-    Failed {
-        error: String,
-        /// `None` if the error is not worth another attempt, or the node has no `retry`.
-        retry: Option<Again>,
-    },
-    Cancelled,
-    Trouble(Trouble),
-}
-
-/// An `each`, ready to run.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Split {
-    pub items: Vec<String>,
-    pub limit: NonZero<usize>,
-    /// What every item gets besides.
-    pub shared: Ports,
-}
-
-/// A `retry`'s settings and its advice on one error. Since they come from a worker, they may be
-/// changed under a run.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Again {
-    retries: u32,
-    backoff: Duration,
-    max_backoff: Duration,
-    jitter: bool,
-    within: Option<Duration>,
-    delay: Option<Duration>,
-}
-
-impl Again {
-    pub(super) fn new(settings: Backoff, advice: Advice) -> Option<Self> {
-        let Backoff { retries, backoff, max_backoff, jitter, within } = settings;
-        let delay = match advice {
-            Advice::Retry => None,
-            Advice::RetryAfter(delay) => Some(delay),
-            Advice::GiveUp => return None,
-        };
-        let within = (within < Duration::MAX).then_some(within);
-        (retries > 0).then_some(Self { retries, backoff, max_backoff, jitter, within, delay })
-    }
-
-    pub fn into_parts(self) -> (Backoff, Advice) {
-        let Self { retries, backoff, max_backoff, jitter, within, delay } = self;
-        let within = within.unwrap_or(Duration::MAX);
-        let advice = delay.map_or(Advice::Retry, Advice::RetryAfter);
-        (Backoff { retries, backoff, max_backoff, jitter, within }, advice)
     }
 }

@@ -18,10 +18,8 @@ pub use form::{Form, Stored, ValueCodec};
 pub use nested::{Nested, Witnessed};
 pub use outline::{Durable, Gathers, NodeOutline, Outline};
 pub use recorded_error::RecordedError;
-pub(crate) use scope::Scope;
-#[cfg(feature = "journal")]
-pub(crate) use scope::Unit;
 pub use scope::{Keys, with_keys};
+pub(crate) use scope::{Scope, Unit};
 pub use serde::Serialize;
 pub use serde::de::DeserializeOwned;
 pub use std::iter::DoubleEndedIterator;

@@ -9,6 +9,13 @@ use crate::options::Options;
 /// A node, or one item of it: `fetch` or `fetch[3]`.
 pub(crate) struct Unit<'a>(pub &'a str, pub Option<usize>);
 
+impl Unit<'_> {
+    /// The scope of the run that is nested in it, such as `outer/fetch[3]/` in the scope `outer/`.
+    pub fn scope_in(&self, outer: &str) -> String {
+        format!("{outer}{self}/")
+    }
+}
+
 impl Display for Unit<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -34,7 +41,7 @@ impl Scope {
         let scope = turn.scope.as_mut()?;
         let unit = Unit(turn.plan.nodes[turn.node].name, turn.item);
         Some(Box::new(Self {
-            key_prefix: format!("{}{unit}/", scope.key_prefix),
+            key_prefix: unit.scope_in(&scope.key_prefix),
             #[cfg(feature = "journal")]
             log: scope.log.as_mut().map(|log| log.enter(turn.node, turn.item, turn.attempt)),
         }))

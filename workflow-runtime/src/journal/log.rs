@@ -94,7 +94,7 @@ impl Log {
     pub fn enter(&mut self, node: usize, item: Option<usize>, attempt: u32) -> Self {
         let (details, name) = (&self.outline.nodes[node], self.name(node));
         let outline = details.nested.expect("the outline names every nested workflow")();
-        let scope = Arc::<str>::from(format!("{}{}/", self.scope, Unit(name, item)));
+        let scope = Arc::<str>::from(Unit(name, item).scope_in(&self.scope));
         let log = &mut self.nodes[node];
         log.aborted.remove(&item);
         let history = log.past.nested.remove(&item).unwrap_or_else(|| {

@@ -7,8 +7,10 @@
 //! `recorded` wraps each node's task, `log` is what one run (nested or not) knows and writes,
 //! `session` is what all of those share, and `store` is the file.
 
+mod claim;
 mod history;
 mod info;
+mod inspect;
 mod log;
 mod recorded;
 mod rerun;
@@ -24,7 +26,8 @@ use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 
-pub use info::{Inspection, Recording, RunInfo, RunState, inspect};
+pub use info::{RunInfo, RunState};
+pub use inspect::{Inspection, Recording, inspect};
 pub(crate) use log::Log;
 pub use recorded::recorded;
 pub use run::run_durable;
@@ -96,7 +99,7 @@ impl Journal {
     ///
     /// `NotFound` if there is no such run or node; `Codec` if the value is no `T`.
     pub fn value<T: DeserializeOwned>(&self, id: &str, node: &str) -> Result<Option<T>> {
-        let text = self.store().read(|file| info::value(file, id, node))?;
+        let text = self.store().read(|file| inspect::value(file, id, node))?;
         text.as_deref().map(decode).transpose().map_err(|why| {
             let message = format!("the value of `{node}` in run {id:?} does not decode: {why}");
             durable_error(DurableErrorKind::Codec, message)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Result;
 use super::history::{History, NodeHistory, Outcome};
-use super::info::no_such_node;
+use super::inspect::no_such_node;
 use super::shape::{Level, Shape};
 use super::store::{File, Run};
 use crate::durable::{DurableErrorKind, Unit, durable_error};
@@ -62,7 +62,7 @@ impl Eraser<'_> {
             let mut units = BTreeSet::from_iter(lost.map(|(&item, _)| item));
             for (&item, inner) in &node.nested {
                 let has_succeeded = node.outcome(item) == Some(Outcome::Succeeded);
-                if self.failures(inner, &nested(scope, name, item), has_succeeded)? {
+                if self.failures(inner, &Unit(name, item).scope_in(scope), has_succeeded)? {
                     units.insert(item);
                 }
             }
@@ -85,12 +85,12 @@ impl Eraser<'_> {
         if !rest.is_empty() {
             let runs = history.nodes.get(*name).into_iter().flat_map(|node| &node.nested);
             for (&index, inner) in runs.filter(|(index, _)| item.is_none() || *index == item) {
-                self.path(inner, &nested(scope, name, index), rest)?;
+                self.path(inner, &Unit(name, index).scope_in(scope), rest)?;
                 self.outcomes(scope, name, [index])?;
             }
             self.outcomes(scope, name, [])?;
         } else if item.is_some() {
-            self.file.forget_scope(self.run, &nested(scope, name, *item))?;
+            self.file.forget_scope(self.run, &Unit(name, *item).scope_in(scope))?;
             self.outcomes(scope, name, [*item])?;
         } else {
             self.file.forget_node(self.run, scope, name)?;
@@ -148,7 +148,7 @@ impl Eraser<'_> {
             None => {}
         }
         for (&item, inner) in node.nested.iter().filter(|(_, inner)| inner.stop.is_some()) {
-            let scope = nested(scope, name, item);
+            let scope = Unit(name, item).scope_in(scope);
             let has_outcome = node.outcome(item).is_some_and(Outcome::is_own);
             if let Some(level) = self.shape.level(&scope).filter(|_| !has_outcome) {
                 self.end(inner, &scope, level)?;
@@ -156,8 +156,4 @@ impl Eraser<'_> {
         }
         Ok(())
     }
-}
-
-fn nested(scope: &str, node: &str, item: Option<usize>) -> String {
-    format!("{scope}{}/", Unit(node, item))
 }

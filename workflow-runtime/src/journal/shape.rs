@@ -102,7 +102,7 @@ impl Shape {
             if units.peek().is_none() {
                 return Some((scope, node, item));
             }
-            scope = format!("{scope}{}/", Unit(name, item));
+            scope = Unit(name, item).scope_in(&scope);
         }
     }
 
@@ -133,7 +133,7 @@ impl Shape {
 
     fn nested_fit(&self, new: &Self, node: &NodeHistory, path: &str) -> Result<(), String> {
         node.nested.iter().try_for_each(|(&item, history)| {
-            self.fits(new, history, &format!("{}/", Unit(path, item)))
+            self.fits(new, history, &Unit(path, item).scope_in(""))
         })
     }
 }

@@ -31,11 +31,11 @@ impl Caller {
             self.admit(Cost { steps: 1, bytes: message.len() }, abort).await?;
             let activity = UntypedActivity::new(request.job.activity_type(&request.node));
             let (input, options) = (message.clone().into_raw(), self.options(abort));
-            let outcome = link.context.execute_activity(activity, input, options).await;
+            let ended = link.context.execute_activity(activity, input, options).await;
             link.gate.leave();
 
-            match outcome.as_ref().map_or_else(Outcome::of, |raw| Outcome::Replied(&raw.payloads)) {
-                Outcome::Replied(reply) => {
+            match ended.as_ref().map_or_else(Fate::of, |raw| Fate::Replied(&raw.payloads)) {
+                Fate::Replied(reply) => {
                     return match link.read(reply)? {
                         // The worker had yet to hear of the stop, which would have dropped the node.
                         _ if abort.is_cancelled() => Err(Interrupted::Aborted),
@@ -44,13 +44,13 @@ impl Caller {
                     };
                 }
                 _ if abort.is_cancelled() => return Err(Interrupted::Aborted),
-                Outcome::WorkerLeft => {}
-                Outcome::WorkerDied => self.count_death()?,
-                Outcome::NotServed => {
+                Fate::WorkerLeft => {}
+                Fate::WorkerDied => self.count_death()?,
+                Fate::NotServed => {
                     link.timer(pause, abort.clone()).await;
                     pause = (pause * 2).min(Duration::from_secs(30));
                 }
-                Outcome::Other(why) => {
+                Fate::Other(why) => {
                     Err(Trouble::backend(format!("{} was cut short: {why}", self.subject)))?;
                 }
             }
@@ -80,7 +80,7 @@ impl Caller {
 }
 
 /// What came of an activity.
-enum Outcome<'a> {
+enum Fate<'a> {
     Replied(&'a [Payload]),
     WorkerDied,
     WorkerLeft,
@@ -89,7 +89,7 @@ enum Outcome<'a> {
     Other(String),
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> Fate<'a> {
     fn of(error: &'a ActivityExecutionError) -> Self {
         match error.cause() {
             Some(IncomingError::Timeout(_)) => Self::WorkerDied,

@@ -4,7 +4,8 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{backend, beside};
+use super::beside;
+use super::trouble::backend;
 use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::Result;
 

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{InFile, backend, beside, damaged, foreign};
+use super::beside;
+use super::trouble::{InFile, backend, damaged, foreign};
 use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::Result;
 

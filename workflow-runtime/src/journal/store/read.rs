@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use rusqlite::{Params, Row, params};
 
+use super::File;
 use super::columns::{Item, Ron, Time, Word};
-use super::{File, InFile};
+use super::trouble::InFile;
 use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::history::{History, Outcome, Record, RecordedEnding};
 use crate::journal::shape::Shape;

@@ -6,8 +6,9 @@ use std::time::SystemTime;
 
 use rusqlite::{Params, params};
 
+use super::File;
 use super::columns::{Item, Ron, Time, Word};
-use super::{File, InFile, backend};
+use super::trouble::{InFile, backend};
 use crate::journal::history::{Outcome, RecordedEnding, RecordedStop};
 use crate::journal::shape::Shape;
 use crate::journal::{Result, RunState};
@@ -72,20 +73,22 @@ impl File<'_> {
     fn apply_one(&self, run: i64, write: &Write) -> Result<()> {
         match write {
             Write::Begin { inputs, .. } => inputs.iter().try_for_each(|(name, value)| {
-                self.execute("INSERT INTO inputs VALUES (?, ?, ?)", params![run, name, value])
+                let sql = "INSERT INTO inputs (run, name, value) VALUES (?, ?, ?)";
+                self.execute(sql, params![run, name, value])
             }),
             Write::Resume(shape) => self.execute(
                 "UPDATE runs SET graph = ?, resumed_at = ? WHERE run = ?",
                 params![Ron(shape), now(), run],
             ),
             Write::Scope(scope, stop) => self.execute(
-                "REPLACE INTO scopes VALUES (?, ?, ?)",
+                "REPLACE INTO scopes (run, scope, stop) VALUES (?, ?, ?)",
                 params![run, scope, stop.as_ref().map(Ron)],
             ),
             Write::ForgetScope(scope) => self.forget_scope(run, scope),
             // It replaces at most a status that was derived from a graph that has changed since.
             Write::Outcome { scope, node, item, outcome, text, message } => self.execute(
-                "REPLACE INTO outcomes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                "REPLACE INTO outcomes (run, scope, node, item, outcome, message, value)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
                 params![run, scope, node, Item(*item), Word(*outcome), message, text],
             ),
             Write::End(state, ending) => self.execute(

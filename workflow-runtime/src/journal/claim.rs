@@ -1,0 +1,126 @@
+//! Taking an id: its lock, its past, and whether that fits the call.
+
+use std::collections::BTreeMap;
+use std::future::poll_fn;
+use std::sync::Arc;
+
+use super::Result;
+use super::history::{History, RecordedEnding};
+use super::session::Session;
+use super::shape::Shape;
+use super::store::{File, LARGEST_VALUE, RunLock, Store, Write, offload, too_large};
+use crate::durable::{CodecResult, DurableError, DurableErrorKind, Inputs, Outline, durable_error};
+
+pub(super) fn mismatch(id: &str, why: &str) -> DurableError {
+    durable_error(DurableErrorKind::Mismatch, format!("run {id:?} {why}"))
+}
+
+/// The right to execute a run.
+pub(super) struct Claim {
+    store: Arc<Store>,
+    pub session: Arc<Session>,
+    /// A run that has ended is only read, which any number of callers may do at once.
+    _lock: Option<RunLock>,
+}
+
+/// What the journal held when the run was claimed.
+pub(super) struct Past {
+    pub nonce: String,
+    pub history: History,
+    pub ending: Option<RecordedEnding>,
+}
+
+impl Claim {
+    pub async fn take(
+        store: &Arc<Store>,
+        id: &str,
+        outline: &'static Outline,
+        inputs: Inputs,
+    ) -> Result<(Self, Past)> {
+        let inputs = check_inputs(id, inputs)?;
+        // Here and not on the other thread, so that dropping this future frees the id at once.
+        let lock = store.lock_run(id);
+        let (reader, owned_id, refusal) =
+            (Arc::clone(store), id.to_owned(), lock.as_ref().err().cloned());
+        let (past, begin) = offload(move || {
+            reader.read(|file| load(file, &owned_id, Shape::of(outline), inputs, refusal))
+        })
+        .await?;
+
+        let session = Session::new(Arc::clone(store), id);
+        let claim = Self {
+            store: Arc::clone(store),
+            session,
+            _lock: lock.ok().filter(|_| begin.is_some()),
+        };
+        if let Some(begin) = begin {
+            // Also on a resume, so that no node runs whose outcome the file would refuse.
+            claim.session.stage(begin);
+            claim.flush().await;
+        }
+        claim.session.trouble().map_or(Ok((claim, past)), Err)
+    }
+
+    pub async fn flush(&self) {
+        let (session, last) = (&self.session, self.session.issued());
+        poll_fn(|cx| session.drive(cx.waker(), || session.poll_commit(last, cx.waker()))).await;
+    }
+}
+
+impl Drop for Claim {
+    /// A run that is dropped during a commit waits for it: the next owner has to see it whole.
+    fn drop(&mut self) {
+        if self.session.is_writing() {
+            self.store.commit_queued();
+        }
+    }
+}
+
+fn check_inputs(id: &str, inputs: Inputs) -> Result<BTreeMap<String, String>> {
+    let check = |(name, text): (&str, CodecResult<String>)| {
+        let (kind, why) = match text {
+            Ok(text) if text.len() <= LARGEST_VALUE => return Ok((name.to_owned(), text)),
+            Ok(text) => (DurableErrorKind::TooLarge, too_large(text.len())),
+            Err(why) => (DurableErrorKind::Codec, format!("does not encode: {why}")),
+        };
+        Err(durable_error(kind, format!("run {id:?}: the input `{name}` {why}")))
+    };
+    inputs.into_iter().map(check).collect()
+}
+
+/// Gives the run's past, and the write that begins or resumes it, unless it has ended.
+fn load(
+    file: &File<'_>,
+    id: &str,
+    shape: Shape,
+    inputs: BTreeMap<String, String>,
+    no_lock: Option<DurableError>,
+) -> Result<(Past, Option<Write>)> {
+    let run = file.find_run(id)?;
+    if let Some(trouble) = no_lock.filter(|_| run.as_ref().is_none_or(|run| run.ending.is_none())) {
+        return Err(trouble);
+    }
+    let Some(run) = run else {
+        let past = Past { nonce: file.nonce()?, history: History::default(), ending: None };
+        let nonce = past.nonce.clone();
+        return Ok((past, Some(Write::Begin { nonce, shape, inputs })));
+    };
+    let history = file.history(run.number, true)?;
+    run.shape.fits(&shape, &history, "").map_err(|why| mismatch(id, &why))?;
+    let known = file.inputs(run.number)?;
+    for name in known.keys().chain(inputs.keys()) {
+        let why = match (known.get(name), inputs.get(name)) {
+            (known, given) if known == given => continue,
+            (Some(_), Some(_)) => format!("began with another value of the input `{name}`"),
+            (Some(_), None) => format!("began with the input `{name}`, which is gone"),
+            (None, _) => format!("began without the input `{name}`"),
+        };
+        return Err(mismatch(id, &why));
+    }
+    let [old, new] = [&run.shape, &shape].map(|shape| shape.level("").map(|level| &level.output));
+    if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
+        return Err(mismatch(id, "has ended, with another edge to `return`"));
+    }
+    let resume = run.ending.is_none().then_some(Write::Resume(shape));
+    Ok((Past { nonce: run.nonce, history, ending: run.ending }, resume))
+}

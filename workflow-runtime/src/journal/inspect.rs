@@ -1,0 +1,111 @@
+//! The records of one run, for a reader that lacks their types.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::history::{Cause, History, Outcome};
+use super::shape::Shape;
+use super::store::File;
+use super::{Journal, Result, RunInfo};
+use crate::durable::{DurableError, DurableErrorKind, Gathers, Unit, durable_error};
+use crate::report::Status;
+
+/// All that is recorded of a run.
+pub struct Inspection {
+    pub info: RunInfo,
+    pub inputs: BTreeMap<String, String>,
+    /// Why the run has no output, or will have none.
+    pub cause: Option<String>,
+    /// In the order of their declaration; each node is followed by its items and nested nodes.
+    pub recordings: Vec<Recording>,
+}
+
+/// A node or an item.
+pub struct Recording {
+    pub path: String,
+    /// `None` until it has settled.
+    pub status: Option<Status>,
+    /// In RON. An `each` has none but those of its items.
+    pub value: Option<String>,
+    /// The messages of its error, or the error in RON if it has none.
+    pub error: Option<String>,
+}
+
+/// For the command line.
+pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
+    journal.store().read(|file| {
+        let run = file.run(id)?;
+        let history = file.history(run.number, true)?;
+        let mut lister = Lister {
+            shape: &run.shape,
+            messages: file.messages(run.number)?,
+            recordings: Vec::new(),
+        };
+        let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
+        lister.list(history, "");
+        let cause = run.ending.map_or(stopped, |ending| ending.cause).map(|cause| match cause {
+            Cause::Failed(node) => format!("`{node}` failed"),
+            Cause::TimedOut(limit) => format!("timed out after {limit:?}"),
+            Cause::Cancelled => "cancelled".to_owned(),
+        });
+        let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
+        Ok(Inspection { info, inputs, cause, recordings: lister.recordings })
+    })
+}
+
+struct Lister<'a> {
+    shape: &'a Shape,
+    /// By sequence.
+    messages: BTreeMap<i64, String>,
+    recordings: Vec<Recording>,
+}
+
+impl Lister<'_> {
+    fn list(&mut self, mut history: History, scope: &str) {
+        for shape in self.shape.level(scope).into_iter().flat_map(|level| &level.nodes) {
+            let mut node = history.nodes.remove(&shape.name).unwrap_or_default();
+            let items = node.records.keys().chain(node.nested.keys()).copied();
+            for item in BTreeSet::from_iter(items.chain([None])) {
+                let path = format!("{scope}{}", Unit(&shape.name, item));
+                let record = node.records.remove(&item);
+                let status = record.as_ref().map(|record| record.outcome.status());
+                let (mut value, mut error) = (None, None);
+                match record {
+                    Some(record) if record.outcome == Outcome::Failed => {
+                        error = self.messages.remove(&record.sequence).or(Some(record.text));
+                    }
+                    Some(record) if record.outcome == Outcome::Succeeded => {
+                        value = (item.is_some() || shape.each.is_none()).then_some(record.text);
+                    }
+                    _ => {}
+                }
+                let inner_scope = format!("{path}/");
+                self.recordings.push(Recording { path, status, value, error });
+                if let Some(inner) = node.nested.remove(&item) {
+                    self.list(inner, &inner_scope);
+                }
+            }
+        }
+    }
+}
+
+/// The value of a node or an item in RON. That of an `each` is put together from its items.
+pub(super) fn value(file: &File<'_>, id: &str, path: &str) -> Result<Option<String>> {
+    let run = file.run(id)?;
+    let (scope, node, item) = run.shape.find(path).ok_or_else(|| no_such_node(id, path))?;
+    let record = file.records(run.number, &scope, &node.name, item..=item)?.pop();
+    let Some(record) = record.filter(|record| record.outcome == Outcome::Succeeded) else {
+        return Ok(None);
+    };
+    let Some(gathers) = node.each.filter(|_| item.is_none()) else { return Ok(Some(record.text)) };
+    let items = file.records(run.number, &scope, &node.name, Some(0)..=Some(usize::MAX))?;
+    let items = items.into_iter().map(|item| match (gathers, item.outcome) {
+        (Gathers::Values, _) => item.text,
+        (Gathers::Results, Outcome::Failed) => format!("Err({})", item.text),
+        (Gathers::Results, _) => format!("Ok({})", item.text),
+    });
+    Ok(Some(format!("[{}]", Vec::from_iter(items).join(","))))
+}
+
+pub(super) fn no_such_node(id: &str, path: &str) -> DurableError {
+    durable_error(DurableErrorKind::NotFound, format!("run {id:?} has no node `{path}`"))
+}
