@@ -165,6 +165,23 @@ async fn a_truncated_or_newer_journal_is_left_untouched() {
 }
 
 #[tokio::test]
+async fn a_journal_that_a_later_release_takes_over_while_it_is_open_is_left_untouched() {
+    workflow! {
+        #[durable]
+        workflow Overtaken(#[context] other: &Connection) {
+            node upgrade(other: &Connection) { other.execute_batch("PRAGMA user_version = 2").unwrap() }
+        }
+    }
+    let place = crate::support::place();
+    let other = Connection::open(&place.path).unwrap();
+    let report = Overtaken::run_durable(&place.journal, "id", Options::new(), &other).await;
+    assert_trouble(report, Format, &["later release"]);
+    assert_eq!(other.query_one("SELECT count(*) FROM outcomes", [], |row| row.get(0)), Ok(0));
+    assert_eq!(place.journal.runs().unwrap_err().kind(), Format);
+    assert_eq!(place.journal.remove("id").unwrap_err().kind(), Format);
+}
+
+#[tokio::test]
 async fn a_damaged_record_is_reported_as_such() {
     let place = crate::support::place();
     let s = script([]);

@@ -87,6 +87,7 @@ impl Store {
         let path = &self.path;
         let connection = connection.as_mut().ok_or_else(|| backend(path, "it is closed"))?;
         let transaction = connection.transaction_with_behavior(behavior).in_file(path)?;
+        open::check_version(&transaction, path)?;
         let value = work(&File { connection: &transaction, path })?;
         transaction.commit().in_file(path)?;
         Ok(value)

@@ -104,8 +104,14 @@ fn check_format(connection: &Connection, path: &Path) -> Result<()> {
     if pragma(connection, "application_id").in_file(path)? != i64::from(APPLICATION_ID) {
         return Err(foreign(path));
     }
-    let format = pragma(connection, "user_version").in_file(path)?;
-    if format > FORMAT.into() {
+    check_version(connection, path)
+}
+
+/// Every transaction repeats this: a later release may migrate the file while this one has it open.
+pub(super) fn check_version(connection: &Connection, path: &Path) -> Result<()> {
+    let mut query = connection.prepare_cached("PRAGMA user_version").in_file(path)?;
+    let format: i32 = query.query_one([], |row| row.get(0)).in_file(path)?;
+    if format > FORMAT {
         let message = format!(
             "the journal {path:?} comes from a later release: it has format {format}, and this one reads {FORMAT}"
         );
