@@ -159,3 +159,36 @@ async fn inputs_are_compared_as_values() {
     assert_trouble(run(49, None).await, Mismatch, &["input `index`"]);
     assert_trouble(run(50, Some("")).await, Mismatch, &["input `label`"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_false_when_stays_false_unless_the_output_now_needs_its_node() {
+    workflow! {
+        #[durable(name = "part")]
+        workflow Old() -> Option<u32> {
+            #[when(false)]
+            node gift() -> u32 { 1 }
+            #[when(false)]
+            node card() {}
+            node wrap(gift: u32) -> u32 { gift }
+            node hangs() { std::future::pending().await }
+            edge gift -> wrap -> return;
+        }
+        #[durable(name = "part")]
+        workflow New() -> u32 {
+            node gift() -> u32 { 1 }
+            node card() { unreachable!() }
+            node wrap(gift: u32) -> u32 { gift }
+            edge gift -> wrap -> return;
+        }
+    }
+    let (place, s) = (place(), &script([]));
+    suspend(run!(place, s, 1, {
+        node part() -> Option<u32> = workflow Old;
+        edge seed -> return;
+    }))
+    .await;
+    let new = || run!(place, s, 1, { node part() -> u32 = workflow New; edge part -> return; });
+    assert_trouble(new().await, Mismatch, &["false `when`", "`part/gift`"]);
+    place.journal.rerun_from("id", "part/gift").unwrap();
+    assert_eq!(new().await.into_result(), Ok(1));
+}

@@ -1,10 +1,12 @@
 //! The graph as a journal stores it, by names alone, and whether a run fits a changed one.
+//!
+//! The serde types here are stored, so they are frozen.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::history::{History, NodeHistory};
+use super::history::{History, NodeHistory, Outcome};
 use crate::durable::{Gathers, Outline, Unit};
 use crate::plan::{EdgePlan, Plan, Source};
 
@@ -29,6 +31,9 @@ pub(super) struct NodeShape {
     pub edges: BTreeSet<Edge>,
     pub each: Option<Gathers>,
     pub is_finally: bool,
+    /// The output needs its value, so the types allow it no skip. Known only of today's graph.
+    #[serde(skip)]
+    is_needed: bool,
 }
 
 /// The source, its fields, and the port, which is empty for `=>`.
@@ -63,8 +68,9 @@ impl Shape {
     }
 
     fn add(&mut self, path: String, outline: &Outline) {
-        let plan = outline.plan;
-        let nodes = plan.nodes.iter().zip(outline.nodes).map(|(node, details)| {
+        let (plan, needed) = (outline.plan, needed_by_output(outline.plan));
+        let nodes = plan.nodes.iter().zip(outline.nodes).enumerate();
+        let nodes = nodes.map(|(index, (node, details))| {
             if let Some(inner) = details.nested {
                 self.add(format!("{path}{}/", node.name), inner());
             }
@@ -73,6 +79,7 @@ impl Shape {
                 edges: node.edges.iter().filter_map(|edge| Edge::of(edge, plan)).collect(),
                 each: details.each,
                 is_finally: node.traits.is_finally,
+                is_needed: needed.contains(&index),
             }
         });
         let level = Level {
@@ -126,6 +133,11 @@ impl Shape {
                 return Err(format!("recorded the node `{path}`, which is no longer in the graph"));
             };
             old.fits(now, &path)?;
+            if now.is_needed && node.outcome(None) == Some(Outcome::WhenFalse) {
+                return Err(format!(
+                    "recorded a false `when` for the node `{path}`, whose value the output now needs"
+                ));
+            }
             self.nested_fit(new, node, &path)?;
         }
         Ok(())
@@ -136,6 +148,18 @@ impl Shape {
             self.fits(new, history, &Unit(path, item).scope_in(""))
         })
     }
+}
+
+/// The nodes whose skip would travel all the way to a `return` that accepts none.
+fn needed_by_output(plan: &Plan) -> BTreeSet<usize> {
+    let (mut needed, mut edges) = (BTreeSet::new(), Vec::from_iter(&plan.output));
+    while let Some(edge) = edges.pop() {
+        let source = edge.source_node().filter(|_| !edge.accepts.skip());
+        if let Some(node) = source.filter(|&node| needed.insert(node)) {
+            edges.extend(plan.nodes[node].edges);
+        }
+    }
+    needed
 }
 
 impl Level {
