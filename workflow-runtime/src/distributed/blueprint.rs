@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Distributed, Job, Left};
 use crate::durable::{Gathers, Nested, Outline};
-use crate::plan::{EdgePlan, Plan, Source};
+use crate::plan::{EdgePlan, Plan, Policy, Source};
 
 /// A `#[distributed]` workflow, beyond its [`Outline`].
 pub struct Blueprint {
@@ -81,8 +81,20 @@ impl Blueprint {
         }
         for (index, (node, details)) in self.plan().nodes.iter().zip(self.nodes).enumerate() {
             let traits = node.traits;
-            let each = self.each(index).map_or(0, |gathers| gathers as u8 + 1);
-            write!(out, "node {} {} {each} ", node.name, traits.policy as u8)?;
+            // Spelt out, so that the order of variants elsewhere is no stored format.
+            let policy = match traits.policy {
+                Policy::Continue => 0,
+                Policy::Skip => 1,
+                Policy::Ignore => 2,
+                Policy::FailFast => 3,
+                Policy::Drain => 4,
+            };
+            let each = match self.each(index) {
+                None => 0,
+                Some(Gathers::Values) => 1,
+                Some(Gathers::Results) => 2,
+            };
+            write!(out, "node {} {policy} {each} ", node.name)?;
             writeln!(out, "{} {}", traits.has_when, traits.is_finally)?;
             node.edges.iter().try_for_each(|edge| self.describe_edge(edge, out))?;
             details.nested.iter().try_for_each(|inner| writeln!(out, "= {}", inner().shape()))?;

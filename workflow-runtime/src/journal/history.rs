@@ -144,3 +144,17 @@ impl<'a> Unit<'a> {
         item().unwrap_or(Self(text, None))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::durable::{Gathers, decode, encode};
+
+    /// What the journals among the fixtures lack.
+    #[test]
+    fn the_stored_text_never_changes() {
+        let stop = r#"(cause:TimedOut((secs:2,nanos:0)),aborts:true,running:[],panic:Some("oh"))"#;
+        assert_eq!(encode(&decode::<RecordedStop>(stop).unwrap()).as_deref(), Ok(stop));
+        assert_eq!(decode("Results"), Ok(Gathers::Results));
+    }
+}

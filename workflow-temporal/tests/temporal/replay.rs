@@ -7,8 +7,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use prost::Message;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use temporalio_common::protos::temporal::api::common::v1::Payloads;
+use temporalio_common::protos::temporal::api::failure::v1::Failure;
+use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
+use workflow_runtime::__private::distributed::{Outcome, Reply, Request, Start};
 use workflow_runtime::{DurableErrorKind, workflow};
 use workflow_temporal::{Distributed, replay};
 
@@ -62,6 +68,36 @@ recorded! {
     a_timeout_stops_a_nested_run: NestedTimeout,
     cancelling_passes_inward: NestedStop,
     draining_passes_inward: NestedDrain,
+}
+
+/// Replay reads neither requests, which workers do, nor most outcomes, which clients do. Even the
+/// length of a message matters, since the run's budget counts it.
+#[test]
+fn messages_of_earlier_releases_are_written_the_same_today() {
+    fn check<T: Serialize + DeserializeOwned>(message: Option<Payloads>) {
+        let text = String::from_utf8(message.unwrap().payloads.remove(0).data).unwrap();
+        let message: T = serde_json::from_str(&text).expect(&text);
+        assert_eq!(serde_json::to_string(&message).unwrap(), text);
+    }
+    fn details(failure: Option<Failure>) -> Option<Payloads> {
+        let FailureInfo::ApplicationFailureInfo(info) = failure?.failure_info? else { return None };
+        info.details
+    }
+    use Attributes::*;
+    let events = RECORDED.iter().flat_map(|scenario| recorded(scenario).events);
+    for event in events.filter_map(|event| event.attributes) {
+        match event {
+            WorkflowExecutionStartedEventAttributes(run) => check::<Start>(run.input),
+            StartChildWorkflowExecutionInitiatedEventAttributes(run) => check::<Start>(run.input),
+            ActivityTaskScheduledEventAttributes(call) => check::<Request>(call.input),
+            ActivityTaskCompletedEventAttributes(call) => check::<Reply>(call.result),
+            ActivityTaskFailedEventAttributes(call) => check::<Reply>(details(call.failure)),
+            WorkflowExecutionCompletedEventAttributes(run) => check::<Outcome>(run.result),
+            WorkflowExecutionFailedEventAttributes(run) => check::<Outcome>(details(run.failure)),
+            WorkflowExecutionCanceledEventAttributes(run) => check::<Outcome>(run.details),
+            _ => {}
+        }
+    }
 }
 
 workflow! {
