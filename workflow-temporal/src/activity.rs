@@ -29,6 +29,8 @@ pub(crate) const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The SDK's own name for an activity that a worker lacks.
 pub(crate) const NOT_SERVED: &str = "NotFoundError";
+/// The SDK's own name for an activity that its worker's shutdown cut short.
+pub(crate) const WORKER_LEFT: &str = "WorkerShutdown";
 
 /// A registered workflow, with its contexts.
 pub(crate) trait Service: Send + Sync {
@@ -69,11 +71,11 @@ impl Services {
         let (keep_going, abort) = oneshot::channel::<()>();
         let (send, reply) = oneshot::channel();
         let thread = std::thread::Builder::new().name(request.node.clone());
-        let mut alive = self.alive.clone();
+        let (alive, mut watched) = (self.alive.clone(), self.alive.clone());
         let stopped = async move {
             tokio::select! {
                 _ = abort => {}
-                _ = alive.changed() => {}
+                _ = watched.changed() => {}
             }
         };
         let answer = move || send.send(answer(&self.runtime, &*service, &request, stopped));
@@ -87,16 +89,16 @@ impl Services {
                 () = tokio::time::sleep(HEARTBEAT_INTERVAL) => context.record_heartbeat(()).await?,
             }
         };
+        let left = || refusal(WORKER_LEFT, "the worker is shutting down".to_owned());
         match reply {
             Reply::Cancelled if context.is_cancelled() => Err(ActivityError::cancelled()),
-            Reply::Cancelled => Err(refusal(WORKER_LEFT, "the worker is shutting down".to_owned())),
+            Reply::Cancelled => Err(left()),
+            // The runtime often goes with the worker, and then its timers panic and its I/O fails.
+            Reply::Failed { .. } | Reply::Trouble(_) if alive.has_changed().is_err() => Err(left()),
             reply => deliver(&reply, &subject),
         }
     }
 }
-
-/// The SDK's own name for an activity that its worker's shutdown cut short.
-pub(crate) const WORKER_LEFT: &str = "WorkerShutdown";
 
 /// Answers `request` on this thread, winding down once `stopped` completes.
 fn answer(

@@ -189,6 +189,41 @@ async fn a_dropped_worker_hands_its_node_to_another_on_the_same_client() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_node_that_its_workers_runtime_lets_down_moves_on_and_does_not_fail() {
+    workflow! {
+        /// Both nodes wake when the test has shut their runtime down.
+        #[distributed]
+        workflow Stranded(#[context] log: &Log) -> anyhow::Result<()> {
+            node panics(log: &Log) {
+                block(log, "panics");
+                tokio::time::sleep(Duration::from_millis(1)).await;
+            }
+            node fails(log: &Log) -> std::io::Result<()> {
+                block(log, "fails");
+                tokio::net::TcpListener::bind("127.0.0.1:0").await.map(drop)
+            }
+        }
+    }
+    fn block(log: &Log, node: &str) {
+        log.note(node);
+        while !log.lines().contains(&"go".to_owned()) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+    let (client, log) = (client().await, Log::shared());
+    let worker = || Worker::new(&client).register::<Stranded>((log.clone(),));
+    let run = client.start::<Stranded>(&unique("run"), Options::new(), ()).await.unwrap();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.spawn(worker().run(std::future::pending::<()>()));
+    no_hang(async { tokio::join!(log.until("panics"), log.until("fails")) }).await;
+    tokio::task::spawn_blocking(|| drop(runtime)).await.unwrap();
+    log.note("go");
+
+    serve(worker());
+    no_hang(run.report()).await.into_result().unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_worker_runs_no_more_than_its_capacity() {
     let (client, log) = (client().await, Log::shared());
     serve(Worker::new(&client).register::<InTurn>((log.clone(),)).capacity(1));
