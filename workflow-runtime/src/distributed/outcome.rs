@@ -29,7 +29,7 @@ impl Start {
     /// The start of a run that is not nested.
     pub fn new(blueprint: &Blueprint, inputs: Inputs, options: &mut Options<'_>) -> Self {
         let (workflow, shape) = (blueprint.workflow_type(), blueprint.shape());
-        let route = Route { workflow, shape: shape.clone(), run: String::new(), path: Vec::new() };
+        let route = Route::new(workflow, shape.clone());
         let max_concurrency = options.controls().limit.and_then(NonZero::new);
         let due = || match Halt::poll(options, Waker::noop()) {
             Poll::Ready(halt) => Some(halt),

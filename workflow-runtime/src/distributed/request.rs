@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::Outcome;
 use crate::durable::Unit;
@@ -72,6 +72,10 @@ impl Ports {
 /// How a worker finds the code and the contexts of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Route {
+    /// Absent in format 1. A later release names its own, so that this one leaves its runs alone.
+    #[serde(default, skip_serializing, deserialize_with = "refuse_format")]
+    #[expect(dead_code, reason = "only its absence matters")]
+    format: (),
     /// The type of the outermost workflow, which is the one that is registered.
     pub workflow: String,
     pub shape: String,
@@ -81,6 +85,18 @@ pub struct Route {
     /// The nodes in which the run is nested, from the outside in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<Hop>,
+}
+
+impl Route {
+    /// The route of a run that is not nested, and has yet to learn its `run`.
+    pub(super) fn new(workflow: String, shape: String) -> Self {
+        Self { format: (), workflow, shape, run: String::new(), path: Vec::new() }
+    }
+}
+
+fn refuse_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    let format = u32::deserialize(deserializer)?;
+    Err(de::Error::custom(format_args!("it comes from a later release, with format {format}")))
 }
 
 /// A node or item in which a run is nested.

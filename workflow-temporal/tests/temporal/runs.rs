@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use temporalio_common::protos::temporal::api::enums::v1::EventType;
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use workflow_runtime::{DurableErrorKind, Options, RunError, Status, workflow};
 use workflow_temporal::{Client, Worker};
 
@@ -221,6 +222,35 @@ async fn a_node_that_its_workers_runtime_lets_down_moves_on_and_does_not_fail() 
 
     serve(worker());
     no_hang(run.report()).await.into_result().unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_from_a_later_release_is_left_to_its_workers() {
+    let (client, id) = (served::<Second>(()).await, unique("run"));
+    client.start::<Second>(&id, Options::new(), counts()).await.unwrap();
+    let Some(Attributes::WorkflowExecutionStartedEventAttributes(started)) =
+        history(&id).await.unwrap().events.remove(0).attributes
+    else {
+        unreachable!()
+    };
+    let input = String::from_utf8(started.input.unwrap().payloads.remove(0).data).unwrap();
+    let input = input.replace(r#""route":{"#, r#""route":{"format":2,"#);
+    let (id, queue) = (unique("run"), started.task_queue.unwrap().name);
+    let start = ["workflow", "start", "-w", &id, "-t", &queue, "--type", "tally@2", "-i", &input];
+    SERVER.cli(&start).unwrap();
+
+    let error = client.start::<Second>(&id, Options::new(), counts()).await.unwrap_err();
+    assert_eq!(error.kind(), DurableErrorKind::Format);
+    assert_names(&error.to_string(), &["later release", "format 2"]);
+    let first_answer = async {
+        loop {
+            match history(&id).await.unwrap().events.get(3) {
+                Some(event) => break event.event_type(),
+                None => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+        }
+    };
+    assert_eq!(no_hang(first_answer).await, EventType::WorkflowTaskFailed);
 }
 
 #[tokio::test(flavor = "multi_thread")]
