@@ -75,8 +75,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn reader<W: Distributed>(&self) -> Reader<'a, W::Error> {
-        let (plan, ports) = (W::blueprint().plan(), self.here().1);
-        Reader { plan, ports, errors: W::errors(), lens: W::lens() }
+        Reader::new::<W>(self.here().1)
     }
 
     pub fn idempotency_key(&self) -> String {

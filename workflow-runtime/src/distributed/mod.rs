@@ -30,7 +30,6 @@ pub use wire::{Own, Wire, wire};
 
 use crate::Report;
 use crate::durable::{Durable, ErrorCodec};
-use crate::error::Lens;
 
 /// A workflow that is declared `#[distributed]`. Only the macro implements this.
 #[diagnostic::on_unimplemented(
@@ -59,9 +58,6 @@ pub trait Distributed: Durable + 'static {
 
     #[doc(hidden)]
     fn blueprint() -> &'static Blueprint;
-
-    #[doc(hidden)]
-    fn lens() -> Lens<Self::Error>;
 
     #[doc(hidden)]
     fn errors() -> ErrorCodec<Self::Error>;

@@ -1,19 +1,22 @@
 //! Gives types to what has reached a node's ports.
 
-use super::{Encoded, Fault, Own, Ports, Trouble, Wire};
+use super::{Distributed, Encoded, Fault, Own, Ports, Trouble, Wire};
 use crate::durable::{CodecResult, ErrorCodec, Form, Stored};
-use crate::error::{Failure, Lens};
+use crate::error::Failure;
 use crate::plan::Plan;
 
 /// Each method gives `None` if nothing of that name has come.
 pub struct Reader<'a, E> {
     pub(super) plan: &'static Plan,
-    pub(super) ports: &'a Ports,
+    ports: &'a Ports,
     pub(super) errors: ErrorCodec<E>,
-    pub(super) lens: Lens<E>,
 }
 
-impl<E> Reader<'_, E> {
+impl<'a, E> Reader<'a, E> {
+    pub(super) fn new<W: Distributed<Error = E>>(ports: &'a Ports) -> Self {
+        Self { plan: W::blueprint().plan(), ports, errors: W::errors() }
+    }
+
     /// The value of `node`.
     pub fn value<V, T>(&self, node: &str, form: &Form<V, T, E>) -> Result<Option<V>, Trouble> {
         let decode = |value: &Encoded| match (form, value) {
@@ -58,7 +61,7 @@ impl<E> Reader<'_, E> {
         let error = self.errors.decode(error);
         let error =
             error.map_err(|why| undecodable(&format!("the error of node `{node}`"), &why))?;
-        Ok(self.lens.failure(self.plan.nodes[index_of(self.plan, node)?].name, error))
+        Ok(self.errors.lens.failure(self.plan.nodes[index_of(self.plan, node)?].name, error))
     }
 }
 

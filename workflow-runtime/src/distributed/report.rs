@@ -18,7 +18,7 @@ pub(super) fn typed<W: Distributed>(
     outcome: &Outcome,
 ) -> Result<Report<W::Value, W::Error>, Trouble> {
     let plan = W::blueprint().plan();
-    let reader = Reader { plan, ports: &outcome.output, errors: W::errors(), lens: W::lens() };
+    let reader = Reader::new::<W>(&outcome.output);
     let result = match (&outcome.trouble, &outcome.verdict) {
         (Some(trouble), _) => Err(Stop::Durable(trouble.clone().into())),
         (None, Verdict::Succeeded) => Ok(W::value(&reader)?),

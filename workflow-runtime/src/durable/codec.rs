@@ -21,7 +21,7 @@ pub fn decode<T: DeserializeOwned>(text: &str) -> CodecResult<T> {
 
 /// How a workflow's error type is recorded. `RecordsAs` makes one.
 pub struct ErrorCodec<E> {
-    lens: Lens<E>,
+    pub(crate) lens: Lens<E>,
     encode: fn(&E, &Lens<E>) -> CodecResult<String>,
     decode: fn(&str) -> CodecResult<E>,
 }

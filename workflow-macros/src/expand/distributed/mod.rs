@@ -62,11 +62,6 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
                     &__BLUEPRINT
                 }
 
-                fn lens() -> __wf::Lens<#error> {
-                    let __probe = &__wf::probe::<#error>();
-                    __wf::Lens { source: __probe.error_source(), message: __probe.error_message() }
-                }
-
                 fn errors() -> __wf::durable::ErrorCodec<#error> {
                     Self::__error_codec()
                 }
