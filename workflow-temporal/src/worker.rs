@@ -20,6 +20,9 @@ use crate::{Client, explain, sdk};
 /// How long a run waits for the worker that had it last, which may be dead, before any will do.
 const STICKY_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// More threads than a process can have, and fewer than make the SDK's semaphore panic.
+const MAX_CAPACITY: usize = 1 << 24;
+
 /// Serves a [`Client`]'s queue: it takes decisions for runs, and runs their nodes.
 ///
 /// Start any number, on any machines. Each running node has a thread of its own within the tokio
@@ -58,7 +61,7 @@ impl Worker {
     #[track_caller]
     pub fn capacity(mut self, nodes: usize) -> Self {
         assert!(nodes > 0, "a worker's `capacity` must be at least 1");
-        self.capacity = nodes;
+        self.capacity = nodes.min(MAX_CAPACITY);
         self
     }
 

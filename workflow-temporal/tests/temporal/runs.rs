@@ -263,6 +263,37 @@ async fn a_worker_runs_no_more_than_its_capacity() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_largest_setting_means_no_limit() {
+    let client = client().await.patience(Duration::MAX);
+    let worker = Worker::new(&client).register::<Second>(());
+    let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+    // Spawned, which also holds both futures to `Send`.
+    let worker = tokio::spawn(worker.capacity(usize::MAX).grace(Duration::MAX).run(stopped));
+    let caller = tokio::spawn(async move {
+        let (_stop, options) = (stop, Options::new().max_concurrency(usize::MAX));
+        client.start::<Second>(&unique("run"), options, counts()).await.unwrap().report().await
+    });
+    no_hang(worker).await.unwrap().unwrap();
+    assert_eq!(no_hang(caller).await.unwrap().into_result().unwrap(), 20);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_start_that_the_server_refuses_says_why() {
+    let url = SERVER.url();
+    for (namespace, queue, id, named) in [
+        ("default", "queue", "", "WorkflowId"),
+        ("default", "", "id", "queue"),
+        ("no-such-namespace", "queue", "id", "no-such-namespace"),
+    ] {
+        let client = Client::connect(&url, namespace, queue).await.unwrap();
+        let error =
+            no_hang(client.start::<Second>(id, Options::new(), counts())).await.unwrap_err();
+        assert_eq!(error.kind(), DurableErrorKind::Backend);
+        assert_names(&error.to_string(), &[named]);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn one_worker_serves_two_versions() {
     let client = client().await;
     serve(Worker::new(&client).register::<Tally>((Log::shared(),)).register::<Second>(()));
@@ -274,11 +305,13 @@ async fn one_worker_serves_two_versions() {
 async fn a_worker_that_cannot_work_says_why() {
     let client = client().await;
     let elsewhere = Client::connect(&SERVER.url(), "no-such-namespace", "queue").await.unwrap();
+    let nowhere = Client::connect(&SERVER.url(), "default", "").await.unwrap();
     let tally = || Worker::new(&client).register::<Tally>((Log::shared(),));
     for (worker, named) in [
         (Worker::new(&client), "`register`"),
         (tally().register::<Tally>((Log::shared(),)), "twice"),
         (tally().register::<Edited>(()), "two graphs"),
+        (Worker::new(&nowhere).register::<Second>(()), "queue"),
         (Worker::new(&elsewhere).register::<Retries>((Log::shared(),)), "no-such-namespace"),
     ] {
         let error = no_hang(worker.run(std::future::pending::<()>())).await.unwrap_err();
