@@ -1,5 +1,6 @@
 //! The journal and its command line, on real files and processes.
 
+mod api;
 mod changes;
 mod cli;
 #[cfg(unix)]

@@ -1,6 +1,7 @@
 //! The Temporal back end against a real server. One binary, so that the tests share one.
 #![cfg(unix)]
 
+mod api;
 mod example;
 mod faults;
 mod limits;
