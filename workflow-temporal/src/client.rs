@@ -77,7 +77,8 @@ impl Client {
     /// # Errors
     ///
     /// `Mismatch` if the id belongs to another workflow, version, graph or inputs; `Codec` or
-    /// `TooLarge` for the inputs; `Backend` if the server does not answer or refuses.
+    /// `TooLarge` for the inputs, and `TooLarge` for the id; `Format` if the id belongs to a run in
+    /// a later release's format; `Backend` if the server does not answer or refuses.
     pub async fn start<'a, W: Distributed>(
         &self,
         id: &str,

@@ -16,17 +16,17 @@ pub struct DurableError(Arc<(DurableErrorKind, String)>);
 pub enum DurableErrorKind {
     /// Another process or task is executing this id.
     Busy,
-    /// The id belongs to another workflow, version, graph or inputs.
+    /// The id belongs to another workflow, version, graph or inputs, or no worker has the graph.
     Mismatch,
     /// A value does not encode or decode.
     Codec,
-    /// The file is no journal, is damaged, or comes from a later release.
+    /// The file is no journal or is damaged, or it or the run comes from a later release.
     Format,
-    /// There is no such run or node.
+    /// There is no such journal, run or node, or no worker has registered the workflow.
     NotFound,
-    /// The disk is full, an I/O error occurred, or the server cannot be reached.
+    /// An I/O error occurred, no server or worker answers, or an operator ended the run.
     Backend,
-    /// Workers kept dying under one node.
+    /// Workers kept dying under one node, or it panicked on a worker without `catch_panic`.
     Crashed,
     /// A value or a fan-out is past the back end's limit.
     TooLarge,
