@@ -71,6 +71,7 @@ impl Ports {
 
 /// How a worker finds the code and the contexts of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(clippy::manual_non_exhaustive, reason = "`format` is there for serde")]
 pub struct Route {
     /// Absent in format 1. A later release names its own, so that this one leaves its runs alone.
     #[serde(default, skip_serializing, deserialize_with = "refuse_format")]
