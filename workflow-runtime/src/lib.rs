@@ -96,6 +96,7 @@ pub mod __private {
     pub use core::marker::{PhantomData, Send, Sized, Sync};
     pub use core::ops::Fn;
     pub use core::option::Option::{self, None, Some};
+    pub use core::pin::pin;
     pub use core::primitive::{bool, u32, usize};
     pub use core::result::Result::{self, Err, Ok};
     pub use core::time::Duration;

@@ -8,6 +8,8 @@ pub struct Plan {
     pub inputs: &'static [InputPlan],
     /// In declaration order, which is also how nodes are numbered.
     pub nodes: &'static [NodePlan],
+    /// The nodes by place: in the order in which they start if each succeeds at once.
+    pub order: &'static [u16],
     /// The ordinary nodes that wait for nothing.
     pub roots: &'static [u16],
     pub finally: &'static [u16],
@@ -35,7 +37,7 @@ pub struct NodePlan {
     pub successors: &'static [u16],
     /// The number of distinct nodes that `edges` come from.
     pub predecessors: u16,
-    /// Where its future lies: nodes are laid out in the order they start if each succeeds at once.
+    /// Where its future lies.
     pub place: u16,
     /// Apart, so that the many nodes without docs or attributes share one.
     pub traits: &'static Traits,
@@ -90,6 +92,7 @@ impl Plan {
         docs: "",
         inputs: &[],
         nodes: &[],
+        order: &[],
         roots: &[],
         finally: &[],
         output: None,

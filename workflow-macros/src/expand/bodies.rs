@@ -7,7 +7,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::durable::is_durable;
-use super::{at, checks, generated, interface};
+use super::{at, checks, generated, interface, tasks};
 use crate::syntax::{Body, Node, Workflow};
 use crate::text;
 
@@ -102,8 +102,24 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
         Body::Call(path) => {
             let span = at(path.span());
             let call = quote_spanned!(span=> #path(#(#names),*));
-            let call = if is_blocking { call } else { checks::awaited(node, path, &call) };
-            quote_spanned!(span=> (#(#names: #types),*) -> #output { #call })
+            let signature = quote_spanned!(span=> (#(#names: #types),*));
+            if is_blocking {
+                quote_spanned!(span=> #signature -> #output { #call })
+            } else if plain.is_empty() && !tasks::is_needed(workflow, node) {
+                // Nothing can come between the call and the first poll, so the function's own
+                // future will do, and a state machine is saved.
+                let future = checks::future(node, path, &call);
+                return quote_spanned! {span=>
+                    #(#docs)*
+                    fn #ident #signature -> impl __wf::Future<Output = #output> {
+                        #future
+                        __wf::map(__future, |__output| -> #output { __output })
+                    }
+                };
+            } else {
+                let future = checks::future(node, path, &call);
+                quote_spanned!(span=> #signature -> #output { #future __future.await })
+            }
         }
         Body::Workflow(path) => {
             let block = nested(workflow, node, path);

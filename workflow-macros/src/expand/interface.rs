@@ -119,19 +119,19 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
                 #options: __wf::Options<'_>,
                 #(#names: #types),*
             ) -> #report {
-                Self::__execute_with(__wf::Some(&__stand_ins), #options, #(#names),*).await.report(#plan)
+                Self::__run_with_stand_ins(__wf::Some(&__stand_ins), #options, #(#names),*).await.report(#plan)
             }
 
-            async fn __execute(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
-                Self::__execute_with(__wf::None, __options, #(#names),*).await
+            async fn __run(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
+                Self::__run_with_stand_ins(__wf::None, __options, #(#names),*).await
             }
 
-            async fn __execute_with(__stand_ins: __wf::Option<&#stand_ins>, #inputs) -> #conclusion {
+            async fn __run_with_stand_ins(__stand_ins: __wf::Option<&#stand_ins>, #inputs) -> #conclusion {
                 #execute
             }
         }
     } else {
-        quote_spanned!(span=> async fn __execute(#inputs) -> #conclusion { #execute })
+        quote_spanned!(span=> async fn __run(#inputs) -> #conclusion { #execute })
     };
     quote_spanned! {span=>
         #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, dead_code, deprecated)]
@@ -142,15 +142,16 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
             const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> #error> = #from_timeout;
 
             /// Runs this workflow, and gives its output.
-            #visibility async fn run(#(#names: #types),*) -> #output {
-                let __conclusion = Self::__execute(__wf::unreported(), #(#names),*).await;
-                let __result = __conclusion.output(Self::__FROM_TIMEOUT);
-                #declared
+            #visibility fn run(#(#names: #types),*) -> impl __wf::Future<Output = #output> {
+                __wf::map(Self::__run(__wf::unreported(), #(#names),*), |__conclusion| {
+                    let __result = __conclusion.output(Self::__FROM_TIMEOUT);
+                    #declared
+                })
             }
 
             /// Runs this workflow with options, and tells what became of each node.
             #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
-                Self::__execute(#options, #(#names),*).await.report(#plan)
+                Self::__run(#options, #(#names),*).await.report(#plan)
             }
 
             #[doc(hidden)]
@@ -158,7 +159,7 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
                 __link: __wf::Link,
                 (#(#names,)*): (#(#types,)*),
             ) -> __wf::Option<#output> {
-                let __report = Self::__execute(__link.options(), #(#names),*).await.report(#plan);
+                let __report = Self::__run(__link.options(), #(#names),*).await.report(#plan);
                 let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
                 __wf::Some(#declared)
             }

@@ -4,13 +4,19 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{bodies, durable, outputs, ports, tasks, values};
+use super::{bodies, outputs, ports, tasks, values};
+use crate::graph::Graph;
 
 /// The arity of the runtime's `Leaf` and `Fork`.
-const GROUP: usize = 16;
+pub const GROUP: usize = 16;
 
 /// Past this, the futures of a run could overflow a stack, so each leaf goes on the heap.
 const MOST_INLINE_NODES: usize = 128;
+
+/// Even a workflow without nodes has one.
+pub fn leaves(graph: &Graph<'_>) -> usize {
+    graph.nodes.len().div_ceil(GROUP).max(1)
+}
 
 /// Functions that build the groups, with `nodes` as the root.
 pub fn expand(state: &State<'_, '_>) -> TokenStream {
@@ -24,29 +30,31 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
     };
 
     let mut level = Vec::new();
-    for (index, members) in nodes.chunks(GROUP).map(padded).enumerate() {
-        let first = index * GROUP;
-        let first = quote!(__wf::At::<#first>);
-        let leaf = quote!(__wf::leaf(#first, (#members)));
-        level.push(if nodes.len() > MOST_INLINE_NODES { boxed(&first, &call(leaf)) } else { leaf });
+    for leaf in nodes.chunks(GROUP).map(leaf) {
+        level.push(if nodes.len() > MOST_INLINE_NODES { boxed(&call(leaf)) } else { leaf });
     }
     while level.len() > 1 {
         let calls: Vec<_> = level.into_iter().map(&mut call).collect();
         level =
             calls.chunks(GROUP).map(padded).map(|members| quote!(__wf::fork(#members))).collect();
     }
-    let root = level.pop().unwrap_or_else(|| quote!(__wf::Vacant));
+    let root = level.pop().unwrap_or_else(|| leaf(&[]));
     state.implement(
         None,
         &quote!(#(#functions)* #[inline] fn nodes() -> impl __wf::Group<Self> { #root }),
     )
 }
 
-fn boxed(first: &TokenStream, leaf: &TokenStream) -> TokenStream {
+fn leaf(nodes: &[TokenStream]) -> TokenStream {
+    let members = padded(nodes);
+    quote!(__wf::leaf((#members)))
+}
+
+fn boxed(leaf: &TokenStream) -> TokenStream {
     quote! {
-        let mut __leaf = __wf::Box::pin(#leaf);
-        __wf::boxed(#first, move |__walk, __state: &mut Self, __turn| {
-            __wf::Group::walk(__leaf.as_mut(), __walk, __state, __turn)
+        let mut __leaf = __wf::OnHeap::NEW;
+        __wf::opaque(move |__place, __cue, __state: &mut Self, __turn| {
+            __leaf.follow(|| #leaf, __place, __cue, __state, __turn)
         })
     }
 }
@@ -60,15 +68,14 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (workflow, node) = (state.graph.syntax, &state.graph.nodes[index]);
     let parameters = quote!(__state: &mut Self, __turn: &__wf::Turn<'_>);
     let deliveries = values::deliver_output(state, index);
-    let wraps_all = workflow.attributes.testable.is_some() || durable::is_durable(workflow);
-    if wraps_all || tasks::is_needed(node.syntax) {
+    if tasks::is_needed(workflow, node.syntax) {
         let task = tasks::expand(state, index);
-        return quote!(__wf::task_node(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
+        return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
     }
     let body = bodies::path(workflow, node.syntax);
     let ports =
         node.incoming[..node.syntax.ports.len()].iter().map(|&link| ports::receive(state, link));
-    let (output, split) = (&node.syntax.output, outputs::split(workflow, node.syntax));
+    let (output, split) = (&node.syntax.output, outputs::split(workflow, node.syntax, index));
     quote! {(
         |#parameters| #body(#(#ports),*),
         |__state: &mut Self, __turn: &mut __wf::Turn<'_>, __output: #output| {

@@ -74,7 +74,7 @@ pub fn bind_kind(node: &Node) -> TokenStream {
 }
 
 /// Statements that bind `__value` from `__output`, or fail the node.
-pub fn split(workflow: &Workflow, node: &Node) -> TokenStream {
+pub fn split(workflow: &Workflow, node: &Node, index: usize) -> TokenStream {
     let workflow_error = types::in_result(&workflow.output).map(|(_, error)| text::compact(error));
     let (kind, result, error) = match Output::of(workflow, node) {
         Output::Plain => return quote!(let __value = __output;),
@@ -88,7 +88,7 @@ pub fn split(workflow: &Workflow, node: &Node) -> TokenStream {
         let __value = match #result {
             __wf::Ok(__value) => __value,
             #[allow(unreachable_code)] // Older compilers see that an infallible node never gets here.
-            __wf::Err(__error) => return __wf::fail(__state, __turn, #error),
+            __wf::Err(__error) => return __wf::fail(__state, __turn, #index, #error),
         };
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 
+use super::nodes::{self, GROUP};
 use crate::graph::{Graph, Link, Node, Source, Target, Wrapping};
 use crate::syntax::{Body, doc_text};
 use crate::text;
@@ -23,6 +24,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let nodes = places.into_iter().enumerate();
     let nodes: Vec<_> =
         nodes.map(|(index, place)| node(graph, index, place, &mut traits)).collect();
+    let order = numbers(graph.order.iter().map(|stride| stride.node));
     let (finally, ordinary): (Vec<_>, Vec<_>) =
         (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally());
     let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
@@ -38,6 +40,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             docs: #docs,
             inputs: &[#(#inputs),*],
             nodes: &[#(#nodes),*],
+            order: #order,
             roots: #roots,
             finally: #finally,
             output: #output,
@@ -45,20 +48,25 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     }
 }
 
-/// The straight path. A run does not take it if a panic would leave something to wait for or to clean up.
+/// The straight path. A run does not take it if a panic would leave something to wait for or to
+/// clean up.
 pub fn straight(graph: &Graph<'_>) -> TokenStream {
-    let needs_care = |node: &Node<'_>| {
+    let goes_straight = !graph.nodes.iter().any(|node| {
         node.is_finally()
             || node.syntax.attributes.thread().is_some()
             || matches!(node.syntax.body, Body::Workflow(_))
-    };
-    let goes_straight = !graph.nodes.iter().any(needs_care);
-    let strides = graph.order.iter().map(|stride| {
-        let [node, level_end] = [stride.node, stride.level_end].map(Literal::usize_unsuffixed);
-        quote!(__wf::Stride { node: #node, level_end: #level_end })
     });
+    let mut levels = vec![(0_u16, 0_u16); nodes::leaves(graph)];
+    for (place, stride) in graph.order.iter().enumerate() {
+        let (ends, outside) = &mut levels[place / GROUP];
+        *ends |= u16::from(stride.level_end == place + 1) << (place % GROUP);
+        *outside |= u16::from(stride.level_end == 0) << (place % GROUP);
+    }
+    let levels = levels
+        .iter()
+        .map(|(ends, outside)| quote!(__wf::Levels { ends: #ends, outside: #outside }));
     quote! {
-        const STRIDES: &'static [__wf::Stride] = &[#(#strides),*];
+        const LEVELS: &'static [__wf::Levels] = &[#(#levels),*];
         const GOES_STRAIGHT: __wf::bool = #goes_straight;
     }
 }

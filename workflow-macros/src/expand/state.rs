@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Generics, Index, Lifetime, Type, parse_quote};
 
-use super::{at, interface, outputs, plan, ports, tasks, testing, values};
+use super::{at, interface, nodes, outputs, plan, ports, tasks, testing, values};
 use crate::graph::{Graph, Link, Source};
 use crate::{text, types};
 
@@ -231,6 +231,7 @@ impl<'g, 'a> State<'g, 'a> {
         let stand_ins =
             graph.syntax.attributes.testable.as_ref().map(|_| quote!(stand_ins: __stand_ins,));
         let output = ports::output(self);
+        let leaves = nodes::leaves(graph);
         let keys = super::durable::options(graph.syntax);
         quote_spanned! {at(graph.syntax.name.span())=>
             #timeout
@@ -245,12 +246,15 @@ impl<'g, 'a> State<'g, 'a> {
                     #shelf #stand_ins #(#inputs)* #slots #homes
                 };
                 #(#deliveries)*
-                let __ending = __wf::run::<#count, { __wf::words_for(#count) }, _, _>(
-                    __options,
-                    &mut __state,
-                    __State::nodes,
-                )
-                .await;
+                let __ending = {
+                    let __nodes = __wf::pin!(__State::nodes());
+                    let mut __run = __wf::Run::<#leaves, _, _>::new(__options, &mut __state, __nodes);
+                    if __run.go_straight().await {
+                        __run.arrive()
+                    } else {
+                        __run.detour::<#count, { __wf::words_for(#count) }>().await
+                    }
+                };
                 (__ending, #output, __state.failures)
             };
             #restore

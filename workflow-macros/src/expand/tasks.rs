@@ -11,9 +11,11 @@ use crate::syntax::{self, Body, Duration, Retry, Setting};
 use crate::{text, types};
 
 /// Whether a node is more than a future.
-pub fn is_needed(node: &syntax::Node) -> bool {
+pub fn is_needed(workflow: &syntax::Workflow, node: &syntax::Node) -> bool {
     let attributes = &node.attributes;
-    attributes.when.is_some()
+    workflow.attributes.testable.is_some()
+        || durable::is_durable(workflow)
+        || attributes.when.is_some()
         || attributes.each.is_some()
         || attributes.retry.is_some()
         || attributes.timeout.is_some()

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "journal")]
 mod journaled;
+#[cfg(not(feature = "journal"))]
+mod unjournaled;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -136,11 +138,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     /// Polls the nodes that may have been woken, then starts those that are ready.
     pub fn poll(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
-        #[cfg(feature = "journal")]
         self.resume(nodes, waker);
         // First, so that a busy node cannot starve a timeout or a cancellation.
         self.heed_controls(waker);
-        #[cfg(feature = "journal")]
         self.heed_journal();
         match self.wakers.woken(waker) {
             None => self.due.extend(&self.running),
@@ -200,7 +200,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     #[inline]
     fn advance(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         loop {
-            #[cfg(feature = "journal")]
             if self.announced >= self.ledger.signal && self.restart_next(nodes, waker) {
                 continue;
             }
@@ -211,7 +210,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             } else if self.ledger.may_close() {
                 self.ledger.close();
                 self.announced = Signal::Go;
-                #[cfg(feature = "journal")]
                 self.heed_journal();
             } else if self.ledger.is_over() {
                 return Poll::Ready(self.ending());
@@ -263,7 +261,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         let held_slot = self.ledger.entries[node].holds_slot;
         let mut turn = Turn {
             signal: self.ledger.signal,
-            is_first: !held_slot,
             replayable: self.replayable,
             slot: match (held_slot, self.free_slots) {
                 (true, _) => Slot::Held,
@@ -313,11 +310,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         waker: &Waker,
         payload: Box<dyn Any + Send>,
     ) -> Step {
-        #[cfg(feature = "journal")]
         self.note_panic(&*payload);
         self.panic.get_or_insert(payload);
         self.ledger.stop(Stop::Cancelled, Signal::Abort);
-        #[cfg(feature = "journal")]
         self.heed_journal();
         let mut turn = Turn::new(self.ledger.plan, node, self.wakers.get(node, waker));
         turn.signal = Signal::Abort;
@@ -332,7 +327,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[inline]
     fn tell_settled(&mut self, node: usize, attempts: u32, message: Option<String>) {
-        #[cfg(feature = "journal")]
         self.note_settled(node);
         if let Some(watch) = watch(&mut self.controls) {
             watch.emit(Event::settled(

@@ -59,8 +59,6 @@ pub struct Turn<'a> {
     pub(crate) node: usize,
     pub(crate) waker: &'a Waker,
     pub(crate) signal: Signal,
-    /// The node has had no turn yet. Only a node without attributes may rely on it.
-    pub(crate) is_first: bool,
     pub(crate) item: Option<usize>,
     pub(crate) attempt: u32,
     /// The text of the error that ended this turn, if anyone is watching.
@@ -85,7 +83,6 @@ impl<'a> Turn<'a> {
             node,
             waker,
             signal: Signal::Go,
-            is_first: false,
             item: None,
             attempt: 1,
             message: None,
@@ -118,6 +115,12 @@ impl<'a> Turn<'a> {
     #[inline]
     pub fn context(&self) -> Context<'a> {
         Context::from_waker(self.waker)
+    }
+
+    /// Whether the node had not started before this turn.
+    #[inline]
+    pub(crate) fn is_first(&self) -> bool {
+        self.entries.get(self.node).is_some_and(|entry| !entry.holds_slot)
     }
 
     /// The node whose failure a `Result` port of this node gets from `source`.

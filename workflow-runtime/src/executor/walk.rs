@@ -1,171 +1,146 @@
 //! The straight path: what the scheduler would do while every node succeeds, worked out ahead.
 //!
-//! Nodes lie in the order in which they would start, so a poll is one walk along them, much like
-//! `join!` level by level. No rule is applied here: at the first step that the table does not
+//! Nodes lie in the order in which they would start, so a run is one walk along them, much like
+//! `join!` level by level. No rule is applied here: at the first step that the tables do not
 //! cover, the run is handed over to the scheduler.
 
-use std::mem;
-use std::ops::Range;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::task::Poll;
 
+use super::cue::{Cue, Halt, LEAF, Members, member};
 use super::scheduler::Scheduler;
 use super::turn::{Step, Turn};
 use super::wakers::{IDLE_POLLS, has_budget};
-use crate::wiring::Wires;
 
-/// One place in the order in which the scheduler would start nodes if each succeeded at once.
+/// The nodes of one run, by place.
+pub(crate) trait Path {
+    /// Leaf by leaf.
+    const LEVELS: &'static [Levels];
+
+    /// Gives turns from `place` on.
+    fn follow(&mut self, place: usize, cue: Cue, turn: &mut Turn<'_>) -> Halt;
+}
+
+/// Where the nodes of a leaf stand in their levels. The nodes of a level are all that is ready,
+/// and all else waits for every one of them.
 #[derive(Clone, Copy, Debug)]
-pub struct Stride {
-    pub node: u16,
-    /// Where this place's level ends, or 0 if it is in none. The nodes up to there are all that is
-    /// ready, and all else waits for every one of them.
-    pub level_end: u16,
+pub struct Levels {
+    /// Those that are the last of a level.
+    pub ends: Members,
+    /// Those that are in none, so that others could overtake them.
+    pub outside: Members,
 }
 
-/// What a turn asks of a node.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cue {
-    Start,
-    Resume,
-    Abort,
+/// How far a run of so many leaves has come.
+pub(super) struct Walk<const LEAVES: usize> {
+    /// Where the next turns begin. All before it have started.
+    next: u16,
+    /// The node at `next`, if it alone is pending. It is then in no other field, and one cue both
+    /// resumes it and starts what follows, as an `await` would.
+    lone: Members,
+    pending: [Members; LEAVES],
+    /// The first leaf with a pending node, if there is one.
+    waiting_from: Option<u16>,
+    /// The place and step of the turn that left the path. The pending nodes after it are due.
+    departure: Option<(u16, Step)>,
 }
 
-/// Says whose turn is next, as a workflow's groups pass their nodes in order.
-pub struct Walk<'a> {
-    pub(crate) place: usize,
-    pub(crate) cue: Cue,
-    /// No other node is pending, so after a success the next one starts.
-    is_clear: bool,
-    unstarted: usize,
-    /// The places of pending nodes: first those that have had their turn in this poll, as far as
-    /// `waiting`, then those that are `due`.
-    pending: &'a mut [u16],
-    waiting: usize,
-    due: Range<usize>,
-    /// The step that left the path, and its place.
-    departure: Option<(usize, Step)>,
-}
+/// Either the poll goes on, or this is what it gives.
+type Flow = ControlFlow<Poll<bool>>;
 
-/// Past every group.
-const NOWHERE: usize = usize::MAX;
+impl<const LEAVES: usize> Walk<LEAVES> {
+    pub const NEW: Self =
+        Self { next: 0, lone: 0, pending: [0; LEAVES], waiting_from: None, departure: None };
 
-/// Keeps the code of nodes that succeed at once in one line, which the processor can fetch ahead.
-#[cold]
-#[inline]
-pub(crate) fn unlikely() {}
-
-impl<'a> Walk<'a> {
-    /// Takes room for every place.
-    #[inline]
-    pub(super) fn new(pending: &'a mut [u16]) -> Self {
-        Self {
-            place: 0,
-            cue: Cue::Start,
-            is_clear: true,
-            unstarted: 0,
-            pending,
-            waiting: 0,
-            due: 0..0,
-            departure: None,
-        }
-    }
-
-    /// One turn for the scheduler. It too is a walk, so that a node's code is compiled in once.
-    #[inline]
-    pub(crate) fn once(place: usize, cue: Cue, walk: impl FnOnce(&mut Walk<'_>) -> bool) -> Step {
-        let mut single = Self { place, cue, is_clear: false, ..Self::new(&mut []) };
-        walk(&mut single);
-        single.departure.expect("every node has a place").1
-    }
-
-    /// Whether the next turn is at `place`. If so, `turn` becomes that node's.
-    #[inline]
-    pub(crate) fn enter<S: Wires>(&self, place: usize, turn: &mut Turn<'_>) -> bool {
-        let is_next = place < S::STRIDES.len() && self.place == place;
-        if is_next {
-            turn.node = S::STRIDES[place].node.into();
-        }
-        is_next
-    }
-
-    /// Moves on from the turn at `place`, and says whether this poll has another.
+    /// Gives turns until all that may run is pending. Ends with whether every node has succeeded.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn leave<S: Wires>(&mut self, place: usize, step: Step) -> bool {
-        let level_end = S::STRIDES[place].level_end.into();
-        match step {
-            Step::Succeeded if self.is_clear => {
-                (self.place, self.cue) = (place + 1, Cue::Start);
-                true
+    pub fn poll<P: Path>(&mut self, path: &mut P, turn: &mut Turn<'_>) -> Poll<bool> {
+        let mut flow = self.resume(path, turn);
+        loop {
+            if let Break(poll) = flow {
+                return poll;
             }
-            // Nothing else is ready, so the walk stays where it is.
-            Step::Pending if self.is_clear && level_end == place + 1 => {
-                unlikely();
-                self.cue = Cue::Resume;
-                false
+            let place = usize::from(self.next);
+            let Some(&levels) = P::LEVELS.get(place / LEAF) else { return Poll::Ready(true) };
+            let barriers = levels.ends | levels.outside;
+            let stops = if self.waiting_from.is_some() { barriers } else { 0 };
+            let halt = path.follow(place, Cue { due: self.lone, stops, barriers }, turn);
+            flow = self.note(place / LEAF, levels, halt);
+        }
+    }
+
+    /// Gives each pending node a turn, and goes on if all succeed.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn resume(&mut self, path: &mut impl Path, turn: &mut Turn<'_>) -> Flow {
+        let Some(first) = self.waiting_from else { return Continue(()) };
+        let (end, mut idle) = (usize::from(self.next).div_ceil(LEAF), 0);
+        for leaf in first.into()..end {
+            let mut due = self.pending[leaf];
+            while due != 0 {
+                let place = leaf * LEAF + due.trailing_zeros() as usize;
+                let halt = path.follow(place, Cue::only(due), turn);
+                let turned = halt.turned(place);
+                due ^= turned;
+                self.pending[leaf] ^= turned ^ halt.pending;
+                let is_last = due == 0 && leaf + 1 == end;
+                match halt.step {
+                    Step::Succeeded => {}
+                    // Separate wakers and fairness are left to the scheduler.
+                    Step::Pending if idle < IDLE_POLLS && (is_last || has_budget()) => idle += 1,
+                    _ => return self.depart(leaf, halt),
+                }
             }
-            _ => {
-                self.place = self.next(place, level_end, step);
-                self.place != NOWHERE
-            }
+        }
+        if idle > 0 {
+            return Break(Poll::Pending);
+        }
+        self.waiting_from = None;
+        Continue(())
+    }
+
+    /// Takes note of the turns from the next place on.
+    #[inline]
+    fn note(&mut self, leaf: usize, levels: Levels, halt: Halt) -> Flow {
+        let last = leaf * LEAF + usize::from(halt.last);
+        let ends_level = levels.ends & member(last) != 0;
+        if halt.pending == member(last) && ends_level && self.waiting_from.is_none() {
+            (self.next, self.lone) = (last as u16, halt.pending);
+            return Break(Poll::Pending);
+        }
+        (self.next, self.lone) = (last as u16 + 1, 0);
+        if halt.pending != 0 {
+            self.pending[leaf] |= halt.pending;
+            self.waiting_from.get_or_insert(leaf as u16);
+        }
+        let may_be_overtaken = halt.pending & levels.outside != 0;
+        if may_be_overtaken || !matches!(halt.step, Step::Succeeded | Step::Pending) {
+            self.depart(leaf, halt)
+        } else if ends_level && self.waiting_from.is_some() {
+            Break(Poll::Pending)
+        } else {
+            Continue(())
         }
     }
 
     #[cold]
-    fn next(&mut self, place: usize, level_end: usize, step: Step) -> usize {
-        let is_start = self.cue == Cue::Start;
-        self.unstarted = self.unstarted.max(place + 1);
-        match (step, self.pending.get_mut(self.waiting)) {
-            (Step::Succeeded, Some(_)) => {}
-            // Separate wakers and fairness are left to the scheduler.
-            (Step::Pending, Some(entry))
-                if is_start && level_end > 0
-                    || !is_start
-                        && self.waiting < IDLE_POLLS
-                        && (self.due.is_empty() || has_budget()) =>
-            {
-                *entry = place as u16;
-                (self.waiting, self.is_clear) = (self.waiting + 1, false);
-            }
-            _ => {
-                self.departure = Some((place, step));
-                return NOWHERE;
-            }
-        }
-        if let Some(index) = self.due.next() {
-            self.pending[index].into()
-        } else if self.waiting == 0 {
-            (self.cue, self.is_clear) = (Cue::Start, true);
-            self.unstarted
-        } else if self.unstarted < level_end {
-            self.unstarted
-        } else {
-            NOWHERE
-        }
-    }
-
-    /// Ends a poll that stopped short of the path's end, and says whether the run is still on it.
     #[inline]
-    pub(super) fn pause(&mut self) -> bool {
-        if self.place == NOWHERE && self.departure.is_none() {
-            (self.place, self.cue) = (self.pending[0].into(), Cue::Resume);
-            self.due = 1..mem::take(&mut self.waiting);
-        }
-        self.place != NOWHERE
+    fn depart(&mut self, leaf: usize, halt: Halt) -> Flow {
+        self.departure = Some(((leaf * LEAF) as u16 + u16::from(halt.last), halt.step));
+        Break(Poll::Ready(false))
     }
 
-    /// Tells a new scheduler all that has happened. Gives whether a poll was broken off.
-    pub(super) fn hand_over(&self, strides: &[Stride], scheduler: &mut Scheduler<'_, '_>) -> bool {
+    /// Tells a new scheduler all that has happened, and returns whether anything has. `order` has
+    /// the node at each place.
+    pub fn hand_over(&self, order: &[u16], scheduler: &mut Scheduler<'_, '_>) -> bool {
         let Some((last, last_step)) = self.departure else { return false };
-        let due = &self.pending[self.due.clone()];
-        let mut pending = self.pending[..self.waiting].iter().chain(due).peekable();
-        for (place, stride) in strides[..self.unstarted].iter().enumerate() {
-            let step = match pending.next_if_eq(&&(place as u16)) {
-                Some(_) => Step::Pending,
-                None if place == last => last_step,
-                None => Step::Succeeded,
-            };
-            scheduler.adopt(stride.node.into(), step);
+        for (place, &node) in (0..self.next).zip(order) {
+            let is_pending = self.pending[usize::from(place) / LEAF] & member(place.into()) != 0;
+            let step = if is_pending { Step::Pending } else { Step::Succeeded };
+            scheduler.adopt(node.into(), if place == last { last_step } else { step });
+            if is_pending && place > last {
+                scheduler.owe_poll(node.into());
+            }
         }
-        due.iter().for_each(|&place| scheduler.owe_poll(strides[usize::from(place)].node.into()));
         true
     }
 }

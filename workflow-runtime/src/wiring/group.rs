@@ -7,17 +7,34 @@ use std::pin::Pin;
 
 use pin_project_lite::pin_project;
 
-use super::Wires;
 use super::node::Node;
-use crate::executor::{Cue, Step, Turn, Walk, unlikely};
+use crate::executor::{Cue, Halt, LEAF, Members, Step, Turn};
 
 /// The nodes at consecutive places.
 pub trait Group<S> {
-    /// No node of it lies at this place or a later one.
-    const END: usize;
+    /// How many places it has, vacant or not.
+    const WIDTH: usize;
 
-    /// Gives a turn to each node that the walk comes to, and says whether it goes on from here.
-    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) -> bool;
+    /// Gives turns from `place` on.
+    fn follow(
+        self: Pin<&mut Self>,
+        place: usize,
+        cue: Cue,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) -> Halt;
+}
+
+/// [`Group::follow`] as a call, or a large workflow would be optimised as one function.
+#[inline(never)]
+pub(super) fn follow<S>(
+    group: Pin<&mut impl Group<S>>,
+    place: usize,
+    cue: Cue,
+    state: &mut S,
+    turn: &mut Turn<'_>,
+) -> Halt {
+    group.follow(place, cue, state, turn)
 }
 
 /// Fills the unused places of a group.
@@ -27,91 +44,155 @@ impl<S> Node<S> for Vacant {
     type Work = std::convert::Infallible;
 
     #[inline]
-    fn step(&self, _: Pin<&mut Option<Self::Work>>, _: Cue, _: &mut S, _: &mut Turn<'_>) -> Step {
-        Step::Cancelled
+    fn step(&self, _: Pin<&mut Option<Self::Work>>, _: bool, _: &mut S, _: &mut Turn<'_>) -> Step {
+        Step::Succeeded
     }
 }
 
 impl<S> Group<S> for Vacant {
-    const END: usize = 0;
+    const WIDTH: usize = 0;
 
-    #[inline]
-    fn walk(self: Pin<&mut Self>, _: &mut Walk<'_>, _: &mut S, _: &mut Turn<'_>) -> bool {
-        true
+    fn follow(self: Pin<&mut Self>, _: usize, _: Cue, _: &mut S, _: &mut Turn<'_>) -> Halt {
+        unreachable!("no node has a place here")
     }
 }
 
-/// A leaf on the heap, inside a closure that walks it.
+/// A leaf that is on the heap, from its first turn to its last.
+pub struct OnHeap<G> {
+    leaf: Option<Pin<Box<G>>>,
+    pending: Members,
+}
+
+impl<G> OnHeap<G> {
+    pub const NEW: Self = Self { leaf: None, pending: 0 };
+
+    /// [`Group::follow`] on the leaf that `make` gives.
+    #[inline]
+    pub fn follow<S>(
+        &mut self,
+        make: impl FnOnce() -> G,
+        place: usize,
+        cue: Cue,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) -> Halt
+    where
+        G: Group<S>,
+    {
+        let leaf = self.leaf.get_or_insert_with(|| Box::pin(make()));
+        let halt = leaf.as_mut().follow(place, cue, state, turn);
+        self.pending = self.pending & !halt.turned(place) | halt.pending;
+        // The next leaf then gets the same memory, which is in the cache.
+        if self.pending == 0 && halt.is_clear() {
+            self.leaf = None;
+        }
+        halt
+    }
+}
+
+/// A closure around an [`OnHeap`].
 ///
 /// The closure is `Send` just when the leaf is, but hides its type. Otherwise rustc would spell that
 /// out in the debug information, and prove its bounds again, for every group above it.
-pub struct Boxed<const FIRST: usize, F>(F);
+pub struct Opaque<F>(F);
 
 #[inline]
-pub fn boxed<const FIRST: usize, S, F>(_: At<FIRST>, walk: F) -> Boxed<FIRST, F>
-where
-    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>) -> bool,
-{
-    Boxed(walk)
+pub fn opaque<S, F: FnMut(usize, Cue, &mut S, &mut Turn<'_>) -> Halt>(follow: F) -> Opaque<F> {
+    Opaque(follow)
 }
 
-impl<const FIRST: usize, F> Unpin for Boxed<FIRST, F> {}
+impl<F> Unpin for Opaque<F> {}
 
-impl<const FIRST: usize, S, F> Group<S> for Boxed<FIRST, F>
-where
-    F: FnMut(&mut Walk<'_>, &mut S, &mut Turn<'_>) -> bool,
-{
-    const END: usize = FIRST + 16;
+impl<S, F: FnMut(usize, Cue, &mut S, &mut Turn<'_>) -> Halt> Group<S> for Opaque<F> {
+    const WIDTH: usize = LEAF;
 
-    // Or a large workflow would be optimised as one function.
-    #[inline(never)]
-    fn walk(self: Pin<&mut Self>, walk: &mut Walk<'_>, state: &mut S, turn: &mut Turn<'_>) -> bool {
-        self.get_mut().0(walk, state, turn)
+    #[inline]
+    fn follow(
+        self: Pin<&mut Self>,
+        place: usize,
+        cue: Cue,
+        state: &mut S,
+        turn: &mut Turn<'_>,
+    ) -> Halt {
+        self.get_mut().0(place, cue, state, turn)
     }
 }
+
+/// Keeps the code of nodes that go on in one line, which the processor can fetch ahead.
+#[cold]
+#[inline]
+fn unlikely() {}
 
 macro_rules! groups {
     ($($index:tt $field:ident $Member:ident $Work:ident,)*) => {
         pin_project! {
-            /// Sixteen nodes. `First` tells their first place.
-            pub struct Leaf<First, Nodes, $($Work),*> {
-                first: First,
+            /// Sixteen nodes.
+            pub struct Leaf<Nodes, $($Work),*> {
                 nodes: Nodes,
                 $(#[pin] $field: Option<$Work>,)*
             }
         }
 
         #[inline]
-        pub fn leaf<First, $($Member, $Work),*>(
-            first: First,
+        pub fn leaf<$($Member, $Work),*>(
             nodes: ($($Member,)*),
-        ) -> Leaf<First, ($($Member,)*), $($Work),*> {
-            Leaf { first, nodes, $($field: None,)* }
+        ) -> Leaf<($($Member,)*), $($Work),*> {
+            Leaf { nodes, $($field: None,)* }
         }
 
-        impl<const FIRST: usize, S: Wires, $($Member, $Work),*> Group<S>
-            for Leaf<At<FIRST>, ($($Member,)*), $($Work),*>
+        impl<S, $($Member, $Work),*> Group<S> for Leaf<($($Member,)*), $($Work),*>
         where
             $($Member: Node<S, Work = $Work>,)*
         {
-            const END: usize = FIRST + 16;
+            const WIDTH: usize = LEAF;
 
-            #[inline]
-            fn walk(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn follow(
                 self: Pin<&mut Self>,
-                walk: &mut Walk<'_>,
+                place: usize,
+                cue: Cue,
                 state: &mut S,
                 turn: &mut Turn<'_>,
-            ) -> bool {
-                let this = self.project();
-                $(if walk.enter::<S>(FIRST | $index, turn) {
-                    let step = this.nodes.$index.step(this.$field, walk.cue, state, turn);
-                    if !walk.leave::<S>(FIRST | $index, step) {
+            ) -> Halt {
+                let Cue { due, mut stops, barriers } = cue;
+                let (mut this, mut next) = (self.project(), place % LEAF);
+                if due != 0 {
+                    let (last, step) = 'resumes: {
+                        $(if next == $index {
+                            let work = this.$field.as_mut();
+                            let step = this.nodes.$index.step(work, false, state, turn);
+                            next += 1;
+                            if step != Step::Succeeded || next == LEAF || due >> $index & 2 == 0 {
+                                unlikely();
+                                break 'resumes ($index, step);
+                            }
+                        })*
+                        unreachable!("turns end with their leaf")
+                    };
+                    next = usize::from(last) + 1;
+                    if step != Step::Succeeded || next == LEAF || stops >> last & 1 != 0 {
+                        let pending = Members::from(step == Step::Pending) << last;
+                        return Halt { last, step, pending };
+                    }
+                }
+                let mut pending = 0;
+                $(if next == $index {
+                    let step = this.nodes.$index.step(this.$field, true, state, turn);
+                    if step != Step::Succeeded {
                         unlikely();
-                        return false;
+                        if step != Step::Pending {
+                            return Halt { last: $index, step, pending };
+                        }
+                        pending |= 1 << $index;
+                        stops = barriers;
+                    }
+                    next += 1;
+                    if next == LEAF || stops & 1 << $index != 0 {
+                        unlikely();
+                        return Halt { last: $index, step, pending };
                     }
                 })*
-                true
+                unreachable!("turns end with their leaf")
             }
         }
 
@@ -129,34 +210,25 @@ macro_rules! groups {
         }
 
         impl<S, $($Member: Group<S>),*> Group<S> for Fork<$($Member),*> {
-            const END: usize = {
-                let mut end = 0;
-                $(if $Member::END > end {
-                    end = $Member::END;
-                })*
-                end
-            };
+            const WIDTH: usize = LEAF * A::WIDTH;
 
             #[inline]
-            fn walk(
+            fn follow(
                 self: Pin<&mut Self>,
-                walk: &mut Walk<'_>,
+                place: usize,
+                cue: Cue,
                 state: &mut S,
                 turn: &mut Turn<'_>,
-            ) -> bool {
+            ) -> Halt {
                 let this = self.project();
-                $(if walk.place < $Member::END && !this.$field.walk(walk, state, turn) {
-                    unlikely();
-                    return false;
-                })*
-                true
+                match place / A::WIDTH % LEAF {
+                    $($index => follow(this.$field, place, cue, state, turn),)*
+                    _ => unreachable!(),
+                }
             }
         }
     };
 }
-
-/// A place, as a type: `pin_project!` takes no const parameter.
-pub struct At<const PLACE: usize>;
 
 groups! {
     0 a A WorkA, 1 b B WorkB, 2 c C WorkC, 3 d D WorkD,

@@ -1,10 +1,10 @@
 //! One node: take its ports, poll its work, store its value.
 
 use std::pin::Pin;
-use std::task::Poll;
+use std::task::{Context, Poll, Waker};
 
 use super::Wires;
-use crate::executor::{Cue, Step, Turn, unlikely};
+use crate::executor::{Signal, Step, Turn};
 use crate::task::{Exit, Task};
 
 /// The code around a node's work. It holds no data.
@@ -12,10 +12,11 @@ pub trait Node<S> {
     /// What is pinned while the node runs.
     type Work;
 
+    /// Gives the node a turn, which `is_first` if it is to start it.
     fn step(
         &self,
         work: Pin<&mut Option<Self::Work>>,
-        cue: Cue,
+        is_first: bool,
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> Step;
@@ -30,37 +31,59 @@ where
 {
     type Work = F;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step(
         &self,
         mut work: Pin<&mut Option<F>>,
-        cue: Cue,
+        is_first: bool,
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> Step {
-        match cue {
-            Cue::Start => work.set(Some((self.0)(state, turn))),
-            Cue::Resume => unlikely(),
-            Cue::Abort => {
-                unlikely();
-                work.set(None);
+        let output = if is_first {
+            work.set(Some((self.0)(state, turn)));
+            let Some(future) = work.as_mut().as_pin_mut() else { return Step::Cancelled };
+            let Poll::Ready(output) = future.poll(&mut turn.context()) else {
+                return Step::Pending;
+            };
+            work.set(None);
+            output
+        } else {
+            match resume(work, turn.signal, turn.waker) {
+                Ok(output) => output,
+                Err(step) => return step,
             }
-        }
-        let Some(future) = work.as_pin_mut() else { return Step::Cancelled };
-        // The future of an `async fn` holds nothing once it is ready, so it can stay where it is.
-        match future.poll(&mut turn.context()) {
-            Poll::Ready(output) => (self.1)(state, turn, output),
-            Poll::Pending => Step::Pending,
-        }
+        };
+        (self.1)(state, turn, output)
     }
 }
 
+/// Out of line, so that nodes with the same body share it.
+#[inline(never)]
+fn resume<F: Future>(
+    mut work: Pin<&mut Option<F>>,
+    signal: Signal,
+    waker: &Waker,
+) -> Result<F::Output, Step> {
+    let outcome = match work.as_mut().as_pin_mut() {
+        Some(future) if !signal.aborts() => match future.poll(&mut Context::from_waker(waker)) {
+            Poll::Ready(output) => Ok(output),
+            Poll::Pending => return Err(Step::Pending),
+        },
+        _ => Err(Step::Cancelled),
+    };
+    work.set(None);
+    outcome
+}
+
 /// A node with attributes.
-pub struct TaskNode<Start, Store>(Start, Store);
+pub struct TaskNode<const NODE: usize, Start, Store>(Start, Store);
 
 /// Makes a [`TaskNode`]. The bounds tell `store` the type of the value, which has no name.
 #[inline]
-pub fn task_node<S, T, Start, Store>(start: Start, store: Store) -> TaskNode<Start, Store>
+pub fn task_node<const NODE: usize, S, T, Start, Store>(
+    start: Start,
+    store: Store,
+) -> TaskNode<NODE, Start, Store>
 where
     T: Task,
     Start: Fn(&mut S, &Turn<'_>) -> T,
@@ -69,7 +92,7 @@ where
     TaskNode(start, store)
 }
 
-impl<S, T, Start, Store> Node<S> for TaskNode<Start, Store>
+impl<const NODE: usize, S, T, Start, Store> Node<S> for TaskNode<NODE, Start, Store>
 where
     S: Wires,
     T: Task<Error = S::Error>,
@@ -81,10 +104,11 @@ where
     fn step(
         &self,
         mut work: Pin<&mut Option<T>>,
-        _: Cue,
+        _: bool,
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> Step {
+        turn.node = NODE;
         if work.is_none() && (!turn.signal.aborts() || turn.is_owed()) {
             work.set(Some((self.0)(state, turn)));
         }
@@ -96,18 +120,18 @@ where
                 (self.1)(state, value);
                 Step::Succeeded
             }
-            Exit::Failed(error, _) => fail(state, turn, error),
+            Exit::Failed(error, _) => fail(state, turn, NODE, error),
             Exit::Skipped => Step::Skipped,
             Exit::Cancelled => Step::Cancelled,
         }
     }
 }
 
-/// Keeps the failure of the node whose turn it is.
+/// Keeps the failure of `node`.
 #[cold]
-pub fn fail<S: Wires>(state: &mut S, turn: &mut Turn<'_>, error: S::Error) -> Step {
+pub fn fail<S: Wires>(state: &mut S, turn: &mut Turn<'_>, node: usize, error: S::Error) -> Step {
     let lens = S::lens();
     turn.describe(|| lens.describe(&error));
-    state.failures().push(turn.node, lens.failure(S::plan().nodes[turn.node].name, error));
+    state.failures().push(node, lens.failure(S::plan().nodes[node].name, error));
     Step::Failed
 }

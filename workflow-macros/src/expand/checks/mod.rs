@@ -50,8 +50,8 @@ pub fn escaped(tokens: impl ToTokens) -> String {
     text::compact(tokens).replace('{', "{{").replace('}', "}}")
 }
 
-/// The output of `call`, which must be a future.
-pub fn awaited(node: &Node, function: &syn::ExprPath, call: &TokenStream) -> TokenStream {
+/// Statements that bind `__future` to the output of `call`, which must be one.
+pub fn future(node: &Node, function: &syn::ExprPath, call: &TokenStream) -> TokenStream {
     let (name, span) = (&node.name, at(function.span()));
     let function = escaped(function);
     let ports: Vec<_> = node.ports.iter().map(|port| &*port.name).collect();
@@ -81,5 +81,5 @@ pub fn awaited(node: &Node, function: &syn::ExprPath, call: &TokenStream) -> Tok
         },
         &quote_spanned!(span=> __Async::future(__given)),
     );
-    quote_spanned!(span=> let __given = #call; let __future = #future; __future.await)
+    quote_spanned!(span=> let __given = #call; let __future = #future;)
 }
