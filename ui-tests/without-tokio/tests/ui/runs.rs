@@ -1,8 +1,13 @@
 #![deny(warnings)]
 
+async fn words(text: &str) -> Vec<String> {
+    text.split(' ').map(String::from).collect()
+}
+
 flows::workflow! {
     workflow Lengths(text: &str) -> Result<Option<usize>, std::io::Error> {
-        node words(text: &str) -> Vec<String> { text.split(' ').map(String::from).collect() }
+        // From edition 2024 on, an `impl Future` may borrow what it was given.
+        node words(text: &str) -> Vec<String> = words;
         #[when(!word.is_empty())]
         #[each(word)]
         #[catch_panic]
