@@ -1,5 +1,7 @@
 //! Draws graphs that the language accepts.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 
 use super::{ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source};
@@ -7,23 +9,29 @@ use super::{ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source};
 const POLICIES: [Policy; 5] =
     [Policy::Continue, Policy::Skip, Policy::Ignore, Policy::FailFast, Policy::Drain];
 
+const LAYOUTS: [Layout; 5] =
+    [Layout::Chain, Layout::Levels, Layout::Wide, Layout::Tangled, Layout::Tangled];
+
 /// Small graphs meet the most rules for their time in the compiler. The few large ones outgrow
 /// whatever the executor keeps in one word, one group of nodes or one waker.
 pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
     let mut rng = Rng::with_seed(seed);
     let draw = |index: usize| {
         let (size, layout) = match index % 48 {
+            7 => (44, Layout::Levels),
             15 => (24, Layout::Wide),
             31 => (66, Layout::Tangled),
+            39 => (140, Layout::Levels),
             47 => (132, Layout::Wide),
-            _ => {
-                let layouts = [Layout::Chain, Layout::Wide, Layout::Tangled, Layout::Tangled];
-                (rng.usize(2..=8), pick(&mut rng, &layouts))
-            }
+            _ => (rng.usize(2..=8), pick(&mut rng, &LAYOUTS)),
         };
         // An executor may take short cuts where attributes are absent, so some graphs have none.
-        let richness = pick(&mut rng, if size > 8 { &[0.5] } else { &[0.0, 0.5, 1.0, 1.0, 1.5] });
-        Builder { rng: rng.fork(), layout, richness }.graph(size)
+        let richness = match layout {
+            _ if size <= 8 => pick(&mut rng, &[0.0, 0.5, 1.0, 1.0, 1.5]),
+            Layout::Levels => 0.0,
+            _ => 0.5,
+        };
+        Builder { rng: rng.fork(), layout, richness, previous: 0..0, level_end: 0 }.graph(size)
     };
     (0..count).map(draw).collect()
 }
@@ -35,6 +43,8 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 #[derive(Clone, Copy)]
 enum Layout {
     Chain,
+    /// Each node waits for the whole level before it, as in `join!` after `join!`.
+    Levels,
     Wide,
     Tangled,
 }
@@ -44,6 +54,9 @@ struct Builder {
     layout: Layout,
     /// Scales the chance of every attribute.
     richness: f64,
+    /// The places of the level before this one.
+    previous: Range<usize>,
+    level_end: usize,
 }
 
 impl Builder {
@@ -121,19 +134,10 @@ impl Builder {
     }
 
     fn connect(&mut self, node: &mut Node, graph: &Graph, earlier: &[NodeId]) {
-        let edges = match self.layout {
-            _ if earlier.is_empty() => 0,
-            _ if node.finally => self.rng.usize(0..=3),
-            Layout::Chain => 1,
-            Layout::Wide => pick(&mut self.rng, &[0, 0, 1, 1, 2]),
-            Layout::Tangled => pick(&mut self.rng, &[0, 1, 1, 2, 2, 3]),
-        };
-        for _ in 0..edges {
-            let source = match self.layout {
-                Layout::Chain if !node.finally => earlier[earlier.len() - 1],
-                _ => pick(&mut self.rng, earlier),
-            };
-            if self.chance(0.75) {
+        let sources = self.sources(node.finally, earlier);
+        let ports = if sources.len() > 3 { 0.1 } else { 0.75 };
+        for source in sources {
+            if self.chance(ports) {
                 let shape = self.shape(graph, source, node.finally);
                 node.ports.push(self.port(Source::Node(source), shape));
             } else if !node.after.contains(&source) {
@@ -144,6 +148,22 @@ impl Builder {
             let place = self.rng.usize(..=node.ports.len());
             node.ports.insert(place, self.port(Source::Input, Shape::Plain));
         }
+    }
+
+    fn sources(&mut self, finally: bool, earlier: &[NodeId]) -> Vec<NodeId> {
+        if earlier.len() == self.level_end {
+            self.previous = self.previous.end..self.level_end;
+            self.level_end += pick(&mut self.rng, &[1, 1, 1, 1, 2, 2, 3, 3, 5, 20]);
+        }
+        let count = match self.layout {
+            _ if earlier.is_empty() => 0,
+            _ if finally => self.rng.usize(0..=3),
+            Layout::Chain => return vec![earlier[earlier.len() - 1]],
+            Layout::Levels => return earlier[self.previous.clone()].to_vec(),
+            Layout::Wide => pick(&mut self.rng, &[0, 0, 1, 1, 2]),
+            Layout::Tangled => pick(&mut self.rng, &[0, 1, 1, 2, 2, 3]),
+        };
+        (0..count).map(|_| pick(&mut self.rng, earlier)).collect()
     }
 
     fn shape(&mut self, graph: &Graph, source: NodeId, finally: bool) -> Shape {
