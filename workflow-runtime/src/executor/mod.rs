@@ -14,7 +14,7 @@ mod wakers;
 mod walk;
 
 pub use cue::{Cue, Halt};
-pub(crate) use cue::{LEAF, Members, member};
+pub(crate) use cue::{LEAF, Members, Round, member};
 pub use ledger::{Entry, Stop};
 pub use run::Run;
 pub use scheduler::{Details, Ending, Scheduler, words_for};

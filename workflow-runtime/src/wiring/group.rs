@@ -7,8 +7,8 @@ use std::pin::Pin;
 
 use pin_project_lite::pin_project;
 
-use super::node::Node;
-use crate::executor::{Cue, Halt, LEAF, Members, Step, Turn};
+use super::node::{Node, Place};
+use crate::executor::{Cue, Halt, LEAF, Members, Round, Step, Turn};
 
 /// The nodes at consecutive places.
 pub trait Group<S> {
@@ -44,7 +44,7 @@ impl<S> Node<S> for Vacant {
     type Work = std::convert::Infallible;
 
     #[inline]
-    fn step(&self, _: Pin<&mut Option<Self::Work>>, _: bool, _: &mut S, _: &mut Turn<'_>) -> Step {
+    fn step(&self, _: &mut Place<'_, Self::Work>, _: bool, _: &mut S, _: &mut Turn<'_>) -> Step {
         Step::Succeeded
     }
 }
@@ -118,11 +118,6 @@ impl<S, F: FnMut(usize, Cue, &mut S, &mut Turn<'_>) -> Halt> Group<S> for Opaque
     }
 }
 
-/// Keeps the code of nodes that go on in one line, which the processor can fetch ahead.
-#[cold]
-#[inline]
-fn unlikely() {}
-
 macro_rules! groups {
     ($($index:tt $field:ident $Member:ident $Work:ident,)*) => {
         pin_project! {
@@ -154,45 +149,32 @@ macro_rules! groups {
                 state: &mut S,
                 turn: &mut Turn<'_>,
             ) -> Halt {
-                let Cue { due, mut stops, barriers } = cue;
-                let (mut this, mut next) = (self.project(), place % LEAF);
-                if due != 0 {
-                    let (last, step) = 'resumes: {
-                        $(if next == $index {
-                            let work = this.$field.as_mut();
-                            let step = this.nodes.$index.step(work, false, state, turn);
-                            next += 1;
-                            if step != Step::Succeeded || next == LEAF || due >> $index & 2 == 0 {
-                                unlikely();
-                                break 'resumes ($index, step);
-                            }
-                        })*
-                        unreachable!("turns end with their leaf")
-                    };
-                    next = usize::from(last) + 1;
-                    if step != Step::Succeeded || next == LEAF || stops >> last & 1 != 0 {
-                        let pending = Members::from(step == Step::Pending) << last;
-                        return Halt { last, step, pending };
-                    }
-                }
-                let mut pending = 0;
-                $(if next == $index {
-                    let step = this.nodes.$index.step(this.$field, true, state, turn);
-                    if step != Step::Succeeded {
-                        unlikely();
-                        if step != Step::Pending {
-                            return Halt { last: $index, step, pending };
+                let (mut this, mut round) = (self.project(), Round::new(place, cue));
+                'turns: {
+                    if cue.due != 0 {
+                        'resumes: {
+                            $(if round.next == $index {
+                                let work = &mut this.$field;
+                                let step = this.nodes.$index.step(work, false, state, turn);
+                                if round.ends_resumes($index, step) {
+                                    break 'resumes;
+                                }
+                            })*
+                            unreachable!("turns end with their leaf")
                         }
-                        pending |= 1 << $index;
-                        stops = barriers;
+                        if round.ends_before_starts() {
+                            break 'turns;
+                        }
                     }
-                    next += 1;
-                    if next == LEAF || stops & 1 << $index != 0 {
-                        unlikely();
-                        return Halt { last: $index, step, pending };
-                    }
-                })*
-                unreachable!("turns end with their leaf")
+                    $(if round.next == $index {
+                        let step = this.nodes.$index.step(&mut this.$field, true, state, turn);
+                        if round.ends_starts($index, step) {
+                            break 'turns;
+                        }
+                    })*
+                    unreachable!("turns end with their leaf")
+                }
+                round.halt
             }
         }
 

@@ -7,6 +7,9 @@ use super::Wires;
 use crate::executor::{Signal, Step, Turn};
 use crate::task::{Exit, Task};
 
+/// Where a node's work is pinned while it runs.
+pub type Place<'a, Work> = Pin<&'a mut Option<Work>>;
+
 /// The code around a node's work. It holds no data.
 pub trait Node<S> {
     /// What is pinned while the node runs.
@@ -15,7 +18,7 @@ pub trait Node<S> {
     /// Gives the node a turn, which `is_first` if it is to start it.
     fn step(
         &self,
-        work: Pin<&mut Option<Self::Work>>,
+        work: &mut Place<'_, Self::Work>,
         is_first: bool,
         state: &mut S,
         turn: &mut Turn<'_>,
@@ -34,45 +37,58 @@ where
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn step(
         &self,
-        mut work: Pin<&mut Option<F>>,
+        work: &mut Place<'_, F>,
         is_first: bool,
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> Step {
-        let output = if is_first {
+        let outcome = if is_first {
             work.set(Some((self.0)(state, turn)));
-            let Some(future) = work.as_mut().as_pin_mut() else { return Step::Cancelled };
-            let Poll::Ready(output) = future.poll(&mut turn.context()) else {
-                return Step::Pending;
-            };
-            work.set(None);
-            output
+            F::advance(work, Signal::Go, turn.waker)
         } else {
-            match resume(work, turn.signal, turn.waker) {
-                Ok(output) => output,
-                Err(step) => return step,
-            }
+            F::resume(work.as_mut(), turn.signal, turn.waker)
         };
-        (self.1)(state, turn, output)
+        match outcome {
+            Ok(output) => (self.1)(state, turn, output),
+            Err(step) => step,
+        }
     }
 }
 
-/// Out of line, so that nodes with the same body share it.
-#[inline(never)]
-fn resume<F: Future>(
-    mut work: Pin<&mut Option<F>>,
-    signal: Signal,
-    waker: &Waker,
-) -> Result<F::Output, Step> {
-    let outcome = match work.as_mut().as_pin_mut() {
-        Some(future) if !signal.aborts() => match future.poll(&mut Context::from_waker(waker)) {
-            Poll::Ready(output) => Ok(output),
-            Poll::Pending => return Err(Step::Pending),
-        },
-        _ => Err(Step::Cancelled),
-    };
-    work.set(None);
-    outcome
+/// A trait, because rustc compiles a method together with its type. For a free function it would
+/// describe every future to the debugger once more.
+trait Work: Future + Sized {
+    /// Polls the work unless it is to be aborted, and drops it unless it is pending.
+    fn advance(
+        work: &mut Place<'_, Self>,
+        signal: Signal,
+        waker: &Waker,
+    ) -> Result<Self::Output, Step>;
+
+    /// [`Self::advance`] out of line, so that nodes with the same body share it.
+    fn resume(work: Place<'_, Self>, signal: Signal, waker: &Waker) -> Result<Self::Output, Step>;
+}
+
+impl<F: Future> Work for F {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn advance(work: &mut Place<'_, F>, signal: Signal, waker: &Waker) -> Result<F::Output, Step> {
+        let outcome = match work.as_mut().as_pin_mut() {
+            Some(future) if !signal.aborts() => {
+                match future.poll(&mut Context::from_waker(waker)) {
+                    Poll::Ready(output) => Ok(output),
+                    Poll::Pending => return Err(Step::Pending),
+                }
+            }
+            _ => Err(Step::Cancelled),
+        };
+        work.set(None);
+        outcome
+    }
+
+    #[inline(never)]
+    fn resume(mut work: Place<'_, F>, signal: Signal, waker: &Waker) -> Result<F::Output, Step> {
+        Self::advance(&mut work, signal, waker)
+    }
 }
 
 /// A node with attributes.
@@ -101,13 +117,7 @@ where
 {
     type Work = T;
 
-    fn step(
-        &self,
-        mut work: Pin<&mut Option<T>>,
-        _: bool,
-        state: &mut S,
-        turn: &mut Turn<'_>,
-    ) -> Step {
+    fn step(&self, work: &mut Place<'_, T>, _: bool, state: &mut S, turn: &mut Turn<'_>) -> Step {
         turn.node = NODE;
         if work.is_none() && (!turn.signal.aborts() || turn.is_owed()) {
             work.set(Some((self.0)(state, turn)));
