@@ -1,13 +1,14 @@
 //! Counts runs and memory.
 
 use cap::Cap;
+use mimalloc::MiMalloc;
 use serde::{Deserialize, Serialize};
-use std::alloc::System;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Counts the bytes in use. Resident memory alone also grows with fragmentation.
+/// Counts the bytes in use. Under glibc's allocator, resident memory would creep up regardless, as
+/// connections that come and go fragment it.
 #[global_allocator]
-static HEAP: Cap<System> = Cap::new(System, usize::MAX);
+static HEAP: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 #[derive(Default)]
 pub struct Metrics {
