@@ -6,6 +6,7 @@ mod control;
 mod faults;
 mod functions;
 mod hygiene;
+mod memory;
 mod policies;
 mod running;
 mod support;

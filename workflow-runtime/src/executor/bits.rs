@@ -42,3 +42,30 @@ impl Bits<'_> {
         self.0.iter_mut().zip(&*other.0).for_each(|(word, other)| *word |= other);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::Bits;
+
+    #[test]
+    fn agrees_with_an_ordered_set_across_words() {
+        let mut words = [0; 4];
+        let (mut bits, mut set) = (Bits(&mut words), BTreeSet::new());
+        // Each comes, and then goes.
+        for node in [200, 255, 64, 63, 130, 0, 0, 64, 63, 200, 130, 255] {
+            if set.insert(node) {
+                bits.insert(node);
+            } else {
+                set.remove(&node);
+                bits.remove(node);
+            }
+            assert_eq!(bits.first(), set.first().copied());
+            assert!((0..256).all(|node| bits.contains(node) == set.contains(&node)));
+            assert!(
+                (0..=256).all(|from| bits.first_from(from) == set.range(from..).next().copied())
+            );
+        }
+    }
+}
