@@ -10,7 +10,8 @@ fn main() -> io::Result<()> {
     write("workflows_100.rs", chain("", 100) + &fan(100))?;
     write("workflows_1000.rs", chain("", 1000) + &fan(1000))?;
     write("durable_100.rs", chain("#[durable]", 100))?;
-    write("joins_100.rs", awaited_chain(100) + &joined_fan(100))
+    write("awaits.rs", awaited_chain("chain100", 100) + &awaited_chain("chain1000", 1000))?;
+    write("joins_100.rs", awaited_chain("chain", 100) + &joined_fan(100))
 }
 
 /// Joins what `item` gives for each of `1..=count`.
@@ -48,10 +49,10 @@ fn fan(width: usize) -> String {
     )
 }
 
-fn awaited_chain(length: usize) -> String {
+fn awaited_chain(name: &str, length: usize) -> String {
     let steps = list(length - 1, "\n", |_| "let value = step::<YIELDS>(value).await;".to_owned());
     format!(
-        "pub async fn chain<const YIELDS: bool>(value: u64) -> u64 {{
+        "pub async fn {name}<const YIELDS: bool>(value: u64) -> u64 {{
             {steps}
             step::<YIELDS>(value).await
         }}\n"

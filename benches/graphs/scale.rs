@@ -20,6 +20,13 @@ macro_rules! graphs {
 graphs!(ready, false);
 graphs!(yielding, true);
 
+/// One `await` after another, which shows what the size of the code alone costs.
+mod by_hand {
+    use workflow_benches::step;
+
+    include!(concat!(env!("OUT_DIR"), "/awaits.rs"));
+}
+
 struct Graph {
     nodes: u64,
     future_size: usize,
@@ -61,6 +68,13 @@ fn main() {
         (
             "fan, yield",
             [Graph::fan(100, yielding::Fan100::run), Graph::fan(1000, yielding::Fan1000::run)],
+        ),
+        (
+            "chain, by hand",
+            [
+                Graph::chain(100, by_hand::chain100::<false>),
+                Graph::chain(1000, by_hand::chain1000::<false>),
+            ],
         ),
     ];
     let mut timer = Timer::from_args();
