@@ -106,12 +106,6 @@ impl<'a> Turn<'a> {
         self.signal
     }
 
-    /// The index of the item, inside an `each`.
-    #[inline]
-    pub fn item(&self) -> Option<usize> {
-        self.item
-    }
-
     #[inline]
     pub fn context(&self) -> Context<'a> {
         Context::from_waker(self.waker)
