@@ -1,4 +1,4 @@
-//! Owns the examples and the end-to-end tests, and compiles the examples in the manual.
+//! Owns the end-to-end tests, and compiles the examples in the manual.
 
 pub mod library;
 

@@ -22,6 +22,7 @@ impl Timeline {
         Ok(Options::new().timed())
     }
 
+    /// Writes the file, if one was asked for.
     pub fn save<T, E: Display>(&self, report: &Report<T, E>) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
         let text = match file.extension().is_some_and(|end| end == "json") {

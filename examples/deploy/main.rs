@@ -2,15 +2,14 @@
 //! node tears down whatever they set up. Needs a Unix shell.
 //!
 //! ```text
-//! cargo run --example deploy -- my-pipeline.sh       # see examples/data/pipeline.sh
+//! cargo run -p deploy --example deploy -- my-pipeline.sh   # see examples/data/pipeline.sh
 //! ```
 
-#[path = "../common/mod.rs"]
-mod common;
 mod script;
 
 use anyhow::Result;
 use clap::Parser;
+use example_common as common;
 use script::Script;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -59,7 +58,7 @@ workflow! {
 #[derive(Parser)]
 struct Args {
     /// Called as `sh SCRIPT STEP [ARTIFACT]`, in a scratch directory
-    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/pipeline.sh"))]
+    #[arg(default_value_os_t = common::sample("pipeline.sh"))]
     script: PathBuf,
     #[command(flatten)]
     timeline: common::Timeline,

@@ -2,18 +2,17 @@
 //! starts the service itself, on loopback.
 //!
 //! ```text
-//! cargo run --example fetch                          # the third retry succeeds
-//! cargo run --example fetch -- 503                   # none does
-//! cargo run --example fetch -- 404                   # none is made
+//! cargo run -p fetch --example fetch                 # the third retry succeeds
+//! cargo run -p fetch --example fetch -- 503          # none does
+//! cargo run -p fetch --example fetch -- 404          # none is made
 //! ```
 
-#[path = "../common/mod.rs"]
-mod common;
 mod server;
 
 use axum::body::{self, Body};
 use axum::http::{StatusCode, Uri, header::RETRY_AFTER};
 use clap::Parser;
+use example_common as common;
 use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::TokioExecutor;
 use std::process::ExitCode;

@@ -1,17 +1,16 @@
 //! A map over files: each is parsed on the blocking pool, and a corrupt one spoils no other.
 //!
 //! ```text
-//! cargo run --example ingest -- ~/sales
-//! cargo run --example ingest -- ~/sales --journal runs.db   # kill it, and run it again
+//! cargo run -p ingest --example ingest -- ~/sales
+//! cargo run -p ingest --example ingest -- ~/sales --journal runs.db   # kill it, and run it again
 //! ```
 
-#[path = "../common/mod.rs"]
-mod common;
 mod sales;
 mod summary;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use example_common as common;
 use sales::Totals;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -42,7 +41,7 @@ workflow! {
 #[derive(Parser)]
 struct Args {
     /// Where the files are
-    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/sales"))]
+    #[arg(default_value_os_t = common::sample("sales"))]
     directory: PathBuf,
     /// What separates the columns
     #[arg(long, default_value_t = ',')]

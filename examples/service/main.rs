@@ -2,18 +2,16 @@
 //! disconnects drops its run, and Ctrl-C cancels all runs through a `CancellationToken`.
 //!
 //! ```text
-//! cargo run --example service
+//! cargo run -p service --example service
 //! curl 'localhost:3000/quote?product=tea&quantity=3'
 //! curl 'localhost:3000/quote?product=tea&quantity=3&wait=true' &   # answered at the next rate
 //! curl -X PUT localhost:3000/rate/108
 //!
-//! cargo run --example service -- --timeline quote.html             # shows the latest run
+//! cargo run -p service --example service -- --timeline quote.html    # shows the latest run
 //!
-//! cargo run --release --example service -- load
+//! cargo run --release -p service --example service -- load
 //! ```
 
-#[path = "../common/mod.rs"]
-mod common;
 mod load;
 mod metrics;
 
@@ -22,6 +20,7 @@ use axum::extract::{Path, Query, State};
 use axum::routing::{get, put};
 use axum::{Json, Router, http::StatusCode};
 use clap::Parser;
+use example_common as common;
 use metrics::{Metrics, Stats};
 use std::collections::HashMap;
 use std::net::Ipv4Addr;

@@ -3,6 +3,7 @@
 
 mod deploy;
 mod fetch;
+mod first_command;
 mod ingest;
 mod moderation;
 mod report;

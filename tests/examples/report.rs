@@ -3,7 +3,7 @@ use crate::support::Sandbox;
 #[test]
 fn runs_bare() {
     let ended = Sandbox::new().run("report", &[]);
-    assert!(ended.output().contains("moderation.rs:"), "{ended:#?}");
+    assert!(ended.output().contains("moderation/main.rs:"), "{ended:#?}");
 }
 
 #[test]
