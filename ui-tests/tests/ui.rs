@@ -1,6 +1,8 @@
 //! One mistake to a case, beside the error that it gives.
 //!
 //! `TRYBUILD=overwrite cargo test -p ui-tests` rewrites the errors, and the page that shows them.
+//! rustc's wording changes between versions, so the errors are compared only on the Rust that
+//! recorded them. To move to another Rust, change the version here and in `without-tokio`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +11,7 @@ fn path(relative: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
+#[rustversion::attr(not(stable(1.95)), ignore = "the errors were recorded with Rust 1.95")]
 #[test]
 fn each_mistake_gives_its_error() {
     trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
