@@ -1,7 +1,7 @@
 //! Answers for a program.
 
 use serde_json::{Value, json};
-use workflow_runtime::__private::durable::{Inspection, printable};
+use workflow_runtime::__private::backend::{Inspection, printable};
 use workflow_runtime::{DurableError, RunInfo};
 
 use crate::{Answer, timestamp};

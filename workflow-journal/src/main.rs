@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use workflow_runtime::__private::durable::{Inspection, inspect, printable};
+use workflow_runtime::__private::backend::{Inspection, inspect, printable};
 use workflow_runtime::{DurableError, Journal, RunInfo};
 
 /// Lists, shows and repairs the runs in a journal, also while they are running.

@@ -1,7 +1,7 @@
 //! Answers for a terminal. All stored text passes through `table`, which disarms it.
 
 use comfy_table::{Table, presets};
-use workflow_runtime::__private::durable::{Inspection, Recording, printable};
+use workflow_runtime::__private::backend::{Inspection, Recording, printable};
 use workflow_runtime::{RunInfo, RunState, Status};
 
 use crate::{Answer, timestamp};

@@ -2,40 +2,70 @@
 //! [`workflow!`]: workflow
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
+#![cfg_attr(
+    not(feature = "journal"),
+    allow(dead_code, unused_imports, reason = "the rules of recording then have no back end")
+)]
 
-#[cfg(feature = "durable")]
-#[allow(missing_docs, reason = "public only through `__private`")]
-mod distributed;
-#[cfg(feature = "durable")]
-#[allow(missing_docs, reason = "the rest is public only through `__private`")]
-mod durable;
-mod error;
-#[allow(missing_docs, reason = "public only through `__private`")]
-mod executor;
-mod graph;
-#[cfg(feature = "journal")]
-#[allow(missing_docs, reason = "the rest is public only through `__private`")]
-mod journal;
-mod observe;
-mod options;
+// From the lowest layer to the highest: each module imports only those above it in this list.
+mod text;
+
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod plan;
-mod report;
+
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
+mod model;
+
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod rules;
+
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod backend;
+
+mod observe;
+
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod executor;
+
+mod options;
+
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod task;
-mod text;
+
+mod graph;
+
+mod report;
+
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod wiring;
 
 #[cfg(feature = "durable")]
-pub use durable::{DurableError, DurableErrorKind, RecordedError};
-pub use error::{Failure, Panicked, RunError, TimedOut};
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
+mod durable;
+
+#[cfg(feature = "durable")]
+#[allow(missing_docs, reason = "public only through `__private`")]
+mod remote;
+
+#[cfg(feature = "journal")]
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
+mod journal;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+#[cfg(feature = "durable")]
+pub use durable::RecordedError;
 pub use graph::{EdgeInfo, Graph, InputInfo, NodeInfo, PortInfo};
 #[cfg(feature = "journal")]
 pub use journal::{Journal, RunInfo, RunState};
-pub use observe::{Cause, Event, EventKind};
+pub use model::{Cause, Failure, Panicked, RunError, Status, TimedOut};
+#[cfg(feature = "durable")]
+pub use model::{DurableError, DurableErrorKind};
+pub use observe::{Event, EventKind};
 pub use options::Options;
-pub use report::{Report, Status, Timing};
+pub use report::{Report, Timing};
 
 /// Declares one or more workflows.
 ///
@@ -75,49 +105,4 @@ macro_rules! workflow {
     ($($declarations:tt)*) => {
         $crate::__private::expand! { $crate; $($declarations)* }
     };
-}
-
-/// For generated code and the crates of this project. It may change in any release.
-#[doc(hidden)]
-pub mod __private {
-    pub use crate::error::{Lens, panicked, timed_out};
-    pub use crate::executor::*;
-    pub use crate::graph::{graph, plan_of};
-    pub use crate::options::unreported;
-    pub use crate::plan::*;
-    pub use crate::report::{Conclusion, infallible, nested_output};
-    pub use crate::task::*;
-    pub use crate::wiring::*;
-    pub use crate::{Failure, Graph, Options, Panicked, Report, TimedOut};
-    pub use core::clone::Clone;
-    pub use core::convert::{From, Infallible};
-    pub use core::future::{Future, IntoFuture};
-    pub use core::iter::{IntoIterator, Iterator};
-    pub use core::marker::{PhantomData, Send, Sized, Sync};
-    pub use core::ops::Fn;
-    pub use core::option::Option::{self, None, Some};
-    pub use core::pin::pin;
-    pub use core::primitive::{bool, u32, usize};
-    pub use core::result::Result::{self, Err, Ok};
-    pub use core::time::Duration;
-    pub use std::boxed::Box;
-    pub use std::vec::Vec;
-    pub use workflow_macros::expand;
-
-    #[cfg(feature = "tokio")]
-    pub use crate::options::with_timeout;
-
-    #[cfg(feature = "durable")]
-    pub mod distributed {
-        pub use crate::distributed::*;
-    }
-
-    #[cfg(feature = "durable")]
-    pub mod durable {
-        pub use crate::durable::*;
-        #[cfg(feature = "journal")]
-        pub use crate::journal::{Inspection, Journal, Recording, inspect, recorded, run_durable};
-        #[cfg(feature = "journal")]
-        pub use crate::text::printable;
-    }
 }

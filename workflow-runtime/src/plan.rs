@@ -1,11 +1,16 @@
-//! The static tables that the macro writes for each workflow.
+//! The one description of a graph: the static tables that the macro writes for each workflow.
 
 /// A checked graph.
 #[derive(Debug)]
 pub struct Plan {
     pub name: &'static str,
     pub docs: &'static str,
+    /// The name under which runs are recorded: that of `#[durable]`, or else `name`.
+    pub stored_name: &'static str,
+    pub version: u32,
     pub inputs: &'static [InputPlan],
+    /// The names of the inputs that the workflow's `timeout` reads, if it has a `timeout`.
+    pub timeout_reads: Option<&'static [&'static str]>,
     /// In declaration order, which is also how nodes are numbered.
     pub nodes: &'static [NodePlan],
     /// The nodes by place: in the order in which they start if each succeeds at once.
@@ -13,8 +18,44 @@ pub struct Plan {
     /// The ordinary nodes that wait for nothing.
     pub roots: &'static [u16],
     pub finally: &'static [u16],
-    /// The edge to `return`.
-    pub output: Option<EdgePlan>,
+    /// `return`, which has one port or none.
+    pub output: Inlet,
+    /// The straight path, leaf by leaf, if the graph may take it.
+    pub waves: Option<&'static [Waves]>,
+}
+
+impl Plan {
+    /// For the stand-in of a workflow that does not compile.
+    pub const EMPTY: Self = Self {
+        name: "",
+        docs: "",
+        stored_name: "",
+        version: 1,
+        inputs: &[],
+        timeout_reads: None,
+        nodes: &[],
+        order: &[],
+        roots: &[],
+        finally: &[],
+        output: Inlet { ports: &[], edges: &[] },
+        waves: None,
+    };
+
+    /// The number of the node called `name`.
+    pub fn node_named(&self, name: &str) -> Option<usize> {
+        self.nodes.iter().position(|node| node.name == name)
+    }
+
+    /// The name of `source`, unless it is a context, which is neither recorded nor sent.
+    pub fn recorded_source(&self, source: Source) -> Option<&'static str> {
+        match source {
+            Source::Node(node) => Some(self.nodes[usize::from(node)].name),
+            Source::Input(input) => {
+                let input = &self.inputs[usize::from(input)];
+                (!input.is_context).then_some(input.name)
+            }
+        }
+    }
 }
 
 /// An input of a workflow.
@@ -31,82 +72,40 @@ pub struct NodePlan {
     pub name: &'static str,
     /// The declared output type.
     pub ty: &'static str,
-    /// One edge for each port, in order, then the `=>` edges. That order breaks ties.
+    pub ports: &'static [PortPlan],
+    /// The edges into the ports, in the ports' order, then the `=>` edges. That order breaks ties.
     pub edges: &'static [EdgePlan],
     /// Without repeats.
     pub successors: &'static [u16],
     /// The number of distinct nodes that `edges` come from.
     pub predecessors: u16,
-    /// Where its future lies.
+    /// The node's position in [`Plan::order`], which is also where its future lies.
     pub place: u16,
-    /// Apart, so that the many nodes without docs or attributes share one.
-    pub traits: &'static Traits,
+    /// Apart, so that the many nodes without docs or attributes share one value.
+    pub attributes: &'static NodeAttributes,
 }
 
-/// What a node's attributes say.
+impl NodePlan {
+    pub fn inlet(&self) -> Inlet {
+        Inlet { ports: self.ports, edges: self.edges }
+    }
+}
+
+/// What a node's attributes and its kind of body say.
 #[derive(Debug)]
-pub struct Traits {
+pub struct NodeAttributes {
     pub docs: &'static str,
     /// As written, without `#[…]`.
-    pub attributes: &'static [&'static str],
+    pub texts: &'static [&'static str],
     pub policy: Policy,
     pub has_when: bool,
     pub is_finally: bool,
-}
-
-/// An edge, as seen from its target.
-#[derive(Debug)]
-pub struct EdgePlan {
-    pub source: Source,
-    /// The projection, such as `.author.id`; empty for the whole value.
-    pub fields: &'static str,
-    /// Empty for a `=>` edge.
-    pub port: &'static str,
-    /// The port's declared type.
-    pub ty: &'static str,
-    pub accepts: Accepts,
-}
-
-/// Where an edge comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Input(u16),
-    Node(u16),
-    /// An `#[idempotency_key]` port, which the run itself feeds.
-    Key,
-}
-
-/// What a port takes besides a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Accepts {
-    Value,
-    Skip,
-    Failure,
-    Both,
-}
-
-impl Plan {
-    /// For the stand-in of a workflow that does not compile.
-    pub const EMPTY: Self = Self {
-        name: "",
-        docs: "",
-        inputs: &[],
-        nodes: &[],
-        order: &[],
-        roots: &[],
-        finally: &[],
-        output: None,
-    };
-}
-
-impl Accepts {
-    pub fn skip(self) -> bool {
-        matches!(self, Self::Skip | Self::Both)
-    }
-
-    pub fn failure(self) -> bool {
-        matches!(self, Self::Failure | Self::Both)
-    }
+    pub catches_panics: bool,
+    pub each: Option<Gathers>,
+    /// The node's `retry` reads a port other than a context.
+    pub retry_reads_ports: bool,
+    /// The workflow that the node runs. Only a durable workflow has to name it.
+    pub inner: Option<fn() -> &'static Plan>,
 }
 
 /// What a node's own failure does.
@@ -119,12 +118,112 @@ pub enum Policy {
     Drain,
 }
 
-impl EdgePlan {
-    /// The node that this edge comes from, unless it comes from an input.
-    pub fn source_node(&self) -> Option<usize> {
-        match self.source {
+/// What the value of an `each` is a list of. Journals store the variants' names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
+pub enum Gathers {
+    Values,
+    /// With `keep_going`.
+    Results,
+}
+
+/// The ports of a node or of `return`, and the edges that arrive there.
+#[derive(Clone, Copy, Debug)]
+pub struct Inlet {
+    pub ports: &'static [PortPlan],
+    pub edges: &'static [EdgePlan],
+}
+
+impl Inlet {
+    /// Each edge with its port.
+    pub fn feeds(self) -> impl Iterator<Item = Feed> + Clone {
+        let port = move |port: u16| &self.ports[usize::from(port)];
+        self.edges.iter().map(move |edge| Feed { edge, port: edge.port.map(port) })
+    }
+}
+
+/// A port. The run itself feeds one that has no edge.
+#[derive(Debug)]
+pub struct PortPlan {
+    pub name: &'static str,
+    /// The declared type.
+    pub ty: &'static str,
+    pub accepts: Accepts,
+    /// The port gets a failure by move, which takes the failure out of the report.
+    pub owns_failure: bool,
+}
+
+/// What a port takes besides a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accepts {
+    Value,
+    Skip,
+    Failure,
+    Both,
+}
+
+impl Accepts {
+    pub fn skip(self) -> bool {
+        matches!(self, Self::Skip | Self::Both)
+    }
+
+    pub fn failure(self) -> bool {
+        matches!(self, Self::Failure | Self::Both)
+    }
+}
+
+/// An edge, as seen from its target.
+#[derive(Debug)]
+pub struct EdgePlan {
+    pub source: Source,
+    /// The projection, such as `.author.id`; empty for the whole value.
+    pub fields: &'static str,
+    /// The number of the target's port; `None` for a `=>` edge.
+    pub port: Option<u16>,
+}
+
+/// Where an edge comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Input(u16),
+    Node(u16),
+}
+
+/// An edge, and the port that it feeds unless it is a `=>` edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Feed {
+    pub edge: &'static EdgePlan,
+    pub port: Option<&'static PortPlan>,
+}
+
+impl Feed {
+    /// The node that the edge comes from, unless it comes from an input.
+    pub fn source_node(self) -> Option<usize> {
+        match self.edge.source {
             Source::Node(node) => Some(node.into()),
-            Source::Input(_) | Source::Key => None,
+            Source::Input(_) => None,
         }
     }
+
+    /// A `=>` edge passes nothing but a success.
+    pub fn accepts(self) -> Accepts {
+        self.port.map_or(Accepts::Value, |port| port.accepts)
+    }
+
+    /// Empty for a `=>` edge, which is how stored graphs spell one.
+    pub fn port_name(self) -> &'static str {
+        self.port.map_or("", |port| port.name)
+    }
+}
+
+/// Where the sixteen nodes of a leaf stand in their waves, a bit for each node.
+///
+/// A wave is a set of nodes that are all that is ready, and that every later node waits for. In
+/// `a -> [b, c] -> d` the waves are `a`, then `b` and `c`, then `d`, so `ends` is `0b1101`.
+#[derive(Clone, Copy, Debug)]
+pub struct Waves {
+    /// The nodes that are the last of a wave.
+    pub ends: u16,
+    /// The nodes that are in no wave, so that later nodes could overtake them.
+    pub outside: u16,
 }

@@ -13,10 +13,10 @@ use temporalio_common::error::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
-use workflow_runtime::__private::distributed::{
+use workflow_runtime::__private::backend::panicked;
+use workflow_runtime::__private::backend::{
     Answering, Call, Distributed, Host, Reply, Request, Trouble,
 };
-use workflow_runtime::__private::panicked;
 
 use crate::driver::MAX_STEPS;
 use crate::outcome;

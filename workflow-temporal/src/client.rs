@@ -9,7 +9,7 @@ use temporalio_client::{
     WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::data_converters::RawValue;
-use workflow_runtime::__private::distributed::{Distributed, Start, Trouble};
+use workflow_runtime::__private::backend::{Distributed, Start, Trouble};
 use workflow_runtime::{DurableError, Options};
 
 use crate::history::Handle;
@@ -85,24 +85,24 @@ impl Client {
         mut options: Options<'a>,
         inputs: W::Inputs,
     ) -> Result<Run<'a, W>, DurableError> {
-        let blueprint = W::blueprint();
+        let plan = W::plan();
         payload::check_id(id, || "the run's id".to_owned())?;
-        let start = Start::new(blueprint, W::encode_inputs(&inputs)?, &mut options);
+        let start = Start::new(plan, W::encode_inputs(&inputs)?, &mut options);
         drop(inputs);
         let message = Message::new(&start, || {
             let largest = start.inputs.iter().max_by_key(|(_, text)| text.len());
             let name = largest.map_or("", |(name, _)| name);
-            format!("the start of `{}`, with its input `{name}`,", blueprint.workflow_type())
+            format!("the start of `{}`, with its input `{name}`,", plan.workflow_type())
         })?;
 
-        let workflow = UntypedWorkflow::new(blueprint.workflow_type());
+        let workflow = UntypedWorkflow::new(plan.workflow_type());
         let settings = WorkflowStartOptions::new(&self.queue, id)
             .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
             .build();
         let owed = match self.sdk.start_workflow(workflow, message.into_raw(), settings).await {
             Ok(_) => None,
             Err(WorkflowStartError::AlreadyStarted { .. }) => {
-                join::check(&self.handle(id), blueprint, &start, W::same_input).await?;
+                join::check(&self.handle(id), plan, &start, W::same_input).await?;
                 start.halt
             }
             Err(error) => {

@@ -4,7 +4,7 @@ use temporalio_common::data_converters::{SerializationContextData, WorkflowSeria
 use temporalio_common::protos::temporal::api::history::v1::WorkflowExecutionStartedEventAttributes;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use tokio_stream::StreamExt;
-use workflow_runtime::__private::distributed::{Blueprint, Start, Trouble};
+use workflow_runtime::__private::backend::{Plan, Start, Trouble};
 
 use crate::history::Handle;
 use crate::{explain, payload};
@@ -12,7 +12,7 @@ use crate::{explain, payload};
 /// `same_input` compares two encodings of the named input as values.
 pub(crate) async fn check(
     run: &Handle,
-    blueprint: &Blueprint,
+    plan: &Plan,
     wanted: &Start,
     same_input: fn(&str, &str, &str) -> bool,
 ) -> Result<(), Trouble> {
@@ -21,7 +21,7 @@ pub(crate) async fn check(
     let mismatch = |why| Err(Trouble::mismatch(format!("run {id:?} {why}")));
 
     let started = first_event(run).await.map_err(unreadable)?;
-    let (known, name) = (started.workflow_type.unwrap_or_default().name, blueprint.workflow_type());
+    let (known, name) = (started.workflow_type.unwrap_or_default().name, plan.workflow_type());
     if known != name {
         return mismatch(format!(
             "belongs to another workflow or version: `{known}`, not `{name}`"

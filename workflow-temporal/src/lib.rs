@@ -53,7 +53,7 @@ pub use run::Run;
 pub use temporalio_client;
 pub use worker::Worker;
 #[doc(inline)]
-pub use workflow_runtime::__private::distributed::Distributed;
+pub use workflow_runtime::__private::backend::Distributed;
 
 /// An error of the SDK with its root cause, which is the part that says what to repair.
 fn explain(error: &dyn Error) -> String {

@@ -5,12 +5,12 @@ use temporalio_common::data_converters::RawValue;
 use temporalio_common::error::{ApplicationFailure, IncomingError};
 use temporalio_common::protos::temporal::api::common::v1::Payload;
 use temporalio_sdk::{WorkflowResult, WorkflowTermination};
-use workflow_runtime::__private::distributed::{Blueprint, Outcome, Ports, Verdict};
+use workflow_runtime::__private::backend::{Outcome, Plan, Ports, Verdict};
 
 use crate::payload::Message;
 
-pub(crate) fn close(blueprint: &Blueprint, mut outcome: Outcome) -> WorkflowResult<RawValue> {
-    let message = Message::new(&outcome, || contents(blueprint, &outcome)).unwrap_or_else(|why| {
+pub(crate) fn close(plan: &Plan, mut outcome: Outcome) -> WorkflowResult<RawValue> {
+    let message = Message::new(&outcome, || contents(plan, &outcome)).unwrap_or_else(|why| {
         (outcome.output, outcome.failures) = (Ports::default(), Vec::new());
         outcome.trouble.get_or_insert(why);
         Message::new(&outcome, String::new).expect("the statuses of 2,048 nodes fit")
@@ -43,10 +43,10 @@ pub(crate) fn carried_by(error: &IncomingError) -> Option<&[Payload]> {
 }
 
 /// Names the largest part of an outcome.
-fn contents(blueprint: &Blueprint, outcome: &Outcome) -> String {
+fn contents(plan: &Plan, outcome: &Outcome) -> String {
     let errors = outcome.failures.iter().map(|fault| (fault.error.len(), "error", &fault.node));
     let values = outcome.output.values.iter().map(|(node, value)| (value.size(), "value", node));
     let largest = errors.chain(values).max();
     let part = largest.map(|(_, part, node)| format!(", with the {part} of node `{node}`,"));
-    format!("the report of `{}`{}", blueprint.workflow_type(), part.unwrap_or_default())
+    format!("the report of `{}`{}", plan.workflow_type(), part.unwrap_or_default())
 }

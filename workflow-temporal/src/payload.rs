@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use temporalio_common::data_converters::RawValue;
 use temporalio_common::protos::temporal::api::common::v1::Payload;
-use workflow_runtime::__private::distributed::Trouble;
+use workflow_runtime::__private::backend::Trouble;
 
 /// The most bytes in one message. Temporal's own limit, 2 MiB, includes its envelope.
 const MAX_BYTES: usize = 2_000_000;

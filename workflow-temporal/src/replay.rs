@@ -2,7 +2,7 @@
 
 use temporalio_client::WorkflowHistory;
 use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
-use workflow_runtime::__private::distributed::{Distributed, Trouble};
+use workflow_runtime::__private::backend::{Distributed, Trouble};
 use workflow_runtime::DurableError;
 
 use crate::sdk;
@@ -18,14 +18,14 @@ use crate::worker::with_nested;
 /// `Mismatch` if it cannot, with the SDK's reason.
 pub async fn replay<W: Distributed>(history: WorkflowHistory) -> Result<(), DurableError> {
     let mut options = WorkflowReplayerOptions::new().build();
-    for blueprint in with_nested([W::blueprint()])? {
-        sdk::with_workflow(blueprint, |make| {
+    for plan in with_nested([W::plan()])? {
+        sdk::with_workflow(plan, |make| {
             options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
         });
     }
     let replayed = async { WorkflowReplayer::new(options)?.replay_workflow(history).await }.await;
     replayed.map_err(|why| {
-        let name = W::blueprint().workflow_type();
+        let name = W::plan().workflow_type();
         Trouble::mismatch(format!("`{name}` cannot replay the run: {why}")).into()
     })
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use temporalio_client::errors::WorkflowGetResultError;
 use tokio::time::sleep;
-use workflow_runtime::__private::distributed::{Distributed, Halt, Outcome, Trouble, report};
+use workflow_runtime::__private::backend::{Distributed, Outcome, StopRequest, Trouble, report};
 use workflow_runtime::{Options, Report};
 
 use crate::history::{self, Handle};
@@ -19,12 +19,17 @@ pub struct Run<'a, W> {
     id: String,
     options: Options<'a>,
     /// A stop that was already due when a known run was joined.
-    owed: Option<Halt>,
+    owed: Option<StopRequest>,
     workflow: PhantomData<fn() -> W>,
 }
 
 impl<'a, W: Distributed> Run<'a, W> {
-    pub(crate) fn new(client: Client, id: &str, options: Options<'a>, owed: Option<Halt>) -> Self {
+    pub(crate) fn new(
+        client: Client,
+        id: &str,
+        options: Options<'a>,
+        owed: Option<StopRequest>,
+    ) -> Self {
         Self { client, id: id.to_owned(), options, owed, workflow: PhantomData }
     }
 
@@ -54,11 +59,11 @@ impl<'a, W: Distributed> Run<'a, W> {
         loop {
             let halt = match self.owed.take() {
                 Some(halt) => halt,
-                None => poll_fn(|cx| Halt::poll(&mut self.options, cx.waker())).await,
+                None => poll_fn(|cx| StopRequest::poll(&mut self.options, cx.waker())).await,
             };
             let sent = match halt {
-                Halt::Cancel => self.client.cancel(&self.id).await,
-                Halt::Drain => self.client.drain(&self.id).await,
+                StopRequest::Cancel => self.client.cancel(&self.id).await,
+                StopRequest::Drain => self.client.drain(&self.id).await,
             };
             if sent.is_err() {
                 self.owed = Some(halt);

@@ -22,7 +22,7 @@ use temporalio_sdk::workflows::{
 use temporalio_sdk::{
     WorkerOptions, WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult,
 };
-use workflow_runtime::__private::distributed::Blueprint;
+use workflow_runtime::__private::backend::Plan;
 
 use crate::activity::Services;
 use crate::driver;
@@ -37,13 +37,13 @@ thread_local! {
     static REGISTERING: Cell<String> = const { Cell::new(String::new()) };
 }
 
-/// Calls `register` with the function that makes a [`Workflow`], under the name of `blueprint`.
+/// Calls `register` with the function that makes a [`Workflow`], under the name of `plan`.
 pub(crate) fn with_workflow<R>(
-    blueprint: &'static Blueprint,
+    plan: &'static Plan,
     register: impl FnOnce(Box<dyn Fn() -> Workflow + Send + Sync>) -> R,
 ) -> R {
-    REGISTERING.set(blueprint.workflow_type());
-    register(Box::new(move || Workflow { blueprint, drain: WorkflowCancellationToken::new() }))
+    REGISTERING.set(plan.workflow_type());
+    register(Box::new(move || Workflow { plan, drain: WorkflowCancellationToken::new() }))
 }
 
 pub(crate) fn register_activity(options: &mut WorkerOptions, name: String, with: &Arc<Services>) {
@@ -53,7 +53,7 @@ pub(crate) fn register_activity(options: &mut WorkerOptions, name: String, with:
 
 /// One run of any workflow.
 pub(crate) struct Workflow {
-    pub(crate) blueprint: &'static Blueprint,
+    pub(crate) plan: &'static Plan,
     pub(crate) drain: WorkflowCancellationToken,
 }
 
@@ -62,7 +62,7 @@ impl WorkflowDefinition for Workflow {
     type Output = RawValue;
 
     fn name(&self) -> &str {
-        (self.blueprint.outline)().name
+        self.plan.stored_name
     }
 }
 

@@ -8,7 +8,7 @@ use temporalio_client::UntypedQuery;
 use temporalio_common::data_converters::RawValue;
 use temporalio_common::protos::temporal::api::enums::v1::WorkflowTaskFailedCause;
 use tokio::time::{sleep, timeout};
-use workflow_runtime::__private::distributed::Trouble;
+use workflow_runtime::__private::backend::Trouble;
 
 use crate::driver::ANOTHER_GRAPH;
 use crate::explain;

@@ -11,7 +11,7 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, WorkerOptions};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
-use workflow_runtime::__private::distributed::{Blueprint, Distributed, Trouble};
+use workflow_runtime::__private::backend::{Distributed, Plan, Trouble};
 use workflow_runtime::DurableError;
 
 use crate::activity::{HEARTBEAT_INTERVAL, Registered, Service, Services};
@@ -30,7 +30,7 @@ const MAX_CAPACITY: usize = 1 << 24;
 #[must_use = "a worker does nothing until `run` is awaited"]
 pub struct Worker {
     client: Client,
-    workflows: Vec<(&'static Blueprint, Arc<dyn Service>)>,
+    workflows: Vec<(&'static Plan, Arc<dyn Service>)>,
     capacity: usize,
     grace: Duration,
 }
@@ -49,7 +49,7 @@ impl Worker {
     where
         W: Distributed<Contexts: Send + Sync>,
     {
-        self.workflows.push((W::blueprint(), Arc::new(Registered::<W>(contexts))));
+        self.workflows.push((W::plan(), Arc::new(Registered::<W>(contexts))));
         self
     }
 
@@ -119,19 +119,20 @@ impl Worker {
             .build();
 
         let mut registered = HashMap::new();
-        for (blueprint, service) in &self.workflows {
-            let name = blueprint.workflow_type();
-            if registered.insert((name.clone(), blueprint.shape()), Arc::clone(service)).is_some() {
+        for (plan, service) in &self.workflows {
+            let name = plan.workflow_type();
+            if registered.insert((name.clone(), plan.fingerprint()), Arc::clone(service)).is_some()
+            {
                 return Err(Trouble::mismatch(format!("workflow `{name}` is registered twice")));
             }
         }
         let services = Arc::new(Services { registered, runtime: Handle::current(), alive });
         let mut activities = BTreeSet::new();
-        for blueprint in with_nested(self.workflows.iter().map(|(blueprint, _)| *blueprint))? {
-            sdk::with_workflow(blueprint, |make| {
+        for plan in with_nested(self.workflows.iter().map(|(plan, _)| *plan))? {
+            sdk::with_workflow(plan, |make| {
                 options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
             });
-            activities.extend(blueprint.activity_types());
+            activities.extend(plan.activity_types());
         }
         for name in activities {
             sdk::register_activity(&mut options, name, &services);
@@ -145,14 +146,14 @@ impl Worker {
 
 /// The workflows and those nested in them, once each.
 pub(crate) fn with_nested(
-    workflows: impl IntoIterator<Item = &'static Blueprint>,
-) -> Result<Vec<&'static Blueprint>, Trouble> {
+    workflows: impl IntoIterator<Item = &'static Plan>,
+) -> Result<Vec<&'static Plan>, Trouble> {
     let mut left: Vec<_> = workflows.into_iter().collect();
-    let mut found = BTreeMap::<String, &Blueprint>::new();
-    while let Some(blueprint) = left.pop() {
-        match found.insert(blueprint.workflow_type(), blueprint) {
-            None => left.extend(blueprint.nested()),
-            Some(known) if known.shape() == blueprint.shape() => {}
+    let mut found = BTreeMap::<String, &Plan>::new();
+    while let Some(plan) = left.pop() {
+        match found.insert(plan.workflow_type(), plan) {
+            None => left.extend(plan.nested()),
+            Some(known) if known.fingerprint() == plan.fingerprint() => {}
             Some(known) => {
                 return Err(Trouble::mismatch(format!(
                     "two graphs are both workflow `{}`; give one another `name` or `version`",

@@ -6,7 +6,7 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
 
-use workflow_runtime::__private::durable::inspect;
+use workflow_runtime::__private::backend::inspect;
 use workflow_runtime::{Options, Report, Status, workflow};
 
 use crate::support::{Act, Error, Place, Script, after, place, script};

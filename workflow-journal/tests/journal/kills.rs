@@ -10,7 +10,7 @@ use std::process::Child;
 use std::thread::sleep;
 use std::time::Duration;
 
-use workflow_runtime::__private::durable::inspect;
+use workflow_runtime::__private::backend::inspect;
 use workflow_runtime::{DurableErrorKind, Journal, Options, Report, RunState, workflow};
 
 use crate::support::{Error, assert_trouble, child, child_directory};

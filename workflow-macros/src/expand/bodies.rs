@@ -124,7 +124,7 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
         Body::Workflow(path) => {
             let block = nested(workflow, node, path);
             quote_spanned! {at(path.span())=>
-                (__link: __wf::Link, #(#names: #types),*) -> __wf::Option<#output> #block
+                (__link: __wf::ParentLink, #(#names: #types),*) -> __wf::Option<#output> #block
             }
         }
     };

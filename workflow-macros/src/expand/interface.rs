@@ -156,10 +156,10 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
 
             #[doc(hidden)]
             #visibility async fn __run_nested(
-                __link: __wf::Link,
+                __link: __wf::ParentLink,
                 (#(#names,)*): (#(#types,)*),
             ) -> __wf::Option<#output> {
-                let __report = Self::__run(__link.options(), #(#names),*).await.report(#plan);
+                let __report = Self::__run(__wf::nested_options(__link), #(#names),*).await.report(#plan);
                 let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
                 __wf::Some(#declared)
             }

@@ -53,8 +53,8 @@ fn leaf(nodes: &[TokenStream]) -> TokenStream {
 fn boxed(leaf: &TokenStream) -> TokenStream {
     quote! {
         let mut __leaf = __wf::OnHeap::NEW;
-        __wf::opaque(move |__place, __cue, __state: &mut Self, __turn| {
-            __leaf.follow(|| #leaf, __place, __cue, __state, __turn)
+        __wf::opaque(move |__place, __request, __state: &mut Self, __turn| {
+            __leaf.follow(|| #leaf, __place, __request, __state, __turn)
         })
     }
 }
@@ -81,7 +81,7 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
         |__state: &mut Self, __turn: &mut __wf::Turn<'_>, __output: #output| {
             #split
             #deliveries
-            __wf::Step::Succeeded
+            __wf::TurnEnd::Succeeded
         },
     )}
 }

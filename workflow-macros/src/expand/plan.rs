@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::nodes::{self, GROUP};
-use crate::graph::{Graph, Link, Node, Source, Target, Wrapping};
+use super::{distributed, durable, ports};
+use crate::graph::{Graph, Link, Source, Target, Wrapping};
 use crate::syntax::{Body, doc_text};
-use crate::text;
+use crate::{text, types};
 
 pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let workflow = graph.syntax;
@@ -18,57 +19,68 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             (&input.syntax.name, text::compact(&input.syntax.ty), graph.is_context(index));
         quote!(__wf::InputPlan { name: #name, ty: #ty, is_context: #is_context })
     });
-    let mut traits = SharedTraits::default();
+    let mut attributes = SharedAttributes::default();
     let mut places: Vec<_> = (0..graph.nodes.len()).collect();
     places.sort_by_key(|&place| graph.order[place].node);
     let nodes = places.into_iter().enumerate();
     let nodes: Vec<_> =
-        nodes.map(|(index, place)| node(graph, index, place, &mut traits)).collect();
+        nodes.map(|(index, place)| node(graph, index, place, &mut attributes)).collect();
     let order = numbers(graph.order.iter().map(|stride| stride.node));
     let (finally, ordinary): (Vec<_>, Vec<_>) =
         (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally());
     let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
     let finally = numbers(finally);
-    let output = graph.output.map(|link| edge(graph, &graph.links[link]));
-    let output = output.map_or(quote!(__wf::None), |edge| quote!(__wf::Some(#edge)));
-    let traits = traits.items;
+    let (output, waves) = (inlet(graph, graph.output.as_slice()), waves(graph));
+    let durable = workflow.attributes.durable.as_ref().map(|durable| &durable.value);
+    let stored_name = durable.and_then(|durable| Some(durable.name.as_ref()?.value()));
+    let stored_name = stored_name.unwrap_or_else(|| name.clone());
+    let version = durable.map_or(1, |durable| durable.version);
+    let timeout_reads = option(distributed::read_by_timeout(graph).map(|inputs| {
+        let names = inputs.into_iter().map(|input| &graph.inputs[input].syntax.name);
+        quote!(&[#(#names),*])
+    }));
+    let attributes = attributes.items;
     quote! {
-        #traits
+        #attributes
 
         static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan {
             name: #name,
             docs: #docs,
+            stored_name: #stored_name,
+            version: #version,
+            timeout_reads: #timeout_reads,
             inputs: &[#(#inputs),*],
             nodes: &[#(#nodes),*],
             order: #order,
             roots: #roots,
             finally: #finally,
-            output: #output,
+            output: __wf::Inlet { #output },
+            waves: #waves,
         });
     }
 }
 
 /// The straight path. A run does not take it if a panic would leave something to wait for or to
 /// clean up.
-pub fn straight(graph: &Graph<'_>) -> TokenStream {
+fn waves(graph: &Graph<'_>) -> TokenStream {
     let goes_straight = !graph.nodes.iter().any(|node| {
         node.is_finally()
             || node.syntax.attributes.thread().is_some()
             || matches!(node.syntax.body, Body::Workflow(_))
     });
-    let mut levels = vec![(0_u16, 0_u16); nodes::leaves(graph)];
+    let mut waves = vec![(0_u16, 0_u16); nodes::leaves(graph)];
     for (place, stride) in graph.order.iter().enumerate() {
-        let (ends, outside) = &mut levels[place / GROUP];
+        let (ends, outside) = &mut waves[place / GROUP];
         *ends |= u16::from(stride.level_end == place + 1) << (place % GROUP);
         *outside |= u16::from(stride.level_end == 0) << (place % GROUP);
     }
-    let levels = levels
-        .iter()
-        .map(|(ends, outside)| quote!(__wf::Levels { ends: #ends, outside: #outside }));
-    quote! {
-        const LEVELS: &'static [__wf::Levels] = &[#(#levels),*];
-        const GOES_STRAIGHT: __wf::bool = #goes_straight;
-    }
+    let waves =
+        waves.iter().map(|(ends, outside)| quote!(__wf::Waves { ends: #ends, outside: #outside }));
+    option(goes_straight.then(|| quote!(&[#(#waves),*])))
+}
+
+fn option(value: Option<TokenStream>) -> TokenStream {
+    value.map_or_else(|| quote!(__wf::None), |value| quote!(__wf::Some(#value)))
 }
 
 fn numbers(nodes: impl IntoIterator<Item = usize>) -> TokenStream {
@@ -83,44 +95,42 @@ fn predecessors(graph: &Graph<'_>, node: usize) -> usize {
     sources.len()
 }
 
-fn node(graph: &Graph<'_>, index: usize, place: usize, traits: &mut SharedTraits) -> TokenStream {
+fn node(
+    graph: &Graph<'_>,
+    index: usize,
+    place: usize,
+    shared: &mut SharedAttributes,
+) -> TokenStream {
     let node = &graph.nodes[index];
     let (name, ty) = (&node.syntax.name, text::compact(&node.syntax.output));
-    let edges = graph.incoming(index).map(|link| edge(graph, link));
-    let successors = numbers(graph.successors(index));
+    let (inlet, successors) = (inlet(graph, &node.incoming), numbers(graph.successors(index)));
     let [predecessors, place] = [predecessors(graph, index), place].map(Literal::usize_unsuffixed);
-    let traits = traits.of(node);
+    let attributes = shared.of(graph, index);
     quote! {
         __wf::NodePlan {
             name: #name,
             ty: #ty,
-            edges: &[#(#edges),*],
+            #inlet
             successors: #successors,
             predecessors: #predecessors,
             place: #place,
-            traits: &#traits,
+            attributes: &#attributes,
         }
     }
 }
 
-fn edge(graph: &Graph<'_>, link: &Link<'_>) -> TokenStream {
-    let source = match link.source {
-        Source::Input(input) => {
-            let input = Literal::usize_unsuffixed(input);
-            quote!(Input(#input))
-        }
-        Source::Node(node) => {
-            let node = Literal::usize_unsuffixed(node);
-            quote!(Node(#node))
-        }
-        Source::Key => quote!(Key),
-    };
-    let (port, ty) = match graph.port(link.target) {
+/// The fields `ports` and `edges`, from the links into a node or into `return`.
+fn inlet(graph: &Graph<'_>, links: &[usize]) -> TokenStream {
+    let links = links.iter().map(|&link| &graph.links[link]);
+    let ports = links.clone().filter(|link| link.carries_value()).map(|link| port(graph, link));
+    let edges = links.filter_map(edge);
+    quote!(ports: &[#(#ports),*], edges: &[#(#edges),*],)
+}
+
+fn port(graph: &Graph<'_>, link: &Link<'_>) -> TokenStream {
+    let (name, ty) = match graph.port(link.target) {
         Some(port) => (&*port.name, text::compact(&port.ty)),
-        None if link.target == Target::Return => {
-            ("return", graph.syntax.success_type().map(text::compact).unwrap_or_default())
-        }
-        None => ("", String::new()),
+        None => ("return", graph.syntax.success_type().map(text::compact).unwrap_or_default()),
     };
     let accepts = match link.reading.wrapping {
         Wrapping::Bare => quote!(Value),
@@ -128,43 +138,83 @@ fn edge(graph: &Graph<'_>, link: &Link<'_>) -> TokenStream {
         Wrapping::Result => quote!(Failure),
         Wrapping::OptionOfResult | Wrapping::ResultOfOption => quote!(Both),
     };
-    let fields = link.fields_text();
-    quote! {
-        __wf::EdgePlan {
-            source: __wf::Source::#source,
-            fields: #fields,
-            port: #port,
-            ty: #ty,
-            accepts: __wf::Accepts::#accepts,
-        }
-    }
+    let owns_failure = link.reading.is_sole_heir && ports::lent_error(graph, link).is_none();
+    quote!(__wf::PortPlan { name: #name, ty: #ty, accepts: __wf::Accepts::#accepts, owns_failure: #owns_failure })
 }
 
-/// One constant for all the nodes whose docs and attributes are the same.
+/// `None` for a port that the run itself feeds.
+fn edge(link: &Link<'_>) -> Option<TokenStream> {
+    let (kind, source) = match link.source {
+        Source::Input(input) => (quote!(Input), Literal::usize_unsuffixed(input)),
+        Source::Node(node) => (quote!(Node), Literal::usize_unsuffixed(node)),
+        Source::Key => return None,
+    };
+    let port = match link.target {
+        Target::Port { port, .. } => Some(port),
+        Target::Return => Some(0),
+        Target::After(_) => None,
+    };
+    let port = option(port.map(|port| Literal::usize_unsuffixed(port).into_token_stream()));
+    let fields = link.fields_text();
+    Some(
+        quote!(__wf::EdgePlan { source: __wf::Source::#kind(#source), fields: #fields, port: #port }),
+    )
+}
+
+/// One static for all the nodes whose docs and attributes are the same.
 #[derive(Default)]
-struct SharedTraits {
-    names: HashMap<(String, Vec<String>), Ident>,
+struct SharedAttributes {
+    /// By the text of the value.
+    names: HashMap<String, Ident>,
     items: TokenStream,
 }
 
-impl SharedTraits {
-    fn of(&mut self, node: &Node<'_>) -> &Ident {
-        let (attributes, count) = (&node.syntax.attributes, self.names.len());
-        let key = (doc_text(&attributes.docs), attributes.texts.clone());
-        self.names.entry(key).or_insert_with_key(|(docs, texts)| {
-            let name = format_ident!("__TRAITS{count}");
-            let policy = Ident::new(&format!("{:?}", node.policy), Span::call_site());
-            let (has_when, is_finally) = (attributes.when.is_some(), node.is_finally());
-            self.items.extend(quote! {
-                static #name: __wf::Traits = __wf::Traits {
-                    docs: #docs,
-                    attributes: &[#(#texts),*],
-                    policy: __wf::Policy::#policy,
-                    has_when: #has_when,
-                    is_finally: #is_finally,
-                };
-            });
+impl SharedAttributes {
+    fn of(&mut self, graph: &Graph<'_>, node: usize) -> &Ident {
+        let (value, count) = (attributes(graph, node), self.names.len());
+        self.names.entry(value.to_string()).or_insert_with(|| {
+            let name = format_ident!("__ATTRIBUTES{count}");
+            self.items
+                .extend(quote!(#[allow(deprecated)] static #name: __wf::NodeAttributes = #value;));
             name
         })
+    }
+}
+
+fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
+    let (workflow, node) = (graph.syntax, &graph.nodes[index]);
+    let attributes = &node.syntax.attributes;
+    let (docs, texts) = (doc_text(&attributes.docs), &attributes.texts);
+    let policy = Ident::new(&format!("{:?}", node.policy), Span::call_site());
+    let (has_when, is_finally) = (attributes.when.is_some(), node.is_finally());
+    let catches_panics = attributes.catch_panic.is_some();
+    let each = option(attributes.each.as_ref().map(|each| match each.value.keeps_going {
+        true => quote!(__wf::Gathers::Results),
+        false => quote!(__wf::Gathers::Values),
+    }));
+    let retry_reads_ports = distributed::read_by_retry(graph, index).into_iter().any(|port| {
+        let source = graph.links[node.incoming[port]].source;
+        !matches!(source, Source::Input(input) if graph.is_context(input))
+    });
+    let inner = option(match &node.syntax.body {
+        Body::Workflow(path) if durable::is_durable(workflow) => {
+            // A static sees no lifetime parameter, and a plan depends on none.
+            let inner = durable::nested(workflow, node.syntax, &types::with_static_lifetimes(path));
+            Some(quote!(|| __wf::durable::InnerWorkflow::plan(#inner)))
+        }
+        _ => None,
+    });
+    quote! {
+        __wf::NodeAttributes {
+            docs: #docs,
+            texts: &[#(#texts),*],
+            policy: __wf::Policy::#policy,
+            has_when: #has_when,
+            is_finally: #is_finally,
+            catches_panics: #catches_panics,
+            each: #each,
+            retry_reads_ports: #retry_reads_ports,
+            inner: #inner,
+        }
     }
 }

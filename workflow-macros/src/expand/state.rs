@@ -7,7 +7,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Generics, Index, Lifetime, Type, parse_quote};
 
-use super::{at, interface, nodes, outputs, plan, ports, tasks, testing, values};
+use super::{at, interface, nodes, outputs, ports, tasks, testing, values};
 use crate::graph::{Graph, Link, Source};
 use crate::{text, types};
 
@@ -150,8 +150,8 @@ impl<'g, 'a> State<'g, 'a> {
             }
         });
         let slots = self.slots.fields(|_, _, ty| quote!(__wf::Option<#ty>));
-        let homes = self.homes.fields(|_, _, ty| quote!(__wf::Home<'__run, #ty>));
-        let shelf = self.has_shelf().then(|| quote!(shelf: &'__run __wf::Shelf<#error>,));
+        let homes = self.homes.fields(|_, _, ty| quote!(__wf::LentValue<'__run, #ty>));
+        let shelf = self.has_shelf().then(|| quote!(shelf: &'__run __wf::LentFailures<#error>,));
         let stand_ins = workflow.attributes.testable.as_ref().map(|_| {
             let ty = testing::stand_ins_type(workflow, &quote!('__run));
             quote!(stand_ins: __wf::Option<&'__run #ty>,)
@@ -167,27 +167,26 @@ impl<'g, 'a> State<'g, 'a> {
         let error = interface::error_type(workflow);
 
         let fields = self.fields();
-        let straight = plan::straight(self.graph);
         let wires = quote! {
             type Error = #error;
 
-            #straight
+            const WAVES: __wf::Option<&'static [__wf::Waves]> = __wf::plan_of(&__GRAPH).waves;
 
             #[inline]
             fn plan() -> &'static __wf::Plan {
                 __wf::plan_of(&__GRAPH)
             }
 
-            fn lens() -> __wf::Lens<#error> {
+            fn vtable() -> __wf::ErrorVtable<#error> {
                 let __probe = &__wf::probe::<#error>();
-                __wf::Lens { source: __probe.error_source(), message: __probe.error_message() }
+                __wf::ErrorVtable { source: __probe.error_source(), message: __probe.error_message() }
             }
 
             fn failures(&mut self) -> &mut __wf::Failures<#error> {
                 &mut self.failures
             }
         };
-        let wires = self.implement(Some(quote!(__wf::Wires)), &wires);
+        let wires = self.implement(Some(quote!(__wf::State)), &wires);
         quote! {
             #[allow(deprecated)]
             struct __State #generics #where_clause {
@@ -219,10 +218,10 @@ impl<'g, 'a> State<'g, 'a> {
             .map(|chunk| chunk.iter().map(|_| quote!(__wf::None,)).collect::<TokenStream>());
         let homes = self
             .homes
-            .fields(|chunk, index, _| quote!(__wf::Home::new(&mut (__homes.#chunk).#index)));
+            .fields(|chunk, index, _| quote!(__wf::LentValue::new(&mut (__homes.#chunk).#index)));
         let slots = self.slots.fields(|_, _, _| quote!(__wf::None));
         let [make_shelf, shelf, restore] = [
-            quote!(let __shelf = __wf::Shelf::new(#count);),
+            quote!(let __shelf = __wf::LentFailures::new(#count);),
             quote!(shelf: &__shelf,),
             quote!(let __failures = __shelf.restore(__failures);),
         ]

@@ -176,7 +176,7 @@ impl<'g, 'a> Layers<'g, 'a> {
         quote!({
             let __backoff = #backoff;
             #cloners
-            __wf::Retry::new(__backoff, __wf::TokioClock::start(), __wf::describe::<Self>, move || {
+            __wf::Retry::new(move || __backoff, __wf::TokioClock, __wf::describe::<Self>, move || {
                 #copies
                 #task
             })
@@ -205,10 +205,10 @@ impl<'g, 'a> Layers<'g, 'a> {
         let convert = |from, span| {
             checks::converts_from(workflow, from, &format!("node `{}`", syntax.name), span)
         };
-        let mut task = quote!(__wf::Attempt::new(#work, __judge));
+        let mut task = quote!(__wf::Judged::new(#work, __judge));
         if let Some(timeout) = &syntax.attributes.timeout {
             let convert = convert("TimedOut", timeout.span);
-            task = quote!(__wf::Timeout::new(#task, __timeout, #convert));
+            task = quote!(__wf::Timeout::new(#task, __wf::TokioClock, __timeout, #convert));
         }
         if let Some(catch_panic) = &syntax.attributes.catch_panic {
             let convert = convert("Panicked", catch_panic.span);
@@ -228,7 +228,7 @@ impl<'g, 'a> Layers<'g, 'a> {
         let work = match syntax.attributes.blocking {
             Some(_) => quote_spanned!(span=> __wf::blocking(move || #call)),
             None if is_spawned => quote_spanned!(span=> __wf::spawned(#call)),
-            None => quote!(__wf::Call::new(#call)),
+            None => quote!(__wf::Inline::new(#call)),
         };
         let work = if is_nested {
             quote!(__wf::Nested::new(#is_spawned, move |__link| #work))

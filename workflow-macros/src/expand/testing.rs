@@ -32,7 +32,7 @@ pub fn replaceable(work: &TokenStream, ports: &[Ident]) -> TokenStream {
         match __stand_in {
             __wf::None => __wf::Replaceable::Body { work: #work },
             __wf::Some(__stand_in) => __wf::Replaceable::StandIn {
-                work: __wf::Call::new(async move { __stand_in(#(#ports),*).wait().await }),
+                work: __wf::Inline::new(async move { __stand_in(#(#ports),*).wait().await }),
             },
         }
     }
@@ -50,7 +50,7 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
     let fields: Vec<_> = (0..nodes.len()).map(|index| format_ident!("node{index}")).collect();
     let closures = nodes.iter().map(|node| {
         let (types, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
-        quote!(dyn __wf::Fn(#(#types),*) -> __wf::Reply<#output> + __wf::Send + __wf::Sync + '__closures)
+        quote!(dyn __wf::Fn(#(#types),*) -> __wf::StandInOutput<#output> + __wf::Send + __wf::Sync + '__closures)
     });
     let calls = nodes.iter().map(|node| call(workflow, node));
     let setters = nodes.iter().zip(&fields).map(|(node, field)| setters(workflow, node, field));
@@ -119,8 +119,8 @@ fn setters(workflow: &Workflow, node: &Node, field: &Ident) -> TokenStream {
             self
         }
     };
-    let now = set(quote!(__wf::Reply::Now(stand_in(#(#ports),*))));
-    let later = set(quote!(__wf::Reply::Later(__wf::Box::pin(stand_in(#(#ports),*)))));
+    let now = set(quote!(__wf::StandInOutput::Now(stand_in(#(#ports),*))));
+    let later = set(quote!(__wf::StandInOutput::Later(__wf::Box::pin(stand_in(#(#ports),*)))));
 
     let async_text = format!("{}_async", node.name);
     let async_name = Ident::new(&async_text, Span::call_site());

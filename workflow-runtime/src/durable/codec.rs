@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::RecordedError;
-use crate::error::Lens;
+use crate::model::ErrorVtable;
 
 /// The error is the reason alone: the caller knows which node to name.
 pub type CodecResult<T> = Result<T, String>;
@@ -21,32 +21,32 @@ pub fn decode<T: DeserializeOwned>(text: &str) -> CodecResult<T> {
 
 /// How a workflow's error type is recorded. `RecordsAs` makes one.
 pub struct ErrorCodec<E> {
-    pub(crate) lens: Lens<E>,
-    encode: fn(&E, &Lens<E>) -> CodecResult<String>,
+    pub(crate) vtable: ErrorVtable<E>,
+    encode: fn(&E, &ErrorVtable<E>) -> CodecResult<String>,
     decode: fn(&str) -> CodecResult<E>,
 }
 
 impl<E> ErrorCodec<E> {
-    pub(super) fn serde(lens: Lens<E>) -> Self
+    pub(super) fn serde(vtable: ErrorVtable<E>) -> Self
     where
         E: Serialize + DeserializeOwned,
     {
-        Self { lens, encode: |error, _| encode(error), decode }
+        Self { vtable, encode: |error, _| encode(error), decode }
     }
 
-    pub(super) fn messages(lens: Lens<E>) -> Self
+    pub(super) fn messages(vtable: ErrorVtable<E>) -> Self
     where
         E: From<RecordedError>,
     {
         Self {
-            lens,
-            encode: |error, lens| encode(&RecordedError::of(error, lens)),
+            vtable,
+            encode: |error, vtable| encode(&RecordedError::of(error, vtable)),
             decode: |text| decode::<RecordedError>(text).map(E::from),
         }
     }
 
     pub fn encode(&self, error: &E) -> CodecResult<String> {
-        (self.encode)(error, &self.lens)
+        (self.encode)(error, &self.vtable)
     }
 
     pub fn decode(&self, text: &str) -> CodecResult<E> {
@@ -55,14 +55,15 @@ impl<E> ErrorCodec<E> {
 
     /// The messages of the error and its sources, for readers that lack its type.
     pub fn describe(&self, error: &E) -> Option<String> {
-        (self.lens.message)(error).map(|_| format!("{:#}", RecordedError::of(error, &self.lens)))
+        (self.vtable.message)(error)
+            .map(|_| format!("{:#}", RecordedError::of(error, &self.vtable)))
     }
 }
 
 impl ErrorCodec<Infallible> {
-    pub(super) fn never(lens: Lens<Infallible>) -> Self {
+    pub(super) fn never(vtable: ErrorVtable<Infallible>) -> Self {
         Self {
-            lens,
+            vtable,
             encode: |error, _| match *error {},
             decode: |_| Err("the workflow has no error type".to_owned()),
         }
@@ -77,7 +78,7 @@ mod tests {
     use serde::Deserialize;
 
     use super::*;
-    use crate::error::{panicked, timed_out};
+    use crate::model::{panicked, timed_out};
 
     #[track_caller]
     fn is_stored_as<T: Serialize + DeserializeOwned + std::fmt::Debug>(value: T, text: &str) {

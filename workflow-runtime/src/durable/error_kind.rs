@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{ErrorCodec, RecordedError};
-use crate::error::Lens;
+use crate::model::ErrorVtable;
 use crate::wiring::Probe;
 
 /// The error is serde, and comes back as it was.
@@ -50,23 +50,23 @@ impl<E> ProbeErrorKind for &Probe<E> {
 
 /// An error that can be recorded in the way that `error_kind` chose.
 pub trait RecordsAs<Kind>: Sized {
-    fn codec(lens: Lens<Self>) -> ErrorCodec<Self>;
+    fn codec(vtable: ErrorVtable<Self>) -> ErrorCodec<Self>;
 }
 
 impl<E: Serialize + DeserializeOwned> RecordsAs<AsSerde> for E {
-    fn codec(lens: Lens<E>) -> ErrorCodec<E> {
-        ErrorCodec::serde(lens)
+    fn codec(vtable: ErrorVtable<E>) -> ErrorCodec<E> {
+        ErrorCodec::serde(vtable)
     }
 }
 
 impl<E: From<RecordedError>> RecordsAs<AsMessages> for E {
-    fn codec(lens: Lens<E>) -> ErrorCodec<E> {
-        ErrorCodec::messages(lens)
+    fn codec(vtable: ErrorVtable<E>) -> ErrorCodec<E> {
+        ErrorCodec::messages(vtable)
     }
 }
 
 impl RecordsAs<AsNever> for Infallible {
-    fn codec(lens: Lens<Self>) -> ErrorCodec<Self> {
-        ErrorCodec::never(lens)
+    fn codec(vtable: ErrorVtable<Self>) -> ErrorCodec<Self> {
+        ErrorCodec::never(vtable)
     }
 }

@@ -6,7 +6,7 @@ use std::iter::successors;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::error::{Lens, MOST_SOURCES};
+use crate::model::{ErrorVtable, MOST_SOURCES};
 
 /// The messages of a recorded error and of its sources.
 ///
@@ -20,9 +20,9 @@ pub struct RecordedError {
 }
 
 impl RecordedError {
-    pub(super) fn of<E>(error: &E, lens: &Lens<E>) -> Self {
-        let message = (lens.message)(error).unwrap_or_else(|| std::any::type_name::<E>().into());
-        let sources = successors((lens.source)(error), |&source| source.source());
+    pub(super) fn of<E>(error: &E, vtable: &ErrorVtable<E>) -> Self {
+        let message = (vtable.message)(error).unwrap_or_else(|| std::any::type_name::<E>().into());
+        let sources = successors((vtable.source)(error), |&source| source.source());
         Self::chain(message, sources.map(ToString::to_string))
     }
 

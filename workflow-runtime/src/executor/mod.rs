@@ -1,24 +1,28 @@
-//! Kahn's algorithm over the static tables, inside one future.
+//! Polls nodes by the rules, inside one future. Nothing here knows a value's type.
 //!
-//! Nothing here knows a value's type. `ledger` states the rules, `scheduler` polls nodes by them,
-//! and `walk` spares a run both while nothing goes wrong. `run` goes from one to the other.
+//! `scheduler` starts and polls what the ledger allows, and `walk` spares a run both of those while
+//! every node succeeds. A node sees the run through its `turn`. A durable run also has a `logbook`.
 
-mod bits;
-mod cue;
-mod ledger;
-mod run;
+mod controls;
+mod ending;
+mod leaf;
+mod logbook;
+mod parent;
 mod scheduler;
-mod seam;
+mod scope;
+mod slots;
 mod turn;
 mod wakers;
 mod walk;
 
-pub use cue::{Cue, Halt};
-pub(crate) use cue::{LEAF, Members, Round, member};
-pub use ledger::{Entry, Stop};
-pub use run::Run;
-pub use scheduler::{Details, Ending, Scheduler, words_for};
-pub use turn::{Nodes, Signal, Step, Turn};
+pub(crate) use controls::{Controls, Settings};
+pub use ending::{Details, Ending};
+pub(crate) use leaf::{LEAF, LeafCursor, Members, member};
+pub use leaf::{LeafRequest, LeafResult};
+pub(crate) use logbook::Logbook;
+pub use parent::ParentLink;
+pub use scheduler::{Nodes, Scheduler, words_for};
+pub(crate) use scope::Scope;
+pub use turn::Turn;
 pub(crate) use wakers::{Wakers, has_budget};
-pub use walk::Levels;
-pub(crate) use walk::Path;
+pub(crate) use walk::{Leaves, Walk};

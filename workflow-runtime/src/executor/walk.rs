@@ -1,48 +1,40 @@
 //! The straight path: what the scheduler would do while every node succeeds, worked out ahead.
 //!
 //! Nodes lie in the order in which they would start, so a run is one walk along them, much like
-//! `join!` level by level. No rule is applied here: at the first step that the tables do not
+//! `join!` wave by wave. No rule is applied here: at the first turn that the tables do not
 //! cover, the run is handed over to the scheduler.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
-use super::cue::{Cue, Halt, LEAF, Members, member};
+use super::leaf::{LEAF, LeafRequest, LeafResult, Members, member};
 use super::scheduler::Scheduler;
-use super::turn::{Step, Turn};
+use super::turn::Turn;
 use super::wakers::{IDLE_POLLS, has_budget};
+use crate::model::TurnEnd;
+use crate::plan::Waves;
 
 /// The nodes of one run, by place.
-pub(crate) trait Path {
-    /// Leaf by leaf.
-    const LEVELS: &'static [Levels];
+pub(crate) trait Leaves {
+    /// [`Plan::waves`](crate::plan::Plan::waves) as a constant, for the optimiser.
+    const WAVES: Option<&'static [Waves]>;
 
     /// Gives turns from `place` on.
-    fn follow(&mut self, place: usize, cue: Cue, turn: &mut Turn<'_>) -> Halt;
-}
-
-/// Where the nodes of a leaf stand in their levels. The nodes of a level are all that is ready,
-/// and all else waits for every one of them.
-#[derive(Clone, Copy, Debug)]
-pub struct Levels {
-    /// Those that are the last of a level.
-    pub ends: Members,
-    /// Those that are in none, so that others could overtake them.
-    pub outside: Members,
+    fn follow(&mut self, place: usize, request: LeafRequest, turn: &mut Turn<'_>) -> LeafResult;
 }
 
 /// How far a run of so many leaves has come.
-pub(super) struct Walk<const LEAVES: usize> {
-    /// Where the next turns begin. All before it have started.
+pub(crate) struct Walk<const LEAVES: usize> {
+    /// Where the next turns begin. All nodes before that place have started.
     next: u16,
-    /// The node at `next`, if it alone is pending. It is then in no other field, and one cue both
-    /// resumes it and starts what follows, as an `await` would.
+    /// The node at `next`, if it alone is pending. That node is then in no other field, and one
+    /// request both resumes it and starts what follows, as an `await` would.
     lone: Members,
     pending: [Members; LEAVES],
     /// The first leaf with a pending node, if there is one.
     waiting_from: Option<u16>,
-    /// The place and step of the turn that left the path. The pending nodes after it are due.
-    departure: Option<(u16, Step)>,
+    /// The place and the end of the turn that left the path. Pending nodes past it are due.
+    departure: Option<(u16, TurnEnd)>,
 }
 
 /// Either the poll goes on, or this is what it gives.
@@ -54,40 +46,42 @@ impl<const LEAVES: usize> Walk<LEAVES> {
 
     /// Gives turns until all that may run is pending. Ends with whether every node has succeeded.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn poll<P: Path>(&mut self, path: &mut P, turn: &mut Turn<'_>) -> Poll<bool> {
-        let mut flow = self.resume(path, turn);
+    pub fn poll<P: Leaves>(&mut self, leaves: &mut P, turn: &mut Turn<'_>) -> Poll<bool> {
+        let Some(all_waves) = P::WAVES else { return Poll::Ready(false) };
+        let mut flow = self.resume(leaves, turn);
         loop {
             if let Break(poll) = flow {
                 return poll;
             }
             let place = usize::from(self.next);
-            let Some(&levels) = P::LEVELS.get(place / LEAF) else { return Poll::Ready(true) };
-            let barriers = levels.ends | levels.outside;
+            let Some(&waves) = all_waves.get(place / LEAF) else { return Poll::Ready(true) };
+            let barriers = waves.ends | waves.outside;
             let stops = if self.waiting_from.is_some() { barriers } else { 0 };
-            let halt = path.follow(place, Cue { due: self.lone, stops, barriers }, turn);
-            flow = self.note(place / LEAF, levels, halt);
+            let result =
+                leaves.follow(place, LeafRequest { due: self.lone, stops, barriers }, turn);
+            flow = self.record(place / LEAF, waves, result);
         }
     }
 
     /// Gives each pending node a turn, and goes on if all succeed.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn resume(&mut self, path: &mut impl Path, turn: &mut Turn<'_>) -> Flow {
+    fn resume(&mut self, leaves: &mut impl Leaves, turn: &mut Turn<'_>) -> Flow {
         let Some(first) = self.waiting_from else { return Continue(()) };
-        let (end, mut idle) = (usize::from(self.next).div_ceil(LEAF), 0);
-        for leaf in first.into()..end {
+        let (started, mut idle) = (usize::from(self.next).div_ceil(LEAF), 0);
+        for leaf in first.into()..started {
             let mut due = self.pending[leaf];
             while due != 0 {
                 let place = leaf * LEAF + due.trailing_zeros() as usize;
-                let halt = path.follow(place, Cue::only(due), turn);
-                let turned = halt.turned(place);
+                let result = leaves.follow(place, LeafRequest::only(due), turn);
+                let turned = result.turned(place);
                 due ^= turned;
-                self.pending[leaf] ^= turned ^ halt.pending;
-                let is_last = due == 0 && leaf + 1 == end;
-                match halt.step {
-                    Step::Succeeded => {}
+                self.pending[leaf] ^= turned ^ result.pending;
+                let is_last = due == 0 && leaf + 1 == started;
+                match result.end {
+                    TurnEnd::Succeeded => {}
                     // Separate wakers and fairness are left to the scheduler.
-                    Step::Pending if idle < IDLE_POLLS && (is_last || has_budget()) => idle += 1,
-                    _ => return self.depart(leaf, halt),
+                    TurnEnd::Pending if idle < IDLE_POLLS && (is_last || has_budget()) => idle += 1,
+                    _ => return self.depart(leaf, result),
                 }
             }
         }
@@ -98,24 +92,24 @@ impl<const LEAVES: usize> Walk<LEAVES> {
         Continue(())
     }
 
-    /// Takes note of the turns from the next place on.
+    /// Records the turns that began at `self.next`.
     #[inline]
-    fn note(&mut self, leaf: usize, levels: Levels, halt: Halt) -> Flow {
-        let last = leaf * LEAF + usize::from(halt.last);
-        let ends_level = levels.ends & member(last) != 0;
-        if halt.pending == member(last) && ends_level && self.waiting_from.is_none() {
-            (self.next, self.lone) = (last as u16, halt.pending);
+    fn record(&mut self, leaf: usize, waves: Waves, result: LeafResult) -> Flow {
+        let last = leaf * LEAF + usize::from(result.last);
+        let ends_wave = waves.ends & member(last) != 0;
+        if result.pending == member(last) && ends_wave && self.waiting_from.is_none() {
+            (self.next, self.lone) = (last as u16, result.pending);
             return Break(Poll::Pending);
         }
         (self.next, self.lone) = (last as u16 + 1, 0);
-        if halt.pending != 0 {
-            self.pending[leaf] |= halt.pending;
+        if result.pending != 0 {
+            self.pending[leaf] |= result.pending;
             self.waiting_from.get_or_insert(leaf as u16);
         }
-        let may_be_overtaken = halt.pending & levels.outside != 0;
-        if may_be_overtaken || !matches!(halt.step, Step::Succeeded | Step::Pending) {
-            self.depart(leaf, halt)
-        } else if ends_level && self.waiting_from.is_some() {
+        let may_be_overtaken = result.pending & waves.outside != 0;
+        if may_be_overtaken || !matches!(result.end, TurnEnd::Succeeded | TurnEnd::Pending) {
+            self.depart(leaf, result)
+        } else if ends_wave && self.waiting_from.is_some() {
             Break(Poll::Pending)
         } else {
             Continue(())
@@ -124,19 +118,19 @@ impl<const LEAVES: usize> Walk<LEAVES> {
 
     #[cold]
     #[inline]
-    fn depart(&mut self, leaf: usize, halt: Halt) -> Flow {
-        self.departure = Some(((leaf * LEAF) as u16 + u16::from(halt.last), halt.step));
+    fn depart(&mut self, leaf: usize, result: LeafResult) -> Flow {
+        self.departure = Some(((leaf * LEAF) as u16 + u16::from(result.last), result.end));
         Break(Poll::Ready(false))
     }
 
     /// Tells a new scheduler all that has happened, and returns whether anything has. `order` has
     /// the node at each place.
     pub fn hand_over(&self, order: &[u16], scheduler: &mut Scheduler<'_, '_>) -> bool {
-        let Some((last, last_step)) = self.departure else { return false };
+        let Some((last, last_end)) = self.departure else { return false };
         for (place, &node) in (0..self.next).zip(order) {
             let is_pending = self.pending[usize::from(place) / LEAF] & member(place.into()) != 0;
-            let step = if is_pending { Step::Pending } else { Step::Succeeded };
-            scheduler.adopt(node.into(), if place == last { last_step } else { step });
+            let end = if is_pending { TurnEnd::Pending } else { TurnEnd::Succeeded };
+            scheduler.adopt(node.into(), if place == last { last_end } else { end });
             if is_pending && place > last {
                 scheduler.owe_poll(node.into());
             }

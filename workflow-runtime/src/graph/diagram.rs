@@ -27,17 +27,17 @@ pub(super) fn draw<N: Notation>(plan: &Plan, _: N) -> String {
     let boxes = vertices(plan).map(|vertex| {
         let mut lines = vec![N::escape(vertex.name(plan))];
         if let Vertex::Node(node) = vertex {
-            let attributes = plan.nodes[node].traits.attributes.iter();
+            let attributes = plan.nodes[node].attributes.texts.iter();
             lines.extend(attributes.map(|text| N::escape(&shortened(text, ATTRIBUTE_WIDTH))));
         }
         N::vertex(&id(vertex), &lines.join(N::LINE_BREAK), matches!(vertex, Vertex::Node(_)))
     });
     let edges = arrows(plan).map(|arrow| {
-        let (from, to, edge) = (id(arrow.from), id(arrow.to), arrow.edge);
-        match edge.fields {
-            _ if arrow.is_order() => N::order_edge(&from, &to),
-            "" => N::data_edge(&from, &to, &N::escape(edge.ty)),
-            fields => N::data_edge(&from, &to, &N::escape(&format!("{fields}: {}", edge.ty))),
+        let (from, to) = (id(arrow.from), id(arrow.to));
+        let Some(port) = arrow.feed.port else { return N::order_edge(&from, &to) };
+        match arrow.feed.edge.fields {
+            "" => N::data_edge(&from, &to, &N::escape(port.ty)),
+            fields => N::data_edge(&from, &to, &N::escape(&format!("{fields}: {}", port.ty))),
         }
     });
     let statements: String = boxes.chain(edges).map(|line| format!("    {line}\n")).collect();

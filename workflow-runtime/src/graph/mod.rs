@@ -7,7 +7,7 @@ use std::fmt::{self, Debug, Formatter};
 
 pub use parts::{EdgeInfo, InputInfo, NodeInfo, PortInfo};
 
-use crate::plan::{EdgePlan, Plan, Source};
+use crate::plan::{Feed, Plan, Source};
 
 /// The nodes, ports and edges of a workflow, as constant data: `Name::GRAPH`.
 ///
@@ -108,47 +108,44 @@ impl Vertex {
 
 /// An edge with both of its ends.
 #[derive(Clone, Copy)]
-pub(crate) struct Arrow<'a> {
+pub(crate) struct Arrow {
     pub from: Vertex,
     pub to: Vertex,
-    pub edge: &'a EdgePlan,
+    pub feed: Feed,
 }
 
-impl Arrow<'_> {
-    pub fn is_order(&self) -> bool {
-        self.to != Vertex::Return && self.edge.port.is_empty()
-    }
-
+impl Arrow {
     pub fn info(&self, plan: &Plan) -> EdgeInfo {
         EdgeInfo {
             source: self.from.name(plan),
-            fields: self.edge.fields,
+            fields: self.feed.edge.fields,
             target: self.to.name(plan),
-            port: (self.to != Vertex::Return && !self.is_order()).then_some(self.edge.port),
-            ty: (!self.is_order()).then_some(self.edge.ty),
+            port: self.feed.port.filter(|_| self.to != Vertex::Return).map(|port| port.name),
+            ty: self.feed.port.map(|port| port.ty),
         }
     }
 }
 
 /// The edges that the user wrote.
-pub(crate) fn arrows(plan: &Plan) -> impl Iterator<Item = Arrow<'_>> {
+pub(crate) fn arrows(plan: &Plan) -> impl Iterator<Item = Arrow> {
     let into_nodes = plan.nodes.iter().enumerate();
-    let into_nodes = into_nodes
-        .flat_map(|(index, node)| node.edges.iter().map(move |edge| (Vertex::Node(index), edge)));
-    let into_return = plan.output.iter().map(|edge| (Vertex::Return, edge));
-    into_nodes.chain(into_return).filter_map(|(to, edge)| {
-        let from = match edge.source {
+    let into_nodes = into_nodes.flat_map(|(index, node)| {
+        node.inlet().feeds().map(move |feed| (Vertex::Node(index), feed))
+    });
+    let into_return = plan.output.feeds().map(|feed| (Vertex::Return, feed));
+    into_nodes.chain(into_return).filter_map(|(to, feed)| {
+        let from = match feed.edge.source {
             Source::Node(node) => Vertex::Node(node.into()),
             Source::Input(index) => {
                 let input = &plan.inputs[usize::from(index)];
-                if input.is_context && input.name == edge.port && edge.fields.is_empty() {
+                if input.is_context && input.name == feed.port_name() && feed.edge.fields.is_empty()
+                {
                     return None;
                 }
                 Vertex::Input(index.into())
             }
-            Source::Key => return None,
         };
-        Some(Arrow { from, to, edge })
+        Some(Arrow { from, to, feed })
     })
 }
 
@@ -157,7 +154,7 @@ pub(crate) fn vertices(plan: &Plan) -> impl Iterator<Item = Vertex> {
     let is_used = |input: &Vertex| arrows(plan).any(|arrow| arrow.from == *input);
     let inputs = (0..plan.inputs.len()).map(Vertex::Input).filter(is_used);
     let nodes = (0..plan.nodes.len()).map(Vertex::Node);
-    inputs.chain(nodes).chain(plan.output.as_ref().map(|_| Vertex::Return))
+    inputs.chain(nodes).chain(plan.output.edges.first().map(|_| Vertex::Return))
 }
 
 /// Wraps the macro's tables.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use crate::plan::{EdgePlan, InputPlan, NodePlan};
+use crate::plan::{InputPlan, NodePlan, PortPlan};
 
 /// An input of a workflow; see [`Graph::inputs`](super::Graph::inputs).
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl NodeInfo {
     /// Its doc comment.
     #[must_use]
     pub fn docs(&self) -> &'static str {
-        self.0.traits.docs
+        self.0.attributes.docs
     }
 
     /// Its declared output type.
@@ -59,12 +59,12 @@ impl NodeInfo {
 
     /// Its attributes without `#[…]`, such as `retry(3)`.
     pub fn attributes(&self) -> impl ExactSizeIterator<Item = &'static str> + use<> {
-        self.0.traits.attributes.iter().copied()
+        self.0.attributes.texts.iter().copied()
     }
 
     /// Its ports, in the order they are declared.
     pub fn ports(&self) -> impl Iterator<Item = PortInfo> + use<> {
-        self.0.edges.iter().filter(|edge| !edge.port.is_empty()).map(PortInfo)
+        self.0.ports.iter().map(PortInfo)
     }
 }
 
@@ -87,13 +87,13 @@ impl Debug for NodeInfo {
 
 /// A port of a node; see [`NodeInfo::ports`].
 #[derive(Clone, Copy)]
-pub struct PortInfo(&'static EdgePlan);
+pub struct PortInfo(&'static PortPlan);
 
 impl PortInfo {
     /// The port's name.
     #[must_use]
     pub fn name(&self) -> &'static str {
-        self.0.port
+        self.0.name
     }
 
     /// Its declared type.

@@ -5,11 +5,15 @@ use std::future::poll_fn;
 use std::sync::Arc;
 
 use super::Result;
-use super::history::{History, RecordedEnding};
 use super::session::Session;
-use super::shape::Shape;
-use super::store::{File, LARGEST_VALUE, RunLock, Store, Write, offload, too_large};
-use crate::durable::{CodecResult, DurableError, DurableErrorKind, Inputs, Outline, durable_error};
+use super::store::{File, LARGEST_VALUE, RunLock, Store, Write, offload};
+use crate::backend::Memory;
+use crate::durable::{CodecResult, Inputs, new_nonce, too_large};
+use crate::model::{
+    DurableError, DurableErrorKind, History, Path, RecordedEnding, StoredGraph, durable_error,
+};
+use crate::plan::Plan;
+use crate::rules::fit::Graphs;
 
 pub(super) fn mismatch(id: &str, why: &str) -> DurableError {
     durable_error(DurableErrorKind::Mismatch, format!("run {id:?} {why}"))
@@ -24,7 +28,7 @@ pub(super) struct Claim {
 }
 
 /// What the journal held when the run was claimed.
-pub(super) struct Past {
+pub(super) struct Loaded {
     pub nonce: String,
     pub history: History,
     pub ending: Option<RecordedEnding>,
@@ -34,18 +38,17 @@ impl Claim {
     pub async fn take(
         store: &Arc<Store>,
         id: &str,
-        outline: &'static Outline,
+        plan: &'static Plan,
         inputs: Inputs,
-    ) -> Result<(Self, Past)> {
+    ) -> Result<(Self, Loaded)> {
         let inputs = check_inputs(id, inputs)?;
-        // Here and not on the other thread, so that dropping this future frees the id at once.
+        // The lock is taken here and not on the other thread, so that dropping this future frees the id at once.
         let lock = store.lock_run(id);
         let (reader, owned_id, refusal) =
             (Arc::clone(store), id.to_owned(), lock.as_ref().err().cloned());
-        let (past, begin) = offload(move || {
-            reader.read(|file| load(file, &owned_id, Shape::of(outline), inputs, refusal))
-        })
-        .await?;
+        let (past, begin) =
+            offload(move || reader.read(|file| load(file, &owned_id, plan, inputs, refusal)))
+                .await?;
 
         let session = Session::new(Arc::clone(store), id);
         let claim = Self {
@@ -54,7 +57,7 @@ impl Claim {
             _lock: lock.ok().filter(|_| begin.is_some()),
         };
         if let Some(begin) = begin {
-            // Also on a resume, so that no node runs whose outcome the file would refuse.
+            // A resume writes too, so that no node runs whose outcome the file would refuse.
             claim.session.stage(begin);
             claim.flush().await;
         }
@@ -68,7 +71,7 @@ impl Claim {
 }
 
 impl Drop for Claim {
-    /// A run that is dropped during a commit waits for it: the next owner has to see it whole.
+    /// A run that is dropped during a commit waits for that commit, which the next call has to see.
     fn drop(&mut self) {
         if self.session.is_writing() {
             self.store.commit_queued();
@@ -80,7 +83,7 @@ fn check_inputs(id: &str, inputs: Inputs) -> Result<BTreeMap<String, String>> {
     let check = |(name, text): (&str, CodecResult<String>)| {
         let (kind, why) = match text {
             Ok(text) if text.len() <= LARGEST_VALUE => return Ok((name.to_owned(), text)),
-            Ok(text) => (DurableErrorKind::TooLarge, too_large(text.len())),
+            Ok(text) => (DurableErrorKind::TooLarge, too_large(text.len(), LARGEST_VALUE)),
             Err(why) => (DurableErrorKind::Codec, format!("does not encode: {why}")),
         };
         Err(durable_error(kind, format!("run {id:?}: the input `{name}` {why}")))
@@ -92,21 +95,22 @@ fn check_inputs(id: &str, inputs: Inputs) -> Result<BTreeMap<String, String>> {
 fn load(
     file: &File<'_>,
     id: &str,
-    shape: Shape,
+    plan: &Plan,
     inputs: BTreeMap<String, String>,
     no_lock: Option<DurableError>,
-) -> Result<(Past, Option<Write>)> {
-    let run = file.find_run(id)?;
+) -> Result<(Loaded, Option<Write>)> {
+    let (run, graph) = (file.find_run(id)?, StoredGraph::of(plan));
     if let Some(trouble) = no_lock.filter(|_| run.as_ref().is_none_or(|run| run.ending.is_none())) {
         return Err(trouble);
     }
     let Some(run) = run else {
-        let past = Past { nonce: file.nonce()?, history: History::default(), ending: None };
+        let past = Loaded { nonce: new_nonce(), history: History::default(), ending: None };
         let nonce = past.nonce.clone();
-        return Ok((past, Some(Write::Begin { nonce, shape, inputs })));
+        return Ok((past, Some(Write::Begin { nonce, graph, inputs })));
     };
     let history = file.history(run.number, true)?;
-    run.shape.fits(&shape, &history, "").map_err(|why| mismatch(id, &why))?;
+    let (graphs, outermost) = (Graphs { old: &run.graph, new: &graph }, Path::default());
+    graphs.check(plan, &history, &outermost).map_err(|why| mismatch(id, &why))?;
     let known = file.inputs(run.number)?;
     for name in known.keys().chain(inputs.keys()) {
         let why = match (known.get(name), inputs.get(name)) {
@@ -117,10 +121,11 @@ fn load(
         };
         return Err(mismatch(id, &why));
     }
-    let [old, new] = [&run.shape, &shape].map(|shape| shape.level("").map(|level| &level.output));
+    let [old, new] =
+        [&run.graph, &graph].map(|graph| graph.workflow(&outermost).map(|it| &it.output));
     if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
         return Err(mismatch(id, "has ended, with another edge to `return`"));
     }
-    let resume = run.ending.is_none().then_some(Write::Resume(shape));
-    Ok((Past { nonce: run.nonce, history, ending: run.ending }, resume))
+    let resume = run.ending.is_none().then_some(Write::Resume(graph));
+    Ok((Loaded { nonce: run.nonce, history, ending: run.ending }, resume))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::time::SystemTime;
 
-use crate::report::Status;
+use crate::model::Status;
 
 /// How far a recorded run has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

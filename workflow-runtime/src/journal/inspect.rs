@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::history::{Cause, History, Outcome};
-use super::shape::Shape;
 use super::store::File;
 use super::{Journal, Result, RunInfo};
-use crate::durable::{DurableError, DurableErrorKind, Gathers, Unit, durable_error};
-use crate::report::Status;
+use crate::model::{
+    DurableError, DurableErrorKind, History, Outcome, Path, Segment, Status, StopCause,
+    StoredGraph, durable_error,
+};
+use crate::plan::Gathers;
 
 /// All that is recorded of a run.
 pub struct Inspection {
@@ -36,16 +37,16 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         let run = file.run(id)?;
         let history = file.history(run.number, true)?;
         let mut lister = Lister {
-            shape: &run.shape,
+            graph: &run.graph,
             messages: file.messages(run.number)?,
             recordings: Vec::new(),
         };
         let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
-        lister.list(history, "");
+        lister.list(history, &Path::default());
         let cause = run.ending.map_or(stopped, |ending| ending.cause).map(|cause| match cause {
-            Cause::Failed(node) => format!("`{node}` failed"),
-            Cause::TimedOut(limit) => format!("timed out after {limit:?}"),
-            Cause::Cancelled => "cancelled".to_owned(),
+            StopCause::Failed(node) => format!("`{node}` failed"),
+            StopCause::TimedOut(limit) => format!("timed out after {limit:?}"),
+            StopCause::Cancelled => "cancelled".to_owned(),
         });
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
         Ok(Inspection { info, inputs, cause, recordings: lister.recordings })
@@ -53,19 +54,19 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
 }
 
 struct Lister<'a> {
-    shape: &'a Shape,
+    graph: &'a StoredGraph,
     /// By sequence.
     messages: BTreeMap<i64, String>,
     recordings: Vec<Recording>,
 }
 
 impl Lister<'_> {
-    fn list(&mut self, mut history: History, scope: &str) {
-        for shape in self.shape.level(scope).into_iter().flat_map(|level| &level.nodes) {
-            let mut node = history.nodes.remove(&shape.name).unwrap_or_default();
+    fn list(&mut self, mut history: History, scope: &Path) {
+        for stored in self.graph.workflow(scope).into_iter().flat_map(|it| &it.nodes) {
+            let mut node = history.nodes.remove(&stored.name).unwrap_or_default();
             let items = node.records.keys().chain(node.nested.keys()).copied();
             for item in BTreeSet::from_iter(items.chain([None])) {
-                let path = format!("{scope}{}", Unit(&shape.name, item));
+                let path = scope.join(Segment::new(stored.name.clone(), item));
                 let record = node.records.remove(&item);
                 let status = record.as_ref().map(|record| record.outcome.status());
                 let (mut value, mut error) = (None, None);
@@ -74,14 +75,13 @@ impl Lister<'_> {
                         error = self.messages.remove(&record.sequence).or(Some(record.text));
                     }
                     Some(record) if record.outcome == Outcome::Succeeded => {
-                        value = (item.is_some() || shape.each.is_none()).then_some(record.text);
+                        value = (item.is_some() || stored.each.is_none()).then_some(record.text);
                     }
                     _ => {}
                 }
-                let inner_scope = format!("{path}/");
-                self.recordings.push(Recording { path, status, value, error });
+                self.recordings.push(Recording { path: path.to_string(), status, value, error });
                 if let Some(inner) = node.nested.remove(&item) {
-                    self.list(inner, &inner_scope);
+                    self.list(inner, &path);
                 }
             }
         }
@@ -91,7 +91,9 @@ impl Lister<'_> {
 /// The value of a node or an item in RON. That of an `each` is put together from its items.
 pub(super) fn value(file: &File<'_>, id: &str, path: &str) -> Result<Option<String>> {
     let run = file.run(id)?;
-    let (scope, node, item) = run.shape.find(path).ok_or_else(|| no_such_node(id, path))?;
+    let parsed = Path::parse(path);
+    let (node, (scope, &Segment { item, .. })) =
+        run.graph.node(&parsed).zip(parsed.split_scope()).ok_or_else(|| no_such_node(id, path))?;
     let record = file.records(run.number, &scope, &node.name, item..=item)?.pop();
     let Some(record) = record.filter(|record| record.outcome == Outcome::Succeeded) else {
         return Ok(None);

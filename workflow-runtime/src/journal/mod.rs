@@ -1,22 +1,14 @@
 //! Runs that survive their process, on SQLite.
 //!
-//! A run appends to one ordered log, so a crash leaves a prefix of its history. Two waits keep that
-//! prefix ahead of the user's code: a value is held back until it is committed, and nothing starts
-//! while a failure or a stop is not. Failures settle at once, as they do without a journal.
-//!
-//! `recorded` wraps each node's task, `log` is what one run (nested or not) knows and writes,
-//! `session` is what all of those share, and `store` is the file.
+//! The journal is a [`Memory`](crate::backend::Memory): `session` implements that trait for one
+//! call, over `store`, which is the file. `claim` and `run` begin and end a call.
 
 mod claim;
-mod history;
 mod info;
 mod inspect;
-mod log;
-mod recorded;
 mod rerun;
 mod run;
 mod session;
-mod shape;
 mod store;
 
 use std::fmt::{self, Debug, Formatter};
@@ -28,12 +20,11 @@ use serde::de::DeserializeOwned;
 
 pub use info::{RunInfo, RunState};
 pub use inspect::{Inspection, Recording, inspect};
-pub(crate) use log::Log;
-pub use recorded::recorded;
 pub use run::run_durable;
 use store::Store;
 
-use crate::durable::{DurableError, DurableErrorKind, decode, durable_error};
+use crate::durable::decode;
+use crate::model::{DurableError, DurableErrorKind, durable_error};
 
 type Result<T, E = DurableError> = std::result::Result<T, E>;
 

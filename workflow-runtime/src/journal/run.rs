@@ -6,34 +6,33 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use super::claim::{Claim, mismatch};
-use super::history::{Cause, RecordedEnding};
 use super::session::Session;
 use super::store::Write;
-use super::{Journal, Log, RunState};
-use crate::durable::{DurableError, Inputs, Outline, Scope};
-use crate::executor::{Details, Entry, Stop};
+use super::{Journal, RunState};
+use crate::backend::Memory;
+use crate::durable::Inputs;
+use crate::executor::{Details, Logbook, Scope};
+use crate::model::{DurableError, NodeEnd, RecordedEnding, Status, Stop, StopCause};
 use crate::options::Options;
 use crate::plan::Plan;
-use crate::report::{Report, Status};
+use crate::report::Report;
 
 pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
     journal: &Journal,
     id: &str,
-    outline: &'static Outline,
+    plan: &'static Plan,
     inputs: Inputs,
     mut options: Options<'o>,
     run: impl FnOnce(Options<'o>) -> F,
 ) -> Report<T, E> {
-    let (claim, past) = match Claim::take(journal.store(), id, outline, inputs).await {
+    let (claim, past) = match Claim::take(journal.store(), id, plan, inputs).await {
         Ok(claimed) => claimed,
-        Err(trouble) => return refused(outline.plan, trouble),
+        Err(trouble) => return refused(plan, trouble),
     };
     let session = &claim.session;
-    let mut log = Log::new(Arc::clone(session), outline, "".into(), past.history);
-    log.has_ended = past.ending.is_some();
-    log.needs_replay |= log.has_ended;
-    let scope = Scope { key_prefix: format!("{}:", past.nonce), log: Some(log) };
-    options.controls().scope = Some(Box::new(scope));
+    let memory = Arc::clone(session);
+    let logbook = Logbook::open(memory, plan, past.history, past.ending.is_some());
+    options.controls().scope = Some(Scope::outermost(&past.nonce, Some(logbook)));
 
     let ended = {
         let mut run = pin!(run(options));
@@ -48,7 +47,7 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
         .await
     };
     let ended = ended.map(|mut report| {
-        if !session.is_suspended() {
+        if !session.is_interrupted() {
             conclude(&mut report, past.ending, session);
         }
         report
@@ -78,13 +77,13 @@ fn conclude<T, E>(report: &mut Report<T, E>, ending: Option<RecordedEnding>, ses
     }
     if !is_faithful {
         let why = "has ended, and the changed graph cannot repeat its result";
-        session.suspend(Some(mismatch(&session.id, why)));
+        session.interrupt_with(Some(mismatch(&session.id, why)));
     } else if ending.is_none() {
-        let cause = report.result.as_ref().err().map(|stop| Cause::of(stop, plan));
+        let cause = report.result.as_ref().err().map(|stop| StopCause::of(stop, plan));
         let state = match cause {
             None => RunState::Succeeded,
-            Some(Cause::Failed(_) | Cause::TimedOut(_)) => RunState::Failed,
-            Some(Cause::Cancelled) => RunState::Cancelled,
+            Some(StopCause::Failed(_) | StopCause::TimedOut(_)) => RunState::Failed,
+            Some(StopCause::Cancelled) => RunState::Cancelled,
         };
         let failures = report.failures.iter().map(|failure| failure.node().to_owned()).collect();
         session.stage(Write::End(state, RecordedEnding { cause, failures }));
@@ -93,7 +92,7 @@ fn conclude<T, E>(report: &mut Report<T, E>, ending: Option<RecordedEnding>, ses
 
 /// The report of a run that could not begin.
 fn refused<T, E>(plan: &'static Plan, trouble: DurableError) -> Report<T, E> {
-    let entries = (0..plan.nodes.len()).map(|node| Entry::reported(Status::Cancelled, node as u16));
-    let details = Some(Box::new(Details::new(entries.collect())));
+    let ends = (0..plan.nodes.len()).map(|node| NodeEnd::new(Status::Cancelled, node));
+    let details = Some(Box::new(Details::new(ends.collect())));
     Report { plan, result: Err(Stop::Durable(trouble)), failures: Vec::new(), details }
 }

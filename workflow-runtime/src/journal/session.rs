@@ -6,23 +6,21 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
 use super::lock;
-use super::store::{Store, Write};
-use crate::durable::DurableError;
-
-/// The number of writes up to and including one's own.
-pub(super) type Ticket = u64;
+use super::store::{LARGEST_VALUE, Store, Write};
+use crate::backend::{Change, Memory, Ticket};
+use crate::model::{DurableError, DurableErrorKind, durable_error};
 
 /// Shared by a run, those nested in it on any thread, and the writer.
 pub(super) struct Session {
     pub id: String,
     store: Arc<Store>,
-    is_suspended: AtomicBool,
+    is_interrupted: AtomicBool,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    /// Held until the poll ends, so that all that settles together shares a commit.
+    /// Writes are held until the poll ends, so that all that settles together shares a commit.
     staged: Vec<Write>,
     issued: Ticket,
     /// Nothing may start before this is committed.
@@ -42,17 +40,12 @@ struct State {
 
 impl Session {
     pub fn new(store: Arc<Store>, id: &str) -> Arc<Self> {
-        let (is_suspended, state) = Default::default();
-        Arc::new(Self { id: id.to_owned(), store, is_suspended, state })
+        let (is_interrupted, state) = Default::default();
+        Arc::new(Self { id: id.to_owned(), store, is_interrupted, state })
     }
 
     pub fn stage(&self, write: Write) -> Ticket {
         self.push(write, false)
-    }
-
-    /// Stages a write that has to be on disk before any more of the user's code starts.
-    pub fn stage_barrier(&self, write: Write) {
-        self.push(write, true);
     }
 
     fn push(&self, write: Write, is_barrier: bool) -> Ticket {
@@ -68,24 +61,8 @@ impl Session {
         ticket
     }
 
-    pub fn barrier(&self) -> Ticket {
-        lock(&self.state).barrier
-    }
-
     pub fn issued(&self) -> Ticket {
         lock(&self.state).issued
-    }
-
-    /// Whether the write is on disk, once that is known.
-    pub fn poll_commit(&self, ticket: Ticket, waker: &Waker) -> Poll<bool> {
-        let mut state = lock(&self.state);
-        if state.visible >= ticket || state.is_broken {
-            return Poll::Ready(state.committed >= ticket);
-        }
-        if !state.waiters.last().is_some_and(|last| last.will_wake(waker)) {
-            state.waiters.push(waker.clone());
-        }
-        Poll::Pending
     }
 
     /// Polls the outermost run, and then hands what it staged to the writer.
@@ -96,7 +73,7 @@ impl Session {
         state.visible = state.committed;
         let previous = state.task.take();
         drop((state, previous));
-        // Those that share this task's waker are about to be polled anyway.
+        // Waiters that share this task's waker are about to be polled anyway.
         waiters.into_iter().filter(|waiter| !waiter.will_wake(waker)).for_each(Waker::wake);
 
         let polled = poll();
@@ -116,14 +93,14 @@ impl Session {
     }
 
     /// Hears from the writer what became of the next `count` writes. Gives the task to wake.
-    pub fn note_commit(&self, count: usize, result: Result<(), DurableError>) -> Option<Waker> {
+    pub fn hear_of_commit(&self, count: usize, result: Result<(), DurableError>) -> Option<Waker> {
         let mut state = lock(&self.state);
         match result {
             Ok(()) => state.committed += count as Ticket,
             Err(trouble) => {
                 state.is_broken = true;
                 state.trouble.get_or_insert(trouble);
-                self.is_suspended.store(true, Ordering::Release);
+                self.is_interrupted.store(true, Ordering::Release);
             }
         }
         state.has_news = true;
@@ -140,21 +117,51 @@ impl Session {
         state.committed < state.issued && !state.is_broken
     }
 
-    /// Winds the run down without ending it: for `trouble`, or else for a panic.
-    pub fn suspend(&self, trouble: Option<DurableError>) {
+    /// [`Memory::interrupt`], with a message that is complete: for `trouble`, or else for a panic.
+    pub fn interrupt_with(&self, trouble: Option<DurableError>) {
         let mut state = lock(&self.state);
         state.trouble = state.trouble.take().or(trouble);
-        self.is_suspended.store(true, Ordering::Release);
+        self.is_interrupted.store(true, Ordering::Release);
         state.has_news = true;
         wake(state);
     }
 
-    pub fn is_suspended(&self) -> bool {
-        self.is_suspended.load(Ordering::Acquire)
-    }
-
     pub fn trouble(&self) -> Option<DurableError> {
         lock(&self.state).trouble.clone()
+    }
+}
+
+impl Memory for Session {
+    fn record(&self, change: Change, is_barrier: bool) -> Ticket {
+        self.push(Write::Change(change), is_barrier)
+    }
+
+    fn barrier(&self) -> Ticket {
+        lock(&self.state).barrier
+    }
+
+    fn poll_commit(&self, ticket: Ticket, waker: &Waker) -> Poll<bool> {
+        let mut state = lock(&self.state);
+        if state.visible >= ticket || state.is_broken {
+            return Poll::Ready(state.committed >= ticket);
+        }
+        if !state.waiters.last().is_some_and(|last| last.will_wake(waker)) {
+            state.waiters.push(waker.clone());
+        }
+        Poll::Pending
+    }
+
+    fn interrupt(&self, trouble: Option<(DurableErrorKind, String)>) {
+        let of_this_run = |(kind, why)| durable_error(kind, format!("run {:?}: {why}", self.id));
+        self.interrupt_with(trouble.map(of_this_run));
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.is_interrupted.load(Ordering::Acquire)
+    }
+
+    fn value_limit(&self) -> usize {
+        LARGEST_VALUE
     }
 }
 

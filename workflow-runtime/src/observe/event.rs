@@ -6,9 +6,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::Instant;
-use crate::executor::Entry;
+use crate::model::{Cause, NodeRef, Path, Segment, Status};
 use crate::plan::Plan;
-use crate::report::Status;
 use crate::text::{brief, printable};
 
 /// What happened to a node or an item.
@@ -23,79 +22,14 @@ pub enum EventKind {
     Settled,
 }
 
-/// Why a node did not run, or did not finish. It names a node of the same workflow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Cause {
-    /// This node failed: one upstream, or the `each` that a cancelled item was part of.
-    Failed(&'static str),
-    /// The `when` of this node, the same or one upstream, was false.
-    When(&'static str),
-    /// The run stopped.
-    Stopped,
-}
-
-impl Cause {
-    /// The cause of a settled node's status, unless the node ran to its end.
-    #[inline]
-    pub(crate) fn of(plan: &Plan, entries: &[Entry], node: usize) -> Option<Self> {
-        if matches!(entries[node].status(), Status::Succeeded | Status::Failed) {
-            return None;
-        }
-        let origin = entries[node].origin();
-        Some(match entries[origin].status() {
-            Status::Failed => Self::Failed(plan.nodes[origin].name),
-            Status::Skipped => Self::When(plan.nodes[origin].name),
-            _ => Self::Stopped,
-        })
-    }
-}
-
-impl Display for Cause {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Failed(node) => write!(f, "`{node}` failed"),
-            Self::When(node) => write!(f, "the `when` of `{node}` was false"),
-            Self::Stopped => f.write_str("the run stopped"),
-        }
-    }
-}
-
-/// A node of some workflow, or one of its items.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    pub plan: &'static Plan,
-    pub node: usize,
-    pub item: Option<usize>,
-}
-
-impl Place {
-    pub fn name(&self) -> &'static str {
-        self.plan.nodes[self.node].name
-    }
-}
-
-impl Display for Place {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())?;
-        self.item.map_or(Ok(()), |item| write!(f, "[{item}]"))
-    }
-}
-
-impl Debug for Place {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
-    }
-}
-
 /// One thing that happened in a run; see [`Options::on_event`](crate::Options::on_event).
 ///
 /// `Display` gives a line for a log, such as `fetch[3] failed: no route`.
 pub struct Event<'a> {
     pub(crate) node: Cow<'a, str>,
-    pub(crate) place: Place,
-    /// The nodes that nest this one's workflow, outermost first.
-    pub(crate) within: Vec<Place>,
+    pub(crate) subject: Segment<NodeRef>,
+    /// The scope of the run that the subject belongs to.
+    pub(crate) scope: Path<NodeRef>,
     pub(crate) kind: EventKind,
     pub(crate) items: Option<usize>,
     pub(crate) attempt: u32,
@@ -113,8 +47,8 @@ impl Event<'static> {
     pub(crate) fn new(plan: &'static Plan, node: usize, kind: EventKind) -> Self {
         Self {
             node: Cow::Borrowed(plan.nodes[node].name),
-            place: Place { plan, node, item: None },
-            within: Vec::new(),
+            subject: Segment { node: NodeRef { plan, number: node }, item: None },
+            scope: Path::default(),
             kind,
             items: None,
             attempt: 0,
@@ -130,19 +64,19 @@ impl Event<'static> {
     #[inline]
     pub(crate) fn settled(
         plan: &'static Plan,
-        entries: &[Entry],
         node: usize,
+        (status, cause): (Status, Option<Cause>),
         attempt: u32,
         message: Option<String>,
     ) -> Self {
-        let (status, cause) = (Some(entries[node].status()), Cause::of(plan, entries, node));
+        let status = Some(status);
         Self { status, cause, attempt, message, ..Self::new(plan, node, EventKind::Settled) }
     }
 
     /// The same event, as the run sees it in which `outer` nests its workflow.
-    pub(crate) fn nested_in(mut self, outer: Place) -> Self {
-        self.node = Cow::Owned(format!("{}/{}", outer.name(), self.node));
-        self.within.insert(0, outer);
+    pub(crate) fn nested_in(mut self, outer: Segment<NodeRef>) -> Self {
+        self.node = Cow::Owned(format!("{}/{}", outer.node.get().name, self.node));
+        self.scope.nest_in(outer);
         self
     }
 }
@@ -158,8 +92,7 @@ impl Event<'_> {
     /// two things that run at the same time have the same path.
     #[must_use]
     pub fn path(&self) -> String {
-        let places = self.within.iter().chain([&self.place]);
-        places.map(Place::to_string).collect::<Vec<_>>().join("/")
+        self.scope.join(self.subject).to_string()
     }
 
     /// What happened.
@@ -171,7 +104,7 @@ impl Event<'_> {
     /// The index of the item, if this is about one item of an `each` and not about its whole node.
     #[must_use]
     pub fn item(&self) -> Option<usize> {
-        self.place.item
+        self.subject.item
     }
 
     /// How many items the `each` has, if this is about an item and the collection knows its length.
@@ -216,6 +149,11 @@ impl Event<'_> {
         self.run_began.map_or(Duration::ZERO, |began| self.instant() - began)
     }
 
+    /// The plan of the run whose observers get this event.
+    pub(crate) fn outermost_plan(&self) -> &'static Plan {
+        self.scope.first().unwrap_or(&self.subject).node.plan
+    }
+
     fn instant(&self) -> Instant {
         *self.at.get_or_init(Instant::now)
     }
@@ -224,7 +162,7 @@ impl Event<'_> {
     pub(crate) fn detach(&self) -> Event<'static> {
         Event {
             node: Cow::Owned(self.node.to_string()),
-            within: self.within.clone(),
+            scope: self.scope.clone(),
             message: self.message.clone(),
             at: self.instant().into(),
             ..*self

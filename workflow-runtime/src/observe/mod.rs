@@ -12,15 +12,14 @@ mod timeline;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-pub(crate) use event::Place;
-pub use event::{Cause, Event, EventKind};
+pub use event::{Event, EventKind};
 #[cfg(feature = "html")]
 pub(crate) use phases::Phase;
 #[cfg(feature = "progress")]
 pub(crate) use progress::Progress;
 #[cfg(feature = "tracing")]
 pub(crate) use spans::{Entered, Spans};
-pub(crate) use timeline::{Record, Recorder, Timeline};
+pub(crate) use timeline::{Recorder, Timeline, Track};
 
 // Tokio's clock can be paused, so that users can test what depends on time.
 #[cfg(not(feature = "tokio"))]

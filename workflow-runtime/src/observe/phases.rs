@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{Record, Timeline};
-use crate::report::Status;
+use super::{Timeline, Track};
+use crate::model::{Path, Status};
 
 /// What a node or an item was doing for a while.
 pub(crate) enum Phase<'a> {
@@ -12,7 +12,7 @@ pub(crate) enum Phase<'a> {
     Backoff,
 }
 
-impl Record {
+impl Track {
     /// Its attempts and the waits between them, in order.
     pub fn phases(&self) -> Vec<(Range<Duration>, Phase<'_>)> {
         let mut phases = Vec::new();
@@ -38,18 +38,22 @@ impl Record {
 }
 
 impl Timeline {
-    /// The records that this one is part of, innermost first.
-    pub fn ancestors(&self, record: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.records[record].parent, |&outer| self.records[outer].parent)
+    /// The tracks that this one is part of, innermost first.
+    pub fn ancestors(&self, track: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.tracks[track].parent, |&outer| self.tracks[outer].parent)
     }
 
     /// The same as [`Event::path`](super::Event::path).
-    pub fn path(&self, record: usize) -> String {
-        let Record { place, parent, .. } = self.records[record];
-        match (parent, place.item) {
-            (None, _) => place.to_string(),
-            (Some(parent), None) => format!("{}/{place}", self.path(parent)),
-            (Some(parent), Some(item)) => format!("{}[{item}]", self.path(parent)),
+    pub fn path(&self, track: usize) -> String {
+        // An item's track lies under that of its node, and its segment stands for both.
+        let (mut path, mut is_item) = (Path::default(), false);
+        for track in [track].into_iter().chain(self.ancestors(track)) {
+            let subject = self.tracks[track].subject;
+            if !is_item {
+                path.nest_in(subject);
+            }
+            is_item = subject.item.is_some();
         }
+        path.to_string()
     }
 }

@@ -6,8 +6,8 @@ use tracing::span::EnteredSpan;
 use tracing::{Level, Span, debug, info_span, warn};
 
 use super::{Event, EventKind};
+use crate::model::Status;
 use crate::plan::Plan;
-use crate::report::Status;
 
 const TARGET: &str = "workflow_runtime";
 
@@ -60,12 +60,12 @@ impl Spans {
 
     pub(super) fn log(&mut self, event: &Event<'_>) {
         // A nested run has spans of its own.
-        if event.kind == EventKind::Started || !event.within.is_empty() {
+        if event.kind == EventKind::Started || !event.scope.is_empty() {
             return;
         }
         let (node, item, attempt, error) =
             (event.node(), event.item(), event.attempt(), event.error());
-        let key = (event.place.node, item);
+        let key = (event.subject.node.number, item);
         let own = match event.kind {
             EventKind::Settled => self.open.remove(&key),
             _ => self.open.get(&key).cloned(),

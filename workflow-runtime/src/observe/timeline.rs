@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::{Cause, Event, EventKind, Place};
+use super::{Event, EventKind};
+use crate::model::{Cause, NodeRef, Segment, Status};
 use crate::plan::Plan;
-use crate::report::Status;
 
 /// When each node and item ran.
 #[derive(Debug)]
 pub(crate) struct Timeline {
     /// The run's own nodes by number, then items and nested nodes, each after its parent.
-    pub records: Vec<Record>,
+    pub tracks: Vec<Track>,
     /// The run's own nodes, in the order they settled.
     pub settled: Vec<usize>,
     pub elapsed: Duration,
@@ -20,9 +20,9 @@ pub(crate) struct Timeline {
 /// One node or item. Times count from the start of the run.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "html"), allow(dead_code, reason = "some fields are only drawn"))]
-pub(crate) struct Record {
-    pub place: Place,
-    /// The record of the `each` or the nested workflow that this one is part of.
+pub(crate) struct Track {
+    pub subject: Segment<NodeRef>,
+    /// The track of the `each` or the nested workflow that this one is part of.
     pub parent: Option<usize>,
     /// `None` if it never started.
     pub start: Option<Duration>,
@@ -44,10 +44,10 @@ pub(crate) struct Retry {
     pub error: Option<String>,
 }
 
-impl Record {
-    fn new(place: Place, parent: Option<usize>) -> Self {
+impl Track {
+    fn new(subject: Segment<NodeRef>, parent: Option<usize>) -> Self {
         Self {
-            place,
+            subject,
             parent,
             start: None,
             end: Duration::ZERO,
@@ -68,61 +68,65 @@ impl Record {
 /// Builds a [`Timeline`].
 #[derive(Default)]
 pub(crate) struct Recorder {
-    records: Vec<Record>,
+    tracks: Vec<Track>,
     settled: Vec<usize>,
-    /// The unsettled records below the run's own nodes, by parent, node and item.
+    /// The unsettled tracks below the run's own nodes, by parent, node and item.
     open: HashMap<(usize, usize, Option<usize>), usize>,
 }
 
 impl Recorder {
     pub(super) fn record(&mut self, event: &Event<'_>) {
-        if self.records.is_empty() {
-            let plan = event.within.first().unwrap_or(&event.place).plan;
-            let own = |node| Record::new(Place { plan, node, item: None }, None);
-            self.records.extend((0..plan.nodes.len()).map(own));
+        if self.tracks.is_empty() {
+            let plan = event.outermost_plan();
+            let own =
+                |number| Track::new(Segment { node: NodeRef { plan, number }, item: None }, None);
+            self.tracks.extend((0..plan.nodes.len()).map(own));
         }
-        let outer = event.within.iter().fold(None, |outer, &place| Some(self.find(outer, place)));
-        let index = self.find(outer, event.place);
-        let (record, at) = (&mut self.records[index], event.time());
-        record.attempts = event.attempt;
+        let outer =
+            event.scope.iter().fold(None, |outer, &subject| Some(self.find(outer, subject)));
+        let index = self.find(outer, event.subject);
+        let (track, at) = (&mut self.tracks[index], event.time());
+        track.attempts = event.attempt;
         match event.kind {
-            EventKind::Started => record.start = Some(at),
+            EventKind::Started => track.start = Some(at),
             EventKind::Retried => {
                 let delay = event.delay.unwrap_or_default();
-                record.retries.push(Retry { at, delay, error: event.message.clone() });
+                track.retries.push(Retry { at, delay, error: event.message.clone() });
             }
             EventKind::Settled => {
-                (record.end, record.status, record.cause) = (at, event.status, event.cause);
-                record.error.clone_from(&event.message);
-                match record.parent {
-                    Some(parent) => _ = self.open.remove(&(parent, event.place.node, event.item())),
+                (track.end, track.status, track.cause) = (at, event.status, event.cause);
+                track.error.clone_from(&event.message);
+                match track.parent {
+                    Some(parent) => {
+                        _ = self.open.remove(&(parent, event.subject.node.number, event.item()))
+                    }
                     None => self.settled.push(index),
                 }
             }
         }
     }
 
-    /// The record of `place` in the nested run of `outer`, or in the run itself.
-    fn find(&mut self, outer: Option<usize>, place: Place) -> usize {
-        let whole = Place { item: None, ..place };
-        let node = outer.map_or(place.node, |outer| self.child(outer, whole));
-        if place.item.is_some() { self.child(node, place) } else { node }
+    /// The track of `subject` in the nested run of `outer`, or in the run itself.
+    fn find(&mut self, outer: Option<usize>, subject: Segment<NodeRef>) -> usize {
+        let whole = Segment { item: None, ..subject };
+        let node = outer.map_or(subject.node.number, |outer| self.child(outer, whole));
+        if subject.item.is_some() { self.child(node, subject) } else { node }
     }
 
-    fn child(&mut self, parent: usize, place: Place) -> usize {
-        *self.open.entry((parent, place.node, place.item)).or_insert_with(|| {
-            self.records.push(Record::new(place, Some(parent)));
-            self.records.len() - 1
+    fn child(&mut self, parent: usize, subject: Segment<NodeRef>) -> usize {
+        *self.open.entry((parent, subject.node.number, subject.item)).or_insert_with(|| {
+            self.tracks.push(Track::new(subject, Some(parent)));
+            self.tracks.len() - 1
         })
     }
 
     pub(super) fn finish(mut self, elapsed: Duration) -> Timeline {
-        for index in 0..self.records.len() {
-            if let Record { status: None, parent: Some(parent), .. } = self.records[index] {
-                self.records[index].end = self.records[parent].end;
+        for index in 0..self.tracks.len() {
+            if let Track { status: None, parent: Some(parent), .. } = self.tracks[index] {
+                self.tracks[index].end = self.tracks[parent].end;
             }
         }
-        Timeline { records: self.records, settled: self.settled, elapsed }
+        Timeline { tracks: self.tracks, settled: self.settled, elapsed }
     }
 }
 
@@ -133,7 +137,7 @@ impl Timeline {
         let mut ordinary = plan.nodes.len() - plan.finally.len();
         for &node in &self.settled {
             let mut waiting = plan.nodes[node].successors.iter().chain(&[]);
-            if !plan.nodes[node].traits.is_finally {
+            if !plan.nodes[node].attributes.is_finally {
                 ordinary -= 1;
                 if ordinary == 0 {
                     waiting = plan.nodes[node].successors.iter().chain(plan.finally);
@@ -146,7 +150,7 @@ impl Timeline {
 
     /// The nodes that ran on the chain of waits that ends with the last node to finish.
     pub fn critical_path(&self, plan: &Plan) -> Vec<usize> {
-        let ran = |node: &usize| self.records[*node].start.is_some();
+        let ran = |node: &usize| self.tracks[*node].start.is_some();
         let releasers = self.releasers(plan);
         let last = self.settled.iter().copied().rfind(ran);
         let chain = std::iter::successors(last, |&node| releasers[node]);

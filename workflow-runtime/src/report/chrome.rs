@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::observe::{Phase, Record};
+use crate::observe::{Phase, Track};
 
 impl<T, E> Report<T, E> {
     /// The run as Chrome trace JSON for [Perfetto](https://ui.perfetto.dev), if it was
@@ -18,28 +18,29 @@ impl<T, E> Report<T, E> {
     #[must_use]
     pub fn chrome_trace(&self) -> Option<String> {
         let timeline = self.timeline()?;
-        let records = &timeline.records;
+        let tracks = &timeline.tracks;
         let critical: BTreeSet<_> = timeline.critical_path(self.plan).into_iter().collect();
-        let mut by_start: Vec<_> = (0..records.len()).collect();
-        by_start.sort_by_key(|&index| records[index].start.unwrap_or(records[index].end));
+        let mut by_start: Vec<_> = (0..tracks.len()).collect();
+        by_start.sort_by_key(|&index| tracks[index].start.unwrap_or(tracks[index].end));
 
         let mut events = Vec::new();
         let mut groups = HashMap::new();
         for index in by_start {
-            let record = &records[index];
+            let track = &tracks[index];
             // The run's own nodes are one group, and what runs inside each of them is another.
             let outermost = timeline.ancestors(index).last();
             let pid = outermost.map_or(1, |node| node + 2);
             let lanes: &mut Lanes = groups.entry(pid).or_insert_with(|| {
-                let name = outermost.map_or(self.plan.name, |node| records[node].place.name());
+                let name =
+                    outermost.map_or(self.plan.name, |node| tracks[node].subject.node.get().name);
                 let args = json!({ "name": name });
                 let label = json!({ "ph": "M", "name": "process_name", "pid": pid, "args": args });
                 events.push(label.to_string());
                 Lanes::default()
             });
-            let tid = lanes.take(record.start.unwrap_or(record.end), record.end);
+            let tid = lanes.take(track.start.unwrap_or(track.end), track.end);
             let category = if critical.contains(&index) { "critical" } else { "node" };
-            for mut event in slices(record, timeline.path(index), category) {
+            for mut event in slices(track, timeline.path(index), category) {
                 (event["pid"], event["tid"]) = (pid.into(), tid.into());
                 events.push(event.to_string());
             }
@@ -48,21 +49,21 @@ impl<T, E> Report<T, E> {
     }
 }
 
-fn slices(record: &Record, path: String, category: &str) -> Vec<Value> {
+fn slices(track: &Track, path: String, category: &str) -> Vec<Value> {
     let slice = |name: String, category: &str, start: Duration, end: Duration, args: Value| {
         let (ts, dur) = (micros(start), micros(end).saturating_sub(micros(start)));
         json!({ "ph": "X", "name": name, "cat": category, "ts": ts, "dur": dur, "args": args })
     };
     let args = json!({
-        "status": record.status().to_string(),
-        "attempts": record.attempts,
-        "cause": record.cause.map(|cause| cause.to_string()),
-        "error": record.error,
+        "status": track.status().to_string(),
+        "attempts": track.attempts,
+        "cause": track.cause.map(|cause| cause.to_string()),
+        "error": track.error,
     });
-    let start = record.start.unwrap_or(record.end);
-    let mut slices = vec![slice(path, category, start, record.end, args)];
-    if !record.retries.is_empty() {
-        slices.extend(record.phases().into_iter().filter_map(|(during, phase)| {
+    let start = track.start.unwrap_or(track.end);
+    let mut slices = vec![slice(path, category, start, track.end, args)];
+    if !track.retries.is_empty() {
+        slices.extend(track.phases().into_iter().filter_map(|(during, phase)| {
             let Phase::Attempt { number, error, .. } = phase else { return None };
             let (name, args) = (format!("attempt {number}"), json!({ "error": error }));
             Some(slice(name, "attempt", during.start, during.end, args))

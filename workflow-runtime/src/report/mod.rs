@@ -2,50 +2,18 @@
 
 #[cfg(feature = "html")]
 mod chrome;
-#[allow(missing_docs, reason = "public only through `__private`")]
-mod conclusion;
 #[cfg(feature = "html")]
 mod html;
 mod table;
 mod timing;
 
-use std::fmt::{self, Debug, Display, Formatter};
+use std::fmt::{self, Debug, Formatter};
 
-pub use conclusion::{Conclusion, infallible, nested_output};
 pub use timing::Timing;
 
-use crate::error::{Failure, RunError, timed_out};
-use crate::executor::{Details, Stop};
-use crate::observe::Cause;
+use crate::executor::Details;
+use crate::model::{Cause, Failure, RunError, Status, Stop, timed_out};
 use crate::plan::Plan;
-
-/// How a node ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Status {
-    /// It ran and gave a value.
-    Succeeded,
-    /// It ran and gave an error.
-    Failed,
-    /// It did not run, because it inherited a failure.
-    UpstreamFailed,
-    /// It did not run, because its `when` was false or a skip reached it.
-    Skipped,
-    /// It was dropped, or never started, because the run stopped.
-    Cancelled,
-}
-
-impl Display for Status {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Succeeded => "succeeded",
-            Self::Failed => "failed",
-            Self::UpstreamFailed => "upstream failed",
-            Self::Skipped => "skipped",
-            Self::Cancelled => "cancelled",
-        })
-    }
-}
 
 /// The result of a run, and what became of each node. It prints as a table.
 ///
@@ -97,13 +65,13 @@ impl<T, E> Report<T, E> {
     /// How `node` ended, or `None` if the workflow has no such node.
     #[must_use]
     pub fn status(&self, node: &str) -> Option<Status> {
-        Some(self.status_at(self.index_of(node)?))
+        Some(self.status_at(self.plan.node_named(node)?))
     }
 
     /// Why `node` did not run, or did not finish; `None` if it ran to its end.
     #[must_use]
     pub fn cause(&self, node: &str) -> Option<Cause> {
-        self.cause_at(self.index_of(node)?)
+        self.cause_at(self.plan.node_named(node)?)
     }
 
     /// Each node's own failure, in the order they happened, less those that were moved into a port.
@@ -114,16 +82,13 @@ impl<T, E> Report<T, E> {
         &self.failures
     }
 
-    fn index_of(&self, node: &str) -> Option<usize> {
-        self.plan.nodes.iter().position(|plan| plan.name == node)
-    }
-
     fn cause_at(&self, node: usize) -> Option<Cause> {
-        Cause::of(self.plan, &self.details.as_ref()?.entries, node)
+        let ends = &self.details.as_ref()?.ends;
+        Cause::of(self.plan, |node| ends[node], node)
     }
 
     pub(crate) fn status_at(&self, node: usize) -> Status {
-        self.details.as_ref().map_or(Status::Succeeded, |details| details.entries[node].status())
+        self.details.as_ref().map_or(Status::Succeeded, |details| details.ends[node].status)
     }
 }
 

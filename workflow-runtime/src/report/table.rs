@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Report, Status, Timing};
-use crate::executor::Stop;
+use super::{Report, Timing};
+use crate::model::{Status, Stop};
 use crate::text::{brief, counted, printable};
 
 /// How the run ended, then a line for each node with its status and the reason for it. A
@@ -27,7 +27,7 @@ impl<T, E: Display> Display for Report<T, E> {
         let timeline = self.timeline();
         let mut rows = vec![["node", "start", "duration", "attempts", "status"].map(String::from)];
         for (node, remark) in self.remarks().into_iter().enumerate() {
-            let timing = timeline.and_then(|timeline| Timing::of(timeline.records.get(node)?));
+            let timing = timeline.and_then(|timeline| Timing::of(timeline.tracks.get(node)?));
             let [start, duration, attempts] = timing.map_or_else(Default::default, |timing| {
                 [brief(timing.start()), brief(timing.duration()), timing.attempts().to_string()]
             });
@@ -78,16 +78,15 @@ impl<T, E: Display> Report<T, E> {
 
     /// What there is to say of each node besides its status.
     pub(super) fn remarks(&self) -> Vec<Option<String>> {
-        let records = self.timeline().map_or(&[][..], |timeline| &timeline.records);
+        let tracks = self.timeline().map_or(&[][..], |timeline| &timeline.tracks);
         let mut items = vec![(0, 0); self.plan.nodes.len()];
-        for item in records.iter().filter(|record| record.place.item.is_some()) {
+        for item in tracks.iter().filter(|track| track.subject.item.is_some()) {
             if let Some((all, failed)) = item.parent.and_then(|parent| items.get_mut(parent)) {
                 *all += 1;
                 *failed += usize::from(item.status() == Status::Failed);
             }
         }
-        let is_replayed =
-            |node: usize| records.get(node).is_some_and(|record| record.start.is_none());
+        let is_replayed = |node: usize| tracks.get(node).is_some_and(|track| track.start.is_none());
         let remark = |(node, (all, failed))| match self.status_at(node) {
             Status::Succeeded if is_replayed(node) => Some("recorded earlier".to_owned()),
             Status::Succeeded if all == 0 => None,
@@ -96,7 +95,7 @@ impl<T, E: Display> Report<T, E> {
             Status::Failed => {
                 let name = self.plan.nodes[node].name;
                 let kept = self.failures.iter().find(|failure| failure.node() == name);
-                let recorded = || records.get(node)?.error.clone();
+                let recorded = || tracks.get(node)?.error.clone();
                 let message = kept.map(|failure| failure.message()).or_else(recorded);
                 Some(message.unwrap_or_else(|| "a `Result` port took the error".to_owned()))
             }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Report;
-use crate::observe::{Record, Timeline};
+use crate::observe::{Timeline, Track};
 
 /// When a node ran; see [`Report::timing`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,9 +14,9 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub(super) fn of(record: &Record) -> Option<Self> {
-        let start = record.start?;
-        Some(Self { start, duration: record.end.saturating_sub(start), attempts: record.attempts })
+    pub(super) fn of(track: &Track) -> Option<Self> {
+        let start = track.start?;
+        Some(Self { start, duration: track.end.saturating_sub(start), attempts: track.attempts })
     }
 
     /// The time from the start of the run to the node's first attempt.
@@ -48,7 +48,7 @@ impl<T, E> Report<T, E> {
     /// When `node` ran, if it started and the run was [`timed`](crate::Options::timed).
     #[must_use]
     pub fn timing(&self, node: &str) -> Option<Timing> {
-        Timing::of(self.timeline()?.records.get(self.index_of(node)?)?)
+        Timing::of(self.timeline()?.tracks.get(self.plan.node_named(node)?)?)
     }
 
     /// The nodes that decided how long the run took, first to last, if it was

@@ -1,4 +1,4 @@
-//! One call of a node's body.
+//! One call of a node's body, as a task.
 
 use std::pin::Pin;
 use std::task::{Poll, ready};
@@ -6,53 +6,36 @@ use std::task::{Poll, ready};
 use pin_project_lite::pin_project;
 
 use super::{Exit, Task};
+use crate::backend::Runner;
 use crate::executor::Turn;
 
-/// A body, wherever it runs.
+/// A [`Runner`], or something around one that needs the whole turn, such as a nested run.
 pub trait Work {
     type Output;
 
-    /// Gives the body's declared output, or `None` if it was cut short.
+    /// Gives the body's declared output, or `None` if the body was cut short.
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<Self::Output>>;
 }
 
-pin_project! {
-    /// A body that runs on the caller's task.
-    pub struct Call<F> {
-        #[pin]
-        future: F,
-    }
-}
-
-impl<F: Future> Call<F> {
-    #[inline]
-    pub fn new(future: F) -> Self {
-        Self { future }
-    }
-}
-
-impl<F: Future> Work for Call<F> {
-    type Output = F::Output;
+impl<R: Runner> Work for R {
+    type Output = R::Output;
 
     #[inline]
-    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<F::Output>> {
-        if turn.signal.aborts() {
-            return Poll::Ready(None);
-        }
-        self.project().future.poll(&mut turn.context()).map(Some)
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<R::Output>> {
+        Runner::poll(self, &mut turn.context(), turn.level)
     }
 }
 
 pin_project! {
     /// Tells a body's value from its error.
-    pub struct Attempt<W, Judge> {
+    pub struct Judged<W, Judge> {
         #[pin]
         work: W,
         judge: Judge,
     }
 }
 
-impl<W: Work, Judge> Attempt<W, Judge> {
+impl<W: Work, Judge> Judged<W, Judge> {
     #[inline]
     pub fn new<T, E>(work: W, judge: Judge) -> Self
     where
@@ -62,7 +45,7 @@ impl<W: Work, Judge> Attempt<W, Judge> {
     }
 }
 
-impl<W: Work, Judge: FnMut(W::Output) -> Exit<T, E>, T, E> Task for Attempt<W, Judge> {
+impl<W: Work, Judge: FnMut(W::Output) -> Exit<T, E>, T, E> Task for Judged<W, Judge> {
     type Value = T;
     type Error = E;
 

@@ -7,8 +7,8 @@ use std::task::Poll;
 use pin_project_lite::pin_project;
 
 use super::{Advice, Exit, Task};
-use crate::error::{Panicked, panicked};
 use crate::executor::Turn;
+use crate::model::{Panicked, panicked};
 
 pin_project! {
     /// Turns a panic into a failure that is not retried.
@@ -30,10 +30,10 @@ impl<T: Task<Error = E>, E> Task for CatchPanic<T, E> {
     type Error = E;
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, E>> {
-        let (this, signal) = (self.project(), turn.signal);
+        let (this, level) = (self.project(), turn.level);
         catch_unwind(AssertUnwindSafe(|| this.task.poll(turn))).unwrap_or_else(|payload| {
-            // An adapter within may have raised it, and had no chance to put it back.
-            turn.signal = signal;
+            // An adapter within may have raised the level, and had no chance to lower it again.
+            turn.level = level;
             Poll::Ready(Exit::Failed((this.convert)(panicked(&*payload)), Advice::GiveUp))
         })
     }

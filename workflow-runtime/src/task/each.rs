@@ -6,13 +6,12 @@ use std::num::NonZero;
 use std::pin::Pin;
 use std::task::Poll;
 
-use pin_project_lite::pin_project;
-
 use super::in_order::InOrder;
 use super::{Advice, Exit, Task};
-use crate::executor::{Signal, Turn, Wakers, has_budget};
-use crate::observe::{Cause, EventKind};
-use crate::report::Status;
+use crate::executor::{Turn, Wakers, has_budget};
+use crate::model::{Cause, Status, StopLevel};
+use crate::observe::EventKind;
+use crate::rules::{Starting, may_start};
 
 /// How many items run at once, unless they are `blocking`.
 pub const DEFAULT_LIMIT: usize = 64;
@@ -36,15 +35,15 @@ pub struct Each<Items, Make, T, V, E> {
     /// Allocated as needed, up to `limit`, and then reused.
     lanes: Vec<Lane<T>>,
     free: Vec<usize>,
-    /// Lanes that are owed a poll. Those left over when the budget runs out go first next time.
+    /// Lanes that are owed a poll. Lanes that are left over when the budget runs out go first next time.
     due: VecDeque<usize>,
     wakers: Wakers,
-    /// Left alone once the node is cut short, as it will give no value.
+    /// ChildEnd alone once the node is cut short, as it will give no value.
     values: InOrder<V>,
     failure: Option<E>,
     is_cut_short: bool,
-    /// The signal that running items have seen.
-    announced: Signal,
+    /// The level that running items have seen.
+    announced: StopLevel,
     message: fn(&E) -> Option<String>,
 }
 
@@ -85,14 +84,19 @@ where
             values: InOrder::new(count.unwrap_or(0)),
             failure: None,
             is_cut_short: false,
-            announced: Signal::Go,
+            announced: StopLevel::Go,
             message,
         }
     }
 
-    fn signal(&self, turn: &Turn<'_>) -> Signal {
-        let own = if self.failure.is_some() { Signal::Abort } else { Signal::Go };
-        turn.signal.max(self.announced).max(own)
+    /// The level for the items: the first item that fails aborts the others.
+    fn level(&self, turn: &Turn<'_>) -> StopLevel {
+        let own = if self.failure.is_some() || turn.has_failed_item() {
+            StopLevel::Abort
+        } else {
+            StopLevel::Go
+        };
+        turn.level.max(self.announced).max(own)
     }
 
     /// Polls the items that may have been woken. Says whether any are left for want of budget.
@@ -148,7 +152,7 @@ where
             }
             let waker = turn.waker;
             let mut first_turn = turn.for_item(lane.item, waker);
-            if first_turn.watch.is_some() && !first_turn.is_recorded() {
+            if first_turn.is_watched() && !first_turn.is_recorded() {
                 first_turn.emit(EventKind::Started, |event| event.items = self.count);
             }
             burst += usize::from(self.poll_lane(index, turn).is_ready());
@@ -158,12 +162,12 @@ where
 
     #[inline]
     fn poll_lane(&mut self, index: usize, turn: &mut Turn<'_>) -> Poll<()> {
-        let signal = self.signal(turn);
+        let level = self.level(turn);
         let lane = &mut self.lanes[index];
         let Some(task) = lane.task.as_mut().as_pin_mut() else { return Poll::Ready(()) };
         let waker = self.wakers.get(index, turn.waker);
         let mut turn = turn.for_item(lane.item, waker);
-        turn.signal = signal;
+        turn.level = level;
         #[cfg(feature = "tracing")]
         let _span = turn.enter_span();
         let Poll::Ready(exit) = task.poll(&mut turn) else { return Poll::Pending };
@@ -191,7 +195,7 @@ where
         turn.emit(EventKind::Settled, |event| {
             (event.status, event.items) = (Some(status), self.count);
             event.cause = (status == Status::Cancelled).then(|| match self.failure {
-                Some(_) => Cause::Failed(event.place.name()),
+                Some(_) => Cause::Failed(event.subject.node.get().name),
                 None => Cause::Stopped,
             });
         });
@@ -200,7 +204,8 @@ where
 
     #[inline]
     fn may_start(&self, turn: &Turn<'_>) -> bool {
-        !self.is_cut_short || self.started < turn.owed_items()
+        let level = if self.is_cut_short { StopLevel::Abort } else { turn.level };
+        may_start(Starting::Item, level, self.started < turn.items_to_resume())
     }
 
     fn running(&self) -> usize {
@@ -219,16 +224,16 @@ where
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
         let this = self.get_mut();
-        this.is_cut_short |= turn.signal.aborts();
+        this.is_cut_short |= turn.level.aborts();
         // Both, or busy items would keep the next ones from starting.
         let has_more = this.sweep(turn) | this.fill(turn);
-        // An item can fail while it is told of a drain, which raises the signal again.
-        while this.announced < this.signal(turn) {
-            let signal = this.signal(turn);
+        // An item can fail while it is told of a drain, which raises the level again.
+        while this.announced < this.level(turn) {
+            let level = this.level(turn);
             for lane in 0..this.lanes.len() {
                 let _ = this.poll_lane(lane, turn);
             }
-            this.announced = signal;
+            this.announced = level;
         }
         let has_items = this.items.is_some() && this.may_start(turn);
         if this.running() == 0 && !has_items {
@@ -243,39 +248,5 @@ where
             turn.waker.wake_by_ref();
         }
         Poll::Pending
-    }
-}
-
-pin_project! {
-    /// Makes an item's failure part of its value, for `keep_going`.
-    pub struct KeepGoing<T, E> {
-        #[pin]
-        task: T,
-        message: fn(&E) -> Option<String>,
-    }
-}
-
-impl<T: Task> KeepGoing<T, T::Error> {
-    pub fn new(task: T, message: fn(&T::Error) -> Option<String>) -> Self {
-        Self { task, message }
-    }
-}
-
-impl<T: Task> Task for KeepGoing<T, T::Error> {
-    type Value = Result<T::Value, T::Error>;
-    type Error = T::Error;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
-        let this = self.project();
-        this.task.poll(turn).map(|exit| match exit {
-            Exit::Done(value) => Exit::Done(Ok(value)),
-            Exit::Failed(error, _) => {
-                turn.describe(|| (this.message)(&error));
-                turn.value_is_failure = true;
-                Exit::Done(Err(error))
-            }
-            Exit::Skipped | Exit::Cancelled => Exit::Cancelled,
-        })
     }
 }

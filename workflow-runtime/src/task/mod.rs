@@ -1,19 +1,16 @@
 //! A node's attributes, each as a small adapter around its body.
 //!
-//! They nest as `When(Each(Retry(CatchPanic(Timeout(Attempt(work))))))`. They are not futures,
+//! They nest as `When(Each(Retry(CatchPanic(Timeout(Judged(work))))))`. They are not futures,
 //! because a stop cannot simply drop them: a thread or a nested run has to be waited for.
 
 mod attempt;
 mod catch_panic;
-mod clock;
 mod each;
 mod in_order;
+mod keep_going;
 mod nested;
 mod retry;
 mod stand_in;
-#[cfg(feature = "tokio")]
-mod thread;
-#[cfg(feature = "tokio")]
 mod timeout;
 mod when;
 
@@ -21,24 +18,19 @@ use std::pin::Pin;
 use std::task::Poll;
 use std::time::Duration;
 
-pub use attempt::{Attempt, Call, Work};
+pub use attempt::{Judged, Work};
 pub use catch_panic::CatchPanic;
-pub use clock::Clock;
-#[cfg(feature = "tokio")]
-pub use clock::TokioClock;
-pub use each::{DEFAULT_LIMIT, Each, KeepGoing, cores};
-pub use nested::{Link, Nested, NoWorkflow};
+pub use each::{DEFAULT_LIMIT, Each, cores};
+pub use keep_going::KeepGoing;
+pub use nested::{Nested, NoWorkflow};
 pub use retry::{Backoff, Retry, advise};
-pub use stand_in::{Replaceable, Reply};
-#[cfg(feature = "tokio")]
-pub use thread::{blocking, spawned};
-#[cfg(feature = "tokio")]
+pub use stand_in::{Replaceable, StandInOutput};
 pub use timeout::Timeout;
 pub use when::When;
 
 use crate::executor::Turn;
 
-/// Work that sees the run's signal, and ends in its own time.
+/// Work that sees the run's stop level, and ends in its own time.
 pub trait Task {
     type Value;
     type Error;
@@ -63,9 +55,4 @@ pub enum Advice {
     Retry,
     RetryAfter(Duration),
     GiveUp,
-}
-
-/// How an adapter words an error of the workflow `S` for observers.
-pub fn describe<S: crate::wiring::Wires>(error: &S::Error) -> Option<String> {
-    S::lens().describe(error)
 }

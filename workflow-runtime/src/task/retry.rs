@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use pin_project_lite::pin_project;
 
-use super::{Advice, Clock, Exit, Task};
+use super::{Advice, Exit, Task};
+use crate::backend::Clock;
 use crate::executor::Turn;
 use crate::observe::EventKind;
+use crate::rules::Starting;
 
 /// The options of a `retry`, apart from its closures.
 #[derive(Clone, Copy, Debug)]
@@ -66,33 +68,37 @@ pub fn advise<X>(
 
 pin_project! {
     /// Makes attempts until one succeeds or the [`Backoff`] allows no more.
-    pub struct Retry<Make, T, C, Sleep, E> {
+    pub struct Retry<Settings, Make, T, C: Clock, E> {
+        // Asked after each failure, since a worker sends the settings along with its error.
+        settings: Settings,
         make: Make,
         #[pin]
         task: Option<T>,
         #[pin]
-        pause: Option<Sleep>,
+        pause: Option<C::Sleep>,
         clock: C,
-        backoff: Backoff,
         attempt: u32,
-        began: Duration,
+        began: Option<C::Instant>,
         message: fn(&E) -> Option<String>,
     }
 }
 
-impl<Make: FnMut() -> T, T: Task, C: Clock> Retry<Make, T, C, C::Sleep, T::Error> {
+impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock>
+    Retry<Settings, Make, T, C, T::Error>
+{
     pub fn new(
-        backoff: Backoff,
+        settings: Settings,
         clock: C,
         message: fn(&T::Error) -> Option<String>,
         make: Make,
     ) -> Self {
-        let began = Duration::ZERO;
-        Self { make, task: None, pause: None, clock, backoff, attempt: 0, began, message }
+        Self { settings, make, task: None, pause: None, clock, attempt: 0, began: None, message }
     }
 }
 
-impl<Make: FnMut() -> T, T: Task, C: Clock> Task for Retry<Make, T, C, C::Sleep, T::Error> {
+impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
+    for Retry<Settings, Make, T, C, T::Error>
+{
     type Value = T::Value;
     type Error = T::Error;
 
@@ -101,16 +107,14 @@ impl<Make: FnMut() -> T, T: Task, C: Clock> Task for Retry<Make, T, C, C::Sleep,
         loop {
             turn.attempt = *this.attempt;
             let Some(task) = this.task.as_mut().as_pin_mut() else {
-                if turn.signal.aborts() && !turn.is_owed() {
+                if !turn.may_start(Starting::Attempt) {
                     return Poll::Ready(Exit::Cancelled);
                 }
                 if let Some(pause) = this.pause.as_mut().as_pin_mut() {
                     ready!(pause.poll(&mut turn.context()));
                     this.pause.set(None);
                 }
-                if *this.attempt == 0 {
-                    *this.began = this.clock.now();
-                }
+                this.began.get_or_insert_with(|| this.clock.now());
                 *this.attempt = this.attempt.saturating_add(1);
                 this.task.set(Some((this.make)()));
                 continue;
@@ -119,11 +123,11 @@ impl<Make: FnMut() -> T, T: Task, C: Clock> Task for Retry<Make, T, C, C::Sleep,
             this.task.set(None);
             let Exit::Failed(error, advice) = &exit else { return Poll::Ready(exit) };
 
-            *this.backoff = this.clock.revised().unwrap_or(*this.backoff);
-            let elapsed = this.clock.now().saturating_sub(*this.began);
-            let in_time = |delay: &Duration| elapsed.saturating_add(*delay) <= this.backoff.within;
-            let delay = this.backoff.delay(*this.attempt, *advice, this.clock).filter(in_time);
-            let Some(delay) = delay.filter(|_| !turn.signal.aborts()) else {
+            let backoff = (this.settings)();
+            let elapsed = this.began.map_or(Duration::ZERO, |began| this.clock.elapsed(began));
+            let in_time = |delay: &Duration| elapsed.saturating_add(*delay) <= backoff.within;
+            let delay = backoff.delay(*this.attempt, *advice, this.clock).filter(in_time);
+            let Some(delay) = delay.filter(|_| turn.may_start(Starting::Attempt)) else {
                 return Poll::Ready(exit);
             };
             turn.describe(|| (this.message)(error));

@@ -9,12 +9,12 @@ use super::Work;
 use crate::executor::Turn;
 
 /// What a stand-in gives. A plain value is not boxed, so it need not be `Send`.
-pub enum Reply<T> {
+pub enum StandInOutput<T> {
     Now(T),
     Later(Pin<Box<dyn Future<Output = T> + Send>>),
 }
 
-impl<T> Reply<T> {
+impl<T> StandInOutput<T> {
     pub async fn wait(self) -> T {
         match self {
             Self::Now(output) => output,

@@ -6,7 +6,8 @@ use std::task::Poll;
 use pin_project_lite::pin_project;
 
 use super::{Exit, Task};
-use crate::executor::{Signal, Turn};
+use crate::executor::Turn;
+use crate::rules::Starting;
 
 pin_project! {
     /// Tests a condition once, without a slot, and then runs the task that the test gave.
@@ -31,7 +32,7 @@ impl<Test: FnOnce() -> Option<T>, T: Task> Task for When<Test, T> {
     #[inline]
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
         let mut this = self.project();
-        if turn.signal > Signal::Go && !turn.holds_slot() {
+        if !turn.holds_slot() && !turn.may_start(Starting::Node) {
             return Poll::Ready(Exit::Cancelled);
         }
         if let Some(test) = this.test.take() {

@@ -2,33 +2,33 @@
 
 use std::sync::OnceLock;
 
-use crate::error::Failure;
+use crate::model::Failure;
 
-/// Each node's own failure, in the order they happened; `None` once it is moved or shelved.
+/// Each node's own failure, in the order they happened; `None` once it is moved or lent.
 pub struct Failures<E>(Vec<(usize, Option<Failure<E>>)>);
 
 /// Where failures stay once a port has borrowed them. Only workflows with such a port have one.
-pub struct Shelf<E> {
+pub struct LentFailures<E> {
     nodes: usize,
-    places: OnceLock<Box<[OnceLock<Failure<E>>]>>,
+    cells: OnceLock<Box<[OnceLock<Failure<E>>]>>,
 }
 
-impl<E> Shelf<E> {
+impl<E> LentFailures<E> {
     #[inline]
     pub fn new(nodes: usize) -> Self {
-        Self { nodes, places: OnceLock::new() }
+        Self { nodes, cells: OnceLock::new() }
     }
 
-    fn place(&self, node: usize) -> &OnceLock<Failure<E>> {
-        &self.places.get_or_init(|| (0..self.nodes).map(|_| OnceLock::new()).collect())[node]
+    fn cell(&self, node: usize) -> &OnceLock<Failure<E>> {
+        &self.cells.get_or_init(|| (0..self.nodes).map(|_| OnceLock::new()).collect())[node]
     }
 
-    /// Puts the shelved failures back, now that nothing borrows them.
+    /// Puts the lent failures back, now that nothing borrows them.
     #[inline]
     pub fn restore(self, mut failures: Failures<E>) -> Failures<E> {
-        if let Some(mut places) = self.places.into_inner() {
+        if let Some(mut cells) = self.cells.into_inner() {
             for (node, failure) in &mut failures.0 {
-                *failure = failure.take().or_else(|| places[*node].take());
+                *failure = failure.take().or_else(|| cells[*node].take());
             }
         }
         failures
@@ -65,13 +65,17 @@ impl<E> Failures<E> {
     }
 
     /// Shows a failure, for a port that will clone it.
-    pub fn get<'a>(&'a mut self, origin: usize, shelf: Option<&'a Shelf<E>>) -> &'a Failure<E> {
-        self.entry(origin).as_ref().or_else(|| shelf?.place(origin).get()).expect(ONE_OWNER)
+    pub fn get<'a>(
+        &'a mut self,
+        origin: usize,
+        lent: Option<&'a LentFailures<E>>,
+    ) -> &'a Failure<E> {
+        self.entry(origin).as_ref().or_else(|| lent?.cell(origin).get()).expect(ONE_OWNER)
     }
 
     /// Lends a failure for the rest of the run.
-    pub fn lend<'run>(&mut self, origin: usize, shelf: &'run Shelf<E>) -> &'run Failure<E> {
-        shelf.place(origin).get_or_init(|| self.take(origin))
+    pub fn lend<'run>(&mut self, origin: usize, lent: &'run LentFailures<E>) -> &'run Failure<E> {
+        lent.cell(origin).get_or_init(|| self.take(origin))
     }
 
     #[inline]

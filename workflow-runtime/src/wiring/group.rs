@@ -7,8 +7,9 @@ use std::pin::Pin;
 
 use pin_project_lite::pin_project;
 
-use super::node::{Node, Place};
-use crate::executor::{Cue, Halt, LEAF, Members, Round, Step, Turn};
+use super::node::{Node, Pinned};
+use crate::executor::{LEAF, LeafCursor, LeafRequest, LeafResult, Members, Turn};
+use crate::model::TurnEnd;
 
 /// The nodes at consecutive places.
 pub trait Group<S> {
@@ -19,10 +20,10 @@ pub trait Group<S> {
     fn follow(
         self: Pin<&mut Self>,
         place: usize,
-        cue: Cue,
+        request: LeafRequest,
         state: &mut S,
         turn: &mut Turn<'_>,
-    ) -> Halt;
+    ) -> LeafResult;
 }
 
 /// [`Group::follow`] as a call, or a large workflow would be optimised as one function.
@@ -30,11 +31,11 @@ pub trait Group<S> {
 pub(super) fn follow<S>(
     group: Pin<&mut impl Group<S>>,
     place: usize,
-    cue: Cue,
+    request: LeafRequest,
     state: &mut S,
     turn: &mut Turn<'_>,
-) -> Halt {
-    group.follow(place, cue, state, turn)
+) -> LeafResult {
+    group.follow(place, request, state, turn)
 }
 
 /// Fills the unused places of a group.
@@ -44,15 +45,27 @@ impl<S> Node<S> for Vacant {
     type Work = std::convert::Infallible;
 
     #[inline]
-    fn step(&self, _: &mut Place<'_, Self::Work>, _: bool, _: &mut S, _: &mut Turn<'_>) -> Step {
-        Step::Succeeded
+    fn take_turn(
+        &self,
+        _: &mut Pinned<'_, Self::Work>,
+        _: bool,
+        _: &mut S,
+        _: &mut Turn<'_>,
+    ) -> TurnEnd {
+        TurnEnd::Succeeded
     }
 }
 
 impl<S> Group<S> for Vacant {
     const WIDTH: usize = 0;
 
-    fn follow(self: Pin<&mut Self>, _: usize, _: Cue, _: &mut S, _: &mut Turn<'_>) -> Halt {
+    fn follow(
+        self: Pin<&mut Self>,
+        _: usize,
+        _: LeafRequest,
+        _: &mut S,
+        _: &mut Turn<'_>,
+    ) -> LeafResult {
         unreachable!("no node has a place here")
     }
 }
@@ -72,49 +85,51 @@ impl<G> OnHeap<G> {
         &mut self,
         make: impl FnOnce() -> G,
         place: usize,
-        cue: Cue,
+        request: LeafRequest,
         state: &mut S,
         turn: &mut Turn<'_>,
-    ) -> Halt
+    ) -> LeafResult
     where
         G: Group<S>,
     {
         let leaf = self.leaf.get_or_insert_with(|| Box::pin(make()));
-        let halt = leaf.as_mut().follow(place, cue, state, turn);
-        self.pending = self.pending & !halt.turned(place) | halt.pending;
-        // The next leaf then gets the same memory, which is in the cache.
-        if self.pending == 0 && halt.is_clear() {
+        let result = leaf.as_mut().follow(place, request, state, turn);
+        self.pending = self.pending & !result.turned(place) | result.pending;
+        // The next leaf can then have the same memory, which is in the cache.
+        if self.pending == 0 && result.is_clear() {
             self.leaf = None;
         }
-        halt
+        result
     }
 }
 
 /// A closure around an [`OnHeap`].
 ///
-/// The closure is `Send` just when the leaf is, but hides its type. Otherwise rustc would spell that
-/// out in the debug information, and prove its bounds again, for every group above it.
+/// The closure is `Send` just when the leaf is, but hides its type. Otherwise rustc would spell the
+/// type out in the debug information, and prove its bounds again, for every group above it.
 pub struct Opaque<F>(F);
 
 #[inline]
-pub fn opaque<S, F: FnMut(usize, Cue, &mut S, &mut Turn<'_>) -> Halt>(follow: F) -> Opaque<F> {
+pub fn opaque<S, F: FnMut(usize, LeafRequest, &mut S, &mut Turn<'_>) -> LeafResult>(
+    follow: F,
+) -> Opaque<F> {
     Opaque(follow)
 }
 
 impl<F> Unpin for Opaque<F> {}
 
-impl<S, F: FnMut(usize, Cue, &mut S, &mut Turn<'_>) -> Halt> Group<S> for Opaque<F> {
+impl<S, F: FnMut(usize, LeafRequest, &mut S, &mut Turn<'_>) -> LeafResult> Group<S> for Opaque<F> {
     const WIDTH: usize = LEAF;
 
     #[inline]
     fn follow(
         self: Pin<&mut Self>,
         place: usize,
-        cue: Cue,
+        request: LeafRequest,
         state: &mut S,
         turn: &mut Turn<'_>,
-    ) -> Halt {
-        self.get_mut().0(place, cue, state, turn)
+    ) -> LeafResult {
+        self.get_mut().0(place, request, state, turn)
     }
 }
 
@@ -145,36 +160,36 @@ macro_rules! groups {
             fn follow(
                 self: Pin<&mut Self>,
                 place: usize,
-                cue: Cue,
+                request: LeafRequest,
                 state: &mut S,
                 turn: &mut Turn<'_>,
-            ) -> Halt {
-                let (mut this, mut round) = (self.project(), Round::new(place, cue));
+            ) -> LeafResult {
+                let (mut this, mut cursor) = (self.project(), LeafCursor::new(place, request));
                 'turns: {
-                    if cue.due != 0 {
+                    if request.due != 0 {
                         'resumes: {
-                            $(if round.next == $index {
+                            $(if cursor.next == $index {
                                 let work = &mut this.$field;
-                                let step = this.nodes.$index.step(work, false, state, turn);
-                                if round.ends_resumes($index, step) {
+                                let end = this.nodes.$index.take_turn(work, false, state, turn);
+                                if cursor.ends_resumes($index, end) {
                                     break 'resumes;
                                 }
                             })*
                             unreachable!("turns end with their leaf")
                         }
-                        if round.ends_before_starts() {
+                        if cursor.ends_before_starts() {
                             break 'turns;
                         }
                     }
-                    $(if round.next == $index {
-                        let step = this.nodes.$index.step(&mut this.$field, true, state, turn);
-                        if round.ends_starts($index, step) {
+                    $(if cursor.next == $index {
+                        let end = this.nodes.$index.take_turn(&mut this.$field, true, state, turn);
+                        if cursor.ends_starts($index, end) {
                             break 'turns;
                         }
                     })*
                     unreachable!("turns end with their leaf")
                 }
-                round.halt
+                cursor.result
             }
         }
 
@@ -198,13 +213,13 @@ macro_rules! groups {
             fn follow(
                 self: Pin<&mut Self>,
                 place: usize,
-                cue: Cue,
+                request: LeafRequest,
                 state: &mut S,
                 turn: &mut Turn<'_>,
-            ) -> Halt {
+            ) -> LeafResult {
                 let this = self.project();
                 match place / A::WIDTH % LEAF {
-                    $($index => follow(this.$field, place, cue, state, turn),)*
+                    $($index => follow(this.$field, place, request, state, turn),)*
                     _ => unreachable!(),
                 }
             }

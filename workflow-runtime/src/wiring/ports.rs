@@ -3,27 +3,27 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-/// Empties the slot of a port that needs a value.
+/// Empties the cell of a port that needs a value.
 #[inline]
-pub fn take<T>(slot: &mut Option<T>) -> T {
-    slot.take().expect("a node starts once, and only after its ports are fed")
+pub fn take<T>(cell: &mut Option<T>) -> T {
+    cell.take().expect("a node starts once, and only after its ports are fed")
 }
 
 /// What a port that accepts failures gets, or `None` for a skip.
 #[inline]
-pub fn received<T, X>(slot: &mut Option<T>, error: Option<X>) -> Option<Result<T, X>> {
-    slot.take().map(Ok).or(error.map(Err))
+pub fn received<T, X>(cell: &mut Option<T>, error: Option<X>) -> Option<Result<T, X>> {
+    cell.take().map(Ok).or(error.map(Err))
 }
 
-/// A place outside the run's state where a lent value stays until the run ends.
+/// A cell outside the run's state where a lent value stays until the run ends.
 ///
 /// The unique borrow turns into a shared one when it is filled, so no cell or lock is needed.
-pub struct Home<'run, T>(Option<&'run mut Option<T>>);
+pub struct LentValue<'run, T>(Option<&'run mut Option<T>>);
 
-impl<'run, T> Home<'run, T> {
+impl<'run, T> LentValue<'run, T> {
     #[inline]
-    pub fn new(place: &'run mut Option<T>) -> Self {
-        Self(Some(place))
+    pub fn new(cell: &'run mut Option<T>) -> Self {
+        Self(Some(cell))
     }
 
     #[inline]

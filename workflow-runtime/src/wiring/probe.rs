@@ -3,13 +3,13 @@
 //! Method lookup answers them: it prefers an inherent method to a trait's, and a receiver with
 //! fewer references to one with more, but passes over an impl whose bounds do not hold.
 
-use std::convert::Infallible;
 use std::error::Error;
 use std::fmt::Display;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::ports::Home;
+use super::outputs::{Fallible, Plain};
+use crate::model::SourceOf;
 
 /// Stands for `T` in a method call.
 pub struct Probe<T>(PhantomData<fn(T) -> T>);
@@ -23,14 +23,6 @@ pub fn probe<T>() -> Probe<T> {
 pub fn probe_of<T>(_: &T) -> Probe<T> {
     probe()
 }
-
-/// A node's output is a `Result`.
-#[derive(Clone, Copy)]
-pub struct Fallible;
-
-/// A node's output is its value.
-#[derive(Clone, Copy)]
-pub struct Plain;
 
 impl<T, X> Probe<Result<T, X>> {
     pub const IS_FALLIBLE: bool = true;
@@ -54,8 +46,6 @@ impl<E: Display> Probe<E> {
         |error| Some(error.to_string())
     }
 }
-
-type SourceOf<E> = fn(&E) -> Option<&(dyn Error + 'static)>;
 
 impl<E: Error> Probe<E> {
     pub fn error_source(&self) -> SourceOf<E> {
@@ -103,78 +93,3 @@ pub trait ProbeConst {
 }
 
 impl<T> ProbeConst for Probe<T> {}
-
-/// Names the value in a node's output. A constant cannot mention generics, so nor can `Self`.
-pub trait Gives<const IS_FALLIBLE: bool> {
-    type Value;
-}
-
-impl<T> Gives<false> for T {
-    type Value = T;
-}
-
-impl<T, X> Gives<true> for Result<T, X> {
-    type Value = T;
-}
-
-impl Fallible {
-    #[inline]
-    pub fn split<T, X>(self, output: Result<T, X>) -> Result<T, X> {
-        output
-    }
-
-    /// Keeps a value in a home that has the node's declared type, the only name there is for it.
-    #[inline]
-    pub fn keep<'run, T, X>(self, home: &mut Home<'run, Result<T, X>>, value: T) -> &'run T {
-        home.keep(Ok(value)).as_ref().unwrap_or_else(|_| unreachable!())
-    }
-}
-
-impl Plain {
-    #[inline]
-    pub fn split<T>(self, output: T) -> Result<T, Infallible> {
-        Ok(output)
-    }
-
-    #[inline]
-    pub fn keep<'run, T>(self, home: &mut Home<'run, T>, value: T) -> &'run T {
-        home.keep(value)
-    }
-}
-
-/// Nothing implements it. A check with a second impl that needs this infers nothing when it
-/// fails, so that no more errors follow.
-pub trait Decoy {}
-
-/// The error of a node of this `Kind` becomes `E`, as `?` would convert it.
-pub trait Raises<E, Kind> {
-    fn raise(self) -> E;
-}
-
-impl<X, E: From<X>> Raises<E, Fallible> for X {
-    #[inline]
-    fn raise(self) -> E {
-        self.into()
-    }
-}
-
-impl<E> Raises<E, Plain> for Infallible {
-    fn raise(self) -> E {
-        match self {}
-    }
-}
-
-/// Takes apart a workflow's output that is spelt as an alias, such as `anyhow::Result<T>`.
-#[diagnostic::on_unimplemented(
-    message = "this workflow's output is named `Result`, but `{Self}` is not the standard one",
-    note = "give the type another name with an alias"
-)]
-pub trait Declared {
-    type Value;
-    type Error;
-}
-
-impl<T, E> Declared for Result<T, E> {
-    type Value = T;
-    type Error = E;
-}

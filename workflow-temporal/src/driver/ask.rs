@@ -8,7 +8,7 @@ use temporalio_common::{RetryPolicy, UntypedActivity};
 use temporalio_sdk::{
     ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowCancellationToken,
 };
-use workflow_runtime::__private::distributed::{Reply, Request, Trouble};
+use workflow_runtime::__private::backend::{Reply, Request, Trouble};
 
 use super::budget::Cost;
 use super::link::{Caller, FOR_EVER, Interrupted};

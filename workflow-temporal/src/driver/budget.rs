@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use workflow_runtime::__private::distributed::Trouble;
+use workflow_runtime::__private::backend::Trouble;
 
 /// A step is an activity or a timer, with the workflow task that follows: at most six events.
 pub(crate) const MAX_STEPS: usize = 8_000;

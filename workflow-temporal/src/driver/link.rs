@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use temporalio_common::protos::temporal::api::common::v1::Payload;
 use temporalio_sdk::{TimerOptions, WorkflowCancellationToken, WorkflowContext};
-use workflow_runtime::__private::distributed::{Request, Trouble};
-use workflow_runtime::__private::{Backoff, Clock};
+use workflow_runtime::__private::backend::Clock;
+use workflow_runtime::__private::backend::{Request, Trouble};
 
 use super::budget::{Budget, Cost};
 use super::gate::Gate;
@@ -108,30 +108,26 @@ impl Caller {
 }
 
 /// Time and chance as the history records them.
-pub(super) struct HistoryClock {
-    pub(super) link: Rc<Link>,
-    /// The settings that came with the last failure.
-    pub(super) backoff: Rc<Cell<Option<Backoff>>>,
-}
+pub(super) struct HistoryClock(pub(super) Rc<Link>);
 
 impl Clock for HistoryClock {
+    type Instant = SystemTime;
     type Sleep = Pin<Box<dyn Future<Output = ()>>>;
 
-    fn now(&self) -> Duration {
-        let now = self.link.context.workflow_time().unwrap_or(UNIX_EPOCH);
-        now.duration_since(UNIX_EPOCH).unwrap_or_default()
+    fn now(&self) -> SystemTime {
+        self.0.context.workflow_time().unwrap_or(SystemTime::UNIX_EPOCH)
+    }
+
+    fn elapsed(&self, since: SystemTime) -> Duration {
+        self.now().duration_since(since).unwrap_or_default()
     }
 
     fn sleep(&self, delay: Duration) -> Self::Sleep {
         // Not the run's token: a `finally` node's backoff outlives a cancellation.
-        self.link.timer(delay, WorkflowCancellationToken::new())
+        self.0.timer(delay, WorkflowCancellationToken::new())
     }
 
     fn random(&self) -> u32 {
-        self.link.context.random()
-    }
-
-    fn revised(&self) -> Option<Backoff> {
-        self.backoff.get()
+        self.0.context.random()
     }
 }

@@ -17,9 +17,8 @@ use std::task::Poll;
 
 use temporalio_common::data_converters::RawValue;
 use temporalio_sdk::{WorkflowCancellationToken, WorkflowContext, WorkflowResult};
-use workflow_runtime::__private::distributed::{Halt, Outcome, Reply, Start};
-use workflow_runtime::__private::{Entry, Scheduler, Signal, Stop, words_for};
-use workflow_runtime::Options;
+use workflow_runtime::__private::backend::{Entry, Scheduler, Stop, StopLevel, words_for};
+use workflow_runtime::__private::backend::{Outcome, Reply, Start, StopRequest};
 
 pub(crate) use self::budget::MAX_STEPS;
 use self::link::{Caller, Link};
@@ -34,9 +33,9 @@ pub(crate) async fn run(
     context: WorkflowContext<Workflow>,
     input: RawValue,
 ) -> WorkflowResult<RawValue> {
-    let (blueprint, drain) = context.state(|run| (run.blueprint, run.drain.clone()));
+    let (plan, drain) = context.state(|run| (run.plan, run.drain.clone()));
     let mut start = match payload::decode::<Start>(&input.payloads) {
-        Ok(start) if start.shape == blueprint.shape() => start,
+        Ok(start) if start.shape == plan.fingerprint() => start,
         // Failing only this task leaves the run as it is, for a worker that can take it.
         refused => {
             context
@@ -50,15 +49,14 @@ pub(crate) async fn run(
     }
     let cancel = context.cancellation_token();
     match start.halt {
-        Some(Halt::Cancel) => cancel.cancel(),
-        Some(Halt::Drain) => drain.cancel(),
+        Some(StopRequest::Cancel) => cancel.cancel(),
+        Some(StopRequest::Drain) => drain.cancel(),
         None => {}
     }
     let link = Link::new(context);
     link.budget.record(budget::Cost { steps: 0, bytes: payload::size(&input.payloads) });
-    let outcome =
-        execute(RemoteNodes::new(blueprint, Rc::clone(&link), start), cancel, drain).await;
-    outcome::close(blueprint, outcome)
+    let outcome = execute(RemoteNodes::new(plan, Rc::clone(&link), start), cancel, drain).await;
+    outcome::close(plan, outcome)
 }
 
 async fn execute(
@@ -66,7 +64,7 @@ async fn execute(
     cancel: WorkflowCancellationToken,
     drain: WorkflowCancellationToken,
 ) -> Outcome {
-    let (link, plan) = (Rc::clone(&nodes.link), nodes.blueprint.plan());
+    let (link, plan) = (Rc::clone(&nodes.link), nodes.plan);
     let mut deadline = None;
     if let Some(request) = nodes.deadline_request() {
         match Caller::new(&link, &request, false).ask(&request, &cancel).await {
@@ -77,32 +75,27 @@ async fn execute(
         }
     }
 
-    let options = match nodes.start.max_concurrency {
-        Some(limit) => Options::new().max_concurrency(limit.get()),
-        None => Options::new(),
-    };
+    let (limit, is_nested) = (nodes.start.max_concurrency, !nodes.start.route.path.is_empty());
     let mut entries = vec![Entry::NEW; plan.nodes.len()];
     let mut words = vec![0; words_for(plan.nodes.len())];
-    let mut scheduler = Scheduler::new(plan, options, &mut entries, &mut words).replayable();
-    if !nodes.start.route.path.is_empty() {
-        scheduler = scheduler.nested();
-    }
+    let mut scheduler =
+        Scheduler::replayable(plan, limit.map(usize::from), is_nested, &mut entries, &mut words);
 
     // The SDK polls the workflow after every event, so the tokens need no waker.
     let ending = poll_fn(|cx| {
         if drain.is_cancelled() {
-            scheduler.stop(Stop::Cancelled, Signal::Drain);
+            scheduler.stop(Stop::Cancelled, StopLevel::Drain);
         }
         if let Some((limit, timer)) = &mut deadline
             && timer.as_mut().poll(cx).is_ready()
         {
-            scheduler.stop(Stop::TimedOut(*limit), Signal::Abort);
+            scheduler.stop(Stop::TimedOut(*limit), StopLevel::Abort);
             deadline = None;
         }
         loop {
             let was_troubled = link.trouble.borrow().is_some();
             if was_troubled || cancel.is_cancelled() {
-                scheduler.stop(Stop::Cancelled, Signal::Abort);
+                scheduler.stop(Stop::Cancelled, StopLevel::Abort);
             }
             let polled = scheduler.poll(&mut nodes, cx.waker());
             if matches!(polled, Poll::Ready(_)) || link.trouble.borrow().is_some() == was_troubled {

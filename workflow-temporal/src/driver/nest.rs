@@ -13,10 +13,10 @@ use temporalio_common::data_converters::RawValue;
 use temporalio_sdk::{
     ChildWorkflowOptions, ParentClosePolicy, SignalWorkflowOptions, WorkflowCancellationToken,
 };
-use workflow_runtime::__private::distributed::{
-    Blueprint, Hop, Job, Left, Outcome, Ports, Reply, Request, Start, Trouble,
+use workflow_runtime::__private::backend::{
+    ChildEnd, Hop, Job, Outcome, Plan, Ports, Reply, Request, Start, Trouble,
 };
-use workflow_runtime::__private::{EdgePlan, Source};
+use workflow_runtime::__private::backend::{Starting, may_start};
 
 use super::budget::Cost;
 use super::link::{Caller, Interrupted};
@@ -33,7 +33,7 @@ pub(super) const NESTED_STEPS: usize = CHILD_STEPS + 2;
 impl Caller {
     pub(super) async fn nest(
         &self,
-        inner: &'static Blueprint,
+        inner: &'static Plan,
         assignment: &Assignment,
         stops: &Stops,
     ) -> Result<Reply, Interrupted> {
@@ -43,33 +43,32 @@ impl Caller {
             Ok(Reply::Entered { inputs, timeout }) => (inputs, timeout),
             other => return Err(unexpected(other)),
         };
-        // Begun in a drain, the child would run nothing but its `finally` nodes.
-        if stops.drain.is_cancelled() {
+        if !may_start(Starting::NestedRun, stops.level(), false) {
             return Err(Interrupted::Aborted);
         }
         let mut route = request.route.clone();
         let ports = ports_if(makes_contexts(assignment, inner), request);
         route.path.push(Hop { node: request.node.clone(), item: request.item, ports });
         let start =
-            Start { route, shape: inner.shape(), inputs, max_concurrency: None, halt: None };
+            Start { route, shape: inner.fingerprint(), inputs, max_concurrency: None, halt: None };
 
-        let id = format!("{}#{}", self.link.context.workflow_id(), request.unit());
+        let id = format!("{}#{}", self.link.context.workflow_id(), request.segment());
         let stops_of_child = Stops { abort: stops.abort.child_token(), ..stops.clone() };
         let child = self.child(inner, id, &start, &stops_of_child);
         let (ended, has_expired) = self.within(timeout, &stops_of_child.abort, child).await;
         let job = match (ended, timeout) {
-            (Ok(outcome), _) => Job::Leave(Left::Ended(Box::new(outcome))),
+            (Ok(outcome), _) => Job::Leave(ChildEnd::Ended(Box::new(outcome))),
             (Err(Interrupted::Aborted), Some(limit))
                 if has_expired && !stops.abort.is_cancelled() =>
             {
-                Job::Leave(Left::Expired(limit))
+                Job::Leave(ChildEnd::Expired(limit))
             }
             (Err(interrupted), _) => return Err(interrupted),
         };
         // A child that ended by itself keeps its outcome, whatever has stopped this run since.
         let leave = Request {
             job,
-            ports: ports_if(assignment.details().retry_reads_ports, request),
+            ports: ports_if(assignment.plan().attributes.retry_reads_ports, request),
             ..enter
         };
         self.ask(&leave, &WorkflowCancellationToken::new()).await
@@ -96,7 +95,7 @@ impl Caller {
 
     async fn child(
         &self,
-        inner: &Blueprint,
+        inner: &Plan,
         id: String,
         start: &Start,
         stops: &Stops,
@@ -112,7 +111,7 @@ impl Caller {
 
     async fn start_and_await(
         &self,
-        inner: &Blueprint,
+        inner: &Plan,
         id: String,
         start: Message,
         stops: &Stops,
@@ -172,13 +171,12 @@ impl Caller {
 
 /// Whether the node feeds a context of `inner` with something that a worker does not have. Its
 /// ports then go with every request of the nested run.
-fn makes_contexts(node: &Assignment, inner: &Blueprint) -> bool {
-    let is_on_workers = |edge: &EdgePlan| match edge.source {
-        Source::Input(input) => node.blueprint.plan().inputs[usize::from(input)].is_context,
-        Source::Node(_) | Source::Key => false,
+fn makes_contexts(node: &Assignment, inner: &Plan) -> bool {
+    let is_on_workers = |port: usize| {
+        let mut edges = node.plan().edges.iter().filter(|edge| edge.port == Some(port as u16));
+        edges.any(|edge| node.plan.recorded_source(edge.source).is_none())
     };
-    let mut pairs = node.plan().edges.iter().zip(inner.plan().inputs);
-    pairs.any(|(edge, input)| input.is_context && !is_on_workers(edge))
+    inner.inputs.iter().enumerate().any(|(port, input)| input.is_context && !is_on_workers(port))
 }
 
 fn ports_if(are_needed: bool, request: &Request) -> Ports {

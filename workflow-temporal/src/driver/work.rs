@@ -3,16 +3,15 @@
 use std::cell::Cell;
 use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Poll, ready};
+use std::task::{Context, Poll, ready};
 
 use temporalio_sdk::WorkflowCancellationToken;
-use workflow_runtime::__private::distributed::{
-    Blueprint, Encoded, Job, NodeBlueprint, Reply, Request, Split, Trouble,
+use workflow_runtime::__private::backend::Gathers;
+use workflow_runtime::__private::backend::{
+    Advice, Backoff, Each, Exit, Judged, KeepGoing, NodePlan, Retry, Runner, StopLevel, Task, Turn,
+    When,
 };
-use workflow_runtime::__private::durable::Gathers;
-use workflow_runtime::__private::{
-    Advice, Backoff, Each, Exit, KeepGoing, NodePlan, Retry, Signal, Task, Turn, When,
-};
+use workflow_runtime::__private::backend::{Encoded, Job, Plan, Reply, Request, Split, Trouble};
 
 use super::budget::Cost;
 use super::gate::MAX_PENDING;
@@ -24,7 +23,7 @@ use super::nodes::BoxedTask;
 #[derive(Clone)]
 pub(super) struct Assignment {
     pub(super) link: Rc<Link>,
-    pub(super) blueprint: &'static Blueprint,
+    pub(super) plan: &'static Plan,
     pub(super) node: usize,
     pub(super) request: Request,
 }
@@ -36,8 +35,18 @@ pub(super) struct Stops {
     pub(super) abort: WorkflowCancellationToken,
 }
 
+impl Stops {
+    pub(super) fn level(&self) -> StopLevel {
+        match (self.abort.is_cancelled(), self.drain.is_cancelled()) {
+            (true, _) => StopLevel::Abort,
+            (false, true) => StopLevel::Drain,
+            (false, false) => StopLevel::Go,
+        }
+    }
+}
+
 pub(super) fn node(assignment: Assignment) -> BoxedTask {
-    if !assignment.plan().traits.has_when && assignment.each().is_none() {
+    if !assignment.plan().attributes.has_when && assignment.each().is_none() {
         return Box::pin(attempts(assignment));
     }
     let preparing = Remote::new(Rc::clone(&assignment.link), |stops| prepare(assignment, stops));
@@ -57,12 +66,13 @@ async fn prepare(assignment: Assignment, stops: Stops) -> Result<Option<BoxedTas
 
 fn items(mut node: Assignment, split: Split) -> Result<BoxedTask, Trouble> {
     node.request.ports = split.shared;
-    let steps = if node.details().nested.is_some() { NESTED_STEPS } else { 1 };
+    let steps = if node.plan().attributes.inner.is_some() { NESTED_STEPS } else { 1 };
     let shared = node.request.ports.size();
     let costs = split.items.iter().map(|item| Cost { steps, bytes: shared + item.len() });
-    let room = node.link.budget.reserve(costs.collect(), node.plan().traits.is_finally, || {
-        format!("the {} items of node `{}`", split.items.len(), node.plan().name)
-    })?;
+    let room =
+        node.link.budget.reserve(costs.collect(), node.plan().attributes.is_finally, || {
+            format!("the {} items of node `{}`", split.items.len(), node.plan().name)
+        })?;
 
     let keeps_going = node.each() == Some(Gathers::Results);
     let limit = split.limit.get().min(MAX_PENDING);
@@ -82,29 +92,38 @@ fn items(mut node: Assignment, split: Split) -> Result<BoxedTask, Trouble> {
 
 /// The attempts of one node or item. A failed one brings the settings of its `retry`, if any.
 fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String> {
-    let backoff = Rc::new(Cell::new(None));
-    let clock = HistoryClock { link: Rc::clone(&assignment.link), backoff: Rc::clone(&backoff) };
+    let backoff = Rc::new(Cell::new(Backoff::DEFAULT));
+    let clock = HistoryClock(Rc::clone(&assignment.link));
+    let settings = Rc::clone(&backoff);
     let shared = Rc::new((assignment.caller(), assignment, backoff));
-    Retry::new(Backoff::DEFAULT, clock, no_message, move || {
-        let shared = Rc::clone(&shared);
-        Remote::new(Rc::clone(&shared.0.link), |stops| async move {
-            let (caller, assignment, backoff) = &*shared;
-            let reply = match assignment.details().nested {
-                Some(inner) => caller.nest(inner(), assignment, &stops).await,
-                None => caller.ask(&assignment.request, &stops.abort).await,
-            };
-            match reply {
-                Ok(Reply::Value(value)) => Ok(Exit::Done(Encoded::Value(value))),
-                Ok(Reply::Failed { error, retry: None }) => Ok(Exit::Failed(error, Advice::GiveUp)),
-                Ok(Reply::Failed { error, retry: Some(again) }) => {
-                    let (settings, advice) = again.into_parts();
-                    backoff.set(Some(settings));
-                    Ok(Exit::Failed(error, advice))
+    Retry::new(
+        move || settings.get(),
+        clock,
+        no_message,
+        move || {
+            let shared = Rc::clone(&shared);
+            let remote = Remote::new(Rc::clone(&shared.0.link), |stops| async move {
+                let (caller, assignment, backoff) = &*shared;
+                let reply = match assignment.plan().attributes.inner {
+                    Some(inner) => caller.nest(inner(), assignment, &stops).await,
+                    None => caller.ask(&assignment.request, &stops.abort).await,
+                };
+                match reply {
+                    Ok(Reply::Value(value)) => Ok(Exit::Done(Encoded::Value(value))),
+                    Ok(Reply::Failed { error, retry: None }) => {
+                        Ok(Exit::Failed(error, Advice::GiveUp))
+                    }
+                    Ok(Reply::Failed { error, retry: Some(again) }) => {
+                        let (settings, advice) = again.into_parts();
+                        backoff.set(settings);
+                        Ok(Exit::Failed(error, advice))
+                    }
+                    other => Err(unexpected(other)),
                 }
-                other => Err(unexpected(other)),
-            }
-        })
-    })
+            });
+            Judged::new(remote, |exit| exit)
+        },
+    )
 }
 
 /// Nobody observes a run from inside its workflow.
@@ -119,19 +138,15 @@ pub(super) fn unexpected(reply: Result<Reply, Interrupted>) -> Interrupted {
 
 impl Assignment {
     pub(super) fn plan(&self) -> &'static NodePlan {
-        &self.blueprint.plan().nodes[self.node]
-    }
-
-    pub(super) fn details(&self) -> &'static NodeBlueprint {
-        &self.blueprint.nodes[self.node]
+        &self.plan.nodes[self.node]
     }
 
     fn each(&self) -> Option<Gathers> {
-        self.blueprint.each(self.node)
+        self.plan().attributes.each
     }
 
     fn caller(&self) -> Caller {
-        Caller::new(&self.link, &self.request, self.plan().traits.is_finally)
+        Caller::new(&self.link, &self.request, self.plan().attributes.is_finally)
     }
 }
 
@@ -150,25 +165,20 @@ impl<T> Remote<T> {
         let stops = Stops::default();
         Self { calls: Box::pin(calls(stops.clone())), stops, link }
     }
-
-    /// Gives `None` if the calls were aborted or met trouble.
-    fn poll_under(&mut self, signal: Signal, turn: &Turn<'_>) -> Poll<Option<T>> {
-        match signal {
-            Signal::Go => {}
-            Signal::Drain => self.stops.drain.cancel(),
-            _ => self.stops.abort.cancel(),
-        }
-        let result = ready!(self.calls.as_mut().poll(&mut turn.context()));
-        Poll::Ready(result.map_err(|interrupted| self.link.note(interrupted)).ok())
-    }
 }
 
-impl Task for Remote<Exit<Encoded, String>> {
-    type Value = Encoded;
-    type Error = String;
+impl<T> Runner for Remote<T> {
+    type Output = T;
 
-    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
-        self.poll_under(turn.signal(), turn).map(|exit| exit.unwrap_or(Exit::Cancelled))
+    /// Gives `None` if the calls were aborted or met trouble.
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>, level: StopLevel) -> Poll<Option<T>> {
+        match level {
+            StopLevel::Go => {}
+            StopLevel::Drain => self.stops.drain.cancel(),
+            StopLevel::Abort => self.stops.abort.cancel(),
+        }
+        let result = ready!(self.calls.as_mut().poll(cx));
+        Poll::Ready(result.map_err(|interrupted| self.link.note(interrupted)).ok())
     }
 }
 
@@ -188,10 +198,10 @@ impl Task for Prepared {
             Some(task) => task,
             vacant => {
                 // Locally the test takes no time, so the node keeps its place in the order of starts.
-                if turn.signal() == Signal::Go {
-                    turn.claim_free_slot();
-                }
-                let Some(answer) = ready!(this.preparing.poll_under(turn.signal(), turn)) else {
+                turn.claim_free_slot();
+                let Some(answer) =
+                    ready!(Pin::new(&mut this.preparing).poll(&mut turn.context(), turn.level()))
+                else {
                     return Poll::Ready(Exit::Cancelled);
                 };
                 vacant.insert(Box::pin(When::new(|| answer.map(Boxed))))

@@ -14,7 +14,7 @@ use temporalio_common::protos::temporal::api::failure::v1::Failure;
 use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
-use workflow_runtime::__private::distributed::{Outcome, Reply, Request, Start};
+use workflow_runtime::__private::backend::{Outcome, Reply, Request, Start};
 use workflow_runtime::{DurableErrorKind, workflow};
 use workflow_temporal::{Distributed, replay};
 

@@ -10,10 +10,11 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Index, Path, Type};
 
 use super::state::State;
-use super::{at, durable, interface, ports};
-use crate::graph::{Graph, Source};
+use super::{at, interface};
+use crate::graph::Graph;
 use crate::syntax::Body;
 use crate::types;
+pub use jobs::{read_by_retry, read_by_timeout};
 pub use once::{declare, with_shared_checks};
 pub use wires::input_wire;
 
@@ -36,18 +37,18 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
         if is_reference(graph, input) { quote!(#lent) } else { quote!(&'__call #lent) }
     });
 
-    let (blueprint, wires) = (blueprint(graph), wires::of_inputs(graph));
+    let wires = wires::of_inputs(graph);
     let (for_workers, for_clients) = (for_workers(graph), for_clients(graph));
     let (codecs, returned) = (wires::of_nodes(graph), receive::output(state));
     let jobs = jobs::expand(state);
     quote! {
         #[allow(deprecated, unused_mut, unused_parens, unused_variables)]
         const _: () = {
-            use __wf::distributed as __far;
+            use __wf::remote as __far;
 
             type __Contexts<'__call> = (#(#lent_contexts,)*);
 
-            #blueprint #wires #codecs #jobs
+            #wires #codecs #jobs
 
             impl __far::Distributed for #name {
                 type Value = #value;
@@ -57,10 +58,6 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
 
                 #for_workers
                 #for_clients
-
-                fn blueprint() -> &'static __far::Blueprint {
-                    &__BLUEPRINT
-                }
 
                 fn errors() -> __wf::durable::ErrorCodec<#error> {
                     Self::__error_codec()
@@ -160,40 +157,6 @@ fn for_clients(graph: &Graph<'_>) -> TokenStream {
         fn same_input(__input: &__far::str, __one: &__far::str, __other: &__far::str) -> __wf::bool {
             #(__input == #names && #wires().is_same(__one, __other) ||)* false
         }
-    }
-}
-
-fn blueprint(graph: &Graph<'_>) -> TokenStream {
-    let name = &graph.syntax.name;
-    let timeout = option(jobs::read_by_timeout(graph).map(|inputs| {
-        let names = inputs.into_iter().map(|input| &graph.inputs[input].syntax.name);
-        quote!(&[#(#names),*])
-    }));
-    let nodes = graph.nodes.iter().enumerate().map(|(index, node)| {
-        let nested = option(inner(&node.syntax.body).map(|inner| {
-            let inner = durable::nested(graph.syntax, node.syntax, inner);
-            quote!(|| __wf::durable::Nested::blueprint(#inner))
-        }));
-        let heirs = graph
-            .incoming(index)
-            .filter(|link| link.reading.is_sole_heir && ports::lent_error(graph, link).is_none());
-        let heirs = heirs.filter_map(|link| Some(&graph.port(link.target)?.name));
-        let retry_reads_ports = jobs::read_by_retry(graph, index).into_iter().any(|port| {
-            let source = graph.links[node.incoming[port]].source;
-            !matches!(source, Source::Input(input) if graph.is_context(input))
-        });
-        quote!(__far::NodeBlueprint {
-            nested: #nested,
-            takes_failures: &[#(#heirs),*],
-            retry_reads_ports: #retry_reads_ports,
-        })
-    });
-    quote! {
-        static __BLUEPRINT: __far::Blueprint = __far::Blueprint {
-            outline: <#name as __wf::durable::Durable>::outline,
-            timeout: #timeout,
-            nodes: &[#(#nodes),*],
-        };
     }
 }
 

@@ -20,7 +20,7 @@ pub fn of_inputs(graph: &Graph<'_>) -> TokenStream {
     let functions = inputs.map(|(index, input)| {
         let (function, ty) = (of_input(index), pointee(&input.syntax.ty));
         let wire = input_wire(input.syntax);
-        quote!(fn #function() -> __far::Wire<#ty> #wire)
+        quote!(fn #function() -> __far::InputCodec<#ty> #wire)
     });
     functions.collect()
 }
@@ -47,7 +47,7 @@ pub fn of_field(graph: &Graph<'_>, link: &Link<'_>) -> TokenStream {
     };
     let (fields, subject) = (link.fields, format!("`{}`", graph.source_text(link)));
     let wire = quote_spanned! {at(link.span)=>
-        fn __of<Whole: ?__wf::Sized, Field: __Sent>(_: fn(&Whole) -> &Field) -> __far::Wire<Field> {
+        fn __of<Whole: ?__wf::Sized, Field: __Sent>(_: fn(&Whole) -> &Field) -> __far::InputCodec<Field> {
             Field::wire()
         }
         __of(|__value: &#whole| &__value #(.#fields)*)
@@ -68,14 +68,14 @@ fn sent(span: Span, subject: &str, repair: &str, wire: &TokenStream) -> TokenStr
     let blanket = quote! {
         impl<T> __Sent for T
         where
-            T: ?__wf::Sized + __wf::durable::Serialize + __wf::distributed::Own<Owned: __wf::durable::DeserializeOwned>,
+            T: ?__wf::Sized + __wf::durable::Serialize + __wf::remote::Own<Owned: __wf::durable::DeserializeOwned>,
         {
-            fn wire() -> __wf::distributed::Wire<T> { __wf::distributed::wire() }
+            fn wire() -> __wf::remote::InputCodec<T> { __wf::remote::wire() }
         }
     };
     let declaration = quote!(
-        trait __Sent: __wf::distributed::Own {
-            fn wire() -> __wf::distributed::Wire<Self>;
+        trait __Sent: __wf::remote::Own {
+            fn wire() -> __wf::remote::InputCodec<Self>;
         }
     );
     check(at(span), &wording, &declaration, &blanket, wire)

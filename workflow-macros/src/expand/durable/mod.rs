@@ -1,4 +1,4 @@
-//! `#[durable]`: the outline of a workflow, and `run_durable`.
+//! `#[durable]`: the type rules of a workflow, and `run_durable`.
 
 mod hooks;
 mod nested;
@@ -8,8 +8,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{generated, interface};
-use crate::syntax::{Body, Marker, Workflow};
-use crate::text;
+use crate::syntax::{Marker, Workflow};
 pub use hooks::{condition, form, item, node, options, prelude};
 pub use nested::nested;
 use rules::{error_codec, input};
@@ -26,7 +25,7 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
     }
     let inputs = workflow.inputs.iter().filter(|input| !input.is(Marker::Context));
     let inputs = inputs.map(|each| input(workflow, each));
-    let (outline, error_codec) = (outline(workflow), error_codec(workflow));
+    let error_codec = error_codec(workflow);
     let Workflow { visibility, name, .. } = workflow;
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
     let (value, error) = (interface::value_type(workflow), interface::error_type(workflow));
@@ -46,10 +45,9 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
                 #options: __wf::Options<'_>,
                 #(#names: #types),*
             ) -> __wf::Report<#value, #error> {
-                let __outline = <Self as __wf::durable::Durable>::outline();
                 let __inputs = Self::__inputs(#(&#names),*);
                 let __run = move |__options| Self::run_with(__options, #(#names),*);
-                __wf::durable::run_durable(#journal, #id, __outline, __inputs, #options, __run).await
+                __wf::durable::run_durable(#journal, #id, __wf::plan_of(&__GRAPH), __inputs, #options, __run).await
             }
         }
     });
@@ -59,8 +57,8 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
 
         #[allow(deprecated)]
         impl #parameters __wf::durable::Durable for #name #arguments #where_clause {
-            fn outline() -> &'static __wf::durable::Outline {
-                #outline
+            fn plan() -> &'static __wf::Plan {
+                __wf::plan_of(&__GRAPH)
             }
         }
 
@@ -76,41 +74,6 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
             #[allow(clippy::all, clippy::pedantic, dead_code, unused_variables)]
             fn __inputs(#(#names: &#types),*) -> __wf::durable::Inputs {
                 __wf::Vec::from([#(#inputs),*])
-            }
-        }
-    }
-}
-
-fn outline(workflow: &Workflow) -> TokenStream {
-    let durable = workflow.attributes.durable.as_ref().map(|durable| &durable.value);
-    let name = durable.and_then(|durable| Some(durable.name.as_ref()?.value()));
-    let name = name.unwrap_or_else(|| text::name(&workflow.name));
-    let version = durable.map(|durable| durable.version);
-    let nodes = workflow.nodes.iter().map(|node| {
-        let each = match &node.attributes.each {
-            Some(each) if each.value.keeps_going => quote!(Some(__wf::durable::Gathers::Results)),
-            Some(_) => quote!(Some(__wf::durable::Gathers::Values)),
-            None => quote!(None),
-        };
-        let nested = match &node.body {
-            Body::Workflow(path) => {
-                let inner = nested(workflow, node, path);
-                quote!(Some(|| __wf::durable::Nested::outline(#inner)))
-            }
-            _ => quote!(None),
-        };
-        let catches_panics = node.attributes.catch_panic.is_some();
-        quote! {
-            __wf::durable::NodeOutline { each: __wf::#each, nested: __wf::#nested, catches_panics: #catches_panics }
-        }
-    });
-    quote! {
-        const {
-            &__wf::durable::Outline {
-                name: #name,
-                version: #version,
-                plan: __wf::plan_of(&__GRAPH),
-                nodes: &[#(#nodes),*],
             }
         }
     }

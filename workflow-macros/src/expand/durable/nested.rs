@@ -1,6 +1,6 @@
 //! `= workflow Inner` in a durable workflow, where `Inner` has to be durable or distributed too.
 //!
-//! The outline and the workers use `Inner` besides the node's body, so each would report a mistake
+//! The plan and the workers use `Inner` besides the node's body, so each would report a mistake
 //! in the node in its own way. They name it through a constant that holds the body's statements:
 //! rustc drops the errors of that copy as repeats, and says nothing of what depends on it.
 
@@ -28,7 +28,7 @@ pub fn witnesses(workflow: &Workflow) -> TokenStream {
         Some(quote! {
             #[allow(clippy::all, clippy::pedantic, deprecated, non_snake_case, non_upper_case_globals)]
             const #name: __wf::bool = {
-                let _ = async |__link: __wf::Link, #(#names: #types),*| #body;
+                let _ = async |__link: __wf::ParentLink, #(#names: #types),*| #body;
                 true
             };
         })
@@ -39,7 +39,7 @@ pub fn witnesses(workflow: &Workflow) -> TokenStream {
 /// The workflow that `node` runs, as a `Nested`.
 pub fn nested(workflow: &Workflow, node: &Node, path: &Path) -> TokenStream {
     let (kind, bound, lost, instead) = if workflow.is_distributed() {
-        let bound = quote!(__wf::distributed::Distributed);
+        let bound = quote!(__wf::remote::Distributed);
         ("distributed", bound, "sent to workers", "run all of it on one worker")
     } else {
         ("durable", quote!(__wf::durable::Durable), "recorded", "record only its output")
@@ -54,7 +54,7 @@ pub fn nested(workflow: &Workflow, node: &Node, path: &Path) -> TokenStream {
     };
     let declaration = quote! {
         trait __Nests<Inner, Impl> {
-            fn nested() -> __wf::durable::Nested<Inner> { __wf::durable::Nested::NEW }
+            fn nested() -> __wf::durable::InnerWorkflow<Inner> { __wf::durable::InnerWorkflow::NEW }
         }
     };
     // With two impls to choose from, a failure leaves `Inner` unknown and its uses silent.

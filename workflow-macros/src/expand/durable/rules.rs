@@ -66,23 +66,23 @@ pub fn error_codec(workflow: &Workflow) -> TokenStream {
         &wording,
         &quote! {
             trait __Records<Kind>: __wf::Sized {
-                fn codec(kind: Kind, lens: __wf::Lens<Self>) -> __wf::durable::ErrorCodec<Self>;
+                fn codec(kind: Kind, vtable: __wf::ErrorVtable<Self>) -> __wf::durable::ErrorCodec<Self>;
             }
         },
         &quote! {
             impl<E: __wf::durable::RecordsAs<Kind>, Kind> __Records<Kind> for E {
-                fn codec(_: Kind, lens: __wf::Lens<E>) -> __wf::durable::ErrorCodec<E> {
-                    __wf::durable::RecordsAs::codec(lens)
+                fn codec(_: Kind, vtable: __wf::ErrorVtable<E>) -> __wf::durable::ErrorCodec<E> {
+                    __wf::durable::RecordsAs::codec(vtable)
                 }
             }
         },
-        &quote_spanned!(span=> __Records::codec(__kind, __lens)),
+        &quote_spanned!(span=> __Records::codec(__kind, __vtable)),
     );
     quote! {
         use __wf::durable::ProbeErrorKind as _;
         let __probe = &__wf::probe::<#error>();
         let __kind = __probe.error_kind();
-        let __lens = __wf::Lens { source: __probe.error_source(), message: __probe.error_message() };
+        let __vtable = __wf::ErrorVtable { source: __probe.error_source(), message: __probe.error_message() };
         #codec
     }
 }
@@ -92,7 +92,7 @@ pub fn input(workflow: &Workflow, input: &Parameter) -> TokenStream {
     let (name, ident, span) = (&input.name, generated(&input.ident), at(input.ty.span()));
     if workflow.is_distributed() {
         let wire = distributed::input_wire(input);
-        return quote!((#name, __wf::distributed::Wire::canonical(#wire, #ident)));
+        return quote!((#name, __wf::remote::InputCodec::canonical(#wire, #ident)));
     }
     let (bounds, words) = if borrows(input.ty.to_token_stream()) {
         (quote!(), "Serialize")

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::durable::{decode, encode};
 use crate::journal::RunState;
-use crate::journal::history::Outcome;
+use crate::model::Outcome;
 
 macro_rules! words {
     ($Type:ident { $($Variant:ident $word:literal,)* }) => {

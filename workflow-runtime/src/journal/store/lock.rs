@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::beside;
 use super::trouble::backend;
-use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::Result;
+use crate::model::{DurableErrorKind, durable_error};
 
 pub(in crate::journal) struct RunLock {
     file: File,
@@ -43,7 +43,8 @@ impl RunLock {
 
 impl Drop for RunLock {
     fn drop(&mut self) {
-        // Elsewhere the next holder could not tell. A file that is left behind does no harm.
+        // Only on Unix can the next holder notice that it has locked a deleted file. Elsewhere the
+        // file is left behind, which does no harm.
         if cfg!(unix) {
             let _ = std::fs::remove_file(&self.path);
         }

@@ -17,17 +17,13 @@ use rusqlite::{Connection, TransactionBehavior};
 pub(super) use self::lock::RunLock;
 pub(super) use self::offload::offload;
 use self::queue::Queue;
-pub(super) use self::read::Run;
+pub(super) use self::read::StoredRun;
 use self::trouble::{InFile, backend};
 pub(super) use self::write::Write;
 use super::{Result, lock};
 
 /// The longest encoding of one value, error or input, in bytes.
 pub(super) const LARGEST_VALUE: usize = 64 << 20;
-
-pub(super) fn too_large(size: usize) -> String {
-    format!("takes {size} bytes, and the journal's limit is {} MiB", LARGEST_VALUE >> 20)
-}
 
 pub(super) struct Store {
     path: PathBuf,
@@ -73,7 +69,11 @@ impl Store {
     }
 
     /// Changes a run that nobody is executing.
-    pub fn amend(&self, id: &str, amend: impl FnOnce(&File<'_>, &Run) -> Result<()>) -> Result<()> {
+    pub fn amend(
+        &self,
+        id: &str,
+        amend: impl FnOnce(&File<'_>, &StoredRun) -> Result<()>,
+    ) -> Result<()> {
         let _lock = self.lock_run(id)?;
         self.write(|file| amend(file, &file.run(id)?))
     }

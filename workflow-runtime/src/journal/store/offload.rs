@@ -1,10 +1,8 @@
 //! Waiting for the disk on another thread than the executor's.
 
-use std::future::poll_fn;
-use std::sync::{Arc, Mutex};
-use std::task::{Poll, Waker};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use crate::journal::lock;
+use futures_channel::oneshot;
 
 /// Does its work when it is dropped: normally by the other thread, but also by a runtime that is
 /// shutting down or a thread that cannot be spawned. Either way nobody waits for it in vain.
@@ -32,18 +30,8 @@ pub(super) fn detach(work: impl FnOnce() + Send + 'static) {
 pub(in crate::journal) async fn offload<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> T {
-    let ours = Arc::new(Mutex::new((None, Waker::noop().clone())));
-    let theirs = Arc::clone(&ours);
-    detach(move || {
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        let (_, waker) =
-            std::mem::replace(&mut *lock(&theirs), (Some(result), Waker::noop().clone()));
-        waker.wake();
-    });
-    let result = poll_fn(|cx| {
-        let (result, waker) = &mut *lock(&ours);
-        waker.clone_from(cx.waker());
-        result.take().map_or(Poll::Pending, Poll::Ready)
-    });
-    result.await.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+    let (sender, result) = oneshot::channel();
+    detach(move || drop(sender.send(catch_unwind(AssertUnwindSafe(work)))));
+    let result = result.await.expect("a job is done even if it is dropped");
+    result.unwrap_or_else(|payload| resume_unwind(payload))
 }

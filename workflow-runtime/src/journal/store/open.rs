@@ -11,8 +11,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::beside;
 use super::trouble::{InFile, backend, damaged, foreign};
-use crate::durable::{DurableErrorKind, durable_error};
 use crate::journal::Result;
+use crate::model::{DurableErrorKind, durable_error};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"wkfl");
 const FORMAT: i32 = 1;

@@ -44,7 +44,7 @@ impl Store {
         }
     }
 
-    /// It does not yield, which on a busy machine would hold up the next commit for a time slice.
+    /// Spins and does not yield, since yielding on a busy machine would hold up the next commit for a time slice.
     fn linger(&self) {
         let start = Instant::now();
         while lock(&self.queue).batches.is_empty() && start.elapsed() < LINGER {
@@ -66,7 +66,7 @@ impl Store {
         });
         let tasks = batches
             .iter()
-            .map(|(session, writes)| session.note_commit(writes.len(), result.clone()));
+            .map(|(session, writes)| session.hear_of_commit(writes.len(), result.clone()));
         let tasks = Vec::from_iter(tasks.flatten());
         // A waker runs foreign code, which may even drop a run.
         drop(connection);

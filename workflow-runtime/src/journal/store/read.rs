@@ -8,17 +8,17 @@ use rusqlite::{Params, Row, params};
 use super::File;
 use super::columns::{Item, Ron, Time, Word};
 use super::trouble::InFile;
-use crate::durable::{DurableErrorKind, durable_error};
-use crate::journal::history::{History, Outcome, Record, RecordedEnding};
-use crate::journal::shape::Shape;
 use crate::journal::{Result, RunInfo, RunState};
+use crate::model::{
+    DurableErrorKind, History, Outcome, Path, Record, RecordedEnding, StoredGraph, durable_error,
+};
 
-pub(in crate::journal) struct Run {
+pub(in crate::journal) struct StoredRun {
     /// Its key in the other tables.
     pub number: i64,
     pub id: String,
     pub nonce: String,
-    pub shape: Shape,
+    pub graph: StoredGraph,
     pub ending: Option<RecordedEnding>,
 }
 
@@ -36,26 +36,22 @@ impl File<'_> {
             .in_file(self.path)
     }
 
-    pub fn nonce(&self) -> Result<String> {
-        self.query("SELECT lower(hex(randomblob(16)))", [], |row| row.get::<_, String>(0))
-    }
-
-    pub fn find_run(&self, id: &str) -> Result<Option<Run>> {
+    pub fn find_run(&self, id: &str) -> Result<Option<StoredRun>> {
         let sql = "SELECT run, nonce, graph, ending FROM runs WHERE id = ?";
         let mut runs: Vec<_> = self.query(sql, [id], |row| {
-            let (number, nonce, Ron(shape), ending): (_, _, _, Option<Ron<_>>) = row.try_into()?;
-            Ok(Run {
+            let (number, nonce, Ron(graph), ending): (_, _, _, Option<Ron<_>>) = row.try_into()?;
+            Ok(StoredRun {
                 number,
                 id: id.to_owned(),
                 nonce,
-                shape,
+                graph,
                 ending: ending.map(|ending| ending.0),
             })
         })?;
         Ok(runs.pop())
     }
 
-    pub fn run(&self, id: &str) -> Result<Run> {
+    pub fn run(&self, id: &str) -> Result<StoredRun> {
         self.find_run(id)?.ok_or_else(|| {
             let message = format!("there is no run {id:?} in the journal {:?}", self.path);
             durable_error(DurableErrorKind::NotFound, message)
@@ -71,14 +67,20 @@ impl File<'_> {
         let mut history = History::default();
         self.query::<_, ()>("SELECT scope, stop FROM scopes WHERE run = ?", [run], |row| {
             let (scope, stop): (String, Option<Ron<_>>) = row.try_into()?;
-            history.scope(&scope).stop = stop.map(|stop| stop.0);
+            history.scope(&Path::parse_scope(&scope)).stop = stop.map(|stop| stop.0);
             Ok(())
         })?;
         let sql = "SELECT sequence, outcome, iif(?2, value, ''), scope, node, item
                    FROM outcomes WHERE run = ?1";
         self.query::<_, ()>(sql, params![run, with_values], |row| {
             let (scope, node, Item(item)) = (row.get::<_, String>(3)?, row.get(4)?, row.get(5)?);
-            history.scope(&scope).nodes.entry(node).or_default().records.insert(item, record(row)?);
+            history
+                .scope(&Path::parse_scope(&scope))
+                .nodes
+                .entry(node)
+                .or_default()
+                .records
+                .insert(item, record(row)?);
             Ok(())
         })?;
         Ok(history)
@@ -87,13 +89,17 @@ impl File<'_> {
     pub fn records(
         &self,
         run: i64,
-        scope: &str,
+        scope: &Path,
         node: &str,
         items: RangeInclusive<Option<usize>>,
     ) -> Result<Vec<Record>> {
         let sql = "SELECT sequence, outcome, value FROM outcomes
                    WHERE run = ? AND scope = ? AND node = ? AND item BETWEEN ? AND ? ORDER BY item";
-        self.query(sql, params![run, scope, node, Item(*items.start()), Item(*items.end())], record)
+        self.query(
+            sql,
+            params![run, scope.scope_text(), node, Item(*items.start()), Item(*items.end())],
+            record,
+        )
     }
 
     /// The messages of the run's failures, by sequence.

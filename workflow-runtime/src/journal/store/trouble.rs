@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rusqlite::ErrorCode;
 
-use crate::durable::{DurableError, DurableErrorKind, durable_error};
 use crate::journal::Result;
+use crate::model::{DurableError, DurableErrorKind, durable_error};
 
 pub(super) fn backend(path: &Path, why: impl Display) -> DurableError {
     durable_error(DurableErrorKind::Backend, format!("cannot use the journal {path:?}: {why}"))

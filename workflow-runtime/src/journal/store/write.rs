@@ -1,7 +1,6 @@
 //! The changes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use rusqlite::{Params, params};
@@ -9,29 +8,16 @@ use rusqlite::{Params, params};
 use super::File;
 use super::columns::{Item, Ron, Time, Word};
 use super::trouble::{InFile, backend};
-use crate::journal::history::{Outcome, RecordedEnding, RecordedStop};
-use crate::journal::shape::Shape;
+use crate::backend::Change;
 use crate::journal::{Result, RunState};
+use crate::model::{Path, RecordedEnding, RecordedStop, Segment, StoredGraph};
+use crate::rules::rerun::Forget;
 
 /// One entry in the log of a run.
 pub(in crate::journal) enum Write {
-    Begin {
-        nonce: String,
-        shape: Shape,
-        inputs: BTreeMap<String, String>,
-    },
-    Resume(Shape),
-    /// A nested run began, or any run stopped.
-    Scope(Arc<str>, Option<RecordedStop>),
-    ForgetScope(Arc<str>),
-    Outcome {
-        scope: Arc<str>,
-        node: &'static str,
-        item: Option<usize>,
-        outcome: Outcome,
-        text: String,
-        message: Option<String>,
-    },
+    Begin { nonce: String, graph: StoredGraph, inputs: BTreeMap<String, String> },
+    Resume(StoredGraph),
+    Change(Change),
     End(RunState, RecordedEnding),
 }
 
@@ -46,19 +32,19 @@ impl File<'_> {
     }
 
     pub(super) fn apply(&self, id: &str, writes: &[Write]) -> Result<()> {
-        if let [Write::Begin { nonce, shape, .. }, ..] = writes {
-            let level = shape.level("").expect("a shape holds its own workflow");
+        if let [Write::Begin { nonce, graph, .. }, ..] = writes {
+            let stored = graph.workflow(&Path::default()).expect("a graph holds its own workflow");
             self.execute(
                 "INSERT INTO runs (id, workflow, version, state, started_at, nonce, graph)
                  VALUES (?, ?, ?, ?, ?, ?, ?)",
                 params![
                     id,
-                    level.workflow,
-                    level.version,
+                    stored.workflow,
+                    stored.version,
                     Word(RunState::Unfinished),
                     now(),
                     nonce,
-                    Ron(shape)
+                    Ron(graph)
                 ],
             )?;
         }
@@ -76,21 +62,11 @@ impl File<'_> {
                 let sql = "INSERT INTO inputs (run, name, value) VALUES (?, ?, ?)";
                 self.execute(sql, params![run, name, value])
             }),
-            Write::Resume(shape) => self.execute(
+            Write::Resume(graph) => self.execute(
                 "UPDATE runs SET graph = ?, resumed_at = ? WHERE run = ?",
-                params![Ron(shape), now(), run],
+                params![Ron(graph), now(), run],
             ),
-            Write::Scope(scope, stop) => self.execute(
-                "REPLACE INTO scopes (run, scope, stop) VALUES (?, ?, ?)",
-                params![run, scope, stop.as_ref().map(Ron)],
-            ),
-            Write::ForgetScope(scope) => self.forget_scope(run, scope),
-            // It replaces at most a status that was derived from a graph that has changed since.
-            Write::Outcome { scope, node, item, outcome, text, message } => self.execute(
-                "REPLACE INTO outcomes (run, scope, node, item, outcome, message, value)
-                 VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![run, scope, node, Item(*item), Word(*outcome), message, text],
-            ),
+            Write::Change(change) => self.change(run, change),
             Write::End(state, ending) => self.execute(
                 "UPDATE runs SET state = ?, ending = ?, ended_at = ? WHERE run = ?",
                 params![Word(*state), Ron(ending), now(), run],
@@ -98,47 +74,78 @@ impl File<'_> {
         }
     }
 
-    /// Makes an ended run unfinished again.
-    pub fn reopen(&self, run: i64) -> Result<()> {
+    fn change(&self, run: i64, change: &Change) -> Result<()> {
+        let put_scope = |scope: &Path, stop: Option<&RecordedStop>| {
+            let sql = "REPLACE INTO scopes (run, scope, stop) VALUES (?, ?, ?)";
+            self.execute(sql, params![run, scope.scope_text(), stop.map(Ron)])
+        };
+        match change {
+            Change::Entered { scope, has_earlier_attempt } => {
+                if *has_earlier_attempt {
+                    self.forget_scopes(run, &scope.scope_text())?;
+                }
+                put_scope(scope, None)
+            }
+            Change::Stopped { scope, stop } => put_scope(scope, Some(stop)),
+            // The row replaces at most a status that followed from a graph that has changed since.
+            Change::Settled { scope, of: Segment { node, item }, outcome, text, message } => self
+                .execute(
+                    "REPLACE INTO outcomes (run, scope, node, item, outcome, message, value)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    params![
+                        run,
+                        scope.scope_text(),
+                        node,
+                        Item(*item),
+                        Word(*outcome),
+                        message,
+                        text
+                    ],
+                ),
+        }
+    }
+
+    /// Deletes some of a run's records, and makes the run unfinished again.
+    pub fn reopen(&self, run: i64, forgotten: &[Forget]) -> Result<()> {
+        forgotten.iter().try_for_each(|forget| self.forget(run, forget))?;
         let sql = "UPDATE runs SET state = ?, ending = NULL, ended_at = NULL WHERE run = ?";
         self.execute(sql, params![Word(RunState::Unfinished), run])
     }
 
-    pub fn forget_stop(&self, run: i64, scope: &str) -> Result<()> {
-        self.execute(
-            "UPDATE scopes SET stop = NULL WHERE run = ? AND scope = ?",
-            params![run, scope],
-        )
-    }
-
-    pub fn forget_outcome(
-        &self,
-        run: i64,
-        scope: &str,
-        node: &str,
-        item: Option<usize>,
-    ) -> Result<()> {
-        let sql = "DELETE FROM outcomes WHERE run = ? AND scope = ? AND node = ? AND item = ?";
-        self.execute(sql, params![run, scope, node, Item(item)])
-    }
-
-    /// Forgets a node with its items and the runs nested in them.
-    pub fn forget_node(&self, run: i64, scope: &str, node: &str) -> Result<()> {
-        let sql = "DELETE FROM outcomes WHERE run = ? AND scope = ? AND node = ?";
-        self.execute(sql, params![run, scope, node])?;
-        self.forget_scope(run, &format!("{scope}{node}/"))?;
-        self.forget_scope(run, &format!("{scope}{node}["))
+    fn forget(&self, run: i64, forget: &Forget) -> Result<()> {
+        match forget {
+            Forget::Stop(scope) => {
+                let sql = "UPDATE scopes SET stop = NULL WHERE run = ? AND scope = ?";
+                self.execute(sql, params![run, scope.scope_text()])
+            }
+            Forget::NestedRun(scope) => self.forget_scopes(run, &scope.scope_text()),
+            Forget::Outcome(path) => {
+                let Some((scope, Segment { node, item })) = path.split_scope() else {
+                    return Ok(());
+                };
+                let sql =
+                    "DELETE FROM outcomes WHERE run = ? AND scope = ? AND node = ? AND item = ?";
+                self.execute(sql, params![run, scope.scope_text(), node, Item(*item)])
+            }
+            Forget::Node(path) => {
+                let Some((scope, Segment { node, .. })) = path.split_scope() else { return Ok(()) };
+                let sql = "DELETE FROM outcomes WHERE run = ? AND scope = ? AND node = ?";
+                self.execute(sql, params![run, scope.scope_text(), node])?;
+                self.forget_scopes(run, &path.scope_text())?;
+                self.forget_scopes(run, &format!("{path}["))
+            }
+        }
     }
 
     /// Forgets every scope that begins with `prefix`.
-    pub fn forget_scope(&self, run: i64, prefix: &str) -> Result<()> {
+    fn forget_scopes(&self, run: i64, prefix: &str) -> Result<()> {
         let range = params![run, prefix, format!("{prefix}{}", char::MAX)];
         self.execute("DELETE FROM outcomes WHERE run = ? AND scope BETWEEN ? AND ?", range)?;
         self.execute("DELETE FROM scopes WHERE run = ? AND scope BETWEEN ? AND ?", range)
     }
 
     pub fn remove(&self, run: i64) -> Result<()> {
-        self.forget_scope(run, "")?;
+        self.forget_scopes(run, "")?;
         self.execute("DELETE FROM inputs WHERE run = ?", [run])?;
         self.execute("DELETE FROM runs WHERE run = ?", [run])
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::report::Status;
+use crate::model::Status;
 
 /// How many running nodes get a line. An `each` always does.
 const MOST_LINES: usize = 10;

@@ -9,8 +9,8 @@ use std::time::Duration;
 use bars::Bars;
 
 use super::{Event, EventKind};
+use crate::model::Status;
 use crate::plan::Plan;
-use crate::report::Status;
 use crate::text::{brief, counted};
 
 /// How often an `each` reports where there are no bars.
@@ -41,14 +41,14 @@ struct Running {
 impl Progress {
     /// Takes the run's first event.
     pub fn new(event: &Event<'_>) -> Self {
-        let plan = event.within.first().unwrap_or(&event.place).plan;
+        let plan = event.outermost_plan();
         let bars = Bars::new(plan.name, plan.nodes.len());
         Self { plan, settled: 0, running: HashMap::new(), bars }
     }
 
     pub fn show(&mut self, event: &Event<'_>) {
         // The nodes of a workflow that runs for each item would drown the rest.
-        if event.within.iter().any(|outer| outer.item.is_some()) {
+        if event.scope.iter().any(|outer| outer.item.is_some()) {
             return;
         }
         match event.kind {
@@ -83,7 +83,7 @@ impl Progress {
             _ => {}
         }
         if let Some(bars) = &mut self.bars {
-            let note = running.time_left(event.time()) + &running.trouble();
+            let note = running.time_left(event.time()) + &running.setbacks();
             bars.count(event.node(), running.done, running.items, note);
         } else if running.done > 0 && event.time() >= running.last_line + LINE_INTERVAL {
             running.last_line = event.time();
@@ -94,7 +94,7 @@ impl Progress {
     }
 
     fn settle(&mut self, event: &Event<'_>) {
-        self.settled += usize::from(event.within.is_empty());
+        self.settled += usize::from(event.scope.is_empty());
         if let Some(bars) = &mut self.bars {
             bars.settle(event.node(), self.settled);
         }
@@ -131,12 +131,12 @@ fn is_replayed(event: &Event<'_>) -> bool {
 impl Running {
     fn tally(&self) -> String {
         match self.items {
-            Some(items) => format!("{}/{items} items{}", self.done, self.trouble()),
-            None => format!("{}{}", counted(self.done, "item"), self.trouble()),
+            Some(items) => format!("{}/{items} items{}", self.done, self.setbacks()),
+            None => format!("{}{}", counted(self.done, "item"), self.setbacks()),
         }
     }
 
-    fn trouble(&self) -> String {
+    fn setbacks(&self) -> String {
         let counts = [(self.failed, "failed"), (self.retries, "retried")].into_iter();
         counts
             .filter(|&(count, _)| count > 0)

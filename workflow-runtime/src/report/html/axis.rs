@@ -28,7 +28,7 @@ impl Axis {
         let ticks = ticks.take(if total.is_zero() { 1 } else { usize::MAX });
         let ticks = ticks.filter(|&(left, _)| left < 95.0).collect();
 
-        let ran = timeline.records.iter().take(nodes).filter_map(|it| Some((it.start?, it.end)));
+        let ran = timeline.tracks.iter().take(nodes).filter_map(|it| Some((it.start?, it.end)));
         let mut changes: Vec<_> = ran.flat_map(|(start, end)| [(start, 1), (end, -1)]).collect();
         changes.sort_unstable();
         let (mut running, mut peak, mut load) = (0, 1, "M0 0".to_owned());

@@ -10,7 +10,7 @@ use std::fmt::Display;
 use askama::Template;
 
 use super::{Report, Status};
-use crate::executor::Stop;
+use crate::model::Stop;
 use crate::text::{counted, printable};
 use axis::Axis;
 use picture::Picture;
@@ -85,12 +85,12 @@ impl<T, E: Display> Report<T, E> {
             .map(|(node, row)| Listed { node, path: row.name.clone(), message: row.remark.clone() })
             .collect();
         let Some(timeline) = self.timeline() else { return (listed, 0) };
-        let inner = timeline.records.iter().enumerate().skip(rows.len());
-        let mut inner = inner.filter(|(_, record)| record.status() == Status::Failed);
-        listed.extend(inner.by_ref().take(MOST_INNER_FAILURES).map(|(index, record)| Listed {
+        let inner = timeline.tracks.iter().enumerate().skip(rows.len());
+        let mut inner = inner.filter(|(_, track)| track.status() == Status::Failed);
+        listed.extend(inner.by_ref().take(MOST_INNER_FAILURES).map(|(index, track)| Listed {
             node: timeline.ancestors(index).last().unwrap_or(index),
             path: timeline.path(index),
-            message: lines(record.error.as_deref().unwrap_or_default()),
+            message: lines(track.error.as_deref().unwrap_or_default()),
         }));
         listed.sort_by_key(|failure| failure.node);
         (listed, inner.count())

@@ -65,7 +65,7 @@ impl Picture {
                 to,
                 path: path(layout.spots[from], route, layout.spots[to]),
                 title: arrows.iter().map(|it| title(it.info(plan))).collect::<Vec<_>>().join("\n"),
-                is_order: arrows.iter().all(|arrow| arrow.is_order()),
+                is_order: arrows.iter().all(|arrow| arrow.feed.port.is_none()),
                 is_critical: next_critical.get(&from) == Some(&to),
             })
             .collect();

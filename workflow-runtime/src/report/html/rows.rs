@@ -11,8 +11,9 @@ use askama::Template;
 use super::axis::percent;
 use super::lines;
 use crate::graph::NodeInfo;
-use crate::observe::{Phase, Place, Record, Timeline};
-use crate::report::{Report, Status, Timing};
+use crate::model::{NodeRef, Segment, Status};
+use crate::observe::{Phase, Timeline, Track};
+use crate::report::{Report, Timing};
 use crate::text::{brief, counted};
 
 /// How many items of one `each` get a row: those in trouble, then the slowest.
@@ -56,17 +57,22 @@ pub(super) fn of<T, E: Display>(report: &Report<T, E>, critical_path: &[usize]) 
     let row = |(node, remark): (usize, Option<String>)| Row {
         number: Some(node),
         is_critical: critical_path.contains(&node),
-        ..Row::new(Place { plan, node, item: None }, report.status_at(node), remark, 0)
+        ..Row::new(
+            Segment { node: NodeRef { plan, number: node }, item: None },
+            report.status_at(node),
+            remark,
+            0,
+        )
     };
     let mut rows: Vec<_> = report.remarks().into_iter().enumerate().map(row).collect();
     let Some(timeline) = report.timeline() else { return rows };
 
     let mut chart = Chart::new(timeline);
     for ((node, row), releaser) in rows.iter_mut().enumerate().zip(timeline.releasers(plan)) {
-        let ready = releaser.map_or(Duration::ZERO, |releaser| timeline.records[releaser].end);
+        let ready = releaser.map_or(Duration::ZERO, |releaser| timeline.tracks[releaser].end);
         // Anything shorter is the ordinary cost of scheduling.
         let is_late = |&start: &Duration| start > ready + timeline.elapsed / 200;
-        if let Some(start) = timeline.records[node].start.filter(is_late) {
+        if let Some(start) = timeline.tracks[node].start.filter(is_late) {
             row.bars.push(chart.bar("queued", &(ready..start), "waited for its turn"));
         }
         chart.draw(row, node);
@@ -75,16 +81,21 @@ pub(super) fn of<T, E: Display>(report: &Report<T, E>, critical_path: &[usize]) 
 }
 
 impl Row {
-    fn new(place: Place, status: Status, remark: Option<String>, depth: usize) -> Self {
+    fn new(
+        subject: Segment<NodeRef>,
+        status: Status,
+        remark: Option<String>,
+        depth: usize,
+    ) -> Self {
         Self {
             number: None,
-            name: place.to_string(),
+            name: subject.to_string(),
             status,
             is_critical: false,
             remark: lines(&remark.unwrap_or_default()),
             timing: None,
             begins: Duration::ZERO,
-            node: place.item.is_none().then(|| NodeInfo(&place.plan.nodes[place.node])),
+            node: subject.item.is_none().then(|| NodeInfo(subject.node.get())),
             depth,
             bars: Vec::new(),
             inner: Vec::new(),
@@ -135,8 +146,8 @@ struct Chart<'a> {
 impl<'a> Chart<'a> {
     fn new(timeline: &'a Timeline) -> Self {
         let mut children = HashMap::<_, Vec<_>>::new();
-        for (index, record) in timeline.records.iter().enumerate() {
-            if let Some(parent) = record.parent {
+        for (index, track) in timeline.tracks.iter().enumerate() {
+            if let Some(parent) = track.parent {
                 children.entry(parent).or_default().push(index);
             }
         }
@@ -144,45 +155,45 @@ impl<'a> Chart<'a> {
     }
 
     fn draw(&mut self, row: &mut Row, index: usize) {
-        let records = &self.timeline.records;
-        let record = &records[index];
-        (row.timing, row.begins) = (Timing::of(record), record.start.unwrap_or(record.end));
-        row.bars.extend(self.bars(record));
+        let tracks = &self.timeline.tracks;
+        let track = &tracks[index];
+        (row.timing, row.begins) = (Timing::of(track), track.start.unwrap_or(track.end));
+        row.bars.extend(self.bars(track));
 
         let mut children = self.children.remove(&index).unwrap_or_default();
-        let are_items = children.first().is_some_and(|&child| records[child].place.item.is_some());
+        let are_items = children.first().is_some_and(|&child| tracks[child].subject.item.is_some());
         let room = if are_items { MOST_ITEMS.min(self.rows_left) } else { self.rows_left };
         row.omitted = children.len().saturating_sub(room);
-        children.sort_by_key(|&child| Reverse(interest(&records[child])));
+        children.sort_by_key(|&child| Reverse(interest(&tracks[child])));
         children.truncate(room);
         children.sort_unstable();
         self.rows_left -= children.len();
         for child in children {
-            let record = &records[child];
-            let remark = record.error.clone().or(record.cause.map(|cause| cause.to_string()));
-            let mut inner = Row::new(record.place, record.status(), remark, row.depth + 1);
+            let track = &tracks[child];
+            let remark = track.error.clone().or(track.cause.map(|cause| cause.to_string()));
+            let mut inner = Row::new(track.subject, track.status(), remark, row.depth + 1);
             self.draw(&mut inner, child);
             row.inner.push(inner);
         }
     }
 
-    fn bars(&self, record: &Record) -> Vec<Bar> {
+    fn bars(&self, track: &Track) -> Vec<Bar> {
         let bar = |(during, phase)| match phase {
             Phase::Backoff => self.bar("backoff", &during, "waited to retry"),
             Phase::Attempt { number, status, error } => {
-                let what = match record.retries.len() {
+                let what = match track.retries.len() {
                     0 => status.to_string(),
                     _ => format!("attempt {number} {status}"),
                 };
                 let mut bar = self.bar(status.class(), &during, &what);
                 // The last error is the row's remark.
-                if let Some(error) = error.filter(|_| number as usize <= record.retries.len()) {
+                if let Some(error) = error.filter(|_| number as usize <= track.retries.len()) {
                     bar.story += &format!(": {}", lines(error));
                 }
                 bar
             }
         };
-        record.phases().into_iter().map(bar).collect()
+        track.phases().into_iter().map(bar).collect()
     }
 
     fn bar(&self, class: &'static str, during: &Range<Duration>, what: &str) -> Bar {
@@ -193,7 +204,7 @@ impl<'a> Chart<'a> {
 }
 
 /// How much a reader wants to see an item.
-fn interest(record: &Record) -> impl Ord + use<> {
-    let duration = Timing::of(record).map(|timing| timing.duration());
-    (record.status() == Status::Failed, record.retries.len(), duration)
+fn interest(track: &Track) -> impl Ord + use<> {
+    let duration = Timing::of(track).map(|timing| timing.duration());
+    (track.status() == Status::Failed, track.retries.len(), duration)
 }

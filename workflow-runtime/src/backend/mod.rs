@@ -1,0 +1,21 @@
+//! All that the rules ask of the world. A back end supplies these effects, and holds no rule.
+//!
+//! | Trait | Says | In a plain run | On a journal | On Temporal |
+//! | --- | --- | --- | --- | --- |
+//! | [`Runner`] | where an attempt runs | this task, or a thread | the same | an activity |
+//! | [`Memory`] | what is remembered | nothing | a SQLite file | not needed: it replays |
+//! | [`Clock`] | the time, and chance | tokio's | the same | the history's |
+
+mod clock;
+mod memory;
+mod runner;
+#[cfg(feature = "tokio")]
+mod thread;
+
+pub use clock::Clock;
+#[cfg(feature = "tokio")]
+pub use clock::TokioClock;
+pub(crate) use memory::{Change, Memory, Ticket};
+pub use runner::{Inline, Runner};
+#[cfg(feature = "tokio")]
+pub use thread::{blocking, spawned};

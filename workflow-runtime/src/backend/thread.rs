@@ -1,0 +1,80 @@
+//! `#[spawn]` and `#[blocking]`.
+
+use std::panic::resume_unwind;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use tokio::task::{JoinError, JoinHandle};
+
+use super::Runner;
+use crate::model::StopLevel;
+use crate::rules::{Starting, may_start};
+
+/// A body that runs as a tokio task of its own.
+pub fn spawned<F>(future: F) -> Thread<F, F::Output>
+where
+    F: Future<Output: Send + 'static> + Send + 'static,
+{
+    let launch = |future: F| {
+        #[cfg(feature = "tracing")]
+        let future = tracing::Instrument::in_current_span(future);
+        tokio::spawn(future)
+    };
+    Thread { body: Some(future), launch, handle: None }
+}
+
+/// A body that runs on tokio's blocking pool.
+pub fn blocking<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(body: F) -> Thread<F, T> {
+    let launch = |body: F| {
+        #[cfg(feature = "tracing")]
+        let body = {
+            let span = tracing::Span::current();
+            move || span.in_scope(body)
+        };
+        tokio::task::spawn_blocking(body)
+    };
+    Thread { body: Some(body), launch, handle: None }
+}
+
+/// Launches at its first poll, and does not end before its task has.
+///
+/// It has no bounds of its own, so that a body that is not `Send` gives just one error.
+pub struct Thread<Body, T> {
+    body: Option<Body>,
+    launch: fn(Body) -> JoinHandle<T>,
+    handle: Option<JoinHandle<T>>,
+}
+
+// The body is only ever moved to tokio, never polled here.
+impl<Body, T> Unpin for Thread<Body, T> {}
+
+impl<Body, T> Runner for Thread<Body, T> {
+    type Output = T;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>, level: StopLevel) -> Poll<Option<T>> {
+        let aborts = level.aborts();
+        if let Some(body) = self.body.take().filter(|_| may_start(Starting::Attempt, level, false))
+        {
+            self.handle = Some((self.launch)(body));
+        }
+        let Some(handle) = &mut self.handle else { return Poll::Ready(None) };
+        if aborts {
+            handle.abort();
+        }
+        let joined = ready!(Pin::new(handle).poll(cx));
+        self.handle = None;
+        match joined.map_err(JoinError::try_into_panic) {
+            Ok(output) => Poll::Ready((!aborts).then_some(output)),
+            Err(Ok(payload)) => resume_unwind(payload),
+            Err(Err(_cancelled)) => Poll::Ready(None),
+        }
+    }
+}
+
+impl<Body, T> Drop for Thread<Body, T> {
+    fn drop(&mut self) {
+        if let Some(handle) = &self.handle {
+            handle.abort();
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What reaches a run from outside: its limit, its observers and its stops.
+
+use std::pin::Pin;
+use std::task::{Context, Waker};
+
+use super::logbook::Logbook;
+use super::parent::ParentLink;
+use super::scope::Scope;
+use crate::model::{Stop, StopLevel};
+use crate::observe::Observers;
+
+/// What a caller's `Options` come to.
+#[derive(Default)]
+pub(crate) struct Settings<'a> {
+    /// Boxed, so that a run without options carries one null pointer.
+    pub controls: Option<Box<Controls<'a>>>,
+    /// Nobody will read the statuses, so they need not be kept.
+    pub is_unreported: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Controls<'a> {
+    pub max_concurrency: Option<usize>,
+    pub observers: Observers<'a>,
+    /// The node of the outer run, if this run is nested.
+    pub parent: Option<ParentLink>,
+    pub scope: Option<Box<Scope>>,
+    triggers: Vec<Trigger<'a>>,
+}
+
+/// A future that stops the run when it completes.
+struct Trigger<'a> {
+    future: Pin<Box<dyn Future<Output = ()> + Send + 'a>>,
+    stop: Stop,
+    level: StopLevel,
+}
+
+impl<'a> Controls<'a> {
+    pub fn stop_on(&mut self, future: impl Future + Send + 'a, stop: Stop, level: StopLevel) {
+        let future = Box::pin(async move { drop(future.await) });
+        self.triggers.push(Trigger { future, stop, level });
+    }
+
+    /// Whether a stop can come from outside the run.
+    #[inline]
+    pub fn may_stop(&self) -> bool {
+        self.parent.is_some() || !self.triggers.is_empty()
+    }
+
+    /// Takes the stop of the next trigger that has completed.
+    #[inline]
+    pub fn next_stop(&mut self, waker: &Waker) -> Option<(Stop, StopLevel)> {
+        let cx = &mut Context::from_waker(waker);
+        let due = |trigger: &mut Trigger<'_>| trigger.future.as_mut().poll(cx).is_ready();
+        let position = self.triggers.iter_mut().position(due)?;
+        let trigger = self.triggers.remove(position);
+        Some((trigger.stop, trigger.level))
+    }
+
+    #[inline]
+    pub(super) fn logbook(&mut self) -> Option<&mut Logbook> {
+        self.scope.as_mut()?.logbook.as_mut()
+    }
+}

@@ -1,0 +1,26 @@
+//! What the executor tells of a run that is over.
+
+use crate::model::{NodeEnd, Stop};
+use crate::observe::Timeline;
+
+/// How a run ended, apart from its values and errors.
+#[derive(Debug, Default)]
+pub struct Ending {
+    pub stop: Option<Stop>,
+    pub details: Option<Box<Details>>,
+}
+
+/// What a report tells beyond the result.
+#[derive(Debug)]
+pub struct Details {
+    /// By node.
+    pub ends: Vec<NodeEnd>,
+    pub(crate) timeline: Option<Timeline>,
+}
+
+impl Details {
+    /// The details of a run that was not timed.
+    pub fn new(ends: Vec<NodeEnd>) -> Self {
+        Self { ends, timeline: None }
+    }
+}

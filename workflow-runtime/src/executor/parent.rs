@@ -1,0 +1,95 @@
+//! What joins a nested run to its node in the outer run.
+
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
+
+use super::scope::Scope;
+use super::turn::Turn;
+use crate::model::StopLevel;
+use crate::observe::Event;
+
+/// Stops go in through it, and events come out.
+#[derive(Clone)]
+pub struct ParentLink(Arc<Mutex<Shared>>);
+
+struct Shared {
+    level: StopLevel,
+    /// `None` if nobody is watching.
+    events: Option<Vec<Event<'static>>>,
+    /// Set only if the inner run is a task of its own; otherwise the node polls it in time.
+    wakers: Option<Box<BothWakers>>,
+    /// On its way to the inner run.
+    scope: Option<Box<Scope>>,
+}
+
+struct BothWakers {
+    outer: Waker,
+    inner: Waker,
+}
+
+/// The outer run's side.
+impl ParentLink {
+    /// The link to the run that the node or item of `turn` is about to nest.
+    pub(crate) fn new(turn: &mut Turn<'_>, is_spawned: bool) -> Self {
+        let wakers = || BothWakers { outer: turn.waker.clone(), inner: Waker::noop().clone() };
+        Self(Arc::new(Mutex::new(Shared {
+            level: turn.level,
+            events: turn.is_watched().then(Vec::new),
+            wakers: is_spawned.then(|| Box::new(wakers())),
+            scope: turn.enter_scope(),
+        })))
+    }
+
+    /// Tells the inner run the level of `turn`.
+    pub(crate) fn pass_stop(&self, turn: &Turn<'_>) {
+        let mut shared = self.lock();
+        let has_risen = turn.level > shared.level;
+        shared.level = shared.level.max(turn.level);
+        let Some(wakers) = &mut shared.wakers else { return };
+        wakers.outer.clone_from(turn.waker);
+        let inner = has_risen.then(|| wakers.inner.clone());
+        drop(shared);
+        inner.into_iter().for_each(Waker::wake);
+    }
+
+    /// Hands the inner run's events to the observers of `turn`.
+    pub(crate) fn forward_events(&self, turn: &mut Turn<'_>) {
+        if turn.is_watched() {
+            let events = self.lock().events.as_mut().map(mem::take);
+            events.into_iter().flatten().for_each(|event| turn.emit_nested(event));
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The inner run's side.
+impl ParentLink {
+    pub(crate) fn is_watched(&self) -> bool {
+        self.lock().events.is_some()
+    }
+
+    pub(crate) fn take_scope(&self) -> Option<Box<Scope>> {
+        self.lock().scope.take()
+    }
+
+    /// The outer node's level. `waker` is woken when that rises.
+    pub(super) fn level(&self, waker: &Waker) -> StopLevel {
+        let mut shared = self.lock();
+        if let Some(wakers) = &mut shared.wakers {
+            wakers.inner.clone_from(waker);
+        }
+        shared.level
+    }
+
+    pub(crate) fn send(&self, event: Event<'static>) {
+        let mut shared = self.lock();
+        shared.events.get_or_insert_default().push(event);
+        let outer = shared.wakers.as_ref().map(|wakers| wakers.outer.clone());
+        drop(shared);
+        outer.into_iter().for_each(Waker::wake);
+    }
+}

@@ -1,0 +1,96 @@
+//! How a scheduler takes up a run that has a history.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::task::Waker;
+
+use super::{Nodes, Scheduler, lend, logbook};
+use crate::executor::slots::Slot;
+use crate::executor::turn::Turn;
+use crate::model::{DurableErrorKind, TurnEnd};
+
+/// Ready nodes whose outcome is recorded, by the sequence of the record. That order counts, since
+/// the order of the declaration may have changed.
+type Replays = BinaryHeap<Reverse<(i64, usize)>>;
+
+impl Scheduler<'_, '_> {
+    /// Settles all that is recorded, before anything new can start or stop the run.
+    #[cold]
+    pub(super) fn restore(&mut self, nodes: &mut dyn Nodes, waker: &Waker) {
+        let Some(past) = logbook(&mut self.controls) else { return };
+        self.panic = past.recorded_panic().map(|message| Box::new(message) as _);
+        if let Some((stop, level)) = past.recorded_stop() {
+            self.ledger.stop(stop, level);
+        }
+        let (mut replays, mut fresh) = (Replays::new(), Vec::new());
+        loop {
+            self.sort_ready(&mut replays, &mut fresh);
+            if let Some(Reverse((_, node))) = replays.pop() {
+                self.replay(node, nodes, waker);
+            } else if self.ledger.may_close() {
+                self.ledger.close();
+            } else {
+                break;
+            }
+        }
+        fresh.into_iter().for_each(|node| self.ledger.put_back(node));
+
+        if let Some((node, logbook)) =
+            self.ledger.take_lost_failure().zip(logbook(&mut self.controls))
+        {
+            logbook.refuse(DurableErrorKind::Mismatch, (node, None), |path| {
+                format!("it failed in `{path}`, whose failure the changed graph no longer reports")
+            });
+        }
+    }
+
+    /// Empties the set of ready nodes. Settles the nodes that are not to run, and sorts the others
+    /// into those to replay, those to restart, and `fresh` ones.
+    fn sort_ready(&mut self, replays: &mut Replays, fresh: &mut Vec<usize>) {
+        self.sync_logbook();
+        while let Some((node, logbook)) = self.ledger.first_ready().zip(logbook(&mut self.controls))
+        {
+            self.ledger.take_ready(node);
+            let sequence = logbook.past.sequence(node, None);
+            let must_restart = logbook.must_restart(node);
+            // A recorded node ended before the stop, or in spite of the stop.
+            let is_to_run = self.ledger.decide(node, sequence.is_some() || must_restart);
+            match sequence {
+                _ if !is_to_run => self.tell_settled(node, 0, None),
+                Some(sequence) => replays.push(Reverse((sequence, node))),
+                None if must_restart => logbook.restarts.push_back(node),
+                None => fresh.push(node),
+            }
+        }
+    }
+
+    /// Gives a turn in which the node finds its record: it takes no slot, and ends at once.
+    fn replay(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
+        let mut turn = Turn::new(self.ledger.plan(), node, waker);
+        turn.entries = self.ledger.entries();
+        lend(&mut self.controls, &mut turn);
+        let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
+        let message = turn.message;
+        let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
+        self.ledger.settle(node, end);
+        self.sync_logbook();
+        self.tell_settled(node, 0, message);
+    }
+
+    /// Takes the next node that must resume, if a slot is free for it.
+    #[inline]
+    pub(super) fn next_to_restart(&mut self) -> Option<usize> {
+        logbook(&mut self.controls).filter(|_| self.slots.has_free())?.restarts.pop_front()
+    }
+
+    /// Starts a node as one that has been running since before the stop.
+    #[cold]
+    pub(super) fn restart(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
+        let mut turn = Turn { slot: Slot::Free, ..Turn::new(self.ledger.plan(), node, waker) };
+        lend(&mut self.controls, &mut turn);
+        turn.claim_slot();
+        self.adopt(node, TurnEnd::Pending);
+        self.give_turn(node, nodes, waker);
+    }
+}

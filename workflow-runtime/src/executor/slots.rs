@@ -1,0 +1,56 @@
+//! `max_concurrency`: a node holds a slot from its start until it settles.
+
+use crate::rules::Bits;
+
+/// Where one node stands with the slots, during one turn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Slot {
+    Held,
+    /// The node may take a slot.
+    Free,
+    /// All slots are taken.
+    Full,
+    /// All slots are taken, and the node has asked for one.
+    Wanted,
+}
+
+/// The slots of one run.
+pub(super) struct Slots<'a> {
+    free: usize,
+    holders: Bits<'a>,
+}
+
+impl<'a> Slots<'a> {
+    #[inline]
+    pub fn new(limit: Option<usize>, holders: Bits<'a>) -> Self {
+        Self { free: limit.unwrap_or(usize::MAX), holders }
+    }
+
+    #[inline]
+    pub fn has_free(&self) -> bool {
+        self.free > 0
+    }
+
+    #[inline]
+    pub fn of(&self, node: usize) -> Slot {
+        match (self.holders.contains(node), self.has_free()) {
+            (true, _) => Slot::Held,
+            (false, true) => Slot::Free,
+            (false, false) => Slot::Full,
+        }
+    }
+
+    /// Gives a free slot to a node that holds none.
+    #[inline]
+    pub fn take(&mut self, node: usize) {
+        self.holders.insert(node);
+        self.free -= 1;
+    }
+
+    /// Frees the slot of a node that holds one.
+    #[inline]
+    pub fn release(&mut self, node: usize) {
+        self.holders.remove(node);
+        self.free += 1;
+    }
+}

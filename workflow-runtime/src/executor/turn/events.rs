@@ -1,0 +1,47 @@
+//! What a turn tells the run's observers.
+
+use super::Turn;
+use crate::model::{NodeRef, Segment};
+use crate::observe::{Event, EventKind};
+
+impl Turn<'_> {
+    #[inline]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.watch.is_some()
+    }
+
+    /// Keeps an error's text for the next event, if anyone is watching.
+    #[inline]
+    pub(crate) fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
+        if self.is_watched() {
+            self.message = message();
+        }
+    }
+
+    /// Tells the observers about this node or item; `complete` fills in what depends on the kind.
+    #[inline]
+    pub(crate) fn emit(&mut self, kind: EventKind, complete: impl FnOnce(&mut Event<'_>)) {
+        if let Some(watch) = &mut self.watch {
+            let mut event = Event::new(self.plan, self.node, kind);
+            (event.subject.item, event.attempt) = (self.item, self.attempt);
+            event.message = self.message.take();
+            complete(&mut event);
+            watch.emit(event);
+        }
+    }
+
+    /// Passes on an event of the run that is nested in this node or item.
+    pub(in crate::executor) fn emit_nested(&mut self, event: Event<'static>) {
+        if let Some(watch) = &mut self.watch {
+            let node = NodeRef { plan: self.plan, number: self.node };
+            watch.emit(event.nested_in(Segment { node, item: self.item }));
+        }
+    }
+
+    /// Enters the span of this node or item, if the run is traced.
+    #[cfg(feature = "tracing")]
+    #[inline]
+    pub(crate) fn enter_span(&mut self) -> Option<crate::observe::Entered> {
+        self.watch.as_mut()?.enter(self.node, self.item)
+    }
+}

@@ -1,0 +1,125 @@
+//! One poll of one node or item, and all that the node may see or say during that poll.
+
+mod events;
+mod past;
+
+use std::task::{Context, Waker};
+
+use super::scope::Scope;
+use super::slots::Slot;
+use crate::model::StopLevel;
+use crate::observe::{EventKind, Watch};
+use crate::plan::Plan;
+use crate::rules::{Entry, Starting, may_start, offered_failure};
+
+pub struct Turn<'a> {
+    pub(crate) plan: &'static Plan,
+    pub(crate) node: usize,
+    pub(crate) waker: &'a Waker,
+    pub(crate) level: StopLevel,
+    pub(crate) item: Option<usize>,
+    pub(crate) attempt: u32,
+    /// The item's value is an `Err` that `keep_going` kept, so observers are told that it failed.
+    pub(crate) value_is_failure: bool,
+    /// The back end replays polls, so work must not wake itself.
+    pub(crate) replayable: bool,
+    /// The node had not started before this turn.
+    pub(crate) is_first: bool,
+    /// The text of the error that ended this turn, if anyone is watching.
+    pub(super) message: Option<String>,
+    pub(super) watch: Option<&'a mut dyn Watch>,
+    pub(super) scope: Option<&'a mut Scope>,
+    pub(super) slot: Slot,
+    pub(super) entries: &'a [Entry],
+}
+
+impl<'a> Turn<'a> {
+    /// A turn in a run where nothing has gone wrong and nobody is watching.
+    #[inline]
+    pub fn new(plan: &'static Plan, node: usize, waker: &'a Waker) -> Self {
+        Self {
+            plan,
+            node,
+            waker,
+            level: StopLevel::Go,
+            item: None,
+            attempt: 1,
+            value_is_failure: false,
+            replayable: false,
+            is_first: false,
+            message: None,
+            watch: None,
+            scope: None,
+            slot: Slot::Held,
+            entries: &[],
+        }
+    }
+
+    /// The turn of one item of this node.
+    #[inline]
+    pub(crate) fn for_item<'b>(&'b mut self, item: usize, waker: &'b Waker) -> Turn<'b> {
+        Turn {
+            item: Some(item),
+            level: self.level,
+            watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
+            replayable: self.replayable,
+            scope: self.scope.as_deref_mut(),
+            ..Turn::new(self.plan, self.node, waker)
+        }
+    }
+
+    #[inline]
+    pub fn node(&self) -> usize {
+        self.node
+    }
+
+    #[inline]
+    pub fn level(&self) -> StopLevel {
+        self.level
+    }
+
+    #[inline]
+    pub fn context(&self) -> Context<'a> {
+        Context::from_waker(self.waker)
+    }
+
+    /// Whether `what` may start for this node or item, at the level of this turn.
+    #[inline]
+    pub fn may_start(&self, what: Starting) -> bool {
+        may_start(what, self.level, self.must_resume())
+    }
+
+    /// The node whose failure a `Result` port of this node gets from `source`.
+    pub fn failure_from(&self, source: usize) -> Option<usize> {
+        let is_finally = self.plan.nodes[self.node].attributes.is_finally;
+        offered_failure(self.entries.get(source)?, is_finally)
+    }
+
+    /// Takes a slot, which starts the node. A node that gets none must return `Pending`, and has
+    /// its next turn when a slot is free.
+    #[inline]
+    pub(crate) fn claim_slot(&mut self) -> bool {
+        match self.slot {
+            Slot::Held => {}
+            Slot::Free => {
+                self.slot = Slot::Held;
+                self.emit(EventKind::Started, |_| {});
+            }
+            Slot::Full | Slot::Wanted => self.slot = Slot::Wanted,
+        }
+        self.holds_slot()
+    }
+
+    /// Takes a slot if one is free, for a node that has other things to wait for if none is.
+    pub fn claim_free_slot(&mut self) {
+        if self.slot == Slot::Free && self.may_start(Starting::Node) {
+            self.claim_slot();
+        }
+    }
+
+    /// Whether the node has started, so that a drain lets it finish.
+    #[inline]
+    pub(crate) fn holds_slot(&self) -> bool {
+        self.slot == Slot::Held
+    }
+}

@@ -1,0 +1,144 @@
+//! What is stored of a [`Plan`], by names alone, for readers that lack the program and for builds
+//! whose plan has changed. The serde types here are frozen.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Path, Segment};
+use crate::plan::{Feed, Gathers, Plan};
+
+/// A workflow under `""`, and those nested in it under scopes such as `"outer/"`.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct StoredGraph(BTreeMap<String, StoredWorkflow>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredWorkflow {
+    pub workflow: String,
+    pub version: u32,
+    pub nodes: Vec<StoredNode>,
+    /// The edge to `return`.
+    pub output: Option<StoredEdge>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredNode {
+    pub name: String,
+    /// Less the edges from contexts, which are not recorded.
+    pub edges: BTreeSet<StoredEdge>,
+    pub each: Option<Gathers>,
+    pub is_finally: bool,
+}
+
+/// The source, its fields, and the port, which is empty for `=>`.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct StoredEdge(String, String, String);
+
+impl StoredGraph {
+    pub fn of(plan: &Plan) -> Self {
+        let mut graph = Self(BTreeMap::new());
+        graph.add(&Path::default(), plan);
+        graph
+    }
+
+    fn add(&mut self, scope: &Path, plan: &Plan) {
+        let edge = |feed| StoredEdge::of(feed, plan);
+        let nodes = plan.nodes.iter().map(|node| {
+            if let Some(inner) = node.attributes.inner {
+                self.add(&scope.join(Segment::new(node.name, None)), inner());
+            }
+            StoredNode {
+                name: node.name.to_owned(),
+                edges: node.inlet().feeds().filter_map(edge).collect(),
+                each: node.attributes.each,
+                is_finally: node.attributes.is_finally,
+            }
+        });
+        let workflow = StoredWorkflow {
+            workflow: plan.stored_name.to_owned(),
+            version: plan.version,
+            nodes: nodes.collect(),
+            output: plan.output.feeds().find_map(edge),
+        };
+        self.0.insert(scope.scope_text(), workflow);
+    }
+
+    /// The workflow that runs in `scope`, whichever items that names.
+    pub fn workflow(&self, scope: &Path) -> Option<&StoredWorkflow> {
+        self.0.get(&scope.without_items().scope_text())
+    }
+
+    /// The node at the end of `path`, if the graph has all the nodes and items on the way.
+    pub fn node(&self, path: &Path) -> Option<&StoredNode> {
+        let (scope, last) = path.split_scope()?;
+        let node = self.workflow(&scope)?.node(&last.node)?;
+        let is_reachable = scope.is_empty() || self.node(&scope).is_some();
+        (is_reachable && (last.item.is_none() || node.each.is_some())).then_some(node)
+    }
+}
+
+impl StoredWorkflow {
+    pub fn node(&self, name: &str) -> Option<&StoredNode> {
+        self.nodes.iter().find(|node| node.name == name)
+    }
+
+    /// The nodes that any of `sources` leads to.
+    pub fn downstream<'a>(&'a self, sources: &[&'a str]) -> BTreeSet<&'a str> {
+        let mut successors = BTreeMap::<&str, Vec<&str>>::new();
+        for node in &self.nodes {
+            for StoredEdge(source, ..) in &node.edges {
+                successors.entry(source).or_default().push(&node.name);
+            }
+        }
+        let (mut reached, mut frontier) = (BTreeSet::new(), sources.to_vec());
+        while let Some(node) = frontier.pop() {
+            let next = successors.remove(node).into_iter().flatten();
+            frontier.extend(next.filter(|&successor| reached.insert(successor)));
+        }
+        reached
+    }
+}
+
+impl StoredEdge {
+    fn of(feed: Feed, plan: &Plan) -> Option<Self> {
+        let source = plan.recorded_source(feed.edge.source)?;
+        Some(Self(source.to_owned(), feed.edge.fields.to_owned(), feed.port_name().to_owned()))
+    }
+
+    /// The edge as it could be declared, in backticks.
+    pub fn describe(&self, target: &Path) -> String {
+        match self {
+            Self(source, _, port) if port.is_empty() => format!("`{source} => {target}`"),
+            Self(source, fields, port) => format!("`{source}{fields} -> {target}.{port}`"),
+        }
+    }
+}
+
+#[cfg(test)]
+impl StoredGraph {
+    /// Builds a graph from lines such as `outer/b <- a`, `each c <- a b` and `finally d`.
+    pub fn sketch(lines: &[&str]) -> Self {
+        let mut graph = Self(BTreeMap::new());
+        for line in lines {
+            let (target, sources) = line.split_once(" <- ").unwrap_or((line, ""));
+            let (kind, path) = target.split_once(' ').unwrap_or(("", target));
+            let path = Path::parse(path);
+            let (scope, last) = path.split_scope().unwrap();
+            let new = || StoredWorkflow {
+                workflow: "sketch".to_owned(),
+                version: 1,
+                nodes: Vec::new(),
+                output: None,
+            };
+            let edge = |source: &str| StoredEdge(source.to_owned(), String::new(), String::new());
+            graph.0.entry(scope.scope_text()).or_insert_with(new).nodes.push(StoredNode {
+                name: last.node.to_string(),
+                edges: sources.split_whitespace().map(edge).collect(),
+                each: (kind == "each").then_some(Gathers::Values),
+                is_finally: kind == "finally",
+            });
+        }
+        graph
+    }
+}

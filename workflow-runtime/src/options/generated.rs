@@ -1,0 +1,48 @@
+//! The options that generated code gives a run by itself.
+
+use super::Options;
+use crate::executor::{ParentLink, Settings};
+
+/// The options of `Name::run`.
+#[inline]
+pub fn unreported<'a>() -> Options<'a> {
+    Options { settings: Settings { controls: None, is_unreported: true } }
+}
+
+/// The options of a run that is nested in `parent`.
+pub fn nested_options(parent: ParentLink) -> Options<'static> {
+    let mut options = unreported();
+    if parent.is_watched() {
+        let parent = parent.clone();
+        options = options.on_event(move |event| parent.send(event.detach()));
+    }
+    let controls = options.controls();
+    controls.scope = parent.take_scope();
+    controls.parent = Some(parent);
+    options
+}
+
+/// Adds the workflow's own `#[timeout]`, which counts from now.
+#[cfg(feature = "tokio")]
+pub fn with_timeout(mut options: Options<'_>, limit: std::time::Duration) -> Options<'_> {
+    use crate::backend::{Clock, TokioClock};
+    use crate::model::{Stop, StopLevel};
+
+    options.controls().stop_on(TokioClock.sleep(limit), Stop::TimedOut(limit), StopLevel::Abort);
+    options
+}
+
+/// Opens the run's span, if a subscriber wants it.
+#[cfg(feature = "tracing")]
+#[inline]
+pub(crate) fn traced<'a>(
+    mut options: Options<'a>,
+    plan: &'static crate::plan::Plan,
+) -> Options<'a> {
+    use crate::observe::Spans;
+
+    if Spans::are_wanted() {
+        options.controls().observers.spans = Some(Spans::new(plan));
+    }
+    options
+}

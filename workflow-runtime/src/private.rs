@@ -1,0 +1,92 @@
+//! For generated code and for the other crates of this project. It may change in any release.
+//!
+//! Generated code uses all but [`backend`], which is for workflow-temporal and workflow-journal.
+
+pub use core::clone::Clone;
+pub use core::convert::{From, Infallible};
+pub use core::future::{Future, IntoFuture};
+pub use core::iter::{IntoIterator, Iterator};
+pub use core::marker::{PhantomData, Send, Sized, Sync};
+pub use core::ops::Fn;
+pub use core::option::Option::{self, None, Some};
+pub use core::pin::pin;
+pub use core::primitive::{bool, u32, usize};
+pub use core::result::Result::{self, Err, Ok};
+pub use core::time::Duration;
+pub use std::boxed::Box;
+pub use std::vec::Vec;
+
+pub use workflow_macros::expand;
+
+pub use crate::backend::Inline;
+#[cfg(feature = "tokio")]
+pub use crate::backend::{TokioClock, blocking, spawned};
+pub use crate::executor::{ParentLink, Turn, words_for};
+pub use crate::graph::{Graph, graph, plan_of};
+pub use crate::model::{ErrorVtable, Failure, Panicked, TimedOut, TurnEnd};
+#[cfg(feature = "tokio")]
+pub use crate::options::with_timeout;
+pub use crate::options::{Options, nested_options, unreported};
+pub use crate::plan::{
+    Accepts, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan, Policy, PortPlan,
+    Source, Waves,
+};
+pub use crate::report::Report;
+pub use crate::task::{
+    Advice, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing, Nested, NoWorkflow,
+    Replaceable, Retry, StandInOutput, Timeout, When, advise, cores,
+};
+pub use crate::wiring::{
+    Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, Lends, LentError, LentFailures,
+    LentValue, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst, ProbeDeref, Raises, Run, State,
+    Vacant, describe, fail, fork, infallible, leaf, map, nested_output, opaque, probe, probe_of,
+    received, take, task_node,
+};
+
+/// For the code of a `#[durable]` workflow.
+#[cfg(feature = "durable")]
+pub mod durable {
+    pub use std::iter::DoubleEndedIterator;
+    pub use std::primitive::str;
+    pub use std::string::String;
+
+    pub use serde::Serialize;
+    pub use serde::de::DeserializeOwned;
+
+    pub use crate::durable::{
+        CodecResult, Durable, ErrorCodec, InnerWorkflow, Inputs, Keys, ProbeErrorKind, RecordsAs,
+        ValueCodec, Witnessed, canonical, recorded, with_keys,
+    };
+    #[cfg(feature = "journal")]
+    pub use crate::journal::{Journal, run_durable};
+}
+
+/// For the code of a `#[distributed]` workflow.
+#[cfg(feature = "durable")]
+pub mod remote {
+    pub use std::borrow::Borrow;
+    pub use std::primitive::str;
+    pub use std::sync::Arc;
+
+    pub use crate::remote::{
+        Answering, Call, Distributed, InputCodec, Inputs, Job, Own, Reader, Reply, Trouble, wire,
+    };
+}
+
+/// For back ends and their tools.
+#[cfg(feature = "durable")]
+pub mod backend {
+    pub use crate::backend::{Clock, Runner};
+    pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
+    #[cfg(feature = "journal")]
+    pub use crate::journal::{Inspection, Recording, inspect};
+    pub use crate::model::{Stop, StopLevel, TurnEnd, panicked};
+    pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
+    pub use crate::remote::{
+        Answering, Call, ChildEnd, Distributed, Encoded, EncodedFailure, Hop, Host, Job, Outcome,
+        Ports, Reader, Reply, Request, Split, Start, StopRequest, Trouble, Verdict, report,
+    };
+    pub use crate::rules::{Entry, Starting, may_start};
+    pub use crate::task::{Advice, Backoff, Each, Exit, Judged, KeepGoing, Retry, Task, When};
+    pub use crate::text::printable;
+}

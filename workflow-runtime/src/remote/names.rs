@@ -1,0 +1,86 @@
+//! What a cluster calls a workflow and its jobs, and how it tells one graph from another.
+
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+
+use super::{ChildEnd, Job};
+use crate::plan::{Gathers, Inlet, Plan, Policy};
+
+impl Plan {
+    /// The name on the cluster. Versions differ in it, so that one worker can serve several.
+    pub fn workflow_type(&self) -> String {
+        match self.version {
+            1 => self.stored_name.to_owned(),
+            version => format!("{}@{version}", self.stored_name),
+        }
+    }
+
+    pub fn nested(&self) -> impl Iterator<Item = &'static Plan> {
+        self.nodes.iter().filter_map(|node| node.attributes.inner).map(|inner| inner())
+    }
+
+    pub fn activity_types(&self) -> Vec<String> {
+        let mut types = Vec::from_iter(self.timeout_reads.map(|_| Job::Deadline.activity_type("")));
+        for node in self.nodes {
+            let prepares = node.attributes.has_when || node.attributes.each.is_some();
+            let own = match node.attributes.inner {
+                Some(_) => vec![Job::Enter, Job::Leave(ChildEnd::Expired(Default::default()))],
+                None => vec![Job::Attempt],
+            };
+            let jobs = own.into_iter().chain(prepares.then_some(Job::Prepare));
+            types.extend(jobs.map(|job| job.activity_type(node.name)));
+        }
+        types
+    }
+
+    /// A digest of all that decides which calls a run makes, and in what order. Bodies, types and
+    /// the settings of `retry`, `timeout` and `each` do not: workers supply those as the run goes.
+    ///
+    /// Runs in flight carry it, so what goes into it must never change.
+    pub fn fingerprint(&self) -> String {
+        // The standard library's hashers may change between releases.
+        let mut hasher = FnvHasher::default();
+        self.outline().iter().for_each(|line| hasher.write(format!("{line}\n").as_bytes()));
+        format!("{:016x}", hasher.finish())
+    }
+
+    /// The lines that [`Self::fingerprint`] digests.
+    fn outline(&self) -> Vec<String> {
+        let mut lines = vec![format!("{} {}", self.workflow_type(), self.timeout_reads.is_some())];
+        let inputs = self.inputs.iter().filter(|input| !input.is_context);
+        lines.extend(inputs.map(|input| format!("input {}", input.name)));
+        for node in self.nodes {
+            let (name, attributes) = (node.name, node.attributes);
+            // Spelt out, so that the order of variants elsewhere is no stored format.
+            let policy = match attributes.policy {
+                Policy::Continue => 0,
+                Policy::Skip => 1,
+                Policy::Ignore => 2,
+                Policy::FailFast => 3,
+                Policy::Drain => 4,
+            };
+            let each = match attributes.each {
+                None => 0,
+                Some(Gathers::Values) => 1,
+                Some(Gathers::Results) => 2,
+            };
+            let (has_when, is_finally) = (attributes.has_when, attributes.is_finally);
+            lines.push(format!("node {name} {policy} {each} {has_when} {is_finally}"));
+            lines.extend(self.edge_lines(node.inlet()));
+            lines.extend(attributes.inner.map(|inner| format!("= {}", inner().fingerprint())));
+        }
+        lines.push("return".to_owned());
+        lines.extend(self.edge_lines(self.output));
+        lines
+    }
+
+    /// Leaves out the edges from contexts, which each worker supplies.
+    fn edge_lines(&self, inlet: Inlet) -> impl Iterator<Item = String> {
+        inlet.feeds().filter_map(|feed| {
+            let (source, fields) = (self.recorded_source(feed.edge.source)?, feed.edge.fields);
+            let (port, accepts) = (feed.port_name(), feed.accepts());
+            Some(format!("edge {source}{fields} {port} {} {}", accepts.skip(), accepts.failure()))
+        })
+    }
+}

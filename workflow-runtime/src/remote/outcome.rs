@@ -1,0 +1,145 @@
+//! How a run starts and how it ends. Histories store these, so they are frozen.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{EncodedFailure, Inputs, Ports, Route, Trouble};
+use crate::executor::Ending;
+use crate::model::{Status, Stop};
+use crate::options::Options;
+use crate::plan::Plan;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Start {
+    pub route: Route,
+    /// Of this workflow, where the route has that of the outermost.
+    pub shape: String,
+    pub inputs: Inputs,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_concurrency: Option<NonZero<usize>>,
+    /// A stop that was due before the run began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub halt: Option<StopRequest>,
+}
+
+impl Start {
+    /// The start of a run that is not nested.
+    pub fn new(plan: &Plan, inputs: Inputs, options: &mut Options<'_>) -> Self {
+        let (workflow, shape) = (plan.workflow_type(), plan.fingerprint());
+        let route = Route::new(workflow, shape.clone());
+        let max_concurrency = options.controls().max_concurrency.and_then(NonZero::new);
+        let due = || match StopRequest::poll(options, Waker::noop()) {
+            Poll::Ready(halt) => Some(halt),
+            Poll::Pending => None,
+        };
+        Self { route, shape, inputs, max_concurrency, halt: std::iter::from_fn(due).max() }
+    }
+}
+
+/// A stop from outside the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum StopRequest {
+    Drain,
+    Cancel,
+}
+
+impl StopRequest {
+    /// Takes the next that `drain_on` or `cancel_on` asks for.
+    pub fn poll(options: &mut Options<'_>, waker: &Waker) -> Poll<Self> {
+        let Some((_, level)) = options.controls().next_stop(waker) else { return Poll::Pending };
+        Poll::Ready(if level.aborts() { Self::Cancel } else { Self::Drain })
+    }
+}
+
+/// A report without its types.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// It outranks the verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<Trouble>,
+    /// What has reached `return`.
+    pub output: Ports,
+    pub failures: Vec<EncodedFailure>,
+    /// The nodes that did not succeed, or `None` if nothing is known of any.
+    pub setbacks: Option<BTreeMap<String, Setback>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Verdict {
+    Succeeded,
+    /// With the failure of this node.
+    Failed(String),
+    TimedOut(Duration),
+    Cancelled,
+}
+
+/// How a node ended, if not with a value.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setback {
+    status: Unsuccessful,
+    /// The node that it goes back to.
+    pub(super) origin: String,
+}
+
+/// Apart from [`Status`], so that the public type is no stored format.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Unsuccessful {
+    Failed,
+    UpstreamFailed,
+    Skipped,
+    Cancelled,
+}
+
+impl Setback {
+    pub(super) fn status(&self) -> Status {
+        match self.status {
+            Unsuccessful::Failed => Status::Failed,
+            Unsuccessful::UpstreamFailed => Status::UpstreamFailed,
+            Unsuccessful::Skipped => Status::Skipped,
+            Unsuccessful::Cancelled => Status::Cancelled,
+        }
+    }
+}
+
+impl Outcome {
+    /// What the executor knows, without values or errors.
+    pub fn of(plan: &Plan, ending: &Ending) -> Self {
+        let verdict = match ending.stop {
+            None => Verdict::Succeeded,
+            Some(Stop::Failed(node)) => Verdict::Failed(plan.nodes[node].name.to_owned()),
+            Some(Stop::TimedOut(limit)) => Verdict::TimedOut(limit),
+            Some(_) => Verdict::Cancelled,
+        };
+        let ends = ending.details.iter().flat_map(|details| &details.ends);
+        let setbacks = plan.nodes.iter().zip(ends).filter_map(|(node, end)| {
+            let status = match end.status {
+                Status::Succeeded => return None,
+                Status::Failed => Unsuccessful::Failed,
+                Status::UpstreamFailed => Unsuccessful::UpstreamFailed,
+                Status::Skipped => Unsuccessful::Skipped,
+                Status::Cancelled => Unsuccessful::Cancelled,
+            };
+            let origin = plan.nodes[end.origin()].name.to_owned();
+            Some((node.name.to_owned(), Setback { status, origin }))
+        });
+        let (output, failures) = Default::default();
+        Self { verdict, trouble: None, output, failures, setbacks: Some(setbacks.collect()) }
+    }
+
+    /// For a caller that could not learn how the run ended.
+    pub fn unknown(trouble: Trouble) -> Self {
+        let (output, failures) = Default::default();
+        Self {
+            verdict: Verdict::Cancelled,
+            trouble: Some(trouble),
+            output,
+            failures,
+            setbacks: None,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Gives types to what has reached a node's ports.
+
+use super::{Distributed, Encoded, EncodedFailure, InputCodec, Own, Ports, Trouble};
+use crate::durable::{CodecResult, ErrorCodec, OutputCodec, StoredItem};
+use crate::model::Failure;
+use crate::plan::Plan;
+
+/// Each method gives `None` if nothing of that name has come.
+pub struct Reader<'a, E> {
+    pub(super) plan: &'static Plan,
+    ports: &'a Ports,
+    pub(super) errors: ErrorCodec<E>,
+}
+
+impl<'a, E> Reader<'a, E> {
+    pub(super) fn new<W: Distributed<Error = E>>(ports: &'a Ports) -> Self {
+        Self { plan: W::plan(), ports, errors: W::errors() }
+    }
+
+    /// The value of `node`.
+    pub fn value<V, T>(
+        &self,
+        node: &str,
+        output: &OutputCodec<V, T, E>,
+    ) -> Result<Option<V>, Trouble> {
+        let decode = |value: &Encoded| match (output, value) {
+            (OutputCodec::Whole(codec), value) => (codec.decode)(value.text()?),
+            (OutputCodec::Items { item, gather, .. }, Encoded::Items(items)) => gather(
+                items.iter().map(Encoded::stored).collect::<Result<_, _>>()?,
+                *item,
+                &self.errors,
+            ),
+            (OutputCodec::Items { .. }, _) => Err("it is no list of items".to_owned()),
+        };
+        let value = self.ports.values.get(node).map(decode).transpose();
+        value.map_err(|why| undecodable(&format!("the value of node `{node}`"), &why))
+    }
+
+    /// An input, or a field that was sent without the rest of its value.
+    pub fn sent<T: Own + ?Sized>(
+        &self,
+        name: &str,
+        wire: &InputCodec<T>,
+    ) -> Result<Option<T::Owned>, Trouble> {
+        let value = self.ports.values.get(name).map(|value| (wire.decode)(value.text()?));
+        value.transpose().map_err(|why| undecodable(&format!("`{name}`"), &why))
+    }
+
+    /// The item of an `each`, for the port that `port` names as `node.port`.
+    pub fn item<T: Own + ?Sized>(
+        &self,
+        port: &str,
+        wire: &InputCodec<T>,
+    ) -> Result<Option<T::Owned>, Trouble> {
+        let item = self.ports.item.as_deref().map(wire.decode).transpose();
+        item.map_err(|why| undecodable(&format!("an item for `{port}`"), &why))
+    }
+
+    /// The failure that a `Result` port gets.
+    pub fn failure(&self, port: &str) -> Result<Option<Failure<E>>, Trouble> {
+        self.ports.failures.get(port).map(|fault| self.revive(fault)).transpose()
+    }
+
+    pub(super) fn revive(
+        &self,
+        EncodedFailure { node, error }: &EncodedFailure,
+    ) -> Result<Failure<E>, Trouble> {
+        let error = self.errors.decode(error);
+        let error =
+            error.map_err(|why| undecodable(&format!("the error of node `{node}`"), &why))?;
+        Ok(self.errors.vtable.failure(self.plan.nodes[index_of(self.plan, node)?].name, error))
+    }
+}
+
+pub(super) fn index_of(plan: &Plan, node: &str) -> Result<usize, Trouble> {
+    let unknown = || Trouble::mismatch(format!("workflow `{}` has no node `{node}`", plan.name));
+    plan.node_named(node).ok_or_else(unknown)
+}
+
+fn undecodable(subject: &str, why: &str) -> Trouble {
+    Trouble::codec(format!("{subject} does not decode: {why}"))
+}
+
+impl Encoded {
+    fn text(&self) -> CodecResult<&str> {
+        match self {
+            Self::Value(text) => Ok(text),
+            Self::Items(_) | Self::Error { .. } => Err("it is no single value".to_owned()),
+        }
+    }
+
+    fn stored(&self) -> CodecResult<StoredItem> {
+        match self {
+            Self::Error { error } => Ok(StoredItem::Error(error.clone())),
+            value => Ok(StoredItem::Value(value.text()?.to_owned())),
+        }
+    }
+}

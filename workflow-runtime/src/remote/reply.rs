@@ -1,0 +1,72 @@
+//! What workers reply. Histories store these, so they are frozen.
+
+use std::num::NonZero;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Inputs, Ports, Trouble};
+use crate::task::{Advice, Backoff};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Deadline(Duration),
+    /// The `when` is false.
+    Skip,
+    /// The `when` is true.
+    Run,
+    Split(Split),
+    Entered {
+        inputs: Inputs,
+        timeout: Option<Duration>,
+    },
+    Value(String),
+    Failed {
+        error: String,
+        /// `None` if the error is not worth another attempt, or the node has no `retry`.
+        retry: Option<RetryHint>,
+    },
+    Cancelled,
+    Trouble(Trouble),
+}
+
+/// An `each`, ready to run.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Split {
+    pub items: Vec<String>,
+    pub limit: NonZero<usize>,
+    /// What every item gets besides.
+    pub shared: Ports,
+}
+
+/// A `retry`'s settings and its advice on one error. Since they come from a worker, they may be
+/// changed under a run.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RetryHint {
+    retries: u32,
+    backoff: Duration,
+    max_backoff: Duration,
+    jitter: bool,
+    within: Option<Duration>,
+    delay: Option<Duration>,
+}
+
+impl RetryHint {
+    pub(super) fn new(settings: Backoff, advice: Advice) -> Option<Self> {
+        let Backoff { retries, backoff, max_backoff, jitter, within } = settings;
+        let delay = match advice {
+            Advice::Retry => None,
+            Advice::RetryAfter(delay) => Some(delay),
+            Advice::GiveUp => return None,
+        };
+        let within = (within < Duration::MAX).then_some(within);
+        (retries > 0).then_some(Self { retries, backoff, max_backoff, jitter, within, delay })
+    }
+
+    pub fn into_parts(self) -> (Backoff, Advice) {
+        let Self { retries, backoff, max_backoff, jitter, within, delay } = self;
+        let within = within.unwrap_or(Duration::MAX);
+        let advice = delay.map_or(Advice::Retry, Advice::RetryAfter);
+        (Backoff { retries, backoff, max_backoff, jitter, within }, advice)
+    }
+}

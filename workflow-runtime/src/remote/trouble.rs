@@ -1,0 +1,66 @@
+//! A [`DurableError`] on its way from a worker to the caller.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{DurableError, DurableErrorKind, durable_error};
+
+const MAX_CHARACTERS: usize = 4_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trouble {
+    pub kind: Kind,
+    pub message: String,
+    /// The text of the panic behind it, for a `catch_panic` around a nested run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub panic: Option<String>,
+}
+
+macro_rules! kinds {
+    ($($Kind:ident $constructor:ident,)*) => {
+        /// Apart from [`DurableErrorKind`], so that the public type is no stored format.
+        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+        pub enum Kind {
+            $($Kind,)*
+        }
+
+        impl Trouble {$(
+            pub fn $constructor(message: impl Into<String>) -> Self {
+                Self { kind: Kind::$Kind, message: abridged(message.into()), panic: None }
+            }
+        )*}
+
+        impl From<Trouble> for DurableError {
+            fn from(trouble: Trouble) -> Self {
+                let kind = match trouble.kind {
+                    $(Kind::$Kind => DurableErrorKind::$Kind,)*
+                };
+                durable_error(kind, trouble.message)
+            }
+        }
+    };
+}
+
+kinds! {
+    Backend backend,
+    Codec codec,
+    Crashed crashed,
+    Format format,
+    Mismatch mismatch,
+    NotFound not_found,
+    TooLarge too_large,
+}
+
+impl Trouble {
+    pub fn panic(subject: &str, text: &str) -> Self {
+        let panic = Some(abridged(text.to_owned()));
+        Self { panic, ..Self::crashed(format!("{subject} panicked: {text}")) }
+    }
+}
+
+/// A panic or a decoder may quote a value of any size, and trouble must fit in any message.
+fn abridged(mut text: String) -> String {
+    if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
+        text.replace_range(end.., "…");
+    }
+    text
+}

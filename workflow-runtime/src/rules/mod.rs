@@ -1,0 +1,24 @@
+//! The rules of the language, as plain functions: no future, clock, SQL or server is in here.
+//!
+//! | Question | Answered in |
+//! | --- | --- |
+//! | What reaches a node, and how does the run end? | `ledger` |
+//! | May this start under a stop? | `start` |
+//! | What does a resumed run owe to its earlier calls? | `past` |
+//! | Does a recorded run fit a changed graph? | `fit` |
+//! | What does a rerun forget? | `rerun` |
+
+mod bits;
+#[cfg(feature = "journal")]
+pub(crate) mod fit;
+mod ledger;
+mod past;
+#[cfg(feature = "journal")]
+pub(crate) mod rerun;
+mod start;
+
+pub(crate) use bits::Bits;
+pub use ledger::Entry;
+pub(crate) use ledger::{Ledger, offered_failure};
+pub(crate) use past::{Past, item_failure_ends_node};
+pub use start::{Starting, may_start};

@@ -1,0 +1,178 @@
+//! What a rerun forgets, so that part of a run happens again.
+
+use std::collections::BTreeSet;
+
+use crate::model::{History, NodeHistory, Outcome, Path, Segment, StoredGraph, StoredWorkflow};
+
+/// One thing for a back end to delete.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Forget {
+    /// The stop of the run in this scope.
+    Stop(Path),
+    /// The outcome of this node or item. Its items and nested runs stay.
+    Outcome(Path),
+    /// All that the run nested in this item recorded.
+    NestedRun(Path),
+    /// This node with its items and nested runs.
+    Node(Path),
+}
+
+/// The failures, the stop and all that followed from them; nothing if the run had neither.
+pub(crate) fn failed(graph: &StoredGraph, history: &History) -> Vec<Forget> {
+    let mut rerun = Rerun { graph, forgotten: Vec::new() };
+    rerun.failures(history, &Path::default(), false);
+    rerun.forgotten
+}
+
+/// The node or item at `path`, all that is downstream of it, and the stop.
+///
+/// `None` if `path` names an item that has recorded nothing, since a mistyped index would otherwise
+/// cost the run all that is downstream.
+pub(crate) fn from(graph: &StoredGraph, history: &History, path: &Path) -> Option<Vec<Forget>> {
+    has_items(history, path).then(|| {
+        let mut rerun = Rerun { graph, forgotten: Vec::new() };
+        rerun.named(history, &Path::default(), path);
+        rerun.forgotten
+    })
+}
+
+/// Whether the items that `path` names have recorded anything.
+fn has_items(history: &History, path: &[Segment]) -> bool {
+    let [first, rest @ ..] = path else { return true };
+    path.iter().all(|segment| segment.item.is_none())
+        || history.nodes.get(&*first.node).is_some_and(|node| {
+            rest.is_empty() && node.records.contains_key(&first.item)
+                || nested_runs(node, first).any(|(_, inner)| has_items(inner, rest))
+        })
+}
+
+/// The nested runs that `segment` names. Without an item, an `each` stands for all its items.
+fn nested_runs<'a>(
+    node: &'a NodeHistory,
+    segment: &Segment,
+) -> impl Iterator<Item = (&'a Option<usize>, &'a History)> {
+    node.nested.iter().filter(|(item, _)| segment.item.is_none() || **item == segment.item)
+}
+
+fn path_of(scope: &Path, node: &str, item: Option<usize>) -> Path {
+    scope.join(Segment::new(node.to_owned(), item))
+}
+
+struct Rerun<'a> {
+    graph: &'a StoredGraph,
+    forgotten: Vec<Forget>,
+}
+
+impl Rerun<'_> {
+    /// Forgets the failures in `scope` and in the scopes within. Tells whether there were any
+    /// failures, or a stop.
+    ///
+    /// A nested run that `has_succeeded` despite a drain has lost nothing to that drain.
+    fn failures(&mut self, history: &History, scope: &Path, has_succeeded: bool) -> bool {
+        let mut changed = Vec::new();
+        for (name, node) in &history.nodes {
+            let is_lost = |outcome| matches!(outcome, Outcome::Failed | Outcome::Cancelled);
+            let lost = node.records.iter().filter(|(_, record)| is_lost(record.outcome));
+            let mut lost = BTreeSet::from_iter(lost.map(|(&item, _)| item));
+            for (&item, inner) in &node.nested {
+                let has_succeeded = node.outcome(item) == Some(Outcome::Succeeded);
+                if self.failures(inner, &path_of(scope, name, item), has_succeeded) {
+                    lost.insert(item);
+                }
+            }
+            if !lost.is_empty() {
+                self.outcomes(scope, name, lost);
+                changed.push(&**name);
+            }
+        }
+        let is_stopped = history.stop.is_some() && !has_succeeded;
+        if !is_stopped && changed.is_empty() {
+            return false;
+        }
+        self.consequences(history, scope, &changed, is_stopped);
+        true
+    }
+
+    /// Forgets what `path` leads to from `scope`, and the outcomes of the nodes on the way.
+    fn named(&mut self, history: &History, scope: &Path, path: &[Segment]) {
+        let [first, rest @ ..] = path else { return };
+        let name = &*first.node;
+        if !rest.is_empty() {
+            let runs = history.nodes.get(name).into_iter().flat_map(|it| nested_runs(it, first));
+            let mut items = Vec::new();
+            for (&item, inner) in runs {
+                self.named(inner, &path_of(scope, name, item), rest);
+                items.push(item);
+            }
+            self.outcomes(scope, name, items);
+        } else if first.item.is_some() {
+            self.forgotten.push(Forget::NestedRun(scope.join(first.clone())));
+            self.outcomes(scope, name, [first.item]);
+        } else {
+            self.node(scope, name);
+        }
+        self.consequences(history, scope, &[name], false);
+    }
+
+    fn node(&mut self, scope: &Path, name: &str) {
+        self.forgotten.push(Forget::Node(path_of(scope, name, None)));
+    }
+
+    /// Forgets the outcomes of some items, and with them the outcome of their node.
+    fn outcomes(
+        &mut self,
+        scope: &Path,
+        node: &str,
+        items: impl IntoIterator<Item = Option<usize>>,
+    ) {
+        let items = items.into_iter().filter(Option::is_some).chain([None]);
+        self.forgotten.extend(items.map(|item| Forget::Outcome(path_of(scope, node, item))));
+    }
+
+    /// Forgets what followed from the `changed` nodes of a scope.
+    fn consequences(
+        &mut self,
+        history: &History,
+        scope: &Path,
+        changed: &[&str],
+        is_stopped: bool,
+    ) {
+        let Some(workflow) = self.graph.workflow(scope) else { return };
+        let is_ordinary = |name: &&str| workflow.node(name).is_some_and(|node| !node.is_finally);
+        if is_stopped || changed.iter().any(is_ordinary) {
+            self.ending(history, scope, workflow);
+        }
+        workflow.downstream(changed).into_iter().for_each(|name| self.node(scope, name));
+    }
+
+    /// Forgets how a scope ended: its stop, all that the stop cut short, and its `finally` nodes.
+    fn ending(&mut self, history: &History, scope: &Path, workflow: &StoredWorkflow) {
+        self.forgotten.push(Forget::Stop(scope.clone()));
+        for stored in &workflow.nodes {
+            match history.nodes.get(&stored.name) {
+                Some(_) if stored.is_finally => self.node(scope, &stored.name),
+                Some(node) => self.cut_short(node, scope, &stored.name),
+                None => {}
+            }
+        }
+    }
+
+    /// Forgets that a stop reached `node`, and the runs nested in `node`.
+    fn cut_short(&mut self, node: &NodeHistory, scope: &Path, name: &str) {
+        match node.outcome(None) {
+            Some(Outcome::Cancelled) => self.outcomes(scope, name, []),
+            Some(_) => return,
+            None => {}
+        }
+        for (&item, inner) in node.nested.iter().filter(|(_, inner)| inner.stop.is_some()) {
+            let scope = path_of(scope, name, item);
+            let has_outcome = node.outcome(item).is_some_and(Outcome::is_own);
+            if let Some(workflow) = self.graph.workflow(&scope).filter(|_| !has_outcome) {
+                self.ending(inner, &scope, workflow);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

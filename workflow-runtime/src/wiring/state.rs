@@ -1,0 +1,34 @@
+//! The struct that the macro declares for a run's inputs, ports and failures.
+
+use super::failures::Failures;
+use crate::executor::Turn;
+use crate::model::{ErrorVtable, TurnEnd};
+use crate::plan::{Plan, Waves};
+
+/// Only the macro implements this.
+pub trait State {
+    type Error;
+
+    /// [`Plan::waves`] as a constant, for the optimiser.
+    const WAVES: Option<&'static [Waves]>;
+
+    fn plan() -> &'static Plan;
+
+    fn vtable() -> ErrorVtable<Self::Error>;
+
+    fn failures(&mut self) -> &mut Failures<Self::Error>;
+}
+
+/// How an adapter words an error of the workflow `S` for observers.
+pub fn describe<S: State>(error: &S::Error) -> Option<String> {
+    S::vtable().describe(error)
+}
+
+/// Keeps the failure of `node`.
+#[cold]
+pub fn fail<S: State>(state: &mut S, turn: &mut Turn<'_>, node: usize, error: S::Error) -> TurnEnd {
+    let vtable = S::vtable();
+    turn.describe(|| vtable.describe(&error));
+    state.failures().push(node, vtable.failure(S::plan().nodes[node].name, error));
+    TurnEnd::Failed
+}
