@@ -105,3 +105,30 @@ async fn a_panic_while_a_stop_drops_a_node_still_lets_finally_run() {
     assert_eq!(panic_of(Mined::run_with(cancel_at(5), &log, [(); 3])).await, "dropped");
     assert_eq!(log.text(), "tidy 5");
 }
+
+/// Past 16 items, each has a waker of its own, and nothing wakes one that has panicked.
+#[tokio::test(start_paused = true)]
+async fn a_wide_each_ends_when_an_item_panics_after_the_abort() {
+    workflow! {
+        workflow Inner(n: u64) {
+            node work(n: u64) { nap(10 + n).await; assert!(n != 1 && n != 2, "record {n}") }
+            #[finally]
+            node tidy() { nap(50).await }
+            edge n -> work;
+        }
+        workflow Nesting(#[context] log: Log, items: Vec<u64>) {
+            #[each(n)]
+            node item(n: u64) = workflow Inner;
+            #[finally]
+            node unlock(log: &Log) { log.note("unlock") }
+            edge items -> item;
+        }
+    }
+    for width in [16, 40] {
+        let log = Log::new();
+        let run = panic_of(Nesting::run(log.clone(), (0..width).collect()));
+        let patience = std::time::Duration::from_secs(1);
+        assert_eq!(tokio::time::timeout(patience, run).await.as_deref(), Ok("record 1"));
+        assert_eq!(log.text(), format!("unlock {}", 59 + width));
+    }
+}

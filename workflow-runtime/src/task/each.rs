@@ -37,6 +37,8 @@ pub struct Each<Items, Make, T, V, E> {
     free: Vec<usize>,
     /// Lanes that are owed a poll. Lanes that are left over when the budget runs out go first next time.
     due: VecDeque<usize>,
+    /// The lane that is being polled. If a poll finds one here, that lane's item has panicked.
+    polled: Option<usize>,
     wakers: Wakers,
     /// ChildEnd alone once the node is cut short, as it will give no value.
     values: InOrder<V>,
@@ -80,6 +82,7 @@ where
             lanes: Vec::new(),
             free: Vec::new(),
             due: VecDeque::new(),
+            polled: None,
             wakers: Wakers::default(),
             values: InOrder::new(count.unwrap_or(0)),
             failure: None,
@@ -109,6 +112,8 @@ where
                 due.push_back(index);
             }
         };
+        // Nothing will wake an item that has panicked, and it has yet to wind down.
+        self.polled.take().into_iter().for_each(&mut owe);
         match self.wakers.woken(turn.waker) {
             Some(woken) => woken.iter().copied().for_each(&mut owe),
             None => all.for_each(&mut owe),
@@ -170,7 +175,10 @@ where
         turn.level = level;
         #[cfg(feature = "tracing")]
         let _span = turn.enter_span();
-        let Poll::Ready(exit) = task.poll(&mut turn) else { return Poll::Pending };
+        self.polled = Some(index);
+        let polled = task.poll(&mut turn);
+        self.polled = None;
+        let Poll::Ready(exit) = polled else { return Poll::Pending };
         self.free.push(index);
         lane.task.set(None);
 
