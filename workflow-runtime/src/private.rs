@@ -69,7 +69,8 @@ pub mod remote {
     pub use std::sync::Arc;
 
     pub use crate::remote::{
-        Answering, Call, Distributed, InputCodec, Inputs, Job, Own, Reader, Reply, Trouble, wire,
+        Answering, Call, ContextsOf, Distributed, InputCodec, Inputs, InputsOf, Job, Own, Reader,
+        Reply, Served, Trouble, wire,
     };
 }
 

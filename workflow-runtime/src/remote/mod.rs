@@ -32,7 +32,7 @@ use crate::report::Report;
     message = "workflow `{Self}` is not `#[distributed]`",
     label = "add `#[distributed]` to its declaration"
 )]
-pub trait Distributed: Durable + 'static {
+pub trait Distributed: Served<Self::Contexts, Self::Inputs, Self::Value, Self::Error> {
     /// A tuple of the `#[context]` inputs, with `Arc<T>` for `&T`.
     type Contexts;
 
@@ -44,40 +44,38 @@ pub trait Distributed: Durable + 'static {
 
     /// The error type, or `Infallible`.
     type Error;
+}
 
-    #[doc(hidden)]
+pub type ContextsOf<W> = <W as Distributed>::Contexts;
+pub type InputsOf<W> = <W as Distributed>::Inputs;
+
+/// What back ends call of a [`Distributed`] workflow. The parameters are that trait's types.
+#[doc(hidden)]
+pub trait Served<Contexts, OwnedInputs, Value, Error>: Durable + 'static {
+    /// The output as declared.
     type Output;
 
     /// All inputs as declared, each in an `Option`: a use needs either the contexts or the rest.
-    #[doc(hidden)]
     type Arguments<'a>;
 
-    #[doc(hidden)]
-    fn errors() -> ErrorCodec<Self::Error>;
+    fn errors() -> ErrorCodec<Error>;
 
-    #[doc(hidden)]
-    fn encode_inputs(inputs: &Self::Inputs) -> Result<Inputs, Trouble>;
+    fn encode_inputs(inputs: &OwnedInputs) -> Result<Inputs, Trouble>;
 
-    #[doc(hidden)]
     fn encode_arguments(arguments: Self::Arguments<'_>) -> Result<Inputs, Trouble>;
 
     /// Compares two encodings of an input as values.
-    #[doc(hidden)]
     fn same_input(input: &str, one: &str, other: &str) -> bool;
 
-    #[doc(hidden)]
-    fn serve<'a>(contexts: &'a Self::Contexts, call: Call<'a>) -> Answering<'a>;
+    fn serve<'a>(contexts: &'a Contexts, call: Call<'a>) -> Answering<'a>;
 
-    #[doc(hidden)]
     fn serve_nested<'a>(arguments: Self::Arguments<'a>, call: Call<'a>) -> Answering<'a>;
 
     /// What `return` takes.
-    #[doc(hidden)]
-    fn value(ports: &Reader<'_, Self::Error>) -> Result<Self::Value, Trouble>;
+    fn value(ports: &Reader<'_, Error>) -> Result<Value, Trouble>;
 
     /// The declared output of a nested run, or `None` if it was cut short.
-    #[doc(hidden)]
-    fn output(report: Report<Self::Value, Self::Error>) -> Option<Self::Output>;
+    fn output(report: Report<Value, Error>) -> Option<Self::Output>;
 }
 
 /// A worker's answer, in the making. It stays on one thread.

@@ -38,7 +38,7 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
     });
 
     let wires = wires::of_inputs(graph);
-    let (for_workers, for_clients) = (for_workers(graph), for_clients(graph));
+    let ((contexts, for_workers), (inputs, for_clients)) = (for_workers(graph), for_clients(graph));
     let (codecs, returned) = (wires::of_nodes(graph), receive::output(state));
     let jobs = jobs::expand(state);
     quote! {
@@ -51,8 +51,13 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
             #wires #codecs #jobs
 
             impl __far::Distributed for #name {
+                type Contexts = #contexts;
+                type Inputs = #inputs;
                 type Value = #value;
                 type Error = #error;
+            }
+
+            impl __far::Served<__far::ContextsOf<#name>, __far::InputsOf<#name>, #value, #error> for #name {
                 type Output = #output;
                 type Arguments<'__call> = (#(__wf::Option<#arguments>,)*);
 
@@ -76,8 +81,8 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
     }
 }
 
-/// The contexts, as a worker keeps them and as an outer workflow lends them.
-fn for_workers(graph: &Graph<'_>) -> TokenStream {
+/// The type of the contexts as a worker keeps them, and the functions that take contexts.
+fn for_workers(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
     let kept = contexts(graph).map(|input| {
         let ty = &graph.inputs[input].syntax.ty;
         match types::shared_reference(ty) {
@@ -98,11 +103,9 @@ fn for_workers(graph: &Graph<'_>) -> TokenStream {
             (Index::from(input), (!is_reference(graph, input)).then(|| quote!(&)));
         quote!(#and __wf::take(&mut __arguments.#position))
     });
-    quote! {
-        type Contexts = (#(#kept,)*);
-
+    let functions = quote! {
         fn serve<'__call>(
-            __contexts: &'__call Self::Contexts,
+            __contexts: &'__call __far::ContextsOf<Self>,
             __call: __far::Call<'__call>,
         ) -> __far::Answering<'__call> {
             __serve((#(#lent,)*), __call)
@@ -114,11 +117,12 @@ fn for_workers(graph: &Graph<'_>) -> TokenStream {
         ) -> __far::Answering<'__call> {
             __wf::Box::pin(async move { __serve((#(#given,)*), __call).await })
         }
-    }
+    };
+    (quote!((#(#kept,)*)), functions)
 }
 
-/// The other inputs, as a client gives them and as an outer workflow does.
-fn for_clients(graph: &Graph<'_>) -> TokenStream {
+/// The type of the other inputs as a client gives them, and the functions that encode those.
+fn for_clients(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
     let inputs: Vec<_> =
         (0..graph.inputs.len()).filter(|&input| !graph.is_context(input)).collect();
     let owned = inputs.iter().map(|&input| {
@@ -139,10 +143,8 @@ fn for_clients(graph: &Graph<'_>) -> TokenStream {
         quote!(#and __wf::take(&mut __arguments.#position))
     });
     let encoded = quote!(__wf::Result<__far::Inputs, __far::Trouble>);
-    quote! {
-        type Inputs = (#(#owned,)*);
-
-        fn encode_inputs(__inputs: &Self::Inputs) -> #encoded {
+    let functions = quote! {
+        fn encode_inputs(__inputs: &__far::InputsOf<Self>) -> #encoded {
             let mut __encoded = __far::Inputs::new();
             #(#wires().send(#names, __far::Borrow::borrow(&__inputs.#positions), &mut __encoded)?;)*
             __wf::Ok(__encoded)
@@ -157,7 +159,8 @@ fn for_clients(graph: &Graph<'_>) -> TokenStream {
         fn same_input(__input: &__far::str, __one: &__far::str, __other: &__far::str) -> __wf::bool {
             #(__input == #names && #wires().is_same(__one, __other) ||)* false
         }
-    }
+    };
+    (quote!((#(#owned,)*)), functions)
 }
 
 fn inner(body: &Body) -> Option<&Path> {
