@@ -3,7 +3,7 @@
 use std::process::Command;
 
 #[test]
-fn builds_no_dependency_of_another_example() {
+fn builds_no_heavy_dependency() {
     let readme = include_str!("../../README.md");
     let command = readme.lines().find(|line| line.starts_with("cargo ")).unwrap();
     let mut words = command.split_whitespace().skip_while(|word| *word != "-p");
@@ -17,7 +17,7 @@ fn builds_no_dependency_of_another_example() {
     let tree = String::from_utf8(output.stdout).unwrap();
     let built: Vec<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
     assert!(built.contains(&"workflow-runtime"), "{tree}");
-    for heavy in ["axum", "libsqlite3-sys", "mimalloc"] {
+    for heavy in ["askama", "axum", "libsqlite3-sys", "mimalloc"] {
         assert!(!built.contains(&heavy), "`{command}` builds {heavy}");
     }
 }
