@@ -17,6 +17,35 @@ fn the_runtime_has_layers() {
 }
 
 #[test]
+fn the_messages_and_the_workers_half_have_layers() {
+    assert_layers(
+        "workflow-runtime",
+        &["remote"],
+        "trouble ports route start encoded_report request reply names input_codec reader call \
+         distributed report attempt split nested",
+    );
+}
+
+#[test]
+fn the_temporal_crate_has_layers() {
+    assert_layers(
+        "workflow-temporal",
+        &[],
+        "explain payload failure driver activity sdk replay history stall client run start worker",
+    );
+}
+
+#[test]
+fn the_temporal_driver_has_layers() {
+    assert_layers(
+        "workflow-temporal",
+        &["driver"],
+        "workflow budget gate context clock runner caller assignment activity nested adapters \
+         tasks nodes close execute",
+    );
+}
+
+#[test]
 fn the_executor_and_the_adapters_know_no_back_end() {
     for part in ["executor", "task"] {
         for (file, text) in sources(&root().join("workflow-runtime/src").join(part)) {

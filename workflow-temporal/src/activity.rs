@@ -13,24 +13,16 @@ use temporalio_common::error::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
-use workflow_runtime::__private::backend::panicked;
 use workflow_runtime::__private::backend::{
-    Answering, Call, Distributed, Host, Reply, Request, Trouble,
+    Answering, Call, Distributed, Host, Reply, Request, Trouble, panicked,
 };
 
-use crate::driver::MAX_STEPS;
-use crate::outcome;
+use crate::driver::MAX_COMMANDS;
+use crate::failure::{self, NOT_SERVED, WORKER_LEFT};
 use crate::payload::{self, Message};
 
 /// A stop reaches an activity in the answer to a heartbeat, so this is also how long that takes.
 pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
-/// A worker that has been silent for so long counts as dead.
-pub(crate) const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// The SDK's own name for an activity that a worker lacks.
-pub(crate) const NOT_SERVED: &str = "NotFoundError";
-/// The SDK's own name for an activity that its worker's shutdown cut short.
-pub(crate) const WORKER_LEFT: &str = "WorkerShutdown";
 
 /// A registered workflow, with its contexts.
 pub(crate) trait Service: Send + Sync {
@@ -46,7 +38,7 @@ impl<W: Distributed<Contexts: Send + Sync>> Service for Registered<W> {
 }
 
 pub(crate) struct Services {
-    /// By workflow type and shape.
+    /// By workflow type and fingerprint.
     pub(crate) registered: HashMap<(String, String), Arc<dyn Service>>,
     /// The caller's, to which the contexts belong.
     pub(crate) runtime: Handle,
@@ -61,7 +53,7 @@ impl Services {
         input: RawValue,
     ) -> Result<RawValue, ActivityError> {
         let request: Request = payload::decode(&input.payloads).map_err(|why| lack(why.message))?;
-        let wanted = (request.route.workflow.clone(), request.route.shape.clone());
+        let wanted = (request.route.workflow.clone(), request.route.fingerprint.clone());
         let Some(service) = self.registered.get(&wanted).cloned() else {
             return Err(lack(format!("this worker does not have that `{}`", wanted.0)));
         };
@@ -114,7 +106,7 @@ fn answer(
             .take_if(|stopped| stopped.as_mut().poll(&mut Context::from_waker(waker)).is_ready());
         stopped.is_none()
     };
-    let host = Host { is_aborted: &is_aborted, most_items: MAX_STEPS };
+    let host = Host { is_aborted: &is_aborted, most_items: MAX_COMMANDS };
     let answer = || runtime.block_on(async { service.answer(Call::new(request, &host)).await });
     let answered = catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(|payload| {
         Err(Trouble::panic(&request.subject(), panicked(&*payload).message()))
@@ -139,7 +131,7 @@ fn deliver(reply: &Reply, subject: &str) -> Result<RawValue, ActivityError> {
         Reply::Trouble(trouble) => (format!("{:?}", trouble.kind), trouble.message.clone()),
         _ => return Ok(message.into_raw()),
     };
-    Err(ActivityError::application(outcome::failure(kind, why, message)))
+    Err(ActivityError::application(failure::carrying(kind, why, message)))
 }
 
 /// Leaves the request to another worker.

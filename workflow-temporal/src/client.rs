@@ -1,20 +1,17 @@
-//! Starts, joins and stops runs.
+//! Connects to a queue, and stops runs.
 
 use std::fmt::{self, Debug, Formatter};
 use std::time::Duration;
 
-use temporalio_client::errors::{WorkflowInteractionError, WorkflowStartError};
-use temporalio_client::{
-    ClientOptions, ConnectionOptions, TlsOptions, UntypedSignal, UntypedWorkflow, Url,
-    WorkflowIdReusePolicy, WorkflowStartOptions,
-};
+use temporalio_client::errors::WorkflowInteractionError;
+use temporalio_client::{ClientOptions, ConnectionOptions, TlsOptions, UntypedSignal, Url};
 use temporalio_common::data_converters::RawValue;
-use workflow_runtime::__private::backend::{Distributed, Start, Trouble};
-use workflow_runtime::{DurableError, Options};
+use workflow_runtime::__private::backend::Trouble;
+use workflow_runtime::DurableError;
 
+use crate::driver::DRAIN;
+use crate::explain::explain;
 use crate::history::Handle;
-use crate::payload::{self, Message};
-use crate::{Run, explain, join, sdk};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -56,7 +53,7 @@ impl Client {
         Self { sdk: client, queue: queue.to_owned(), patience: Duration::from_secs(30) }
     }
 
-    /// How long [`Run::report`] waits while the server is unreachable or no worker can take the
+    /// How long [`Run::report`](crate::Run::report) waits while the server is unreachable or no worker can take the
     /// run. A run whose workers are only busy or slow is waited for without limit.
     ///
     /// The default is 30 seconds, and the least is one.
@@ -64,52 +61,6 @@ impl Client {
     pub fn patience(mut self, patience: Duration) -> Self {
         self.patience = patience.max(Duration::from_secs(1));
         self
-    }
-
-    /// Starts the run `id` of `W`, or joins it if the server knows the id, running or ended.
-    ///
-    /// `inputs` is a tuple of the inputs that are not contexts, in order and owned: `T` for `&T`,
-    /// `String` for `&str`, `Vec<T>` for `&[T]` and `PathBuf` for `&Path`.
-    ///
-    /// A run keeps the `max_concurrency` that it started with. The futures of `cancel_on` and
-    /// `drain_on` are watched here and during [`Run::report`]. Observers are not called.
-    ///
-    /// # Errors
-    ///
-    /// `Mismatch` if the id belongs to another workflow, version, graph or inputs; `Codec` or
-    /// `TooLarge` for the inputs, and `TooLarge` for the id; `Format` if the id belongs to a run in
-    /// a later release's format; `Backend` if the server does not answer or refuses.
-    pub async fn start<'a, W: Distributed>(
-        &self,
-        id: &str,
-        mut options: Options<'a>,
-        inputs: W::Inputs,
-    ) -> Result<Run<'a, W>, DurableError> {
-        let plan = W::plan();
-        payload::check_id(id, || "the run's id".to_owned())?;
-        let start = Start::new(plan, W::encode_inputs(&inputs)?, &mut options);
-        drop(inputs);
-        let message = Message::new(&start, || {
-            let largest = start.inputs.iter().max_by_key(|(_, text)| text.len());
-            let name = largest.map_or("", |(name, _)| name);
-            format!("the start of `{}`, with its input `{name}`,", plan.workflow_type())
-        })?;
-
-        let workflow = UntypedWorkflow::new(plan.workflow_type());
-        let settings = WorkflowStartOptions::new(&self.queue, id)
-            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
-            .build();
-        let owed = match self.sdk.start_workflow(workflow, message.into_raw(), settings).await {
-            Ok(_) => None,
-            Err(WorkflowStartError::AlreadyStarted { .. }) => {
-                join::check(&self.handle(id), plan, &start, W::same_input).await?;
-                start.halt
-            }
-            Err(error) => {
-                Err(Trouble::backend(format!("cannot start run {id:?}: {}", explain(&error))))?
-            }
-        };
-        Ok(Run::new(self.clone(), id, options, owed))
     }
 
     /// Stops the run `id` as `cancel_on` does: its running nodes are dropped, its `finally` nodes
@@ -128,7 +79,7 @@ impl Client {
     ///
     /// `NotFound` if there is no such run, and `Backend` if the server does not answer.
     pub async fn drain(&self, id: &str) -> Result<(), DurableError> {
-        let (run, signal) = (self.handle(id), UntypedSignal::new(sdk::DRAIN));
+        let (run, signal) = (self.handle(id), UntypedSignal::new(DRAIN));
         self.stopped(id, run.signal(signal, RawValue::default(), Default::default()).await).await
     }
 

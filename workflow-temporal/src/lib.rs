@@ -34,17 +34,16 @@
 mod activity;
 mod client;
 mod driver;
+mod explain;
+mod failure;
 mod history;
-mod join;
-mod outcome;
 mod payload;
 mod replay;
 mod run;
 mod sdk;
-mod watch;
+mod stall;
+mod start;
 mod worker;
-
-use std::error::Error;
 
 pub use client::Client;
 pub use replay::replay;
@@ -54,15 +53,6 @@ pub use temporalio_client;
 pub use worker::Worker;
 #[doc(inline)]
 pub use workflow_runtime::__private::backend::Distributed;
-
-/// An error of the SDK with its root cause, which is the part that says what to repair.
-fn explain(error: &dyn Error) -> String {
-    use temporalio_client::tonic::Status;
-
-    let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    let Some(root) = causes.last() else { return error.to_string() };
-    root.downcast_ref::<Status>().map_or_else(|| root.to_string(), |status| status.message().into())
-}
 
 #[cfg(doctest)]
 #[doc = include_str!("../MANUAL.md")]

@@ -5,8 +5,7 @@ use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOption
 use workflow_runtime::__private::backend::{Distributed, Trouble};
 use workflow_runtime::DurableError;
 
-use crate::sdk;
-use crate::worker::with_nested;
+use crate::sdk::{self, with_nested};
 
 /// Checks that this build of `W` can take over a run, without running a node.
 ///

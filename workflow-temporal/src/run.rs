@@ -6,12 +6,16 @@ use std::marker::PhantomData;
 
 use temporalio_client::errors::WorkflowGetResultError;
 use tokio::time::sleep;
-use workflow_runtime::__private::backend::{Distributed, Outcome, StopRequest, Trouble, report};
+use workflow_runtime::__private::backend::{
+    Distributed, EncodedReport, StopRequest, Trouble, report,
+};
 use workflow_runtime::{Options, Report};
 
+use crate::client::Client;
+use crate::explain::explain;
 use crate::history::{self, Handle};
-use crate::watch::{self, PAUSE};
-use crate::{Client, explain, outcome, payload};
+use crate::stall::{self, PAUSE};
+use crate::{failure, payload};
 
 /// A run on the cluster. Dropping this leaves it running; [`Client::start`] joins it again.
 pub struct Run<'a, W> {
@@ -46,42 +50,42 @@ impl<'a, W: Distributed> Run<'a, W> {
     /// is not affected by that, and every status in such a report is `Cancelled`.
     pub async fn report(mut self) -> Report<W::Value, W::Error> {
         let (run, patience) = (self.client.handle(&self.id), self.client.patience);
-        let outcome = tokio::select! {
+        let encoded = tokio::select! {
             biased;
-            outcome = outcome_of(&run) => outcome,
-            trouble = watch::stalled(&run, patience) => Err(trouble),
+            encoded = report_of(&run) => encoded,
+            trouble = stall::stalled(&run, patience) => Err(trouble),
             never = self.pass_on_stops() => never,
         };
-        report::<W>(&outcome.unwrap_or_else(Outcome::unknown))
+        report::<W>(&encoded.unwrap_or_else(EncodedReport::unknown))
     }
 
     async fn pass_on_stops<T>(&mut self) -> T {
         loop {
-            let halt = match self.owed.take() {
-                Some(halt) => halt,
+            let stop = match self.owed.take() {
+                Some(stop) => stop,
                 None => poll_fn(|cx| StopRequest::poll(&mut self.options, cx.waker())).await,
             };
-            let sent = match halt {
+            let sent = match stop {
                 StopRequest::Cancel => self.client.cancel(&self.id).await,
                 StopRequest::Drain => self.client.drain(&self.id).await,
             };
             if sent.is_err() {
-                self.owed = Some(halt);
+                self.owed = Some(stop);
                 sleep(PAUSE).await;
             }
         }
     }
 }
 
-async fn outcome_of(run: &Handle) -> Result<Outcome, Trouble> {
+async fn report_of(run: &Handle) -> Result<EncodedReport, Trouble> {
     let id = &run.info().workflow_id;
     loop {
         let error = match run.get_result(Default::default()).await {
-            Ok(outcome) => return payload::decode(&outcome.payloads),
+            Ok(encoded) => return payload::decode(&encoded.payloads),
             Err(error) => error,
         };
         let carried = match &error {
-            // `watch::stalled` puts an end to these tries.
+            // `stall::stalled` puts an end to these tries.
             WorkflowGetResultError::Rpc(_) => {
                 sleep(PAUSE).await;
                 continue;
@@ -91,7 +95,7 @@ async fn outcome_of(run: &Handle) -> Result<Outcome, Trouble> {
             }
             WorkflowGetResultError::Terminated { .. } => return Err(termination(run).await),
             WorkflowGetResultError::Cancelled { details } => Some(details.raw()),
-            WorkflowGetResultError::Failed(failure) => outcome::carried_by(failure),
+            WorkflowGetResultError::Failed(error) => failure::carried_by(error),
             _ => None,
         };
         let unexplained = || Trouble::backend(format!("run {id:?} ended: {}", explain(&error)));

@@ -5,6 +5,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::future::ready;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -19,16 +20,11 @@ use temporalio_sdk::workflow_interceptors::WorkflowOutputValue;
 use temporalio_sdk::workflows::{
     WorkflowDefinitionDescriptor, WorkflowError, WorkflowImplementation,
 };
-use temporalio_sdk::{
-    WorkerOptions, WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult,
-};
-use workflow_runtime::__private::backend::Plan;
+use temporalio_sdk::{WorkerOptions, WorkflowContext, WorkflowContextView, WorkflowResult};
+use workflow_runtime::__private::backend::{Plan, Trouble};
 
 use crate::activity::Services;
-use crate::driver;
-
-/// The signal that drains a run. Cancelling is Temporal's own request.
-pub(crate) const DRAIN: &str = "drain";
+use crate::driver::{self, DRAIN, Workflow};
 
 type LocalBoxFuture<T> = Pin<Box<dyn Future<Output = T>>>;
 type Output = Box<dyn WorkflowOutputValue>;
@@ -37,24 +33,39 @@ thread_local! {
     static REGISTERING: Cell<String> = const { Cell::new(String::new()) };
 }
 
+/// The workflows and those nested in them, once each.
+pub(crate) fn with_nested(
+    workflows: impl IntoIterator<Item = &'static Plan>,
+) -> Result<Vec<&'static Plan>, Trouble> {
+    let mut left: Vec<_> = workflows.into_iter().collect();
+    let mut found = BTreeMap::<String, &Plan>::new();
+    while let Some(plan) = left.pop() {
+        match found.insert(plan.workflow_type(), plan) {
+            None => left.extend(plan.nested()),
+            Some(known) if known.fingerprint() == plan.fingerprint() => {}
+            Some(known) => {
+                return Err(Trouble::mismatch(format!(
+                    "two graphs are both workflow `{}`; give one another `name` or `version`",
+                    known.workflow_type()
+                )));
+            }
+        }
+    }
+    Ok(found.into_values().collect())
+}
+
 /// Calls `register` with the function that makes a [`Workflow`], under the name of `plan`.
 pub(crate) fn with_workflow<R>(
     plan: &'static Plan,
     register: impl FnOnce(Box<dyn Fn() -> Workflow + Send + Sync>) -> R,
 ) -> R {
     REGISTERING.set(plan.workflow_type());
-    register(Box::new(move || Workflow { plan, drain: WorkflowCancellationToken::new() }))
+    register(Box::new(move || Workflow::new(plan)))
 }
 
 pub(crate) fn register_activity(options: &mut WorkerOptions, name: String, with: &Arc<Services>) {
     REGISTERING.set(name);
     options.register_activity::<Activity>(Arc::clone(with));
-}
-
-/// One run of any workflow.
-pub(crate) struct Workflow {
-    pub(crate) plan: &'static Plan,
-    pub(crate) drain: WorkflowCancellationToken,
 }
 
 impl WorkflowDefinition for Workflow {

@@ -1,6 +1,6 @@
 //! A process's part in running workflows.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,7 +15,9 @@ use workflow_runtime::__private::backend::{Distributed, Plan, Trouble};
 use workflow_runtime::DurableError;
 
 use crate::activity::{HEARTBEAT_INTERVAL, Registered, Service, Services};
-use crate::{Client, explain, sdk};
+use crate::client::Client;
+use crate::explain::explain;
+use crate::sdk::{self, with_nested};
 
 /// How long a run waits for the worker that had it last, which may be dead, before any will do.
 const STICKY_TIMEOUT: Duration = Duration::from_secs(1);
@@ -103,12 +105,12 @@ impl Worker {
     }
 
     fn options(&self, alive: watch::Receiver<()>) -> Result<WorkerOptions, Trouble> {
-        let slots = |count| FixedSizeSlotSupplier::new(count);
+        let fixed = |count| FixedSizeSlotSupplier::new(count);
         let tuner = TunerHolder::builder()
-            .workflow_task_slot_supplier(slots(100))
-            .activity_task_slot_supplier(slots(self.capacity))
-            .local_activity_task_slot_supplier(slots(1))
-            .nexus_task_slot_supplier(slots(1))
+            .workflow_task_slot_supplier(fixed(100))
+            .activity_task_slot_supplier(fixed(self.capacity))
+            .local_activity_task_slot_supplier(fixed(1))
+            .nexus_task_slot_supplier(fixed(1))
             .build();
         let mut options = WorkerOptions::new(&self.client.queue)
             .deployment_options(WorkerDeploymentOptions::from_build_id(build_id()))
@@ -142,27 +144,6 @@ impl Worker {
         }
         Ok(options)
     }
-}
-
-/// The workflows and those nested in them, once each.
-pub(crate) fn with_nested(
-    workflows: impl IntoIterator<Item = &'static Plan>,
-) -> Result<Vec<&'static Plan>, Trouble> {
-    let mut left: Vec<_> = workflows.into_iter().collect();
-    let mut found = BTreeMap::<String, &Plan>::new();
-    while let Some(plan) = left.pop() {
-        match found.insert(plan.workflow_type(), plan) {
-            None => left.extend(plan.nested()),
-            Some(known) if known.fingerprint() == plan.fingerprint() => {}
-            Some(known) => {
-                return Err(Trouble::mismatch(format!(
-                    "two graphs are both workflow `{}`; give one another `name` or `version`",
-                    known.workflow_type()
-                )));
-            }
-        }
-    }
-    Ok(found.into_values().collect())
 }
 
 /// Has a runtime of its own, as it winds down after the caller's may have gone.

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Inputs, Trouble};
+use super::ports::Inputs;
+use super::trouble::Trouble;
 use crate::durable::{CodecResult, canonical, decode, encode};
 
 /// Names the type that owns a `Self`. Unlike `ToOwned`, it needs no `Clone`.

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use fnv::FnvHasher;
 
-use super::{ChildEnd, Job};
+use super::request::{ChildEnd, Job};
 use crate::plan::{Gathers, Inlet, Plan, Policy};
 
 impl Plan {

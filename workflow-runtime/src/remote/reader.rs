@@ -1,6 +1,8 @@
 //! Gives types to what has reached a node's ports.
 
-use super::{Distributed, Encoded, EncodedFailure, InputCodec, Own, Ports, Trouble};
+use super::input_codec::{InputCodec, Own};
+use super::ports::{Encoded, EncodedFailure, Ports};
+use super::trouble::Trouble;
 use crate::durable::{CodecResult, ErrorCodec, OutputCodec, StoredItem};
 use crate::model::Failure;
 use crate::plan::Plan;
@@ -13,8 +15,8 @@ pub struct Reader<'a, E> {
 }
 
 impl<'a, E> Reader<'a, E> {
-    pub(super) fn new<W: Distributed<Error = E>>(ports: &'a Ports) -> Self {
-        Self { plan: W::plan(), ports, errors: W::errors() }
+    pub(super) fn new(plan: &'static Plan, ports: &'a Ports, errors: ErrorCodec<E>) -> Self {
+        Self { plan, ports, errors }
     }
 
     /// The value of `node`.
@@ -40,9 +42,9 @@ impl<'a, E> Reader<'a, E> {
     pub fn sent<T: Own + ?Sized>(
         &self,
         name: &str,
-        wire: &InputCodec<T>,
+        codec: &InputCodec<T>,
     ) -> Result<Option<T::Owned>, Trouble> {
-        let value = self.ports.values.get(name).map(|value| (wire.decode)(value.text()?));
+        let value = self.ports.values.get(name).map(|value| (codec.decode)(value.text()?));
         value.transpose().map_err(|why| undecodable(&format!("`{name}`"), &why))
     }
 
@@ -50,15 +52,15 @@ impl<'a, E> Reader<'a, E> {
     pub fn item<T: Own + ?Sized>(
         &self,
         port: &str,
-        wire: &InputCodec<T>,
+        codec: &InputCodec<T>,
     ) -> Result<Option<T::Owned>, Trouble> {
-        let item = self.ports.item.as_deref().map(wire.decode).transpose();
+        let item = self.ports.item.as_deref().map(codec.decode).transpose();
         item.map_err(|why| undecodable(&format!("an item for `{port}`"), &why))
     }
 
     /// The failure that a `Result` port gets.
     pub fn failure(&self, port: &str) -> Result<Option<Failure<E>>, Trouble> {
-        self.ports.failures.get(port).map(|fault| self.revive(fault)).transpose()
+        self.ports.failures.get(port).map(|failure| self.revive(failure)).transpose()
     }
 
     pub(super) fn revive(

@@ -1,11 +1,12 @@
-//! What workers reply. Histories store these, so they are frozen.
+//! What workers reply. Histories store these messages, so their serde names are frozen.
 
 use std::num::NonZero;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Inputs, Ports, Trouble};
+use super::ports::{Inputs, Ports};
+use super::trouble::Trouble;
 use crate::task::{Advice, Backoff};
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,40 +1,42 @@
-//! Gives types to the outcome of a run.
+//! Gives types to the report of a run.
 
-use super::reader::index_of;
-use super::{Distributed, Outcome, Reader, Trouble, Verdict};
+use super::distributed::Distributed;
+use super::encoded_report::{EncodedReport, Verdict};
+use super::reader::{Reader, index_of};
+use super::trouble::Trouble;
 use crate::executor::Details;
 use crate::model::{NodeEnd, Status, Stop};
 use crate::plan::Plan;
 use crate::report::Report;
 
 /// Whatever does not decode becomes the report's trouble.
-pub fn report<W: Distributed>(outcome: &Outcome) -> Report<W::Value, W::Error> {
-    typed::<W>(outcome).unwrap_or_else(|trouble| {
+pub fn report<W: Distributed>(encoded: &EncodedReport) -> Report<W::Value, W::Error> {
+    typed::<W>(encoded).unwrap_or_else(|trouble| {
         let (plan, result) = (W::plan(), Err(Stop::Durable(trouble.into())));
-        Report { plan, result, failures: Vec::new(), details: Some(details(plan, outcome)) }
+        Report { plan, result, failures: Vec::new(), details: Some(details(plan, encoded)) }
     })
 }
 
 pub(super) fn typed<W: Distributed>(
-    outcome: &Outcome,
+    encoded: &EncodedReport,
 ) -> Result<Report<W::Value, W::Error>, Trouble> {
     let plan = W::plan();
-    let reader = Reader::new::<W>(&outcome.output);
-    let result = match (&outcome.trouble, &outcome.verdict) {
+    let reader = Reader::new(plan, &encoded.output, W::errors());
+    let result = match (&encoded.trouble, &encoded.verdict) {
         (Some(trouble), _) => Err(Stop::Durable(trouble.clone().into())),
         (None, Verdict::Succeeded) => Ok(W::value(&reader)?),
         (None, Verdict::Failed(node)) => Err(Stop::Failed(index_of(plan, node)?)),
         (None, Verdict::TimedOut(limit)) => Err(Stop::TimedOut(*limit)),
         (None, Verdict::Cancelled) => Err(Stop::Cancelled),
     };
-    let failures = outcome.failures.iter().map(|fault| reader.revive(fault));
+    let failures = encoded.failures.iter().map(|failure| reader.revive(failure));
     let failures = failures.collect::<Result<_, _>>()?;
-    Ok(Report { plan, result, failures, details: Some(details(plan, outcome)) })
+    Ok(Report { plan, result, failures, details: Some(details(plan, encoded)) })
 }
 
-fn details(plan: &Plan, outcome: &Outcome) -> Box<Details> {
+fn details(plan: &Plan, encoded: &EncodedReport) -> Box<Details> {
     let ends = plan.nodes.iter().enumerate().map(|(index, node)| {
-        let (status, origin) = match outcome.setbacks.as_ref().map(|known| known.get(node.name)) {
+        let (status, origin) = match encoded.setbacks.as_ref().map(|known| known.get(node.name)) {
             None => (Status::Cancelled, index),
             Some(None) => (Status::Succeeded, index),
             Some(Some(setback)) => {

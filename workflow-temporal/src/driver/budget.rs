@@ -8,31 +8,31 @@ use std::rc::Rc;
 
 use workflow_runtime::__private::backend::Trouble;
 
-/// A step is an activity or a timer, with the workflow task that follows: at most six events.
-pub(crate) const MAX_STEPS: usize = 8_000;
+/// An activity or a timer, with the workflow task that follows it, takes at most six events.
+pub(crate) const MAX_COMMANDS: usize = 8_000;
 const MAX_BYTES: usize = 40_000_000;
-/// What the events of one step take, apart from their messages.
-const BYTES_PER_STEP: usize = 1_200;
+/// What the events of one command take, apart from their messages.
+const BYTES_PER_COMMAND: usize = 1_200;
 
 /// Kept back from other nodes, so that `finally` nodes run after a refusal.
-const FINALLY_STEPS: usize = 200;
+const FINALLY_COMMANDS: usize = 200;
 const FINALLY_BYTES: usize = 6_000_000;
 
 #[derive(Default)]
 pub(super) struct Budget {
-    steps: Cell<usize>,
+    commands: Cell<usize>,
     bytes: Cell<usize>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Cost {
-    pub(super) steps: usize,
+    pub(super) commands: usize,
     pub(super) bytes: usize,
 }
 
 impl Cost {
     fn all_bytes(self) -> usize {
-        self.bytes + self.steps * BYTES_PER_STEP
+        self.bytes + self.commands * BYTES_PER_COMMAND
     }
 }
 
@@ -44,12 +44,12 @@ impl Budget {
         finally: bool,
         subject: impl FnOnce() -> String,
     ) -> Result<(), Trouble> {
-        let (spare_steps, spare_bytes) =
-            if finally { (FINALLY_STEPS, FINALLY_BYTES) } else { (0, 0) };
-        let steps = self.steps.get() + cost.steps;
+        let (spare_commands, spare_bytes) =
+            if finally { (FINALLY_COMMANDS, FINALLY_BYTES) } else { (0, 0) };
+        let commands = self.commands.get() + cost.commands;
         let bytes = self.bytes.get() + cost.all_bytes();
-        let excess = if steps > MAX_STEPS + spare_steps {
-            format!("{steps} activities and timers, and the limit is {MAX_STEPS}")
+        let excess = if commands > MAX_COMMANDS + spare_commands {
+            format!("{commands} activities and timers, and the limit is {MAX_COMMANDS}")
         } else if bytes > MAX_BYTES + spare_bytes {
             format!("{bytes} bytes, and the limit is {MAX_BYTES} (40 MB)")
         } else {
@@ -70,15 +70,15 @@ impl Budget {
         finally: bool,
         subject: impl FnOnce() -> String,
     ) -> Result<Vec<Reservation>, Trouble> {
-        let steps = costs.iter().map(|cost| cost.steps).sum();
+        let commands = costs.iter().map(|cost| cost.commands).sum();
         let bytes = costs.iter().map(|cost| cost.bytes).sum();
-        self.spend(Cost { steps, bytes }, finally, subject)?;
+        self.spend(Cost { commands, bytes }, finally, subject)?;
         Ok(costs.into_iter().map(|cost| Reservation { budget: Rc::clone(self), cost }).collect())
     }
 
     /// Counts what cannot be refused, such as a reply. The next call bears any excess.
     pub(super) fn record(&self, cost: Cost) {
-        self.steps.set(self.steps.get() + cost.steps);
+        self.commands.set(self.commands.get() + cost.commands);
         self.bytes.set(self.bytes.get() + cost.all_bytes());
     }
 }
@@ -91,8 +91,8 @@ pub(super) struct Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        let Budget { steps, bytes } = &*self.budget;
-        steps.set(steps.get() - self.cost.steps);
+        let Budget { commands, bytes } = &*self.budget;
+        commands.set(commands.get() - self.cost.commands);
         bytes.set(bytes.get() - self.cost.all_bytes());
     }
 }

@@ -10,12 +10,12 @@ use temporalio_sdk::{
     TimerOptions, WaitConditionOptions, WorkflowCancellationToken, WorkflowContext,
 };
 
-use crate::sdk::Workflow;
+use super::workflow::Workflow;
 
 pub(super) const MAX_PENDING: usize = 1_000;
 const MAX_BYTES_PER_TASK: usize = 3_500_000;
 /// What a command takes, apart from its message.
-const BYTES_PER_COMMAND: usize = 1_500;
+const ENVELOPE_BYTES: usize = 1_500;
 
 pub(super) struct Gate {
     context: WorkflowContext<Workflow>,
@@ -38,7 +38,7 @@ impl Gate {
     /// Waits until a call of `bytes` may be sent, and counts it as pending until [`Self::leave`].
     /// Returns `false`, having counted nothing, once `abort` is cancelled.
     pub(super) async fn enter(&self, bytes: usize, abort: &WorkflowCancellationToken) -> bool {
-        let bytes = bytes + BYTES_PER_COMMAND;
+        let bytes = bytes + ENVELOPE_BYTES;
         while !abort.is_cancelled() {
             if self.task.replace(self.context.history_length()) != self.task.get() {
                 self.sent.set(0);

@@ -1,25 +1,22 @@
-//! The nodes of a run, with their values and errors kept as text.
+//! The runtime's `Nodes`, with their values and errors kept as text.
 
 use std::collections::BTreeMap;
-use std::pin::Pin;
 use std::rc::Rc;
 use std::task::Poll;
 
 use workflow_runtime::__private::backend::{
-    Encoded, EncodedFailure, Job, Outcome, Plan, Ports, Request, Start,
-};
-use workflow_runtime::__private::backend::{
-    Ending, Exit, Inlet, Nodes, Starting, Task, Turn, TurnEnd,
+    Encoded, EncodedFailure, EncodedReport, Ending, Exit, Inlet, Job, Nodes, Plan, Ports, Request,
+    Start, Starting, Turn, TurnEnd,
 };
 
-use super::link::Link;
-use super::work::{self, Assignment};
-
-pub(super) type BoxedTask = Pin<Box<dyn Task<Value = Encoded, Error = String>>>;
+use super::adapters::BoxedTask;
+use super::assignment::Assignment;
+use super::context::RunContext;
+use super::tasks;
 
 pub(super) struct RemoteNodes {
     pub(super) plan: &'static Plan,
-    pub(super) link: Rc<Link>,
+    pub(super) run: Rc<RunContext>,
     pub(super) start: Start,
     tasks: Vec<Option<BoxedTask>>,
     values: Vec<Option<Encoded>>,
@@ -30,11 +27,11 @@ pub(super) struct RemoteNodes {
 }
 
 impl RemoteNodes {
-    pub(super) fn new(plan: &'static Plan, link: Rc<Link>, start: Start) -> Self {
+    pub(super) fn new(plan: &'static Plan, run: Rc<RunContext>, start: Start) -> Self {
         let nodes = plan.nodes;
         let tasks = nodes.iter().map(|_| None).collect();
         let (values, errors, moved) = (vec![None; nodes.len()], Vec::new(), Vec::new());
-        Self { plan, link, start, tasks, values, errors, moved }
+        Self { plan, run, start, tasks, values, errors, moved }
     }
 
     /// The request that reads the workflow's `timeout`, if it has one.
@@ -65,7 +62,7 @@ impl RemoteNodes {
         values.collect()
     }
 
-    fn fault(&self, origin: usize) -> EncodedFailure {
+    fn failure_of(&self, origin: usize) -> EncodedFailure {
         let own = self.errors.iter().find(|(node, _)| *node == origin);
         let (_, error) = own.expect("the executor names only nodes that failed");
         EncodedFailure { node: self.plan.nodes[origin].name.to_owned(), error: error.clone() }
@@ -78,25 +75,25 @@ impl RemoteNodes {
         for feed in inlet.feeds().filter(|feed| feed.accepts().failure()) {
             let origin = feed.source_node().and_then(|source| turn.failure_from(source));
             let Some((origin, port)) = origin.zip(feed.port) else { continue };
-            ports.failures.insert(port.name.to_owned(), self.fault(origin));
+            ports.failures.insert(port.name.to_owned(), self.failure_of(origin));
             if port.owns_failure {
                 self.moved.push(origin);
             }
         }
         let request = self.request(plan.nodes[node].name, Job::Attempt, ports);
-        work::node(Assignment { link: Rc::clone(&self.link), plan, node, request })
+        tasks::node(Assignment { run: Rc::clone(&self.run), plan, node, request })
     }
 
-    pub(super) fn into_outcome(self, ending: &Ending) -> Outcome {
+    pub(super) fn into_report(self, ending: &Ending) -> EncodedReport {
         let plan = self.plan;
-        let mut outcome = Outcome::of(plan, ending);
-        outcome.trouble = self.link.trouble.take();
-        if ending.stop.is_none() && outcome.trouble.is_none() {
-            outcome.output.values = self.values_of(plan.output);
+        let mut report = EncodedReport::of(plan, ending);
+        report.trouble = self.run.trouble.take();
+        if ending.stop.is_none() && report.trouble.is_none() {
+            report.output.values = self.values_of(plan.output);
         }
         let kept = self.errors.iter().filter(|(node, _)| !self.moved.contains(node));
-        outcome.failures = kept.map(|(node, _)| self.fault(*node)).collect();
-        outcome
+        report.failures = kept.map(|(node, _)| self.failure_of(*node)).collect();
+        report
     }
 }
 

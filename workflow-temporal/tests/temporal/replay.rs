@@ -14,7 +14,7 @@ use temporalio_common::protos::temporal::api::failure::v1::Failure;
 use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
-use workflow_runtime::__private::backend::{Outcome, Reply, Request, Start};
+use workflow_runtime::__private::backend::{EncodedReport, Reply, Request, Start};
 use workflow_runtime::{DurableErrorKind, workflow};
 use workflow_temporal::{Distributed, replay};
 
@@ -70,7 +70,7 @@ recorded! {
     draining_passes_inward: NestedDrain,
 }
 
-/// Replay reads neither requests, which workers do, nor most outcomes, which clients do. Even the
+/// Replay reads neither requests, which workers do, nor most reports, which clients do. Even the
 /// length of a message matters, since the run's budget counts it.
 #[test]
 fn messages_of_earlier_releases_are_written_the_same_today() {
@@ -92,9 +92,11 @@ fn messages_of_earlier_releases_are_written_the_same_today() {
             ActivityTaskScheduledEventAttributes(call) => check::<Request>(call.input),
             ActivityTaskCompletedEventAttributes(call) => check::<Reply>(call.result),
             ActivityTaskFailedEventAttributes(call) => check::<Reply>(details(call.failure)),
-            WorkflowExecutionCompletedEventAttributes(run) => check::<Outcome>(run.result),
-            WorkflowExecutionFailedEventAttributes(run) => check::<Outcome>(details(run.failure)),
-            WorkflowExecutionCanceledEventAttributes(run) => check::<Outcome>(run.details),
+            WorkflowExecutionCompletedEventAttributes(run) => check::<EncodedReport>(run.result),
+            WorkflowExecutionFailedEventAttributes(run) => {
+                check::<EncodedReport>(details(run.failure))
+            }
+            WorkflowExecutionCanceledEventAttributes(run) => check::<EncodedReport>(run.details),
             _ => {}
         }
     }

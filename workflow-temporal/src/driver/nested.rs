@@ -1,7 +1,7 @@
 //! One attempt of `= workflow Inner`, as a child workflow.
 //!
-//! A worker turns the node's ports into the child's inputs, and the child's outcome into the
-//! node's value or error, since both take user code.
+//! A worker turns the node's ports into the child's inputs, and the child's report into the
+//! node's value or error, since both take the user's code.
 
 use std::future::pending;
 use std::pin::pin;
@@ -14,21 +14,23 @@ use temporalio_sdk::{
     ChildWorkflowOptions, ParentClosePolicy, SignalWorkflowOptions, WorkflowCancellationToken,
 };
 use workflow_runtime::__private::backend::{
-    ChildEnd, Hop, Job, Outcome, Plan, Ports, Reply, Request, Start, Trouble,
+    ChildEnd, EncodedReport, Hop, Job, Plan, Ports, Reply, Request, Start, Starting, Trouble,
+    may_start,
 };
-use workflow_runtime::__private::backend::{Starting, may_start};
 
+use super::assignment::Assignment;
 use super::budget::Cost;
-use super::link::{Caller, Interrupted};
-use super::work::{Assignment, Stops, unexpected};
-use crate::outcome;
+use super::caller::Caller;
+use super::context::{Interrupted, unexpected};
+use super::runner::Stops;
+use super::workflow::DRAIN;
+use crate::failure;
 use crate::payload::{self, Message};
-use crate::sdk::DRAIN;
 
-/// A child's start and its end each bring a workflow task.
-const CHILD_STEPS: usize = 2;
+/// A child's start and its end each bring a workflow task, so a child counts as two commands.
+const CHILD_COMMANDS: usize = 2;
 /// The child, and the activities before and after it.
-pub(super) const NESTED_STEPS: usize = CHILD_STEPS + 2;
+pub(super) const NESTED_COMMANDS: usize = CHILD_COMMANDS + 2;
 
 impl Caller {
     pub(super) async fn nest(
@@ -49,15 +51,20 @@ impl Caller {
         let mut route = request.route.clone();
         let ports = ports_if(makes_contexts(assignment, inner), request);
         route.path.push(Hop { node: request.node.clone(), item: request.item, ports });
-        let start =
-            Start { route, shape: inner.fingerprint(), inputs, max_concurrency: None, halt: None };
+        let start = Start {
+            route,
+            fingerprint: inner.fingerprint(),
+            inputs,
+            max_concurrency: None,
+            stop: None,
+        };
 
-        let id = format!("{}#{}", self.link.context.workflow_id(), request.segment());
+        let id = format!("{}#{}", self.run.sdk.workflow_id(), request.segment());
         let stops_of_child = Stops { abort: stops.abort.child_token(), ..stops.clone() };
         let child = self.child(inner, id, &start, &stops_of_child);
         let (ended, has_expired) = self.within(timeout, &stops_of_child.abort, child).await;
         let job = match (ended, timeout) {
-            (Ok(outcome), _) => Job::Leave(ChildEnd::Ended(Box::new(outcome))),
+            (Ok(report), _) => Job::Leave(ChildEnd::Ended(Box::new(report))),
             (Err(Interrupted::Aborted), Some(limit))
                 if has_expired && !stops.abort.is_cancelled() =>
             {
@@ -65,16 +72,19 @@ impl Caller {
             }
             (Err(interrupted), _) => return Err(interrupted),
         };
-        // A child that ended by itself keeps its outcome, whatever has stopped this run since.
+        // A child that ended by itself keeps its report, whatever has stopped this run since.
         let leave = Request {
             job,
-            ports: ports_if(assignment.plan().attributes.retry_reads_ports, request),
+            ports: ports_if(assignment.node_plan().attributes.retry_reads_ports, request),
             ..enter
         };
         self.ask(&leave, &WorkflowCancellationToken::new()).await
     }
 
-    /// Aborts `child` after `timeout`, and waits for it either way. Says whether it came to that.
+    /// Aborts `child` after `timeout`, and waits for it either way. Says whether the time ran out.
+    ///
+    /// The runtime's `Timeout` cannot stand here: it polls its timer first, and histories have the
+    /// child's commands first.
     async fn within<T>(
         &self,
         timeout: Option<Duration>,
@@ -86,7 +96,7 @@ impl Caller {
         tokio::select! {
             biased;
             ended = &mut child => (ended, false),
-            () = self.link.timer(limit, abort.clone()) => {
+            () = self.run.timer(limit, abort.clone()) => {
                 abort.cancel();
                 (child.await, true)
             }
@@ -99,13 +109,13 @@ impl Caller {
         id: String,
         start: &Start,
         stops: &Stops,
-    ) -> Result<Outcome, Interrupted> {
+    ) -> Result<EncodedReport, Interrupted> {
         let subject = &self.subject;
         payload::check_id(&id, || format!("the id of the run nested in {subject}"))?;
         let message = Message::new(start, || format!("the input of {subject}"))?;
-        self.admit(Cost { steps: CHILD_STEPS, bytes: message.len() }, &stops.abort).await?;
+        self.admit(Cost { commands: CHILD_COMMANDS, bytes: message.len() }, &stops.abort).await?;
         let ended = self.start_and_await(inner, id, message, stops).await;
-        self.link.gate.leave();
+        self.run.gate.leave();
         ended
     }
 
@@ -115,8 +125,8 @@ impl Caller {
         id: String,
         start: Message,
         stops: &Stops,
-    ) -> Result<Outcome, Interrupted> {
-        let context = &self.link.context;
+    ) -> Result<EncodedReport, Interrupted> {
+        let context = &self.run.sdk;
         let trouble = |why| Trouble::backend(format!("the run nested in {} {why}", self.subject));
         // Not `stops.abort` itself: the server loses a cancellation that overtakes the child's start.
         let cancel = WorkflowCancellationToken::new();
@@ -136,7 +146,7 @@ impl Caller {
         };
         let pass_on_a_drain = async {
             stops.drain.cancelled().await;
-            self.link.budget.record(Cost { steps: 1, bytes: 0 });
+            self.run.budget.record(Cost { commands: 1, bytes: 0 });
             let options =
                 SignalWorkflowOptions::builder().cancellation_token(Default::default()).build();
             let signal = UntypedSignal::<UntypedWorkflow>::new(DRAIN);
@@ -152,14 +162,14 @@ impl Caller {
             never = pass_on_a_drain => never,
         };
         match ended {
-            Ok(outcome) => Ok(self.link.read(&outcome.payloads)?),
+            Ok(report) => Ok(self.run.read(&report.payloads)?),
             Err(error) if error.as_cancelled().is_some() => {
                 let is_ours = stops.abort.is_cancelled() || stops.drain.is_cancelled();
                 let foreign = || trouble("was stopped from outside".to_owned()).into();
                 Err(if is_ours { Interrupted::Aborted } else { foreign() })
             }
-            Err(error) => match error.cause().and_then(outcome::carried_by) {
-                Some(outcome) => Ok(self.link.read(outcome)?),
+            Err(error) => match error.cause().and_then(failure::carried_by) {
+                Some(report) => Ok(self.run.read(report)?),
                 None => {
                     let why = error.cause().map_or_else(|| error.to_string(), ToString::to_string);
                     Err(trouble(format!("was cut short: {why}")).into())
@@ -173,7 +183,7 @@ impl Caller {
 /// ports then go with every request of the nested run.
 fn makes_contexts(node: &Assignment, inner: &Plan) -> bool {
     let is_on_workers = |port: usize| {
-        let mut edges = node.plan().edges.iter().filter(|edge| edge.port == Some(port as u16));
+        let mut edges = node.node_plan().edges.iter().filter(|edge| edge.port == Some(port as u16));
         edges.any(|edge| node.plan.recorded_source(edge.source).is_none())
     };
     inner.inputs.iter().enumerate().any(|(port, input)| input.is_context && !is_on_workers(port))

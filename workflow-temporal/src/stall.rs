@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 use workflow_runtime::__private::backend::Trouble;
 
 use crate::driver::ANOTHER_GRAPH;
-use crate::explain;
+use crate::explain::explain;
 use crate::history::{Handle, last_refusal};
 
 /// The SDK answers this query for any workflow, but only on a worker that can replay the run.

@@ -11,9 +11,13 @@ use temporalio_sdk::{
 use workflow_runtime::__private::backend::{Reply, Request, Trouble};
 
 use super::budget::Cost;
-use super::link::{Caller, FOR_EVER, Interrupted};
-use crate::activity::{HEARTBEAT_TIMEOUT, NOT_SERVED, WORKER_LEFT};
+use super::caller::Caller;
+use super::context::{FOR_EVER, Interrupted};
+use crate::failure::{NOT_SERVED, WORKER_LEFT};
 use crate::payload::Message;
+
+/// A worker that has been silent for so long counts as dead.
+const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(5);
 
 const MAX_DEATHS: u32 = 5;
 
@@ -24,19 +28,19 @@ impl Caller {
         request: &Request,
         abort: &WorkflowCancellationToken,
     ) -> Result<Reply, Interrupted> {
-        let link = &self.link;
+        let run = &self.run;
         let message = Message::new(request, || format!("the input of {}", self.subject))?;
         let mut pause = Duration::from_millis(100);
         loop {
-            self.admit(Cost { steps: 1, bytes: message.len() }, abort).await?;
+            self.admit(Cost { commands: 1, bytes: message.len() }, abort).await?;
             let activity = UntypedActivity::new(request.job.activity_type(&request.node));
             let (input, options) = (message.clone().into_raw(), self.options(abort));
-            let ended = link.context.execute_activity(activity, input, options).await;
-            link.gate.leave();
+            let ended = run.sdk.execute_activity(activity, input, options).await;
+            run.gate.leave();
 
             match ended.as_ref().map_or_else(Fate::of, |raw| Fate::Replied(&raw.payloads)) {
                 Fate::Replied(reply) => {
-                    return match link.read(reply)? {
+                    return match run.read(reply)? {
                         // The worker had yet to hear of the stop, which would have dropped the node.
                         _ if abort.is_cancelled() => Err(Interrupted::Aborted),
                         Reply::Trouble(trouble) => Err(trouble.into()),
@@ -47,7 +51,7 @@ impl Caller {
                 Fate::WorkerLeft => {}
                 Fate::WorkerDied => self.count_death()?,
                 Fate::NotServed => {
-                    link.timer(pause, abort.clone()).await;
+                    run.timer(pause, abort.clone()).await;
                     pause = (pause * 2).min(Duration::from_secs(30));
                 }
                 Fate::Other(why) => {

@@ -1,63 +1,19 @@
-//! How a run starts and how it ends. Histories store these, so they are frozen.
+//! How a run ends. Histories store these messages, so their serde names are frozen.
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
-use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EncodedFailure, Inputs, Ports, Route, Trouble};
+use super::ports::{EncodedFailure, Ports};
+use super::trouble::Trouble;
 use crate::executor::Ending;
 use crate::model::{Status, Stop};
-use crate::options::Options;
 use crate::plan::Plan;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Start {
-    pub route: Route,
-    /// Of this workflow, where the route has that of the outermost.
-    pub shape: String,
-    pub inputs: Inputs,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub max_concurrency: Option<NonZero<usize>>,
-    /// A stop that was due before the run began.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub halt: Option<StopRequest>,
-}
-
-impl Start {
-    /// The start of a run that is not nested.
-    pub fn new(plan: &Plan, inputs: Inputs, options: &mut Options<'_>) -> Self {
-        let (workflow, shape) = (plan.workflow_type(), plan.fingerprint());
-        let route = Route::new(workflow, shape.clone());
-        let max_concurrency = options.controls().max_concurrency.and_then(NonZero::new);
-        let due = || match StopRequest::poll(options, Waker::noop()) {
-            Poll::Ready(halt) => Some(halt),
-            Poll::Pending => None,
-        };
-        Self { route, shape, inputs, max_concurrency, halt: std::iter::from_fn(due).max() }
-    }
-}
-
-/// A stop from outside the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum StopRequest {
-    Drain,
-    Cancel,
-}
-
-impl StopRequest {
-    /// Takes the next that `drain_on` or `cancel_on` asks for.
-    pub fn poll(options: &mut Options<'_>, waker: &Waker) -> Poll<Self> {
-        let Some((_, level)) = options.controls().next_stop(waker) else { return Poll::Pending };
-        Poll::Ready(if level.aborts() { Self::Cancel } else { Self::Drain })
-    }
-}
 
 /// A report without its types.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct EncodedReport {
     pub verdict: Verdict,
     /// It outranks the verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,7 +62,7 @@ impl Setback {
     }
 }
 
-impl Outcome {
+impl EncodedReport {
     /// What the executor knows, without values or errors.
     pub fn of(plan: &Plan, ending: &Ending) -> Self {
         let verdict = match ending.stop {

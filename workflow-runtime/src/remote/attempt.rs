@@ -1,0 +1,52 @@
+//! A worker's answer for one attempt of a node or an item.
+
+use std::future::poll_fn;
+use std::pin::pin;
+
+use super::call::{Answer, Call};
+use super::reader::Reader;
+use super::reply::{Reply, RetryHint};
+use crate::durable::ValueCodec;
+use crate::executor::Turn;
+use crate::model::StopLevel;
+use crate::task::{Backoff, Exit, Task};
+
+impl Call<'_> {
+    /// Runs one attempt of `node` to its end, or until it has wound down after an abort.
+    pub async fn attempt<T: Task>(
+        self,
+        node: usize,
+        task: T,
+        retry: Backoff,
+        reader: &Reader<'_, T::Error>,
+        codec: ValueCodec<T::Value>,
+    ) -> Answer {
+        let mut task = pin!(task);
+        let exit = poll_fn(|cx| {
+            let mut turn = Turn::new(reader.plan, node, cx.waker());
+            if (self.host.is_aborted)(cx.waker()) {
+                turn.level = StopLevel::Abort;
+            }
+            task.as_mut().poll(&mut turn)
+        });
+        self.reply(exit.await, retry, reader, codec)
+    }
+
+    /// Encodes how an attempt ended.
+    pub fn reply<T, E>(
+        self,
+        exit: Exit<T, E>,
+        retry: Backoff,
+        reader: &Reader<'_, E>,
+        codec: ValueCodec<T>,
+    ) -> Answer {
+        Ok(match exit {
+            Exit::Done(value) => Reply::Value(self.encoded("the value", (codec.encode)(&value))?),
+            Exit::Failed(error, advice) => Reply::Failed {
+                error: self.encoded("the error", reader.errors.encode(&error))?,
+                retry: RetryHint::new(retry, advice),
+            },
+            Exit::Skipped | Exit::Cancelled => Reply::Cancelled,
+        })
+    }
+}

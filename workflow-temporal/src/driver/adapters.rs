@@ -1,0 +1,76 @@
+//! What joins the runtime's adapters to work whose values are text.
+
+use std::pin::Pin;
+use std::task::{Poll, ready};
+
+use workflow_runtime::__private::backend::{Encoded, Exit, Runner, Task, Turn, When};
+
+use super::runner::Remote;
+
+pub(super) type BoxedTask = Pin<Box<dyn Task<Value = Encoded, Error = String>>>;
+
+/// Waits for a worker to prepare the node, and hands the worker's answer to a `When`.
+pub(super) struct Prepared {
+    preparing: Remote<Option<BoxedTask>>,
+    task: Option<BoxedTask>,
+}
+
+impl Prepared {
+    /// `preparing` gives no task if the node is skipped.
+    pub(super) fn new(preparing: Remote<Option<BoxedTask>>) -> Self {
+        Self { preparing, task: None }
+    }
+}
+
+impl Task for Prepared {
+    type Value = Encoded;
+    type Error = String;
+
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
+        let this = &mut *self;
+        let task = match &mut this.task {
+            Some(task) => task,
+            vacant => {
+                // Locally the test takes no time, so the node keeps its place in the order of starts.
+                turn.claim_free_slot();
+                let Some(answer) =
+                    ready!(Pin::new(&mut this.preparing).poll(&mut turn.context(), turn.level()))
+                else {
+                    return Poll::Ready(Exit::Cancelled);
+                };
+                vacant.insert(Box::pin(When::new(|| answer.map(Boxed))))
+            }
+        };
+        task.as_mut().poll(turn)
+    }
+}
+
+struct Boxed(BoxedTask);
+
+impl Task for Boxed {
+    type Value = Encoded;
+    type Error = String;
+
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
+        self.0.as_mut().poll(turn)
+    }
+}
+
+/// Makes one value of the values of an `each`'s items.
+pub(super) struct Gather<T, V>(pub(super) T, pub(super) fn(V) -> Encoded);
+
+impl<T: Task<Value = Vec<V>, Error = String> + Unpin, V> Task for Gather<T, V> {
+    type Value = Encoded;
+    type Error = String;
+
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
+        Poll::Ready(match ready!(Pin::new(&mut self.0).poll(turn)) {
+            Exit::Done(items) => {
+                Exit::Done(Encoded::Items(items.into_iter().map(self.1).collect()))
+            }
+            Exit::Failed(error, advice) => Exit::Failed(error, advice),
+            Exit::Skipped => Exit::Skipped,
+            Exit::Cancelled => Exit::Cancelled,
+        })
+    }
+}

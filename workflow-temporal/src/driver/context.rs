@@ -1,0 +1,82 @@
+//! What the nodes of a run share: its way to Temporal, within Temporal's limits.
+
+use std::cell::RefCell;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use temporalio_common::protos::temporal::api::common::v1::Payload;
+use temporalio_sdk::{TimerOptions, WorkflowCancellationToken, WorkflowContext};
+use workflow_runtime::__private::backend::{Reply, Trouble};
+
+use super::budget::{Budget, Cost};
+use super::gate::Gate;
+use super::workflow::Workflow;
+use crate::payload;
+
+/// Stands for no limit, where Temporal wants one.
+pub(super) const FOR_EVER: Duration = Duration::from_secs(50 * 365 * 24 * 60 * 60);
+
+pub(super) struct RunContext {
+    pub(super) sdk: WorkflowContext<Workflow>,
+    pub(super) budget: Rc<Budget>,
+    pub(super) gate: Gate,
+    /// The first trouble. It stops the run, and no policy or port sees it.
+    pub(super) trouble: RefCell<Option<Trouble>>,
+}
+
+/// Why a call has no answer.
+pub(super) enum Interrupted {
+    Aborted,
+    Trouble(Trouble),
+}
+
+impl From<Trouble> for Interrupted {
+    fn from(trouble: Trouble) -> Self {
+        Self::Trouble(trouble)
+    }
+}
+
+/// Why a call did not give the kind of reply that its job has.
+pub(super) fn unexpected(reply: Result<Reply, Interrupted>) -> Interrupted {
+    reply.err().unwrap_or_else(|| Trouble::format("a worker gave the wrong kind of reply").into())
+}
+
+impl RunContext {
+    pub(super) fn new(sdk: WorkflowContext<Workflow>) -> Rc<Self> {
+        let gate = Gate::new(sdk.clone());
+        Rc::new(Self { sdk, budget: Rc::default(), gate, trouble: RefCell::new(None) })
+    }
+
+    /// Keeps the trouble behind `interrupted`, unless the run has met trouble before.
+    pub(super) fn record_trouble(&self, interrupted: Interrupted) {
+        if let Interrupted::Trouble(trouble) = interrupted {
+            self.trouble.borrow_mut().get_or_insert(trouble);
+        }
+    }
+
+    /// Decodes what a call gave, and counts its size.
+    pub(super) fn read<T: serde::de::DeserializeOwned>(
+        &self,
+        payloads: &[Payload],
+    ) -> Result<T, Trouble> {
+        self.budget.record(Cost { commands: 0, bytes: payload::size(payloads) });
+        payload::decode(payloads)
+    }
+
+    /// A timer that starts at its first poll, and ends early if `abort` is cancelled.
+    pub(super) fn timer(
+        &self,
+        duration: Duration,
+        abort: WorkflowCancellationToken,
+    ) -> Pin<Box<dyn Future<Output = ()>>> {
+        self.budget.record(Cost { commands: 1, bytes: 0 });
+        // The server refuses a timer of no length.
+        let duration = duration.clamp(Duration::from_millis(1), FOR_EVER);
+        let options = TimerOptions::builder(duration).cancellation_token(abort).build();
+        let sdk = self.sdk.clone();
+        Box::pin(async move {
+            sdk.timer(options).await;
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Starts a run, or joins the one that has its id.
+
+use temporalio_client::errors::WorkflowStartError;
+use temporalio_client::{UntypedWorkflow, WorkflowIdReusePolicy, WorkflowStartOptions};
+use temporalio_common::data_converters::{SerializationContextData, WorkflowSerializationContext};
+use temporalio_common::protos::temporal::api::history::v1::WorkflowExecutionStartedEventAttributes;
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
+use tokio_stream::StreamExt;
+use workflow_runtime::__private::backend::{Distributed, Plan, Start, Trouble};
+use workflow_runtime::{DurableError, Options};
+
+use crate::client::Client;
+use crate::explain::explain;
+use crate::history::Handle;
+use crate::payload::{self, Message};
+use crate::run::Run;
+
+impl Client {
+    /// Starts the run `id` of `W`, or joins it if the server knows the id, running or ended.
+    ///
+    /// `inputs` is a tuple of the inputs that are not contexts, in order and owned: `T` for `&T`,
+    /// `String` for `&str`, `Vec<T>` for `&[T]` and `PathBuf` for `&Path`.
+    ///
+    /// A run keeps the `max_concurrency` that it started with. The futures of `cancel_on` and
+    /// `drain_on` are watched here and during [`Run::report`]. Observers are not called.
+    ///
+    /// # Errors
+    ///
+    /// `Mismatch` if the id belongs to another workflow, version, graph or inputs; `Codec` or
+    /// `TooLarge` for the inputs, and `TooLarge` for the id; `Format` if the id belongs to a run in
+    /// a later release's format; `Backend` if the server does not answer or refuses.
+    pub async fn start<'a, W: Distributed>(
+        &self,
+        id: &str,
+        mut options: Options<'a>,
+        inputs: W::Inputs,
+    ) -> Result<Run<'a, W>, DurableError> {
+        let plan = W::plan();
+        payload::check_id(id, || "the run's id".to_owned())?;
+        let start = Start::new(plan, W::encode_inputs(&inputs)?, &mut options);
+        drop(inputs);
+        let message = Message::new(&start, || {
+            let largest = start.inputs.iter().max_by_key(|(_, text)| text.len());
+            let name = largest.map_or("", |(name, _)| name);
+            format!("the start of `{}`, with its input `{name}`,", plan.workflow_type())
+        })?;
+
+        let workflow = UntypedWorkflow::new(plan.workflow_type());
+        let settings = WorkflowStartOptions::new(&self.queue, id)
+            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
+            .build();
+        let owed = match self.sdk.start_workflow(workflow, message.into_raw(), settings).await {
+            Ok(_) => None,
+            Err(WorkflowStartError::AlreadyStarted { .. }) => {
+                check_is_same(&self.handle(id), plan, &start, W::same_input).await?;
+                start.stop
+            }
+            Err(error) => {
+                Err(Trouble::backend(format!("cannot start run {id:?}: {}", explain(&error))))?
+            }
+        };
+        Ok(Run::new(self.clone(), id, options, owed))
+    }
+}
+
+/// Whether the known `run` is the one that the caller means.
+///
+/// `same_input` compares two encodings of the named input as values.
+async fn check_is_same(
+    run: &Handle,
+    plan: &Plan,
+    wanted: &Start,
+    same_input: fn(&str, &str, &str) -> bool,
+) -> Result<(), Trouble> {
+    let id = &run.info().workflow_id;
+    let unreadable = |why| Trouble::backend(format!("cannot read run {id:?}: {why}"));
+    let mismatch = |why| Err(Trouble::mismatch(format!("run {id:?} {why}")));
+
+    let started = first_event(run).await.map_err(unreadable)?;
+    let (known, name) = (started.workflow_type.unwrap_or_default().name, plan.workflow_type());
+    if known != name {
+        return mismatch(format!(
+            "belongs to another workflow or version: `{known}`, not `{name}`"
+        ));
+    }
+    let context = SerializationContextData::Workflow(WorkflowSerializationContext::new());
+    let codec = run.client().options().data_converter.codec();
+    let input = codec.decode(&context, started.input.unwrap_or_default().payloads).await;
+    let known: Start = payload::decode(&input.map_err(|error| unreadable(explain(&error)))?)?;
+    if known.fingerprint != wanted.fingerprint {
+        return mismatch(format!("started with another graph of `{name}`"));
+    }
+    let differs = |(input, text): &(&String, &String)| {
+        known
+            .inputs
+            .get(*input)
+            .is_none_or(|known| known != *text && !same_input(input, known, text))
+    };
+    match wanted.inputs.iter().find(differs) {
+        Some((input, _)) => mismatch(format!("started with another value of the input `{input}`")),
+        None => Ok(()),
+    }
+}
+
+async fn first_event(run: &Handle) -> Result<WorkflowExecutionStartedEventAttributes, String> {
+    let first = run.fetch_history(Default::default()).next().await.transpose();
+    match first.map_err(|error| explain(&error))?.and_then(|event| event.attributes) {
+        Some(Attributes::WorkflowExecutionStartedEventAttributes(started)) => Ok(started),
+        _ => Err("its history has no beginning".to_owned()),
+    }
+}
