@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod api;
+mod attributes;
 mod example;
 mod faults;
 mod limits;
