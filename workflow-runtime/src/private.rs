@@ -84,8 +84,8 @@ pub mod backend {
     pub use crate::model::{Stop, StopLevel, TurnEnd, panicked};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
     pub use crate::remote::{
-        Answering, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport, Hop, Host,
-        Job, Ports, Reply, Request, Split, Start, StopRequest, Trouble, Verdict, report,
+        Answering, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport, Format,
+        Hop, Host, Job, Ports, Reply, Request, Split, Start, StopRequest, Trouble, Verdict, report,
     };
     pub use crate::rules::{Entry, Starting, may_start};
     pub use crate::task::{Advice, Backoff, Each, Exit, Judged, KeepGoing, Retry, Task, When};

@@ -6,6 +6,7 @@ use std::pin::pin;
 use super::call::{Answer, Call};
 use super::reader::Reader;
 use super::reply::{Reply, RetryHint};
+use super::trouble::abridged;
 use crate::durable::ValueCodec;
 use crate::executor::Turn;
 use crate::model::StopLevel;
@@ -45,6 +46,7 @@ impl Call<'_> {
             Exit::Failed(error, advice) => Reply::Failed {
                 error: self.encoded("the error", reader.errors.encode(&error))?,
                 retry: RetryHint::new(retry, advice),
+                message: reader.errors.vtable.describe(&error).map(abridged),
             },
             Exit::Skipped | Exit::Cancelled => Reply::Cancelled,
         })

@@ -29,6 +29,6 @@ pub use reader::Reader;
 pub use reply::{Reply, Split};
 pub use report::report;
 pub use request::{ChildEnd, Job, Request};
-pub use route::Hop;
+pub use route::{Format, Hop};
 pub use start::{Start, StopRequest};
 pub use trouble::Trouble;

@@ -26,6 +26,9 @@ pub enum Reply {
         error: String,
         /// `None` if the error is not worth another attempt, or the node has no `retry`.
         retry: Option<RetryHint>,
+        /// The error in words, for observers, which lack the error types of nested workflows.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        message: Option<String>,
     },
     Cancelled,
     Trouble(Trouble),

@@ -1,17 +1,14 @@
 //! Which run a message belongs to. Histories store these, so their serde names are frozen.
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
 
 use super::ports::Ports;
 
 /// How a worker finds the code and the contexts of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[allow(clippy::manual_non_exhaustive, reason = "`format` is there for serde")]
 pub struct Route {
-    /// Absent in format 1. A later release names its own, so that this one leaves its runs alone.
-    #[serde(default, skip_serializing, deserialize_with = "refuse_format")]
-    #[expect(dead_code, reason = "only its absence matters")]
-    format: (),
+    #[serde(default, skip_serializing_if = "Format::is_first")]
+    format: Format,
     /// The type of the outermost workflow, which is the one that is registered.
     pub workflow: String,
     #[serde(rename = "shape")]
@@ -27,13 +24,54 @@ pub struct Route {
 impl Route {
     /// The route of a run that is not nested, and has yet to learn its `run`.
     pub(super) fn new(workflow: String, fingerprint: String) -> Self {
-        Self { format: (), workflow, fingerprint, run: String::new(), path: Vec::new() }
+        Self {
+            format: Format::CURRENT,
+            workflow,
+            fingerprint,
+            run: String::new(),
+            path: Vec::new(),
+        }
+    }
+
+    /// The format that the run started with.
+    pub fn format(&self) -> Format {
+        self.format
     }
 }
 
-fn refuse_format<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
-    let format = u32::deserialize(deserializer)?;
-    Err(de::Error::custom(format_args!("it comes from a later release, with format {format}")))
+/// The rules by which a run's messages and commands are made. A run, and those nested in it, keep
+/// the format that it started with. Workers leave alone a run in a format that they do not know.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "u32", try_from = "u32")]
+pub enum Format {
+    /// That of the first release, whose messages name no format.
+    #[default]
+    One = 1,
+    Two = 2,
+}
+
+impl Format {
+    /// That of new runs.
+    pub const CURRENT: Self = Self::Two;
+
+    fn is_first(&self) -> bool {
+        *self == Self::One
+    }
+}
+
+impl From<Format> for u32 {
+    fn from(format: Format) -> Self {
+        format as Self
+    }
+}
+
+impl TryFrom<u32> for Format {
+    type Error = String;
+
+    fn try_from(number: u32) -> Result<Self, String> {
+        let known = [Self::One, Self::Two].into_iter().find(|&format| u32::from(format) == number);
+        known.ok_or_else(|| format!("it comes from a later release, with format {number}"))
+    }
 }
 
 /// A node or item in which a run is nested.

@@ -57,8 +57,8 @@ impl Trouble {
     }
 }
 
-/// A panic or a decoder may quote a value of any size, and trouble must fit in any message.
-fn abridged(mut text: String) -> String {
+/// A panic, an error or a decoder may quote a value of any size, and the text must fit in any message.
+pub(super) fn abridged(mut text: String) -> String {
     if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
         text.replace_range(end.., "…");
     }

@@ -87,10 +87,10 @@ fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String
                 };
                 match reply {
                     Ok(Reply::Value(value)) => Ok(Exit::Done(Encoded::Value(value))),
-                    Ok(Reply::Failed { error, retry: None }) => {
+                    Ok(Reply::Failed { error, retry: None, .. }) => {
                         Ok(Exit::Failed(error, Advice::GiveUp))
                     }
-                    Ok(Reply::Failed { error, retry: Some(hint) }) => {
+                    Ok(Reply::Failed { error, retry: Some(hint), .. }) => {
                         let (settings, advice) = hint.into_parts();
                         backoff.set(settings);
                         Ok(Exit::Failed(error, advice))

@@ -234,14 +234,14 @@ async fn a_run_from_a_later_release_is_left_to_its_workers() {
         unreachable!()
     };
     let input = String::from_utf8(started.input.unwrap().payloads.remove(0).data).unwrap();
-    let input = input.replace(r#""route":{"#, r#""route":{"format":2,"#);
+    let input = input.replace(r#""format":2"#, r#""format":3"#);
     let (id, queue) = (unique("run"), started.task_queue.unwrap().name);
     let start = ["workflow", "start", "-w", &id, "-t", &queue, "--type", "tally@2", "-i", &input];
     SERVER.cli(&start).unwrap();
 
     let error = client.start::<Second>(&id, Options::new(), counts()).await.unwrap_err();
     assert_eq!(error.kind(), DurableErrorKind::Format);
-    assert_names(&error.to_string(), &["later release", "format 2"]);
+    assert_names(&error.to_string(), &["later release", "format 3"]);
     let first_answer = async {
         loop {
             match history(&id).await.unwrap().events.get(3) {
