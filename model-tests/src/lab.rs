@@ -1,77 +1,145 @@
 //! The context of every program: it plays a script and records what the nodes see.
 
-use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::future::poll_fn;
+use std::mem;
 use std::panic::resume_unwind;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Poll;
 
+use futures::executor::block_on;
 use tokio::time::{Duration, Instant, sleep};
 
-use crate::graph::{Millis, NodeId, Source};
-use crate::script::{End, Pace, Script};
-use crate::trace::{Event, Fault, Seen};
+use crate::graph::{Millis, TICK};
+use crate::path::Path;
+use crate::script::{End, Pace, Script, Take};
+use crate::trace::{Event, Fault, Seen, Trace};
 use crate::values::{Error, Value};
 
-pub struct Lab {
-    pub script: Script,
-    pub origin: Instant,
-    pub events: RefCell<Vec<(Millis, Event)>>,
-    attempts: Vec<Cell<usize>>,
+/// The lab of one call. Its clones share their notes.
+#[derive(Clone)]
+pub struct Lab(Arc<Shared>);
+
+struct Shared {
+    script: Arc<Script>,
+    origin: Instant,
+    /// The time that the earlier calls took.
+    offset: Millis,
+    notes: Mutex<Notes>,
 }
 
-/// Records how an attempt left: by its end, or by being dropped.
-struct Exit<'a>(&'a Lab, Event);
+#[derive(Default)]
+struct Notes {
+    events: Vec<(Millis, Event)>,
+    /// How often each body has begun.
+    takes: BTreeMap<Path, usize>,
+}
 
-impl Drop for Exit<'_> {
+/// A body that has begun. It records how the body left: by its end, or by being dropped.
+struct Body<'a> {
+    lab: &'a Lab,
+    path: Path,
+    number: usize,
+    take: Take,
+    exit: fn(Path) -> Event,
+}
+
+impl Body<'_> {
+    fn end<V, E>(mut self) -> Result<Value<V>, Error<E>> {
+        self.exit = Event::Ended;
+        match self.take.end {
+            End::Value => Ok(Value::new(self.path, self.lab.script().width)),
+            End::Error { .. } => {
+                Err(Error::new(Fault::Error { path: self.path, take: self.number }))
+            }
+            End::Panic => panic_in(self.path),
+        }
+    }
+}
+
+impl Drop for Body<'_> {
     fn drop(&mut self) {
-        self.0.record(self.1.clone());
+        self.lab.record((self.exit)(self.path));
     }
 }
 
 impl Lab {
-    pub fn new(script: &Script) -> Self {
-        Self {
-            script: script.clone(),
-            origin: Instant::now(),
-            events: RefCell::default(),
-            attempts: vec![Cell::new(0); script.nodes.len()],
+    /// A lab that goes on in the script from where the `earlier` calls left it.
+    pub fn new(script: &Arc<Script>, earlier: &[Trace]) -> Self {
+        let mut notes = Notes::default();
+        for (_, event) in earlier.iter().flat_map(|trace| &trace.events) {
+            if let Event::Began(path, _) = event {
+                *notes.takes.entry(*path).or_default() += 1;
+            }
         }
+        Self(Arc::new(Shared {
+            script: Arc::clone(script),
+            origin: Instant::now(),
+            offset: earlier.last().map_or(0, |trace| trace.finished_at),
+            notes: Mutex::new(notes),
+        }))
+    }
+
+    pub fn script(&self) -> &Script {
+        &self.0.script
     }
 
     pub fn now(&self) -> Millis {
-        self.origin.elapsed().as_millis() as Millis
+        self.0.offset + self.0.origin.elapsed().as_millis() as Millis
+    }
+
+    /// The events since this was last called.
+    pub fn take_events(&self) -> Vec<(Millis, Event)> {
+        mem::take(&mut self.notes().events)
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.0.notes.lock().expect("taking notes does not panic")
     }
 
     fn record(&self, event: Event) {
-        self.events.borrow_mut().push((self.now(), event));
+        self.notes().events.push((self.now(), event));
     }
 
-    pub fn test(&self, node: NodeId, ports: &[Seen]) -> bool {
-        self.record(Event::Tested(node, ports.to_vec()));
-        self.script.nodes[node].condition.unwrap_or_else(|| panic_in(node))
+    pub fn input<V>(&self) -> Value<V> {
+        Value::new(Path::ROOT, self.script().width)
     }
 
-    pub async fn work<V>(&self, node: NodeId, ports: &[Seen]) -> Value<V> {
-        let result = self.try_work::<V, ()>(node, ports).await;
-        result.unwrap_or_else(|_| unreachable!("only fallible nodes are told to fail"))
+    pub fn test(&self, path: Path, ports: Vec<Seen>) -> bool {
+        self.record(Event::Tested(path, ports));
+        self.script().conditions[&path].unwrap_or_else(|| panic_in(path))
     }
 
-    pub async fn try_work<V, E>(&self, node: NodeId, ports: &[Seen]) -> Result<Value<V>, Error<E>> {
-        let attempt = self.attempts[node].replace(self.attempts[node].get() + 1);
-        let plan = self.script.nodes[node].attempts[attempt];
-        self.record(Event::Began(node, ports.to_vec()));
-        let mut exit = Exit(self, Event::Dropped(node));
-        match plan.pace {
+    fn begin(&self, path: Path, ports: Vec<Seen>) -> Body<'_> {
+        self.record(Event::Began(path, ports));
+        let number =
+            *self.notes().takes.entry(path).and_modify(|takes| *takes += 1).or_insert(1) - 1;
+        let take = self.script().take(path, number);
+        Body { lab: self, path, number, take, exit: Event::Dropped }
+    }
+
+    pub async fn work<V, E>(&self, path: Path, ports: Vec<Seen>) -> Result<Value<V>, Error<E>> {
+        let body = self.begin(path, ports);
+        match body.take.pace {
             Pace::Ready => {}
-            Pace::Yields(times) => yield_times(times).await,
+            Pace::Yields(times) => yield_times(times.into()).await,
             Pace::Sleeps(time) => sleep(Duration::from_millis(time)).await,
         }
-        exit.1 = Event::Ended(node);
-        match plan.end {
-            End::Value => Ok(Value::new(Source::Node(node))),
-            End::Error { .. } => Err(Error::new(Fault::Error { node, attempt })),
-            End::Panic => panic_in(node),
-        }
+        body.end()
+    }
+
+    /// A paused clock stands still while a `blocking` body runs, so this one cannot sleep. It lets
+    /// the runtime take some turns instead, in which the run can go on or be stopped.
+    pub fn block<V, E>(&self, path: Path, ports: Vec<Seen>) -> Result<Value<V>, Error<E>> {
+        let body = self.begin(path, ports);
+        let turns = match body.take.pace {
+            Pace::Ready => return body.end(),
+            Pace::Yields(times) => times.into(),
+            Pace::Sleeps(time) => 10 * time / TICK,
+        };
+        // This fails only if a failed test is shutting the runtime down.
+        let _ = block_on(tokio::spawn(yield_times(turns)));
+        body.end()
     }
 
     pub fn is_transient(&self, fault: Fault) -> bool {
@@ -83,9 +151,8 @@ impl Lab {
     }
 
     fn advice(&self, fault: Fault) -> (bool, Option<Millis>) {
-        if let Fault::Error { node, attempt } = fault
-            && let End::Error { transient, retry_after } =
-                self.script.nodes[node].attempts[attempt].end
+        if let Fault::Error { path, take } = fault
+            && let End::Error { transient, retry_after } = self.script().take(path, take).end
         {
             return (transient, retry_after);
         }
@@ -93,12 +160,17 @@ impl Lab {
     }
 }
 
-/// Unwinds without the panic hook, which would flood the output.
-fn panic_in(node: NodeId) -> ! {
-    resume_unwind(Box::new(format!("n{node}")))
+/// The value of a body whose node cannot fail.
+pub fn infallible<V>(result: Result<Value<V>, Error<()>>) -> Value<V> {
+    result.unwrap_or_else(|_| unreachable!("only fallible nodes are told to fail"))
 }
 
-async fn yield_times(mut times: u8) {
+/// Unwinds without the panic hook, which would flood the output.
+fn panic_in(path: Path) -> ! {
+    resume_unwind(Box::new(path.to_string()))
+}
+
+async fn yield_times(mut times: u64) {
     poll_fn(|context| {
         let Some(fewer) = times.checked_sub(1) else { return Poll::Ready(()) };
         times = fewer;

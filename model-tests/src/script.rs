@@ -1,14 +1,24 @@
 //! One case: how a graph is called, and what each of its nodes will do.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 
-use crate::graph::{Graph, Millis, Node};
+use crate::graph::{Graph, Millis, Node, TICK};
+use crate::path::Path;
 
 #[derive(Clone, Debug)]
 pub struct Script {
-    pub nodes: Vec<Part>,
+    /// The answer of each `when`, which panics if there is none.
+    pub conditions: BTreeMap<Path, Option<bool>>,
+    /// What each body does, the first time that it begins and the following times.
+    pub takes: BTreeMap<Path, Vec<Take>>,
+    /// How many items every `each` has.
+    pub width: usize,
     /// `None` calls `run`.
     pub options: Option<Settings>,
+    /// Whether the calls are recorded, and each goes on where the last one stood.
+    pub is_durable: bool,
     /// Whether each poll comes with a new waker, and the earlier ones stop working.
     pub changes_waker: bool,
 }
@@ -16,21 +26,15 @@ pub struct Script {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     pub limit: Option<usize>,
+    /// From the start of each call, like `drain_at`.
     pub cancel_at: Option<Millis>,
     pub drain_at: Option<Millis>,
     /// Whether an observer and a clock are attached, which must change nothing.
     pub watched: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Part {
-    /// The answer of its `when`, which panics if there is none.
-    pub condition: Option<bool>,
-    pub attempts: Vec<Attempt>,
-}
-
 #[derive(Clone, Copy, Debug)]
-pub struct Attempt {
+pub struct Take {
     pub pace: Pace,
     pub end: End,
 }
@@ -50,6 +54,7 @@ pub enum End {
 }
 
 /// The odds of a case. They vary, so that some runs are calm and others all trouble.
+#[derive(Clone, Copy)]
 struct Odds {
     error: f64,
     panic: f64,
@@ -57,36 +62,105 @@ struct Odds {
     ready: f64,
     /// Against sleeping.
     yields: f64,
+    /// Whether bodies sleep for odd times, so that few end in the same instant.
+    staggers: bool,
+    /// Whether an `each` is as likely to meet trouble as a node is, however many items it has.
+    spares_items: bool,
 }
 
 impl Script {
-    pub fn random(graph: &Graph, seed: u64) -> Self {
+    pub fn random(graph: &Graph, is_durable: bool, seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let one_node = 1.0 / graph.nodes.len() as f64;
+        // These are the runs in which a tie can leave the interpreter without an answer.
+        let staggers = (is_durable || graph.has_threads()) && rng.u8(..4) > 0;
         let mut pick = |odds: &[f64]| odds[rng.usize(..odds.len())];
         let odds = Odds {
             error: pick(&[0.0, one_node, one_node, 0.3, 0.7]),
             panic: pick(&[0.0, 0.0, 0.0, one_node]),
-            ready: pick(&[0.0, 0.3, 0.7, 1.0]),
-            yields: pick(&[0.0, 0.3, 1.0]),
+            ready: pick(if staggers { &[0.0, 0.1] } else { &[0.0, 0.3, 0.7, 1.0] }),
+            yields: pick(if staggers { &[0.0] } else { &[0.0, 0.3, 1.0] }),
+            staggers,
+            spares_items: rng.bool(),
         };
-        Self {
-            nodes: graph.nodes.iter().map(|node| odds.part(node, rng)).collect(),
+        let mut script = Self {
+            conditions: BTreeMap::new(),
+            takes: BTreeMap::new(),
+            width: width(graph, rng),
             options: match rng.u8(..4) {
-                0 => None,
-                1 => Some(Settings::default()),
-                _ => Some(Settings::random(graph, rng)),
+                0 if !is_durable => None,
+                0 | 1 => Some(Settings::default()),
+                _ => Some(Settings::random(graph, is_durable, rng)),
             },
+            is_durable,
             changes_waker: rng.bool(),
+        };
+        script.cast(graph, Path::ROOT, 1, odds, rng);
+        script
+    }
+
+    /// Writes the parts of the run at `scope`, which retries may begin so many `times`.
+    fn cast(&mut self, graph: &Graph, scope: Path, times: usize, odds: Odds, rng: &mut Rng) {
+        for (id, node) in graph.nodes.iter().enumerate() {
+            if node.when {
+                // A durable run would never get past a condition that always panics.
+                let panics = !self.is_durable && !node.catch_panic && rng.f64() < odds.panic / 2.0;
+                self.conditions.insert(scope.node(id), (!panics).then(|| rng.u8(..3) > 0));
+            }
+            let times = times * (1 + node.retry.map_or(0, |retry| retry.times));
+            let paths = self.bodies(node, scope.node(id));
+            let share = if odds.spares_items { 1.0 / paths.len() as f64 } else { 1.0 };
+            let odds = Odds { error: odds.error * share, panic: odds.panic * share, ..odds };
+            for path in paths {
+                if let Some(inner) = &node.nested {
+                    self.cast(inner, path, times, odds, rng);
+                } else {
+                    let interrupted = usize::from(self.is_durable);
+                    let takes = (0..times + interrupted).map(|_| odds.take(node, rng));
+                    self.takes.insert(path, takes.collect());
+                }
+            }
         }
+    }
+
+    /// The paths of the items of the node at `path`, or else its own.
+    pub fn bodies(&self, node: &Node, path: Path) -> Vec<Path> {
+        match node.each {
+            Some(_) => (0..self.width).map(|item| path.item(item)).collect(),
+            None => vec![path],
+        }
+    }
+
+    /// A body that has used up its part succeeds, so that a run that is resumed comes to an end.
+    pub fn take(&self, path: Path, number: usize) -> Take {
+        let calm = Take { pace: Pace::Sleeps(TICK + number as Millis), end: End::Value };
+        self.takes[&path].get(number).copied().unwrap_or(calm)
+    }
+}
+
+fn width(graph: &Graph, rng: &mut Rng) -> usize {
+    let multiplies = graph.has(|node| {
+        let has_each = |inner: &Graph| inner.has(|node| node.each.is_some());
+        node.each.is_some() && node.nested.as_ref().is_some_and(has_each)
+    });
+    let has_room_for_many =
+        graph.has(|node| node.each.is_some_and(|each| each.limit.is_none_or(|limit| limit > 16)));
+    match rng.u8(..12) {
+        0 => 0,
+        1..5 if has_room_for_many && !multiplies => rng.usize(18..=36),
+        _ => rng.usize(1..=4),
     }
 }
 
 impl Settings {
-    fn random(graph: &Graph, rng: &mut Rng) -> Self {
+    fn random(graph: &Graph, is_durable: bool, rng: &mut Rng) -> Self {
+        // A durable call may be dropped before it has opened its run, and heard a signal.
+        let times = u64::from(is_durable) * TICK..10 * TICK;
         // No rule says which comes first of a signal and a timeout in the same instant.
-        let mut signal =
-            || Some(rng.u64(..30)).filter(|&time| time < 10 && Some(time) != graph.timeout);
+        let mut signal = || {
+            Some(rng.u64(..30) * TICK)
+                .filter(|time| times.contains(time) && Some(*time) != graph.timeout)
+        };
         Self {
             cancel_at: signal(),
             drain_at: signal(),
@@ -97,32 +171,25 @@ impl Settings {
 }
 
 impl Odds {
-    fn part(&self, node: &Node, rng: &mut Rng) -> Part {
-        let attempts = 1 + node.retry.map_or(0, |retry| retry.times);
-        let panics = !node.catch_panic && rng.f64() < self.panic / 2.0;
-        Part {
-            condition: (!panics).then(|| rng.u8(..3) > 0),
-            attempts: (0..attempts).map(|_| self.attempt(node, rng)).collect(),
-        }
-    }
-
-    fn attempt(&self, node: &Node, rng: &mut Rng) -> Attempt {
+    fn take(&self, node: &Node, rng: &mut Rng) -> Take {
         let pace = if rng.f64() < self.ready {
             Pace::Ready
         } else if rng.f64() < self.yields {
             Pace::Yields(rng.u8(1..=3))
+        } else if self.staggers {
+            Pace::Sleeps(rng.u64(1..=5 * TICK))
         } else {
-            Pace::Sleeps(rng.u64(1..=5))
+            Pace::Sleeps(rng.u64(1..=5) * TICK)
         };
         let error = if node.retry.is_some() { self.error.sqrt() } else { self.error };
         let end = if rng.f64() < self.panic {
             End::Panic
         } else if node.fallible && rng.f64() < error {
-            let retry_after = (rng.u8(..3) == 0).then(|| rng.u64(..10));
+            let retry_after = (rng.u8(..3) == 0).then(|| rng.u64(..10) * TICK);
             End::Error { transient: rng.u8(..4) > 0, retry_after }
         } else {
             End::Value
         };
-        Attempt { pace, end }
+        Take { pace, end }
     }
 }

@@ -1,52 +1,92 @@
 //! What can be seen of a run from outside, in terms that the programs and the interpreter share.
 
-use workflow_runtime::Status;
+use serde::{Deserialize, Serialize};
+use workflow_runtime::{Report, Status};
 
-use crate::graph::{Millis, NodeId, Source};
+use crate::graph::{Millis, NodeId};
+use crate::path::Path;
+use crate::values::{Visible, blame};
 
+/// One call of a program. The times of a resumed call go on from those of the call before it.
+#[derive(Debug)]
 pub struct Trace {
     pub events: Vec<(Millis, Event)>,
     pub finished_at: Millis,
-    pub ending: Ending,
+    /// `None` if the call was dropped.
+    pub ending: Option<Ending>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    Tested(NodeId, Vec<Seen>),
-    Began(NodeId, Vec<Seen>),
-    Ended(NodeId),
-    Dropped(NodeId),
+    Tested(Path, Vec<Seen>),
+    Began(Path, Vec<Seen>),
+    Ended(Path),
+    Dropped(Path),
 }
 
-#[derive(Debug, PartialEq)]
+impl Event {
+    pub fn path(&self) -> Path {
+        let (Self::Tested(path, _)
+        | Self::Began(path, _)
+        | Self::Ended(path)
+        | Self::Dropped(path)) = self;
+        *path
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     Output(Seen),
-    Report { result: Seen, statuses: Vec<Status>, failures: Vec<Fault> },
-    Panic(NodeId),
+    Report { result: Seen, statuses: Vec<Status>, failures: Vec<Blame> },
+    Panic(Path),
+}
+
+impl Ending {
+    pub fn of<T: Visible, E: Visible>(report: Report<T, E>) -> Self {
+        Self::Report {
+            statuses: (0..).map_while(|node| report.status(&format!("n{node}"))).collect(),
+            failures: report.failures().iter().map(blame).collect(),
+            result: report.into_result().seen(),
+        }
+    }
+
+    /// Forgets in which order the failures happened.
+    pub fn sorted(mut self) -> Self {
+        if let Self::Report { failures, .. } = &mut self {
+            failures.sort_by_key(|blame| blame.node);
+        }
+        self
+    }
 }
 
 /// What a port or an output held.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Seen {
-    Value(Source),
+    /// The value that was made there. The input is made at the root.
+    Value(Path),
+    Items(Vec<Seen>),
+    Unit,
     Nothing,
     Error(Fault),
+    Failure(Blame),
 }
 
+/// A fault, and the node that failed with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Blame {
+    pub node: NodeId,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fault {
-    Error { node: NodeId, attempt: usize },
+    /// `take` counts the times that the body at `path` had begun before.
+    Error {
+        path: Path,
+        take: usize,
+    },
     TimedOut(NodeId),
-    CaughtPanic(NodeId),
+    CaughtPanic(Path),
     RunTimedOut,
     Cancelled,
-}
-
-impl Fault {
-    pub fn node(self) -> Option<NodeId> {
-        match self {
-            Self::Error { node, .. } | Self::TimedOut(node) | Self::CaughtPanic(node) => Some(node),
-            Self::RunTimedOut | Self::Cancelled => None,
-        }
-    }
 }

@@ -1,19 +1,33 @@
 //! The values and errors that the programs pass around, each counted while it lives.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
 use workflow_runtime::{Failure, Panicked, RunError, TimedOut};
 
-use crate::graph::{NodeId, Source};
-use crate::trace::{Fault, Seen};
+use crate::path::{Path, node_named};
+use crate::trace::{Blame, Fault, Seen};
 
 thread_local! {
+    /// A test shares its own with the threads of its runtime.
+    pub static TALLY: RefCell<Arc<Mutex<Tally>>> = RefCell::default();
+}
+
+#[derive(Default)]
+pub struct Tally {
     /// Values and errors made, less those dropped.
-    pub static ALIVE: Cell<isize> = const { Cell::new(0) };
-    pub static CLONES: RefCell<BTreeMap<Source, usize>> = const { RefCell::new(BTreeMap::new()) };
+    pub alive: isize,
+    /// By the place where the value was made.
+    pub clones: BTreeMap<Path, usize>,
+}
+
+pub fn with_tally<T>(access: impl FnOnce(&mut Tally) -> T) -> T {
+    TALLY.with_borrow(|tally| access(&mut tally.lock().expect("counting does not panic")))
 }
 
 pub enum Unique {}
@@ -21,45 +35,62 @@ pub enum Cloneable {}
 
 struct Counted<Kind>(PhantomData<Kind>);
 
-impl<Kind> Counted<Kind> {
-    fn new() -> Self {
-        ALIVE.set(ALIVE.get() + 1);
+impl<Kind> Default for Counted<Kind> {
+    fn default() -> Self {
+        with_tally(|tally| tally.alive += 1);
         Self(PhantomData)
     }
 }
 
 impl<Kind> Drop for Counted<Kind> {
     fn drop(&mut self) {
-        ALIVE.set(ALIVE.get() - 1);
+        with_tally(|tally| tally.alive -= 1);
     }
 }
 
+/// It doubles as the collection `0..width`, so that any value can feed an `each`.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Value<Kind> {
-    source: Source,
+    origin: Path,
+    width: usize,
+    #[serde(skip)]
     _counted: Counted<Kind>,
 }
 
 impl<Kind> Value<Kind> {
-    pub fn new(source: Source) -> Self {
-        Self { source, _counted: Counted::new() }
+    pub fn new(origin: Path, width: usize) -> Self {
+        Self { origin, width, _counted: Counted::default() }
+    }
+}
+
+impl<Kind> IntoIterator for Value<Kind> {
+    type Item = usize;
+    type IntoIter = Range<usize>;
+
+    fn into_iter(self) -> Range<usize> {
+        0..self.width
     }
 }
 
 impl Clone for Value<Cloneable> {
     fn clone(&self) -> Self {
-        CLONES.with_borrow_mut(|clones| *clones.entry(self.source).or_default() += 1);
-        Self::new(self.source)
+        with_tally(|tally| *tally.clones.entry(self.origin).or_default() += 1);
+        Self::new(self.origin, self.width)
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Error<Kind> {
     pub fault: Fault,
+    #[serde(skip)]
     _counted: Counted<Kind>,
 }
 
 impl<Kind> Error<Kind> {
     pub fn new(fault: Fault) -> Self {
-        Self { fault, _counted: Counted::new() }
+        Self { fault, _counted: Counted::default() }
     }
 }
 
@@ -77,28 +108,24 @@ impl<Kind> From<TimedOut> for Error<Kind> {
 
 impl<Kind> From<Panicked> for Error<Kind> {
     fn from(panic: Panicked) -> Self {
-        Self::new(Fault::CaughtPanic(node_named(panic.message()).expect("a scripted panic")))
+        Self::new(Fault::CaughtPanic(Path::parse(panic.message()).expect("a scripted panic")))
     }
 }
 
-pub fn node_named(name: &str) -> Option<NodeId> {
-    name.strip_prefix('n')?.parse().ok()
-}
-
-/// The type of a port or an output.
+/// The type of a port or an output, or of an error in one.
 pub trait Visible {
     fn seen(&self) -> Seen;
 }
 
 impl Visible for () {
     fn seen(&self) -> Seen {
-        Seen::Nothing
+        Seen::Unit
     }
 }
 
 impl<Kind> Visible for Value<Kind> {
     fn seen(&self) -> Seen {
-        Seen::Value(self.source)
+        Seen::Value(self.origin)
     }
 }
 
@@ -108,56 +135,54 @@ impl<T: Visible> Visible for &T {
     }
 }
 
+impl<T: Visible> Visible for Vec<T> {
+    fn seen(&self) -> Seen {
+        Seen::Items(self.iter().map(T::seen).collect())
+    }
+}
+
 impl<T: Visible> Visible for Option<T> {
     fn seen(&self) -> Seen {
         self.as_ref().map_or(Seen::Nothing, T::seen)
     }
 }
 
-impl<T: Visible, E: Faulty> Visible for Result<T, E> {
+impl<T: Visible, E: Visible> Visible for Result<T, E> {
     fn seen(&self) -> Seen {
-        self.as_ref().map_or_else(|error| Seen::Error(error.fault()), T::seen)
+        self.as_ref().map_or_else(E::seen, T::seen)
     }
 }
 
-/// An error, in any of the forms that it arrives in.
-pub trait Faulty {
-    fn fault(&self) -> Fault;
-}
-
-impl Faulty for Infallible {
-    fn fault(&self) -> Fault {
+impl Visible for Infallible {
+    fn seen(&self) -> Seen {
         match *self {}
     }
 }
 
-impl<Kind> Faulty for Error<Kind> {
-    fn fault(&self) -> Fault {
-        self.fault
+impl<Kind> Visible for Error<Kind> {
+    fn seen(&self) -> Seen {
+        Seen::Error(self.fault)
     }
 }
 
-impl<E: Faulty> Faulty for &E {
-    fn fault(&self) -> Fault {
-        E::fault(self)
+impl<E: Visible> Visible for Failure<E> {
+    fn seen(&self) -> Seen {
+        Seen::Failure(blame(self))
     }
 }
 
-impl<E: Faulty> Faulty for Failure<E> {
-    fn fault(&self) -> Fault {
-        let fault = self.error().fault();
-        assert_eq!(node_named(self.node()), fault.node(), "a failure names the wrong node");
-        fault
-    }
-}
-
-impl<E: Faulty> Faulty for RunError<E> {
-    fn fault(&self) -> Fault {
+impl<E: Visible> Visible for RunError<E> {
+    fn seen(&self) -> Seen {
         match self {
-            Self::Failed(failure) => failure.fault(),
-            Self::TimedOut(_) => Fault::RunTimedOut,
-            Self::Cancelled => Fault::Cancelled,
+            Self::Failed(failure) => failure.seen(),
+            Self::TimedOut(_) => Seen::Error(Fault::RunTimedOut),
+            Self::Cancelled => Seen::Error(Fault::Cancelled),
             _ => unreachable!("the model knows no other ending"),
         }
     }
+}
+
+pub(crate) fn blame<E: Visible>(failure: &Failure<E>) -> Blame {
+    let Seen::Error(fault) = failure.error().seen() else { unreachable!("it holds an error") };
+    Blame { node: node_named(failure.node()).expect("a failure names a node"), fault }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::{ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source};
+use super::constructs::Plan;
+use super::{ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source, TICK};
 
 const POLICIES: [Policy; 5] =
     [Policy::Continue, Policy::Skip, Policy::Ignore, Policy::FailFast, Policy::Drain];
@@ -12,31 +13,44 @@ const POLICIES: [Policy; 5] =
 const LAYOUTS: [Layout; 5] =
     [Layout::Chain, Layout::Levels, Layout::Wide, Layout::Tangled, Layout::Tangled];
 
-/// Small graphs meet the most rules for their time in the compiler. The few large ones outgrow
-/// whatever the executor keeps in one word, one group of nodes or one waker.
+/// Two graphs in three are flat, and the third has [constructs](super::constructs).
 pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
-    let mut rng = Rng::with_seed(seed);
-    let draw = |index: usize| {
-        let (size, layout) = match index % 48 {
-            7 => (44, Layout::Levels),
-            15 => (24, Layout::Wide),
-            31 => (66, Layout::Tangled),
-            39 => (140, Layout::Levels),
-            47 => (132, Layout::Wide),
-            _ => (rng.usize(2..=8), pick(&mut rng, &LAYOUTS)),
-        };
-        // An executor may take short cuts where attributes are absent, so some graphs have none.
-        let richness = match layout {
-            _ if size <= 8 => pick(&mut rng, &[0.0, 0.5, 1.0, 1.0, 1.5]),
-            Layout::Levels => 0.0,
-            _ => 0.5,
-        };
-        Builder { rng: rng.fork(), layout, richness, previous: 0..0, level_end: 0 }.graph(size)
+    let (mut flat_rng, mut rng) = (Rng::with_seed(seed), Rng::with_seed(!seed));
+    let draw = |index: usize| match index % 3 {
+        2 => with_constructs(&mut rng, index / 3),
+        _ => flat(&mut flat_rng, index - index / 3),
     };
     (0..count).map(draw).collect()
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+/// Small graphs meet the most rules for their time in the compiler. The few large ones outgrow
+/// whatever the executor keeps in one word, one group of nodes or one waker.
+fn flat(rng: &mut Rng, index: usize) -> Graph {
+    let (size, layout) = match index % 48 {
+        7 => (44, Layout::Levels),
+        15 => (24, Layout::Wide),
+        31 => (66, Layout::Tangled),
+        39 => (140, Layout::Levels),
+        47 => (132, Layout::Wide),
+        _ => (rng.usize(2..=8), pick(rng, &LAYOUTS)),
+    };
+    // An executor may take short cuts where attributes are absent, so some graphs have none.
+    let richness = match layout {
+        _ if size <= 8 => pick(rng, &[0.0, 0.5, 1.0, 1.0, 1.5]),
+        Layout::Levels => 0.0,
+        _ => 0.5,
+    };
+    let graph = Builder::new(rng, layout, richness, Plan::default()).graph(size);
+    Graph { is_durable: size <= 8 && richness >= 1.0 && index.is_multiple_of(2), ..graph }
+}
+
+fn with_constructs(rng: &mut Rng, index: usize) -> Graph {
+    let (size, layout) = (rng.usize(2..=4), pick(rng, &LAYOUTS));
+    let graph = Builder::new(rng, layout, 1.5, Plan::featuring(index)).graph(size);
+    Graph { is_durable: true, ..graph }
+}
+
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
@@ -54,12 +68,23 @@ struct Builder {
     layout: Layout,
     /// Scales the chance of every attribute.
     richness: f64,
+    plan: Plan,
     /// The places of the level before this one.
     previous: Range<usize>,
     level_end: usize,
 }
 
+/// Draws the workflow of a nested node.
+pub(super) fn nested(rng: &mut Rng, plan: Plan) -> Graph {
+    let (size, layout) = (rng.usize(2..=3), pick(rng, &LAYOUTS));
+    Builder::new(rng, layout, 1.5, plan).graph(size)
+}
+
 impl Builder {
+    fn new(rng: &mut Rng, layout: Layout, richness: f64, plan: Plan) -> Self {
+        Self { rng: rng.fork(), layout, richness, plan, previous: 0..0, level_end: 0 }
+    }
+
     fn chance(&mut self, probability: f64) -> bool {
         self.rng.f64() < probability
     }
@@ -74,13 +99,16 @@ impl Builder {
             0..5 => ErrorType::Unique,
             _ => ErrorType::Cloneable,
         };
+        let error_type = self.plan.error_type.unwrap_or(error_type);
         let has_error = error_type != ErrorType::None;
         let mut graph = Graph {
             nodes: vec![Node::default(); size],
             error_type,
             policy: (has_error && self.attribute(0.25)).then(|| pick(&mut self.rng, &POLICIES)),
-            timeout: (has_error && self.attribute(0.2)).then(|| self.rng.u64(3..12)),
+            timeout: (has_error && self.attribute(0.2)).then(|| self.rng.u64(3..12) * TICK),
             output: None,
+            is_nested: self.plan.is_nested(),
+            is_durable: false,
         };
 
         let mut order: Vec<NodeId> = (0..size).collect();
@@ -92,11 +120,14 @@ impl Builder {
         for (place, &id) in order.iter().enumerate() {
             let mut node = self.node(has_error, place >= ordinary);
             self.connect(&mut node, &graph, &order[..place]);
+            self.plan.apply(&mut self.rng, &mut node, &graph, &order[..place]);
             graph.nodes[id] = node;
         }
         if self.chance(0.8) {
             let place = if self.chance(0.7) { ordinary - 1 } else { self.rng.usize(..ordinary) };
-            graph.output = Some(self.output(&graph, order[place]));
+            // The ports that a nested workflow feeds would mistake its `Option` for their own.
+            graph.output = Some(self.output(&graph, order[place]))
+                .filter(|port| !graph.is_nested || port.shape == Shape::Plain);
         }
         if error_type == ErrorType::Unique {
             lend_errors_that_cannot_move(&mut graph);
@@ -115,7 +146,7 @@ impl Builder {
             policy: self.attribute(0.35).then(|| pick(&mut self.rng, policies)),
             catch_panic: self.attribute(0.1),
             retry: (fallible && self.attribute(0.15)).then(|| self.retry()),
-            timeout: self.attribute(0.15).then(|| self.rng.u64(1..5)),
+            timeout: self.attribute(0.15).then(|| self.rng.u64(1..5) * TICK),
             fallible,
             when,
             finally,
@@ -126,9 +157,9 @@ impl Builder {
     fn retry(&mut self) -> Retry {
         Retry {
             times: self.rng.usize(1..=3),
-            backoff: self.rng.u64(0..3),
-            max_backoff: self.rng.u64(2..8),
-            within: self.chance(0.3).then(|| self.rng.u64(2..10)),
+            backoff: self.rng.u64(0..3) * TICK,
+            max_backoff: self.rng.u64(2..8) * TICK,
+            within: self.chance(0.3).then(|| self.rng.u64(2..10) * TICK),
             reads_error: self.rng.bool(),
         }
     }
@@ -197,7 +228,7 @@ impl Builder {
 fn lend_errors_that_cannot_move(graph: &mut Graph) {
     for node in 0..graph.nodes.len() {
         for port in 0..graph.nodes[node].ports.len() {
-            let moves = graph.moves_error(node, port) && graph.nodes[node].retry.is_none();
+            let moves = graph.moves_error(node, port) && !graph.nodes[node].repeats();
             graph.nodes[node].ports[port].borrows_error = !moves;
         }
     }

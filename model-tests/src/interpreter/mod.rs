@@ -1,79 +1,66 @@
 //! The language's rules, stated plainly and apart from the executor.
 //!
+//! A `run` has nodes, a started node is a `job`, a job has a `lane` for each item,
+//! and a lane's attempt is a body or another run. Stops go down that tree, and exits come up.
+//!
 //! The rules leave one thing open: the order in which things that are due in the same instant
 //! happen. There the interpreter follows the run that it is checking, if that run's next event
-//! is among those that the rules allow. Everything else is predicted.
+//! is among those that the rules allow. Everything else is predicted, up to a [`Race`].
 
+mod instant;
+mod job;
+mod known_faults;
+mod lane;
 mod outcomes;
+mod run;
 
-use workflow_runtime::Status;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::graph::{Graph, Millis, NodeId, Policy};
-use crate::script::{End, Pace, Script, Settings};
-use crate::trace::{Ending, Event, Fault, Trace};
-use outcomes::{Message, Outcome, Outcomes};
+use crate::graph::{Graph, Millis};
+use crate::path::Path;
+use crate::script::Script;
+use crate::trace::{Ending, Event, Fault, Seen, Trace};
+use instant::Instant;
+use run::Run;
 
-pub fn predict(graph: &Graph, script: &Script, observed: &[(Millis, Event)]) -> Trace {
-    let settings = script.options.unwrap_or_default();
-    let signals = [
-        settings.cancel_at.map(|time| (time, Stop::Abort, Fault::Cancelled)),
-        settings.drain_at.map(|time| (time, Stop::Drain, Fault::Cancelled)),
-        graph.timeout.map(|time| (time, Stop::Abort, Fault::RunTimedOut)),
-    ];
-    let mut run = Run {
-        graph,
-        script,
-        settings,
-        signals: signals.into_iter().flatten().collect(),
-        now: 0,
-        phases: vec![Phase::Waiting; graph.nodes.len()],
-        turns: (0..graph.nodes.len()).collect(),
-        outcomes: Outcomes::new(graph),
-        stop: Stop::None,
-        first_stop: None,
-        panic: None,
-        events: Vec::new(),
-    };
-    loop {
-        run.hear_signals();
-        run.decide();
-        let allowed = run.allowed_events();
-        let hint = observed.get(run.events.len()).map(|(_, event)| event);
-        if let Some(event) = hint.filter(|hint| allowed.contains(hint)).or(allowed.first()) {
-            run.perform(event.clone());
-        } else if run.phases.iter().all(|&phase| phase == Phase::Settled) {
-            return run.finish();
-        } else {
-            run.now = run.next_instant();
-            run.turns = (0..graph.nodes.len()).collect();
-        }
+const DEPARTS: &str = "the run (left) departs from the rules (right)";
+
+/// Follows the calls of one run.
+pub struct Interpreter<'a> {
+    graph: &'a Graph,
+    run: Run<'a>,
+    world: World<'a>,
+}
+
+/// The rules allow several ways on, and the trace does not show which one the run took.
+#[derive(Debug)]
+pub struct Race;
+
+/// What a run shares with those nested in it.
+struct World<'a> {
+    script: &'a Script,
+    now: Millis,
+    instant: Instant,
+    /// How often each body has begun.
+    takes: BTreeMap<Path, usize>,
+    /// The bodies whose values a durable run keeps.
+    recorded: BTreeSet<Path>,
+    /// The panic that ends this call of a durable run.
+    suspended_by: Option<Path>,
+    /// The only event that can come next.
+    forced: Option<Event>,
+}
+
+impl<'a> World<'a> {
+    fn new(script: &'a Script, now: Millis, instant: Instant) -> Self {
+        let (takes, recorded, suspended_by, forced) = Default::default();
+        Self { script, now, instant, takes, recorded, suspended_by, forced }
     }
-}
 
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    Waiting,
-    /// Ready, but for its `when`.
-    Untested,
-    Ready,
-    /// In an attempt, which ends or times out at `until`.
-    Working {
-        attempt: Try,
-        until: Millis,
-        times_out: bool,
-    },
-    /// Before a retry.
-    Resting {
-        attempt: Try,
-        until: Millis,
-    },
-    Settled,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Try {
-    number: usize,
-    first_began: Millis,
+    /// A world in which to see what a node would do first, without starting it.
+    fn for_trial(&self) -> Self {
+        Self::new(self.script, self.now, self.instant.clone())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
@@ -83,223 +70,131 @@ enum Stop {
     Abort,
 }
 
-struct Run<'a> {
-    graph: &'a Graph,
-    script: &'a Script,
-    settings: Settings,
-    signals: Vec<(Millis, Stop, Fault)>,
-    now: Millis,
-    phases: Vec<Phase>,
-    /// The last declared node that may start before each one, once it is ready. A node that is
-    /// not to run may settle at once or in its own turn, and its successors wait for that.
-    turns: Vec<NodeId>,
-    outcomes: Outcomes<'a>,
-    stop: Stop,
-    first_stop: Option<Fault>,
-    panic: Option<NodeId>,
-    events: Vec<(Millis, Event)>,
+/// How a nested run, an attempt, an item or a node ended.
+#[derive(Clone, PartialEq)]
+enum Exit {
+    Value(Seen),
+    Failed(Fault),
+    Panicked(Path),
+    Cancelled,
 }
 
-impl Run<'_> {
-    /// A signal comes before all else that is due in its instant.
-    fn hear_signals(&mut self) {
-        for (time, stop, fault) in self.signals.clone() {
-            if time <= self.now && !self.only_finally_is_left() {
-                self.stop_run(stop, fault);
+impl<'a> Interpreter<'a> {
+    pub fn new(graph: &'a Graph, script: &'a Script) -> Self {
+        let world = World::new(script, 0, Instant::first(script.is_durable || graph.has_threads()));
+        Self { graph, run: Run::outermost(graph, script.options.unwrap_or_default()), world }
+    }
+
+    /// Checks the next call. After a [`Race`] there is nothing more to check.
+    ///
+    /// # Panics
+    ///
+    /// If the call departs from the rules.
+    pub fn check(&mut self, trace: &Trace) -> Result<(), Race> {
+        let mut followed = 0;
+        loop {
+            while self.world.suspended_by.is_none() && self.run.decide(&mut self.world, Stop::None)
+            {
             }
-        }
-    }
-
-    fn stop_run(&mut self, stop: Stop, fault: Fault) {
-        self.stop = self.stop.max(stop);
-        self.first_stop.get_or_insert(fault);
-    }
-
-    fn stop_for(&self, node: NodeId) -> Stop {
-        if self.graph.nodes[node].finally { Stop::None } else { self.stop }
-    }
-
-    fn only_finally_is_left(&self) -> bool {
-        let mut nodes = self.graph.nodes.iter().zip(&self.phases);
-        nodes.all(|(node, &phase)| node.finally || phase == Phase::Settled)
-    }
-
-    /// Takes every step that runs none of the user's code.
-    fn decide(&mut self) {
-        let mut before = Vec::new();
-        while before != self.phases {
-            before.clone_from(&self.phases);
-            for (id, node) in self.graph.nodes.iter().enumerate() {
-                match (self.phases[id], self.stop_for(id)) {
-                    (Phase::Waiting, _)
-                        if node.edges().all(|edge| self.phases[edge.0] == Phase::Settled)
-                            && (!node.finally || self.only_finally_is_left()) =>
-                    {
-                        match self.outcomes.imposed_on(id) {
-                            Some(outcome) => self.pass_over(id, outcome),
-                            None if node.when => self.phases[id] = Phase::Untested,
-                            None => self.phases[id] = Phase::Ready,
-                        }
-                    }
-                    (Phase::Untested | Phase::Ready, Stop::Drain | Stop::Abort)
-                    | (Phase::Resting { .. }, Stop::Abort) => self.settle(id, Outcome::CANCELLED),
-                    _ => {}
+            self.world.instant.verdict()?;
+            let (before, after) = trace.events.split_at(followed);
+            if let Some(path) = self.world.suspended_by.take() {
+                return self.check_suspension(trace, after, path);
+            }
+            let now = self.world.now;
+            let allowed = self.allowed_events();
+            let next = after.first().filter(|(time, _)| *time == now).map(|(_, event)| event);
+            match next {
+                Some(event) if allowed.contains(event) => self.perform(event),
+                Some(Event::Tested(path, _)) if self.run.excuses_test(*path) => {}
+                None if trace.ending.is_none() && trace.finished_at == now => {
+                    return self.interrupt();
+                }
+                None if allowed.is_empty() && !self.run.is_over() => {
+                    self.pass_time();
+                    let due = after.first().map_or(trace.finished_at, |(time, _)| *time);
+                    assert!(
+                        self.world.now <= due,
+                        "{DEPARTS}: nothing is due at {due}, after {before:?}"
+                    );
+                    continue;
+                }
+                _ => {
+                    let expected = allowed.into_iter().next().map(|event| (now, event));
+                    assert_eq!(after.first(), expected.as_ref(), "{DEPARTS}, after {before:?}");
+                    self.compare_endings(trace, self.run.ending(self.world.script), false);
+                    return Ok(());
                 }
             }
+            followed += 1;
         }
     }
 
-    fn pass_over(&mut self, id: NodeId, outcome: Outcome) {
-        for (successor, node) in self.graph.nodes.iter().enumerate() {
-            if node.edges().any(|edge| edge.0 == id) {
-                self.turns[successor] = self.turns[successor].max(self.turns[id]);
-            }
-        }
-        self.settle(id, outcome);
+    /// The bodies whose values a durable run has kept in the calls so far.
+    pub fn recorded(&self) -> &BTreeSet<Path> {
+        &self.world.recorded
     }
 
-    fn allowed_events(&self) -> Vec<Event> {
-        let is_running =
-            |phase: &&_| matches!(phase, Phase::Working { .. } | Phase::Resting { .. });
-        let running = self.phases.iter().filter(is_running).count();
-        let has_room = self.settings.limit.is_none_or(|limit| running < limit);
-        let ready = self.phases.iter().zip(&self.turns);
-        let ready = ready.filter(|(phase, _)| matches!(phase, Phase::Untested | Phase::Ready));
-        let next_turn = ready.map(|(_, &turn)| turn).min();
+    fn allowed_events(&mut self) -> Vec<Event> {
+        let mut allowed = Vec::from_iter(self.world.forced.take());
+        if allowed.is_empty() {
+            self.run.allowed_events(&self.world, &mut allowed);
+        }
+        self.world.instant.note_choices(&allowed);
+        allowed
+    }
 
-        let allowed = |(id, &phase): (NodeId, &Phase)| match phase {
-            Phase::Untested => Some(Event::Tested(id, self.outcomes.ports(id))),
-            Phase::Ready if has_room && Some(id) <= next_turn => {
-                Some(Event::Began(id, self.outcomes.ports(id)))
-            }
-            Phase::Working { .. } if self.stop_for(id) == Stop::Abort => Some(Event::Dropped(id)),
-            Phase::Working { until, times_out, .. } if until == self.now => {
-                Some(if times_out { Event::Dropped(id) } else { Event::Ended(id) })
-            }
-            Phase::Resting { until, .. } if until == self.now => {
-                Some(Event::Began(id, self.outcomes.ports(id)))
-            }
-            _ => None,
+    fn perform(&mut self, event: &Event) {
+        self.world.instant.last_event = Some(event.path());
+        self.run.perform(&mut self.world, event);
+    }
+
+    fn pass_time(&mut self) {
+        let mut timers = Vec::new();
+        self.run.timers(&mut timers);
+        timers.retain(|&time| time > self.world.now);
+        let next = *timers.iter().min().expect("a node is running");
+        self.world.now = next;
+        self.world.instant.pass(timers.iter().filter(|&&time| time == next).count());
+        self.run.begin_instant();
+    }
+
+    /// Checks what comes `after` a panic in a durable run: the other bodies are dropped.
+    fn check_suspension(
+        &mut self,
+        trace: &Trace,
+        after: &[(Millis, Event)],
+        panic: Path,
+    ) -> Result<(), Race> {
+        let now = self.world.now;
+        let is_dropped_now =
+            |(time, event): &(Millis, Event)| *time == now && matches!(event, Event::Dropped(_));
+        if trace.finished_at > now || !after.iter().all(is_dropped_now) {
+            // No rule says how far the `finally` nodes that are running by then get.
+            let is_finally = |path: Path| path.nodes(self.graph).any(|node| node.finally);
+            let is_open = self.graph.has(|node| node.finally)
+                && after.iter().all(|entry| is_dropped_now(entry) || is_finally(entry.1.path()));
+            assert!(is_open, "the run goes on after the panic of {panic}: {after:?}");
+            return Err(Race);
+        }
+        self.compare_endings(trace, Ending::Panic(panic), trace.ending.is_none());
+        self.interrupt()
+    }
+
+    fn compare_endings(&self, trace: &Trace, predicted: Ending, was_dropped: bool) {
+        let comparable = |ending: Ending| match self.world.instant.was_ever_loose {
+            true => ending.sorted(),
+            false => ending,
         };
-        self.phases.iter().enumerate().filter_map(allowed).collect()
+        let predicted = (self.world.now, (!was_dropped).then(|| comparable(predicted)));
+        let observed = (trace.finished_at, trace.ending.clone().map(comparable));
+        assert_eq!(observed, predicted, "{DEPARTS}, after {:?}", trace.events);
     }
 
-    fn next_instant(&self) -> Millis {
-        let timers = self.phases.iter().filter_map(|&phase| match phase {
-            Phase::Working { until, .. } | Phase::Resting { until, .. } => Some(until),
-            _ => None,
-        });
-        let signals = self.signals.iter().map(|signal| signal.0);
-        timers.chain(signals).filter(|&time| time > self.now).min().expect("a node is running")
-    }
-
-    fn perform(&mut self, event: Event) {
-        self.events.push((self.now, event.clone()));
-        match event {
-            Event::Tested(id, _) => self.test(id),
-            Event::Began(id, _) => self.begin(id),
-            Event::Dropped(id) if self.stop_for(id) == Stop::Abort => {
-                self.settle(id, Outcome::CANCELLED);
-            }
-            Event::Dropped(id) => self.retry_or_fail(id, Fault::TimedOut(id), None),
-            Event::Ended(id) => self.end(id),
-        }
-    }
-
-    fn test(&mut self, id: NodeId) {
-        self.outcomes.read_ports(id);
-        match self.script.nodes[id].condition {
-            Some(true) => self.phases[id] = Phase::Ready,
-            Some(false) => self.settle(id, Outcome::SKIPPED),
-            None => self.unwind(id),
-        }
-    }
-
-    fn begin(&mut self, id: NodeId) {
-        self.outcomes.read_ports(id);
-        let attempt = match self.phases[id] {
-            Phase::Resting { attempt, .. } => attempt,
-            _ => Try { number: 0, first_began: self.now },
-        };
-        let pace = self.script.nodes[id].attempts[attempt.number].pace;
-        let needs = if let Pace::Sleeps(time) = pace { time } else { 0 };
-        let limit = self.graph.nodes[id].timeout.filter(|&limit| limit <= needs);
-        let until = self.now + limit.unwrap_or(needs);
-        self.phases[id] = Phase::Working { attempt, until, times_out: limit.is_some() };
-        if let Pace::Ready = pace {
-            self.perform(Event::Ended(id));
-        }
-    }
-
-    fn attempt_of(&self, id: NodeId) -> Try {
-        let Phase::Working { attempt, .. } = self.phases[id] else { unreachable!() };
-        attempt
-    }
-
-    fn end(&mut self, id: NodeId) {
-        let (node, attempt) = (&self.graph.nodes[id], self.attempt_of(id).number);
-        let fault = Fault::Error { node: id, attempt };
-        let reads_error = node.retry.is_some_and(|retry| retry.reads_error);
-        match self.script.nodes[id].attempts[attempt].end {
-            End::Value => self.settle(id, Outcome::SUCCEEDED),
-            End::Error { .. } if !reads_error => self.retry_or_fail(id, fault, None),
-            End::Error { transient: true, retry_after } => {
-                self.retry_or_fail(id, fault, retry_after);
-            }
-            End::Error { transient: false, .. } => self.fail(id, fault),
-            End::Panic if node.catch_panic => self.fail(id, Fault::CaughtPanic(id)),
-            End::Panic => self.unwind(id),
-        }
-    }
-
-    fn retry_or_fail(&mut self, id: NodeId, fault: Fault, retry_after: Option<Millis>) {
-        let Try { number, first_began } = self.attempt_of(id);
-        if let Some(retry) = self.graph.nodes[id].retry.filter(|retry| number < retry.times) {
-            let backoff = (retry.backoff << number).min(retry.max_backoff);
-            let until = self.now + retry_after.unwrap_or(backoff);
-            if retry.within.is_none_or(|within| until <= first_began + within) {
-                let attempt = Try { number: number + 1, first_began };
-                self.phases[id] = Phase::Resting { attempt, until };
-                return;
-            }
-        }
-        self.fail(id, fault);
-    }
-
-    fn fail(&mut self, id: NodeId, fault: Fault) {
-        let message = match self.graph.policy_of(id) {
-            Policy::Ignore => Message::Skip,
-            _ if self.graph.nodes[id].finally => Message::Failure(fault),
-            Policy::Continue => Message::Failure(fault),
-            Policy::Skip => Message::SkipRemembering(fault),
-            policy @ (Policy::FailFast | Policy::Drain) => {
-                self.stop_run(
-                    if policy == Policy::Drain { Stop::Drain } else { Stop::Abort },
-                    fault,
-                );
-                Message::Stopped
-            }
-        };
-        self.settle(id, Outcome { status: Status::Failed, message, own: Some(fault) });
-    }
-
-    fn unwind(&mut self, id: NodeId) {
-        self.panic.get_or_insert(id);
-        self.stop = Stop::Abort;
-        self.settle(id, Outcome::CANCELLED);
-    }
-
-    fn settle(&mut self, id: NodeId, outcome: Outcome) {
-        self.phases[id] = Phase::Settled;
-        self.outcomes.record(id, outcome);
-    }
-
-    fn finish(self) -> Trace {
-        let ending = match (self.panic, self.script.options) {
-            (Some(node), _) => Ending::Panic(node),
-            (None, None) => Ending::Output(self.outcomes.result(self.first_stop)),
-            (None, Some(_)) => self.outcomes.report(self.first_stop),
-        };
-        Trace { events: self.events, finished_at: self.now, ending }
+    /// Keeps what a durable run keeps from one call to the next.
+    fn interrupt(&mut self) -> Result<(), Race> {
+        self.run.interrupt(&mut self.world);
+        self.world.instant.note_interruption();
+        self.world.instant.verdict()
     }
 }

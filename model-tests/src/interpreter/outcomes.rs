@@ -3,15 +3,15 @@
 use workflow_runtime::Status;
 
 use crate::graph::{Graph, Node, NodeId, Port, Shape, Source};
-use crate::trace::{Ending, Fault, Seen};
+use crate::trace::{Blame, Ending, Seen};
 
 /// What a settled node sends down its edges.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Message {
     Value,
     Skip,
-    SkipRemembering(Fault),
-    Failure(Fault),
+    SkipRemembering(Blame),
+    Failure(Blame),
     /// The node stopped the run, or was cancelled.
     Stopped,
 }
@@ -27,9 +27,9 @@ impl Message {
         }
     }
 
-    fn held(self) -> Option<Fault> {
+    fn held(self) -> Option<Blame> {
         match self {
-            Self::SkipRemembering(fault) | Self::Failure(fault) => Some(fault),
+            Self::SkipRemembering(blame) | Self::Failure(blame) => Some(blame),
             _ => None,
         }
     }
@@ -48,11 +48,10 @@ impl Message {
 pub struct Outcome {
     pub status: Status,
     pub message: Message,
-    pub own: Option<Fault>,
+    pub own: Option<Blame>,
 }
 
 impl Outcome {
-    pub const SUCCEEDED: Self = Self::sending(Message::Value);
     pub const SKIPPED: Self = Self::sending(Message::Skip);
     pub const CANCELLED: Self = Self::sending(Message::Stopped);
 
@@ -69,21 +68,39 @@ impl Outcome {
 
 pub struct Outcomes<'a> {
     graph: &'a Graph,
+    input: Seen,
     settled: Vec<Option<Outcome>>,
+    values: Vec<Seen>,
     /// Whether a node's body or its `when` has read its ports.
     has_read: Vec<bool>,
-    failures: Vec<Fault>,
+    failures: Vec<Blame>,
 }
 
 impl<'a> Outcomes<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
+    pub fn new(graph: &'a Graph, input: Seen) -> Self {
         let size = graph.nodes.len();
-        Self { graph, settled: vec![None; size], has_read: vec![false; size], failures: Vec::new() }
+        Self {
+            graph,
+            input,
+            values: vec![Seen::Nothing; size],
+            settled: vec![None; size],
+            has_read: vec![false; size],
+            failures: Vec::new(),
+        }
     }
 
     pub fn record(&mut self, node: NodeId, outcome: Outcome) {
         self.settled[node] = Some(outcome);
         self.failures.extend(outcome.own);
+    }
+
+    pub fn record_value(&mut self, node: NodeId, value: Seen) {
+        self.values[node] = value;
+        self.record(node, Outcome::sending(Message::Value));
+    }
+
+    pub fn has_cancelled_node(&self) -> bool {
+        self.settled.iter().flatten().any(|outcome| outcome.status == Status::Cancelled)
     }
 
     fn of(&self, node: NodeId) -> Outcome {
@@ -106,28 +123,42 @@ impl<'a> Outcomes<'a> {
 
     pub fn ports(&self, id: NodeId) -> Vec<Seen> {
         let node = &self.graph.nodes[id];
-        node.ports.iter().map(|&port| self.seen_by(port, node.finally)).collect()
+        node.whole_ports().map(|(_, port)| self.seen_by(port, node.finally)).collect()
     }
 
     fn seen_by(&self, port: Port, finally: bool) -> Seen {
-        let Source::Node(source) = port.source else { return Seen::Value(Source::Input) };
+        match (port.source, self.failure_for(port, finally)) {
+            (Source::Input, _) => self.input.clone(),
+            (Source::Node(source), None) => self.values[source].clone(),
+            (_, Some(blame)) if port.names_node => Seen::Failure(blame),
+            (_, Some(blame)) => Seen::Error(blame.fault),
+        }
+    }
+
+    fn failure_for(&self, port: Port, finally: bool) -> Option<Blame> {
+        let Source::Node(source) = port.source else { return None };
         let Outcome { message, own, .. } = self.of(source);
-        let fault = match message {
-            Message::Value => return Seen::Value(port.source),
+        let blame = match message {
             _ if finally => own.or(message.held()),
-            Message::Failure(fault) => Some(fault),
+            Message::Failure(blame) => Some(blame),
             _ => None,
         };
-        fault.filter(|_| port.shape.accepts_failure()).map_or(Seen::Nothing, Seen::Error)
+        blame.filter(|_| port.shape.accepts_failure())
     }
 
     pub fn read_ports(&mut self, node: NodeId) {
         self.has_read[node] = true;
-        for (port, seen) in self.ports(node).into_iter().enumerate() {
-            if matches!(seen, Seen::Error(_)) && self.graph.moves_error(node, port) {
-                self.failures.retain(|&fault| Seen::Error(fault) != seen);
-            }
-        }
+    }
+
+    fn is_moved_into_a_port(&self, blame: Blame) -> bool {
+        let moves = |(id, node): (NodeId, &Node)| {
+            self.has_read[id]
+                && node.whole_ports().any(|(place, port)| {
+                    self.failure_for(port, node.finally) == Some(blame)
+                        && self.graph.moves_error(id, place)
+                })
+        };
+        self.graph.nodes.iter().enumerate().any(moves)
     }
 
     fn passed_on(&self, source: NodeId) -> bool {
@@ -142,7 +173,8 @@ impl<'a> Outcomes<'a> {
             || self.graph.nodes.iter().enumerate().any(takes_over)
     }
 
-    pub fn result(&self, first_stop: Option<Fault>) -> Seen {
+    /// The output of a run that was not stopped.
+    pub fn result(&self) -> Result<Seen, Blame> {
         let held_by_return = || {
             let Port { source: Source::Node(source), shape, .. } = self.graph.output? else {
                 return None;
@@ -155,22 +187,24 @@ impl<'a> Outcomes<'a> {
                 .filter(|&node| self.graph.nodes[node].finally == finally)
                 .find_map(|node| self.of(node).message.held().filter(|_| !self.passed_on(node)))
         };
-        let fault = first_stop
-            .or_else(held_by_return)
-            .or_else(|| first_kept(false))
-            .or_else(|| first_kept(true));
-        match (fault, self.graph.output) {
-            (Some(fault), _) => Seen::Error(fault),
-            (None, Some(port)) => self.seen_by(port, false),
-            (None, None) => Seen::Nothing,
+        let blame = held_by_return().or_else(|| first_kept(false)).or_else(|| first_kept(true));
+        match (blame, self.graph.output) {
+            (Some(blame), _) => Err(blame),
+            (None, Some(port)) => Ok(self.seen_by(port, false)),
+            (None, None) => Ok(Seen::Unit),
         }
     }
 
-    pub fn report(self, first_stop: Option<Fault>) -> Ending {
+    pub fn report(&self, result: Seen) -> Ending {
         Ending::Report {
-            result: self.result(first_stop),
+            result,
             statuses: (0..self.settled.len()).map(|node| self.of(node).status).collect(),
-            failures: self.failures,
+            failures: self
+                .failures
+                .iter()
+                .copied()
+                .filter(|&blame| !self.is_moved_into_a_port(blame))
+                .collect(),
         }
     }
 }

@@ -1,0 +1,143 @@
+//! A node that has started: the rules of `each`. Any other node is a job of one lane.
+
+use super::lane::Lane;
+use super::run::Run;
+use super::{Exit, Stop, World};
+use crate::graph::{Millis, Node, NodeId};
+use crate::path::Path;
+use crate::trace::{Event, Fault, Seen};
+
+/// How many items run at once in an `each` without a `limit`.
+const DEFAULT_LIMIT: usize = 64;
+
+/// What the lanes of a node share.
+pub(super) struct Site<'a> {
+    pub id: NodeId,
+    pub node: &'a Node,
+    pub ports: Vec<Seen>,
+    /// Whether a `catch_panic` lies around its bodies.
+    pub is_guarded: bool,
+}
+
+pub(super) struct Job<'a> {
+    site: Site<'a>,
+    paths: Vec<Path>,
+    /// How many of the paths have had a lane.
+    started: usize,
+    lanes: Vec<(usize, Lane<'a>)>,
+    values: Vec<Seen>,
+    /// What the lanes are told: the run's stop, or an abort after an item's failure or panic.
+    stop: Stop,
+    /// Whether the node will have no value.
+    is_cut_short: bool,
+    failure: Option<Fault>,
+    /// A panic on its way to the run.
+    panic: Option<Path>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(site: Site<'a>, paths: Vec<Path>) -> Self {
+        Self {
+            site,
+            values: vec![Seen::Nothing; paths.len()],
+            paths,
+            started: 0,
+            lanes: Vec::new(),
+            stop: Stop::None,
+            is_cut_short: false,
+            failure: None,
+            panic: None,
+        }
+    }
+
+    /// Takes steps that run none of the user's code, and says whether there were any.
+    pub fn decide(&mut self, world: &mut World<'a>, stop: Stop) -> bool {
+        let each = self.site.node.each;
+        self.stop = self.stop.max(stop);
+        self.is_cut_short |= each.is_some() && self.stop == Stop::Abort;
+        let mut has_moved = false;
+        for (_, lane) in &mut self.lanes {
+            has_moved |= lane.decide(&self.site, world, self.stop);
+        }
+        while let Some(place) = self.lanes.iter().position(|(_, lane)| lane.exit().is_some()) {
+            let (item, lane) = self.lanes.remove(place);
+            self.gather(world, item, lane.exit().expect("the lane has ended").clone());
+            has_moved = true;
+        }
+        let limit = each.and_then(|each| each.limit).unwrap_or(DEFAULT_LIMIT);
+        while self.has_items_to_start() && self.lanes.len() < limit {
+            self.lanes.push((self.started, Lane::new(self.paths[self.started])));
+            self.started += 1;
+            has_moved = true;
+        }
+        has_moved
+    }
+
+    fn has_items_to_start(&self) -> bool {
+        !self.is_cut_short && self.started < self.paths.len()
+    }
+
+    fn gather(&mut self, world: &mut World<'_>, item: usize, exit: Exit) {
+        let each = self.site.node.each;
+        match exit {
+            Exit::Value(value) => self.values[item] = value,
+            Exit::Failed(fault) if each.is_some_and(|each| each.keep_going) => {
+                self.values[item] = Seen::Error(fault);
+            }
+            Exit::Failed(fault) => {
+                if each.is_some() {
+                    world.instant.note_stop();
+                }
+                self.failure.get_or_insert(fault);
+                (self.stop, self.is_cut_short) = (Stop::Abort, true);
+            }
+            Exit::Panicked(path) => {
+                self.panic.get_or_insert(path);
+                (self.stop, self.is_cut_short) = (Stop::Abort, true);
+            }
+            Exit::Cancelled => self.is_cut_short = true,
+        }
+    }
+
+    /// A panic stops the run at once, while the node may yet have items to wait for.
+    pub fn take_panic(&mut self) -> Option<Path> {
+        self.panic.take()
+    }
+
+    pub fn exit(&self) -> Option<Exit> {
+        (self.lanes.is_empty() && !self.has_items_to_start()).then(|| match self.failure {
+            Some(fault) => Exit::Failed(fault),
+            None if self.is_cut_short => Exit::Cancelled,
+            None if self.site.node.each.is_some() => Exit::Value(Seen::Items(self.values.clone())),
+            None => Exit::Value(self.values[0].clone()),
+        })
+    }
+
+    /// Items begin in their order.
+    pub fn allowed_events(&self, world: &World<'a>, allowed: &mut Vec<Event>) {
+        let next = self.lanes.iter().position(|(_, lane)| lane.is_new);
+        for (place, (_, lane)) in self.lanes.iter().enumerate() {
+            if !lane.is_new || world.instant.is_loose || Some(place) == next {
+                lane.allowed_events(&self.site, world, self.stop, allowed);
+            }
+        }
+    }
+
+    pub fn perform(&mut self, world: &mut World<'a>, event: &Event) {
+        let found = self.lanes.iter_mut().find(|(_, lane)| event.path().is_within(&lane.path));
+        let (_, lane) = found.expect("an allowed event has a lane");
+        lane.perform(&self.site, world, self.stop, event);
+    }
+
+    pub fn timers(&self, timers: &mut Vec<Millis>) {
+        self.lanes.iter().for_each(|(_, lane)| lane.timers(timers));
+    }
+
+    pub fn inner_runs(&mut self) -> impl Iterator<Item = &mut Run<'a>> {
+        self.lanes.iter_mut().filter_map(|(_, lane)| lane.inner_run())
+    }
+
+    pub fn interrupt(&mut self, world: &mut World<'_>) {
+        self.lanes.iter_mut().for_each(|(_, lane)| lane.interrupt(&self.site, world));
+    }
+}

@@ -1,0 +1,298 @@
+//! The attempts of one node or item: the rules of `retry`, `catch_panic`, `timeout` and nesting.
+
+use super::job::Site;
+use super::run::Run;
+use super::{Exit, Stop, World, known_faults};
+use crate::graph::{Graph, Millis, Thread};
+use crate::path::Path;
+use crate::script::{End, Pace};
+use crate::trace::{Event, Fault, Seen};
+
+pub(super) struct Lane<'a> {
+    pub path: Path,
+    /// Whether it has had no event yet.
+    pub is_new: bool,
+    /// How many attempts have failed.
+    failed: usize,
+    first_began: Millis,
+    state: State<'a>,
+}
+
+enum State<'a> {
+    /// Before an attempt.
+    Resting {
+        until: Millis,
+    },
+    /// In a body, which ends or times out at `until`.
+    Working {
+        take: usize,
+        until: Millis,
+        times_out: bool,
+    },
+    Nesting(Box<Nesting<'a>>),
+    Over(Exit),
+}
+
+struct Nesting<'a> {
+    run: Run<'a>,
+    /// Like a node, a nested run begins with its first event. Until then a stop leaves no trace of it.
+    has_begun: bool,
+    deadline: Option<Millis>,
+    has_expired: bool,
+    /// What the run has been told.
+    stop: Stop,
+}
+
+/// Whether a failed attempt deserves another.
+enum Advice {
+    Retry(Option<Millis>),
+    GiveUp,
+}
+
+impl<'a> Lane<'a> {
+    pub fn new(path: Path) -> Self {
+        Self { path, is_new: true, failed: 0, first_began: 0, state: State::Resting { until: 0 } }
+    }
+
+    pub fn exit(&self) -> Option<&Exit> {
+        if let State::Over(exit) = &self.state { Some(exit) } else { None }
+    }
+
+    pub fn inner_run(&mut self) -> Option<&mut Run<'a>> {
+        if let State::Nesting(nesting) = &mut self.state { Some(&mut nesting.run) } else { None }
+    }
+
+    /// Takes steps that run none of the user's code, and says whether there were any.
+    pub fn decide(&mut self, site: &Site<'a>, world: &mut World<'a>, stop: Stop) -> bool {
+        match (&mut self.state, &site.node.nested) {
+            (State::Resting { .. }, _) if stop == Stop::Abort => {
+                self.state = State::Over(Exit::Cancelled)
+            }
+            (State::Resting { until }, Some(graph)) if *until <= world.now => {
+                self.nest(site, world, graph)
+            }
+            (State::Nesting(nesting), _) if !nesting.has_begun && stop > Stop::None => {
+                self.state = State::Over(Exit::Cancelled);
+            }
+            (State::Nesting(nesting), _) => {
+                let has_moved = nesting.decide(site, world, stop);
+                if !nesting.run.is_over() {
+                    return has_moved;
+                }
+                let exit = match nesting.run.exit(world) {
+                    Exit::Cancelled if nesting.has_expired && stop < Stop::Abort => {
+                        Exit::Failed(Fault::TimedOut(site.id))
+                    }
+                    exit => exit,
+                };
+                let is_shown =
+                    world.instant.last_event.is_some_and(|path| path.is_within(&self.path));
+                if !is_shown && exit != Exit::Cancelled {
+                    world.instant.note_silent_step();
+                }
+                if !matches!(exit, Exit::Value(_)) {
+                    // The inner run may be waiting for a commit.
+                    world.instant.note_news();
+                }
+                self.end_attempt(site, world, stop, exit, Advice::Retry(None));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn nest(&mut self, site: &Site<'a>, world: &mut World<'_>, graph: &'a Graph) {
+        self.begin_attempt(world);
+        // Another attempt runs the whole workflow again.
+        world.recorded.retain(|path| !path.is_within(&self.path));
+        let input = site.ports.last().cloned().unwrap_or(Seen::Nothing);
+        self.state = State::Nesting(Box::new(Nesting {
+            run: Run::new(graph, self.path, input, site.is_guarded, world.now),
+            has_begun: false,
+            deadline: site.node.timeout.map(|limit| world.now + limit),
+            has_expired: false,
+            stop: Stop::None,
+        }));
+    }
+
+    pub fn allowed_events(
+        &self,
+        site: &Site<'a>,
+        world: &World<'a>,
+        stop: Stop,
+        allowed: &mut Vec<Event>,
+    ) {
+        let can_be_dropped = site.node.thread != Some(Thread::Blocking);
+        allowed.push(match self.state {
+            State::Resting { until } if until <= world.now => {
+                Event::Began(self.path, site.ports.clone())
+            }
+            State::Working { .. } if stop == Stop::Abort && can_be_dropped => {
+                Event::Dropped(self.path)
+            }
+            State::Working { until, times_out, .. } if until == world.now => {
+                if times_out {
+                    Event::Dropped(self.path)
+                } else {
+                    Event::Ended(self.path)
+                }
+            }
+            State::Nesting(ref nesting) => return nesting.run.allowed_events(world, allowed),
+            _ => return,
+        });
+    }
+
+    pub fn perform(&mut self, site: &Site<'a>, world: &mut World<'a>, stop: Stop, event: &Event) {
+        self.is_new = false;
+        if site.node.thread.is_some() && !matches!(event, Event::Began(..)) {
+            world.instant.note_news();
+        }
+        match (&mut self.state, event) {
+            (State::Nesting(nesting), _) => {
+                nesting.has_begun = true;
+                nesting.run.perform(world, event);
+            }
+            (&mut State::Working { take, .. }, Event::Ended(_)) => {
+                self.end_body(site, world, stop, take)
+            }
+            (State::Working { .. }, _) if stop == Stop::Abort => {
+                self.state = State::Over(Exit::Cancelled)
+            }
+            (State::Working { .. }, _) => {
+                let exit = Exit::Failed(Fault::TimedOut(site.id));
+                self.end_attempt(site, world, stop, exit, Advice::Retry(None));
+            }
+            _ => self.begin_body(site, world),
+        }
+    }
+
+    fn begin_attempt(&mut self, world: &World<'_>) {
+        if self.failed == 0 {
+            self.first_began = world.now;
+        }
+    }
+
+    fn begin_body(&mut self, site: &Site<'_>, world: &mut World<'_>) {
+        self.begin_attempt(world);
+        let takes = world.takes.entry(self.path).or_default();
+        let take = std::mem::replace(takes, *takes + 1);
+        let needs = match world.script.take(self.path, take).pace {
+            Pace::Sleeps(time) if site.node.thread != Some(Thread::Blocking) => time,
+            Pace::Ready if !world.instant.is_loose => {
+                world.forced = Some(Event::Ended(self.path));
+                0
+            }
+            _ => 0,
+        };
+        let limit = site.node.timeout.filter(|&limit| limit <= needs);
+        let until = world.now + limit.unwrap_or(needs);
+        self.state = State::Working { take, until, times_out: limit.is_some() };
+    }
+
+    fn end_body(&mut self, site: &Site<'_>, world: &mut World<'_>, stop: Stop, take: usize) {
+        let path = self.path;
+        let reads_error = site.node.retry.is_some_and(|retry| retry.reads_error);
+        let failed = Exit::Failed(Fault::Error { path, take });
+        let (exit, advice) = match world.script.take(path, take).end {
+            End::Value => {
+                world.recorded.extend(world.script.is_durable.then_some(path));
+                (Exit::Value(Seen::Value(path)), Advice::GiveUp)
+            }
+            End::Error { .. } if !reads_error => (failed, Advice::Retry(None)),
+            End::Error { transient: true, retry_after } => (failed, Advice::Retry(retry_after)),
+            End::Error { transient: false, .. } => (failed, Advice::GiveUp),
+            End::Panic if world.script.is_durable && !site.is_guarded => {
+                world.instant.note_stop();
+                world.suspended_by = Some(path);
+                return;
+            }
+            End::Panic => (Exit::Panicked(path), Advice::GiveUp),
+        };
+        self.end_attempt(site, world, stop, exit, advice);
+    }
+
+    fn end_attempt(
+        &mut self,
+        site: &Site<'_>,
+        world: &World<'_>,
+        stop: Stop,
+        exit: Exit,
+        advice: Advice,
+    ) {
+        self.state = match (exit, self.next_attempt(site, world, advice)) {
+            (Exit::Failed(_), Some(until)) if stop < Stop::Abort => {
+                self.failed += 1;
+                State::Resting { until }
+            }
+            (Exit::Panicked(path), _) if site.node.catch_panic => {
+                State::Over(Exit::Failed(Fault::CaughtPanic(path)))
+            }
+            (exit, _) => State::Over(exit),
+        };
+    }
+
+    /// When the next attempt would begin, if this one failed.
+    fn next_attempt(&self, site: &Site<'_>, world: &World<'_>, advice: Advice) -> Option<Millis> {
+        let Advice::Retry(delay) = advice else { return None };
+        let retry = site.node.retry.filter(|retry| self.failed < retry.times)?;
+        let backoff = (retry.backoff << self.failed).min(retry.max_backoff);
+        let until = world.now + delay.unwrap_or(backoff);
+        retry.within.is_none_or(|within| until <= self.first_began + within).then_some(until)
+    }
+
+    pub fn timers(&self, timers: &mut Vec<Millis>) {
+        match &self.state {
+            State::Resting { until } | State::Working { until, .. } => timers.push(*until),
+            State::Nesting(nesting) => {
+                timers.extend(nesting.deadline);
+                nesting.run.timers(timers);
+            }
+            State::Over(_) => {}
+        }
+    }
+
+    /// The next call makes an interrupted attempt again, and resumes a nested run.
+    pub fn interrupt(&mut self, site: &Site<'_>, world: &mut World<'_>) {
+        self.forget_attempts(site, world);
+        match &mut self.state {
+            State::Working { .. } => self.state = State::Resting { until: world.now },
+            State::Nesting(nesting) => {
+                nesting.deadline = site.node.timeout.map(|limit| world.now + limit);
+                nesting.run.interrupt(world);
+            }
+            State::Resting { .. } | State::Over(_) => {}
+        }
+    }
+
+    /// Attempts and the waits between them are not recorded: the next call starts at the first, at
+    /// once. Nothing else in the model depends on that.
+    fn forget_attempts(&mut self, site: &Site<'_>, world: &mut World<'_>) {
+        let is_between_runs = match &self.state {
+            State::Nesting(nesting) => !nesting.has_begun,
+            _ => site.node.nested.is_some(),
+        };
+        if is_between_runs && self.failed > 0 {
+            // The records of the run that failed may be there still, and count as the first attempt.
+            world.instant.note_race();
+        }
+        (self.failed, self.first_began) = (0, world.now);
+        if let State::Resting { until } = &mut self.state {
+            *until = world.now;
+        }
+    }
+}
+
+impl<'a> Nesting<'a> {
+    /// Passes on the node's stop, or an abort once its `timeout` has expired.
+    fn decide(&mut self, site: &Site<'_>, world: &mut World<'a>, stop: Stop) -> bool {
+        if !self.has_expired && self.deadline.is_some_and(|deadline| deadline <= world.now) {
+            world.instant.note_stop();
+            self.has_expired = true;
+        }
+        let stop = if self.has_expired { Stop::Abort } else { stop };
+        if std::mem::replace(&mut self.stop, stop) < stop && site.node.thread.is_some() {
+            known_faults::spawned_run_records_a_stop_late(world);
+        }
+        self.run.decide(world, stop)
+    }
+}

@@ -1,0 +1,382 @@
+//! One run, nested or not: which nodes may start, and what stops them.
+
+use workflow_runtime::Status;
+
+use super::job::{Job, Site};
+use super::outcomes::{Message, Outcome, Outcomes};
+use super::{Exit, Stop, World, known_faults};
+use crate::graph::{Graph, Millis, NodeId, Policy};
+use crate::path::Path;
+use crate::script::{Script, Settings};
+use crate::trace::{Blame, Ending, Event, Fault, Seen};
+
+pub(super) struct Run<'a> {
+    graph: &'a Graph,
+    path: Path,
+    settings: Settings,
+    /// Whether a `catch_panic` lies around this run.
+    is_guarded: bool,
+    /// When the latest call began, from which signals and the timeout count.
+    began: Millis,
+    phases: Vec<Phase<'a>>,
+    /// The last declared node that may start before each one, once it is ready. A node that is
+    /// not to run may settle at once or in its own turn, and its successors wait for that.
+    turns: Vec<NodeId>,
+    /// The nodes that passed their `when` in an earlier call, and may be tested again.
+    tested_earlier: Vec<NodeId>,
+    outcomes: Outcomes<'a>,
+    stop: Stop,
+    /// The first stop that is the run's own, as opposed to that of the run around it.
+    own_stop: Option<Seen>,
+    /// Whether the run around it stopped it first.
+    was_told_first: bool,
+    panic: Option<Path>,
+}
+
+enum Phase<'a> {
+    Waiting,
+    /// Ready, but for its `when`.
+    Untested,
+    Ready,
+    Running(Box<Job<'a>>),
+    Settled,
+}
+
+impl<'a> Run<'a> {
+    pub fn outermost(graph: &'a Graph, settings: Settings) -> Self {
+        Self { settings, ..Self::new(graph, Path::ROOT, Seen::Value(Path::ROOT), false, 0) }
+    }
+
+    pub fn new(graph: &'a Graph, path: Path, input: Seen, is_guarded: bool, now: Millis) -> Self {
+        Self {
+            graph,
+            path,
+            settings: Settings::default(),
+            is_guarded,
+            began: now,
+            phases: graph.nodes.iter().map(|_| Phase::Waiting).collect(),
+            turns: (0..graph.nodes.len()).collect(),
+            tested_earlier: Vec::new(),
+            outcomes: Outcomes::new(graph, input),
+            stop: Stop::None,
+            own_stop: None,
+            was_told_first: false,
+            panic: None,
+        }
+    }
+
+    fn signals(&self) -> impl Iterator<Item = (Millis, Stop, Fault)> + use<> {
+        let signal = |after: Option<Millis>, stop, fault| Some((self.began + after?, stop, fault));
+        let signals = [
+            signal(self.settings.cancel_at, Stop::Abort, Fault::Cancelled),
+            signal(self.settings.drain_at, Stop::Drain, Fault::Cancelled),
+            signal(self.graph.timeout, Stop::Abort, Fault::RunTimedOut),
+        ];
+        signals.into_iter().flatten()
+    }
+
+    /// A signal comes before all else that is due in its instant.
+    fn hear_signals(&mut self, world: &mut World<'_>, outer: Stop) {
+        if outer > self.stop && !self.only_finally_is_left() {
+            self.was_told_first |= self.stop == Stop::None;
+            self.stop = outer;
+        }
+        for (time, stop, fault) in self.signals() {
+            if time <= world.now && stop > self.stop && !self.only_finally_is_left() {
+                // A nested run looks at its timer only when its turn comes.
+                if self.graph.is_nested {
+                    world.instant.loosen();
+                }
+                self.stop_run(world, stop, Seen::Error(fault));
+            }
+        }
+    }
+
+    fn stop_run(&mut self, world: &mut World<'_>, stop: Stop, result: Seen) {
+        world.instant.note_stop();
+        self.stop = self.stop.max(stop);
+        self.own_stop.get_or_insert(result);
+    }
+
+    fn stop_for(&self, node: NodeId) -> Stop {
+        if self.graph.nodes[node].finally { Stop::None } else { self.stop }
+    }
+
+    fn is_settled(&self, node: NodeId) -> bool {
+        matches!(self.phases[node], Phase::Settled)
+    }
+
+    fn only_finally_is_left(&self) -> bool {
+        self.graph.nodes.iter().enumerate().all(|(id, node)| node.finally || self.is_settled(id))
+    }
+
+    pub fn is_over(&self) -> bool {
+        (0..self.phases.len()).all(|id| self.is_settled(id))
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = &Job<'a>> {
+        self.phases.iter().filter_map(|phase| match phase {
+            Phase::Running(job) => Some(&**job),
+            _ => None,
+        })
+    }
+
+    fn jobs_mut(&mut self) -> impl Iterator<Item = &mut Job<'a>> {
+        self.phases.iter_mut().filter_map(|phase| match phase {
+            Phase::Running(job) => Some(&mut **job),
+            _ => None,
+        })
+    }
+
+    fn has_room(&self) -> bool {
+        self.settings.limit.is_none_or(|limit| self.jobs().count() < limit)
+    }
+
+    fn ready(&self) -> impl Iterator<Item = NodeId> {
+        let ids = 0..self.phases.len();
+        ids.filter(|&id| matches!(self.phases[id], Phase::Untested | Phase::Ready))
+    }
+
+    /// Takes steps that run none of the user's code, and says whether there were any.
+    pub fn decide(&mut self, world: &mut World<'a>, outer: Stop) -> bool {
+        self.hear_signals(world, outer);
+        let mut has_moved = false;
+        for id in 0..self.phases.len() {
+            has_moved |= self.decide_node(world, id);
+        }
+        has_moved
+    }
+
+    fn decide_node(&mut self, world: &mut World<'a>, id: NodeId) -> bool {
+        let (node, stop) = (&self.graph.nodes[id], self.stop_for(id));
+        match self.phases[id] {
+            Phase::Waiting
+                if node.edges().all(|edge| self.is_settled(edge.0))
+                    && (!node.finally || self.only_finally_is_left()) =>
+            {
+                match self.outcomes.imposed_on(id) {
+                    Some(outcome) => self.pass_over(id, outcome),
+                    None if node.when => self.phases[id] = Phase::Untested,
+                    None => self.phases[id] = Phase::Ready,
+                }
+            }
+            Phase::Untested | Phase::Ready if stop > Stop::None => {
+                self.settle(id, Outcome::CANCELLED)
+            }
+            Phase::Ready if self.starts_silently(world, id) => {
+                world.instant.note_silent_step();
+                if self.settings.limit.is_some() && self.ready().count() > 1 {
+                    // Another node may take the slot first, and keep it.
+                    world.instant.note_race();
+                }
+                self.start(world, id);
+            }
+            Phase::Running(_) => return self.decide_job(world, id),
+            _ => return false,
+        }
+        true
+    }
+
+    fn decide_job(&mut self, world: &mut World<'a>, id: NodeId) -> bool {
+        let stop = self.stop_for(id);
+        let Phase::Running(job) = &mut self.phases[id] else { return false };
+        let has_moved = job.decide(world, stop);
+        let (panic, exit) = (job.take_panic(), job.exit());
+        if let Some(path) = panic {
+            self.unwind(world, path);
+        }
+        let Some(exit) = exit else { return has_moved };
+        self.end(world, id, exit);
+        true
+    }
+
+    fn pass_over(&mut self, id: NodeId, outcome: Outcome) {
+        for (successor, node) in self.graph.nodes.iter().enumerate() {
+            if node.edges().any(|edge| edge.0 == id) {
+                self.turns[successor] = self.turns[successor].max(self.turns[id]);
+            }
+        }
+        self.settle(id, outcome);
+    }
+
+    /// A node starts with its first event, unless it has no items, and so may have no event.
+    fn starts_silently(&self, world: &World<'a>, id: NodeId) -> bool {
+        world.script.width == 0
+            && self.graph.nodes[id].has(|node| node.each.is_some())
+            && self.has_room()
+    }
+
+    /// The job that a ready node would be if it started now.
+    fn job(&self, world: &World<'a>, id: NodeId) -> Job<'a> {
+        let node = &self.graph.nodes[id];
+        let is_guarded = self.is_guarded || node.catch_panic;
+        let site = Site { id, node, ports: self.outcomes.ports(id), is_guarded };
+        Job::new(site, world.script.bodies(node, self.path.node(id)))
+    }
+
+    fn start(&mut self, world: &mut World<'a>, id: NodeId) {
+        self.outcomes.read_ports(id);
+        let mut job = self.job(world, id);
+        while job.decide(world, Stop::None) {}
+        self.phases[id] = Phase::Running(Box::new(job));
+    }
+
+    pub fn allowed_events(&self, world: &World<'a>, allowed: &mut Vec<Event>) {
+        let has_room = self.has_room();
+        let next_turn = self.ready().map(|id| self.turns[id]).min();
+        for (id, phase) in self.phases.iter().enumerate() {
+            match phase {
+                Phase::Untested => {
+                    allowed.push(Event::Tested(self.path.node(id), self.outcomes.ports(id)))
+                }
+                Phase::Ready if has_room && (world.instant.is_loose || Some(id) <= next_turn) => {
+                    self.first_events(world, id, allowed);
+                }
+                Phase::Running(job) => job.allowed_events(world, allowed),
+                _ => {}
+            }
+        }
+    }
+
+    /// What a ready node could do first, if it started now.
+    fn first_events(&self, world: &World<'a>, id: NodeId, allowed: &mut Vec<Event>) {
+        let node = &self.graph.nodes[id];
+        if node.each.is_none() && node.nested.is_none() {
+            // Most nodes are of this kind, and a trial would double the time that they take.
+            return allowed.push(Event::Began(self.path.node(id), self.outcomes.ports(id)));
+        }
+        let (mut job, mut trial) = (self.job(world, id), world.for_trial());
+        while job.decide(&mut trial, Stop::None) {}
+        job.allowed_events(world, allowed);
+    }
+
+    /// The node of this run that `path` leads through.
+    fn node_on(&self, path: Path) -> NodeId {
+        path.node_at(self.path.depth())
+    }
+
+    pub fn perform(&mut self, world: &mut World<'a>, event: &Event) {
+        let id = self.node_on(event.path());
+        if let Phase::Ready = self.phases[id] {
+            self.start(world, id);
+        }
+        match &mut self.phases[id] {
+            Phase::Running(job) => job.perform(world, event),
+            _ => self.test(world, id),
+        }
+    }
+
+    fn test(&mut self, world: &mut World<'_>, id: NodeId) {
+        self.outcomes.read_ports(id);
+        match world.script.conditions[&self.path.node(id)] {
+            Some(true) => self.phases[id] = Phase::Ready,
+            Some(false) => self.settle(id, Outcome::SKIPPED),
+            None => {
+                self.unwind(world, self.path.node(id));
+                self.settle(id, Outcome::CANCELLED);
+            }
+        }
+    }
+
+    fn end(&mut self, world: &mut World<'_>, id: NodeId, exit: Exit) {
+        match exit {
+            Exit::Value(value) => {
+                self.phases[id] = Phase::Settled;
+                self.outcomes.record_value(id, value);
+            }
+            Exit::Failed(fault) => self.fail(world, Blame { node: id, fault }),
+            Exit::Cancelled | Exit::Panicked(_) => self.settle(id, Outcome::CANCELLED),
+        }
+    }
+
+    fn fail(&mut self, world: &mut World<'_>, blame: Blame) {
+        let message = match self.graph.policy_of(blame.node) {
+            Policy::Ignore => Message::Skip,
+            _ if self.graph.nodes[blame.node].finally => Message::Failure(blame),
+            Policy::Continue => Message::Failure(blame),
+            Policy::Skip => Message::SkipRemembering(blame),
+            policy @ (Policy::FailFast | Policy::Drain) => {
+                let stop = if policy == Policy::Drain { Stop::Drain } else { Stop::Abort };
+                self.stop_run(world, stop, Seen::Failure(blame));
+                Message::Stopped
+            }
+        };
+        self.settle(blame.node, Outcome { status: Status::Failed, message, own: Some(blame) });
+    }
+
+    fn unwind(&mut self, world: &mut World<'_>, path: Path) {
+        world.instant.note_stop();
+        self.panic.get_or_insert(path);
+        self.stop = Stop::Abort;
+    }
+
+    fn settle(&mut self, id: NodeId, outcome: Outcome) {
+        self.phases[id] = Phase::Settled;
+        self.outcomes.record(id, outcome);
+    }
+
+    pub fn timers(&self, timers: &mut Vec<Millis>) {
+        timers.extend(self.signals().map(|signal| signal.0));
+        self.jobs().for_each(|job| job.timers(timers));
+    }
+
+    pub fn begin_instant(&mut self) {
+        self.turns = (0..self.phases.len()).collect();
+        self.jobs_mut().flat_map(Job::inner_runs).for_each(Self::begin_instant);
+    }
+
+    /// Settled nodes and stops are kept, and the clocks of the next call count from now.
+    pub fn interrupt(&mut self, world: &mut World<'_>) {
+        self.began = world.now;
+        let has_passed = |&id: &NodeId| {
+            self.graph.nodes[id].when && matches!(self.phases[id], Phase::Ready | Phase::Running(_))
+        };
+        self.tested_earlier = (0..self.phases.len()).filter(has_passed).collect();
+        let (running, ready) = (self.jobs().count(), self.ready().count());
+        if running > 0 && self.settings.limit.is_some_and(|limit| running + ready > limit) {
+            // No rule says whether an interrupted node gets its slot back.
+            world.instant.note_race();
+        }
+        self.jobs_mut().for_each(|job| job.interrupt(world));
+    }
+
+    /// A true `when` is not recorded, so each call may test it once more.
+    pub fn excuses_test(&mut self, path: Path) -> bool {
+        let id = self.node_on(path);
+        if path == self.path.node(id) {
+            let place = self.tested_earlier.iter().position(|&node| node == id);
+            return place.map(|place| self.tested_earlier.remove(place)).is_some();
+        }
+        let mut inner_runs = self.jobs_mut().flat_map(Job::inner_runs);
+        inner_runs.any(|inner| path.is_within(&inner.path) && inner.excuses_test(path))
+    }
+
+    fn result(&self) -> Seen {
+        self.own_stop
+            .clone()
+            .unwrap_or_else(|| self.outcomes.result().unwrap_or_else(Seen::Failure))
+    }
+
+    /// How a nested run ends, once it is over.
+    pub fn exit(&self, world: &mut World<'_>) -> Exit {
+        if self.was_told_first && self.own_stop.is_some() && !self.outcomes.has_cancelled_node() {
+            known_faults::own_stop_is_lost_after_an_outer_drain(world);
+        }
+        match (self.panic, self.result()) {
+            (Some(path), _) => Exit::Panicked(path),
+            _ if self.was_told_first && self.outcomes.has_cancelled_node() => Exit::Cancelled,
+            (_, Seen::Error(fault) | Seen::Failure(Blame { fault, .. })) => Exit::Failed(fault),
+            (_, value) => Exit::Value(value),
+        }
+    }
+
+    /// How the outermost run ends, once it is over.
+    pub fn ending(&self, script: &Script) -> Ending {
+        match (self.panic, script.options, self.result()) {
+            (Some(path), ..) => Ending::Panic(path),
+            (_, Some(_), result) => self.outcomes.report(result),
+            (_, None, Seen::Failure(blame)) => Ending::Output(Seen::Error(blame.fault)),
+            (_, None, result) => Ending::Output(result),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Where a node or an item is in a run, written as the journal writes it: `n3[2]/n1`.
+
+use std::fmt::{self, Debug, Display, Formatter};
+
+use serde::{Deserialize, Serialize};
+
+use crate::graph::{DEPTH, Graph, Node, NodeId};
+
+/// Two numbers for each step, its node and its item, each counted from 1 and 0 if there is none.
+/// An array of integers is quick to compare even in a debug build, which the tests do all the time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Path([u8; 2 * DEPTH]);
+
+impl Path {
+    /// The outermost run.
+    pub const ROOT: Self = Self([0; 2 * DEPTH]);
+
+    /// A node of the run at this path.
+    pub fn node(mut self, node: NodeId) -> Self {
+        self.0[2 * self.depth()] = number(node);
+        self
+    }
+
+    /// An item of the node at this path.
+    pub fn item(mut self, item: usize) -> Self {
+        self.0[2 * self.depth() - 1] = number(item);
+        self
+    }
+
+    /// How many nodes the path leads through.
+    pub fn depth(&self) -> usize {
+        let mut depth = 0;
+        while depth < DEPTH && self.0[2 * depth] != 0 {
+            depth += 1;
+        }
+        depth
+    }
+
+    /// The node that the path leads through in the run at `depth`.
+    pub fn node_at(&self, depth: usize) -> NodeId {
+        usize::from(self.0[2 * depth]) - 1
+    }
+
+    /// The nodes that the path leads through, from the outermost.
+    pub fn nodes<'a>(&self, graph: &'a Graph) -> impl Iterator<Item = &'a Node> {
+        (0..self.depth()).scan(Some(graph), |graph, depth| {
+            let node = &(*graph)?.nodes[self.node_at(depth)];
+            *graph = node.nested.as_ref();
+            Some(node)
+        })
+    }
+
+    pub fn is_within(&self, outer: &Self) -> bool {
+        self.0.starts_with(&outer.0[..2 * outer.depth()])
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        text.split_terminator('/').try_fold(Self::ROOT, |path, step| {
+            match step.strip_suffix(']').and_then(|step| step.split_once('[')) {
+                Some((name, item)) => Some(path.node(node_named(name)?).item(item.parse().ok()?)),
+                None => Some(path.node(node_named(step)?)),
+            }
+        })
+    }
+}
+
+fn number(index: usize) -> u8 {
+    u8::try_from(index + 1).expect("the model has fewer than 256 nodes or items in one place")
+}
+
+pub fn node_named(name: &str) -> Option<NodeId> {
+    name.strip_prefix('n')?.parse().ok()
+}
+
+impl Display for Path {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for depth in 0..self.depth() {
+            write!(f, "{}n{}", if depth == 0 { "" } else { "/" }, self.node_at(depth))?;
+            let item = self.0[2 * depth + 1].checked_sub(1);
+            item.iter().try_for_each(|item| write!(f, "[{item}]"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Debug for Path {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl From<Path> for String {
+    fn from(path: Path) -> Self {
+        path.to_string()
+    }
+}
+
+impl TryFrom<String> for Path {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text).ok_or_else(|| format!("{text:?} is no path"))
+    }
+}

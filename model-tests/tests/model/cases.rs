@@ -1,0 +1,95 @@
+//! Draws the cases of a test, and holds what every test asks of a call.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::{env, thread};
+
+use model_tests::graph::{Graph, graphs};
+use model_tests::interpreter::Race;
+use model_tests::path::Path;
+use model_tests::script::Script;
+use model_tests::trace::{Event, Trace};
+use model_tests::values::{TALLY, with_tally};
+
+use crate::programs::{PROGRAMS, Program, SEED};
+
+/// Prints itself when a check fails.
+pub struct Case<'a> {
+    pub program: &'a Program,
+    pub graph: &'a Graph,
+    pub script: Arc<Script>,
+    pub seed: u64,
+}
+
+impl Drop for Case<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            let Script { conditions, takes, width, options, changes_waker, .. } = &*self.script;
+            eprintln!(
+                "{}\noptions: {options:?}, changes_waker: {changes_waker}",
+                self.program.source
+            );
+            eprintln!("width: {width}, conditions: {conditions:?}");
+            for (path, takes) in takes {
+                eprintln!("{path}: {takes:?}");
+            }
+        }
+    }
+}
+
+/// How many cases a small graph gets.
+pub fn cases() -> usize {
+    env::var("MODEL_CASES").map_or(1000, |text| text.parse().expect("MODEL_CASES is a number"))
+}
+
+/// Checks so many `cases` of each small graph, and fewer of those that cost more.
+pub fn for_each_case(
+    cases: usize,
+    is_durable: bool,
+    check: impl AsyncFn(&Case) -> Result<(), Race>,
+) {
+    let tally = TALLY.with_borrow(Arc::clone);
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.on_thread_start(move || TALLY.set(Arc::clone(&tally)));
+    let runtime = builder.enable_time().start_paused(true).build().expect("a runtime");
+    let (mut seeds, mut total, mut races) = (fastrand::Rng::with_seed(SEED), 0, 0);
+    for (program, graph) in PROGRAMS.iter().zip(&graphs(SEED, PROGRAMS.len())) {
+        if is_durable && !graph.is_durable {
+            continue;
+        }
+        let has_items = graph.has(|node| node.each.is_some());
+        for _ in 0..cases.div_ceil(if has_items { 5 } else { graph.nodes.len().div_ceil(8) }) {
+            let seed = seeds.u64(..);
+            let script = Arc::new(Script::random(graph, is_durable, seed));
+            let case = Case { program, graph, script, seed };
+            races += usize::from(runtime.block_on(check(&case)).is_err());
+            total += 1;
+        }
+    }
+    println!("{races} of {total} cases met a race");
+    assert!(total < 100 || races < total / 2, "the interpreter saw too few cases to their end");
+}
+
+pub fn assert_nothing_is_alive() {
+    assert_eq!(with_tally(|tally| tally.alive), 0, "values outlive the run");
+}
+
+/// Checks what holds of a call that ended, however its races went.
+pub fn assert_all_is_waited_for(graph: &Graph, Trace { events, .. }: &Trace) {
+    let mut running = BTreeSet::new();
+    for (_, event) in events {
+        let path = event.path();
+        let is_finally = |path: Path| graph.nodes[path.node_at(0)].finally;
+        match event {
+            Event::Began(..) => {
+                assert!(running.insert(path), "{path} runs twice at once: {events:?}");
+                let is_early = is_finally(path) && !running.iter().copied().all(is_finally);
+                assert!(!is_early, "{path} begins beside ordinary nodes: {events:?}");
+            }
+            Event::Ended(_) | Event::Dropped(_) => drop(running.remove(&path)),
+            Event::Tested(..) => {}
+        }
+    }
+    assert!(running.is_empty(), "{running:?} outlive the run: {events:?}");
+    assert_nothing_is_alive();
+}

@@ -1,0 +1,21 @@
+//! The programs that the build script wrote.
+
+#![allow(clippy::type_complexity, reason = "the types of ports are drawn at random")]
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use model_tests::prelude::*;
+use model_tests::trace::{Ending, Seen};
+use workflow_runtime::{Journal, Options};
+
+pub struct Program {
+    pub source: &'static str,
+    pub run: fn(&Lab) -> LocalBoxFuture<'_, Seen>,
+    pub run_with: for<'a> fn(Options<'a>, &'a Lab) -> LocalBoxFuture<'a, Ending>,
+    pub run_durable: Option<RunDurable>,
+}
+
+type RunDurable =
+    for<'a> fn(&'a Journal, &'a str, Options<'a>, &'a Lab) -> LocalBoxFuture<'a, Ending>;
+
+include!(concat!(env!("OUT_DIR"), "/programs.rs"));
