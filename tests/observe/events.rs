@@ -183,3 +183,38 @@ async fn the_error_of_a_retry_an_item_and_a_node_has_its_sources() {
     let paths = ["some[0]", "all[0]", "all[0]", "all"];
     assert_eq!(errors, paths.map(|path| format!("{path} reading: no disk")));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_caught_panic_loses_no_event_of_its_nested_run() {
+    workflow! {
+        workflow Inner() -> anyhow::Result<()> {
+            node boom() { tokio::task::yield_now().await; panic!("oh") }
+            #[finally]
+            node tidy() -> anyhow::Result<()> { anyhow::bail!("the cluster is still there") }
+        }
+        workflow Outer() -> anyhow::Result<()> {
+            #[catch_panic]
+            node inner() -> anyhow::Result<()> = workflow Inner;
+        }
+    }
+    let mut settled = Vec::new();
+    let options = Options::new().timed();
+    let options = options.on_event(|event| settled.extend(event.status().map(|_| event.path())));
+    let page = Outer::run_with(options).await.html();
+    assert_eq!(settled, ["inner/boom", "inner/tidy", "inner"]);
+    assert!(page.contains("the cluster is still there"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_stays_small_under_a_hundred_thousand_retries() {
+    workflow! {
+        workflow Poll(#[context] retries: u32, items: std::ops::Range<u8>) -> Result<(), String> {
+            #[each(n, keep_going)] #[retry(retries, backoff = 1ms, max_backoff = 1ms)]
+            node poll(n: u8) -> Result<(), String> { Err(format!("{n} is not ready")) }
+            edge items -> poll;
+        }
+    }
+    let page = Poll::run_with(Options::new().timed(), 100_000, 0..1).await.html();
+    assert!(page.len() < 100_000, "{} bytes", page.len());
+    assert!(page.contains("99901 more attempts failed") && page.contains("attempt 100001 failed"));
+}

@@ -56,6 +56,19 @@ fn write(tokens: TokenStream, text: &mut String) {
     }
 }
 
+/// An expression without what a formatter may change: spaces, braces and commas. Journals store it.
+pub fn essence(tokens: TokenStream) -> String {
+    let words = tokens.into_iter().map(|token| match token {
+        TokenTree::Group(group) => match (group.delimiter(), essence(group.stream())) {
+            (Delimiter::Parenthesis, inner) => format!("({inner})"),
+            (Delimiter::Bracket, inner) => format!("[{inner}]"),
+            (Delimiter::Brace | Delimiter::None, inner) => inner,
+        },
+        other => other.to_string(),
+    });
+    Vec::from_iter(words.filter(|word| word != ",")).join(" ")
+}
+
 /// Whether `tokens` may refer to `name`, in a format string too. It errs towards yes.
 pub fn mentions(tokens: &TokenStream, name: &str) -> bool {
     let mut dots = 0;

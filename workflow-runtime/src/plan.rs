@@ -102,6 +102,10 @@ pub struct NodeAttributes {
     pub is_finally: bool,
     pub catches_panics: bool,
     pub each: Option<Gathers>,
+    /// The number of the port that takes the items, if the node has `each`.
+    pub each_port: u16,
+    /// The words of the `key` of the `each`.
+    pub each_key: Option<&'static str>,
     /// The node's `retry` reads a port other than a context.
     pub retry_reads_ports: bool,
     /// The workflow that the node runs. Only a durable workflow has to name it.

@@ -33,8 +33,8 @@ pub use crate::plan::{
 };
 pub use crate::report::Report;
 pub use crate::task::{
-    Advice, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing, Nested, NoWorkflow,
-    Replaceable, Retry, StandInOutput, Timeout, When, advise, cores,
+    Advice, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing, Keyed, Nested,
+    NoWorkflow, Replaceable, Retry, StandInOutput, Timeout, When, advise, cores, key_of,
 };
 pub use crate::wiring::{
     Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, Lends, LentError, LentFailures,
@@ -54,8 +54,8 @@ pub mod durable {
     pub use serde::de::DeserializeOwned;
 
     pub use crate::durable::{
-        CodecResult, Durable, ErrorCodec, InnerWorkflow, Inputs, Keys, ProbeErrorKind, RecordsAs,
-        ValueCodec, Witnessed, canonical, recorded, with_keys,
+        CodecResult, Durable, ErrorCodec, InnerWorkflow, Inputs, Listed, ProbeErrorKind, ProbeItem,
+        RecordsAs, ValueCodec, Witnessed, canonical, idempotency_key, recorded, with_keys,
     };
     #[cfg(feature = "journal")]
     pub use crate::journal::{Journal, run_durable};
@@ -81,13 +81,15 @@ pub mod backend {
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
     pub use crate::journal::{Inspection, Recording, inspect};
-    pub use crate::model::{Stop, StopLevel, TurnEnd, panicked};
+    pub use crate::model::{Item, Stop, StopLevel, TurnEnd, panicked, resumable};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
     pub use crate::remote::{
         Answering, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport, Format,
         Hop, Host, Job, Ports, Reply, Request, Split, Start, StopRequest, Trouble, Verdict, report,
     };
     pub use crate::rules::{Entry, Starting, may_start};
-    pub use crate::task::{Advice, Backoff, Each, Exit, Judged, KeepGoing, Retry, Task, When};
+    pub use crate::task::{
+        Advice, Backoff, Each, Exit, Items, Judged, KeepGoing, Retry, Task, When,
+    };
     pub use crate::text::printable;
 }

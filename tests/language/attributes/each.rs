@@ -206,3 +206,55 @@ async fn a_run_with_every_attribute_on_borrowed_items_is_send() {
     let run = async { Outer::run(&String::from("!"), &[&String::from("a")]).await };
     assert_eq!(tokio::spawn(run).await.unwrap(), Ok(Some(vec![Ok("a!".to_owned())])));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_key_names_an_item_in_events_reports_and_failures() {
+    struct Target {
+        name: &'static str,
+    }
+    workflow! {
+        workflow Release(#[context] suffix: &str, targets: &[Target], prefix: String) -> Result<(), Error> {
+            #[each(target, limit = 1, key = |target| &target.name)]
+            node build(target: &Target) -> Outcome {
+                if target.name == "win 32" { fail("no linker") } else { Ok(()) }
+            }
+            #[each(target, key = |target: &Target| format!("{prefix}{}{suffix}", target.name.len()))]
+            node list(target: &Target, prefix: String) { let _ = target; }
+            edge targets -> [build, list.target];
+            edge prefix -> list.prefix;
+        }
+    }
+    let (targets, mut ends) = (["a/b", "a/b", "7", "win 32"].map(|name| Target { name }), vec![]);
+    let options = Options::new().timed().on_event(|event| {
+        ends.extend(
+            event.status().and(event.item()).map(|index| format!("{index} {}", event.path())),
+        );
+    });
+    let report = Release::run_with(options, "!", &targets, "n".to_owned()).await;
+    assert_eq!(
+        ends.join(", "),
+        "0 build[a%2Fb], 1 build[a%2Fb#2], 2 build[7], 3 build[win%2032], \
+         0 list[n3%21], 1 list[n3%21#2], 2 list[n1%21], 3 list[n6%21]"
+    );
+    assert_eq!(report.status("build[win%2032]"), Some(workflow_runtime::Status::Failed));
+    assert_eq!(report.timing("build[7]").map(|timing| timing.attempts()), Some(1));
+    assert_eq!(report.status("build[0]"), None);
+    let failure = &report.failures()[0];
+    assert_eq!(failure.item(), Some("win 32"));
+    assert_eq!(failure.to_string(), "`build[win%2032]` failed: no linker");
+    assert_eq!(*failure, workflow_runtime::Failure::new("build", Error::Own("no linker")));
+}
+
+#[tokio::test]
+async fn a_failure_gives_the_index_of_an_item_without_a_key_and_does_not_show_it() {
+    workflow! {
+        workflow Check(numbers: Vec<u8>) -> Result<(), Error> {
+            #[each(n)]
+            node check(n: u8) -> Outcome { if n == 9 { fail("nine") } else { Ok(()) } }
+            edge numbers -> check;
+        }
+    }
+    let report = Check::run_with(Options::new(), vec![1, 1, 9]).await;
+    let failure = &report.failures()[0];
+    assert_eq!((failure.item(), &*failure.to_string()), (Some("2"), "`check` failed: nine"));
+}

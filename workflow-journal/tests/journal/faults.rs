@@ -160,7 +160,7 @@ async fn a_truncated_or_newer_journal_is_left_untouched() {
     }
     fs::write(&path, &whole).unwrap();
     assert_eq!(Journal::open(&path).unwrap().runs().unwrap()[0].state(), RunState::Succeeded);
-    Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
+    Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 3").unwrap();
     assert_refused(&path, "later release");
 }
 
@@ -169,7 +169,7 @@ async fn a_journal_that_a_later_release_takes_over_while_it_is_open_is_left_unto
     workflow! {
         #[durable]
         workflow Overtaken(#[context] other: &Connection) {
-            node upgrade(other: &Connection) { other.execute_batch("PRAGMA user_version = 2").unwrap() }
+            node upgrade(other: &Connection) { other.execute_batch("PRAGMA user_version = 3").unwrap() }
         }
     }
     let place = crate::support::place();

@@ -130,3 +130,23 @@ async fn rerun_from_reaches_into_every_item() {
     let missing = place.journal.rerun_from("id", "inner[2]/close").unwrap_err();
     assert_eq!((missing.kind(), place.state()), (DurableErrorKind::NotFound, RunState::Succeeded));
 }
+
+#[tokio::test(start_paused = true)]
+async fn rerun_from_forgets_a_failure_that_would_stop_the_run_again_and_keeps_the_others() {
+    workflow! {
+        #[durable]
+        workflow Three(#[context] s: &Script) -> Result<(), Error> {
+            node good(s: &Script) -> Result<u32, Error> { s.step("good").await }
+            node mild(s: &Script) -> Result<u32, Error> { s.step("mild").await }
+            #[on_failure(fail_fast)]
+            node fatal(s: &Script) -> Result<u32, Error> { s.step("fatal").await }
+        }
+    }
+    let (place, s) = (place(), script([("mild", Fail(0)), ("fatal", Fail(1))]));
+    let run = || Three::run_durable(&place.journal, "a", Options::new(), &s);
+    run().await.into_result().unwrap_err();
+    place.journal.rerun_from("a", "good").unwrap();
+    run().await.into_result().unwrap_err();
+    assert_eq!(s.calls(), "good mild fatal good fatal");
+    assert_eq!(place.journal.value("a", "good"), Ok(Some(1)));
+}

@@ -138,7 +138,7 @@ async fn one_task_at_a_time_executes_an_id() {
     let (first, second, other, meddled) =
         tokio::join!(biased; run("id"), run("id"), run("other"), meddle);
     assert_eq!((first.into_result(), other.into_result()), (Ok(10), Ok(10)));
-    assert_eq!(second.status("list"), Some(Status::Cancelled));
+    assert_eq!(second.status("list"), Some(Status::Pending));
     assert_trouble(second, DurableErrorKind::Busy, &["\"id\""]);
     assert_eq!(meddled.map(|result| result.unwrap_err().kind()), [DurableErrorKind::Busy; 3]);
 

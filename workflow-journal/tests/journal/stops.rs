@@ -147,3 +147,45 @@ async fn a_failure_that_a_cancelled_node_took_stays_out_of_the_report() {
         assert_eq!((report.failures(), report.status("risky")), (&[][..], Some(Status::Failed)));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_drain_that_a_spawned_run_had_yet_to_hear_of_lets_its_nodes_finish() {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::task::Poll;
+
+    workflow! {
+        #[durable]
+        workflow Upload(#[context] s: Script) -> Result<(), Error> {
+            node send(s: &Script) -> Result<u32, Error> { s.step("send").await }
+            node tell(s: &Script) -> Result<u32, Error> { s.step("tell").await }
+            edge send => tell;
+        }
+        #[durable]
+        workflow Middle(#[context] s: Script) -> Result<(), Error> {
+            node upload(s: Script) -> Result<(), Error> = workflow Upload;
+        }
+        #[durable]
+        workflow Spawning(#[context] s: Script) -> Result<(), Error> {
+            #[spawn]
+            node middle(s: Script) -> Result<(), Error> = workflow Middle;
+        }
+    }
+    let (place, is_draining) = (place(), AtomicBool::new(false));
+    let drain = Options::new().drain_on(async {
+        after(1).await;
+        is_draining.store(true, SeqCst);
+    });
+    let hanging = script([("send", crate::support::Act::Hang)]);
+    let mut run = Box::pin(Spawning::run_durable(&place.journal, "a", drain, hanging));
+    std::future::poll_fn(|cx| {
+        assert!(run.as_mut().poll(cx).is_pending());
+        if is_draining.load(SeqCst) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+    drop(run);
+
+    let s = script([]);
+    let report = Spawning::run_durable(&place.journal, "a", Options::new(), s.clone()).await;
+    assert_eq!(report.status("middle/upload/send"), Some(workflow_runtime::Status::Succeeded));
+    assert_eq!((report.into_result(), &*s.calls()), (Err(RunError::Cancelled), "send"));
+}

@@ -192,6 +192,9 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
         true => quote!(__wf::Gathers::Results),
         false => quote!(__wf::Gathers::Values),
     }));
+    let each_port = Literal::usize_unsuffixed(node.each_port().unwrap_or(0));
+    let each_key = attributes.each.as_ref().and_then(|each| each.value.key.as_ref());
+    let each_key = option(each_key.map(|key| text::essence(key.clone()).into_token_stream()));
     let retry_reads_ports = distributed::read_by_retry(graph, index).into_iter().any(|port| {
         let source = graph.links[node.incoming[port]].source;
         !matches!(source, Source::Input(input) if graph.is_context(input))
@@ -213,6 +216,8 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
             is_finally: #is_finally,
             catches_panics: #catches_panics,
             each: #each,
+            each_port: #each_port,
+            each_key: #each_key,
             retry_reads_ports: #retry_reads_ports,
             inner: #inner,
         }

@@ -205,7 +205,8 @@ impl<'g, 'a> State<'g, 'a> {
         let (graph, count) = (self.graph, self.graph.nodes.len());
         let timeout = graph.syntax.attributes.timeout.as_ref().map(|timeout| {
             let limit = tasks::duration(&timeout.value);
-            quote!(let __options = __wf::with_timeout(__options, #limit);)
+            let from_start = graph.syntax.attributes.from_start;
+            quote!(let __options = __wf::with_timeout(__options, #limit, #from_start);)
         });
         let inputs = self.lent_inputs().map(|input| {
             let (field, name) = (format_ident!("input{input}"), &graph.inputs[input].syntax.ident);

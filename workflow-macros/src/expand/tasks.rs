@@ -113,14 +113,16 @@ impl<'g, 'a> Layers<'g, 'a> {
         if each.value.keeps_going {
             task = quote!(__wf::KeepGoing::new(#task, __wf::describe::<Self>));
         }
-        let (limit, name, (items, item)) = (self.limit(), &self.ports[port], self.items(port));
+        let (limit, name, (items, item)) =
+            (self.limit(), &self.ports[port], self.keyed_items(port));
+        let items = durable::items(self.graph.syntax, items);
         let others = (0..self.ports.len()).filter(|&other| other != port);
         let (cloners, copies) =
             (self.cloners(others.clone(), "item of `each`"), self.copies(others));
         quote!({
             let __limit = #limit;
             #cloners
-            __wf::Each::new(#items, __limit, __wf::describe::<Self>, move |__item| {
+            __wf::Each::new(#items, __limit, __wf::describe::<Self>, move |__item, __turn: &__wf::Turn<'_>| {
                 let #name = #item;
                 #copies
                 #task
@@ -152,6 +154,25 @@ impl<'g, 'a> Layers<'g, 'a> {
         }
         let items = if is_borrowed { values::lent_items } else { checks::iterates };
         (items(self.graph, link, &quote!(#name)), values::item(self.graph, link))
+    }
+
+    /// [`Self::items`], with their keys if the `each` has `key`.
+    fn keyed_items(&self, port: usize) -> (TokenStream, TokenStream) {
+        let (items, item) = self.items(port);
+        let Some(key) = self.key(port) else { return (items, item) };
+        let ports = self.node.syntax.ports.iter().enumerate();
+        let read = ports.filter(|(other, it)| *other != port && text::mentions(&key, &it.name));
+        let copies = self.copies(read.map(|(index, _)| index));
+        let items = quote!(__wf::Iterator::map(#items, |__item| #item));
+        (quote!(__wf::Keyed::new(#items, { #copies move |__item| #key })), quote!(__item))
+    }
+
+    /// The key of `__item`, which is a reference to what `port` takes.
+    pub fn key(&self, port: usize) -> Option<TokenStream> {
+        let key = self.node.syntax.attributes.each.as_ref()?.value.key.as_ref()?;
+        // The closure gets one reference, whether the port owns its item or borrows it.
+        let star = self.link(port).reading.borrows.map(|_| quote!(*));
+        Some(quote_spanned!(at(key.span())=> __wf::key_of(#star __item, #key)))
     }
 
     /// Reads the settings while the ports are still at hand.

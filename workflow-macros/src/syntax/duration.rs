@@ -6,13 +6,14 @@ use syn::{Expr, Lit};
 
 use crate::errors::error_on;
 
-const UNITS: [(&str, u128); 6] = [
+const UNITS: [(&str, u128); 7] = [
     ("ns", 1),
     ("us", 1_000),
     ("ms", 1_000_000),
     ("s", 1_000_000_000),
     ("min", 60_000_000_000),
     ("h", 3_600_000_000_000),
+    ("d", 86_400_000_000_000),
 ];
 
 pub enum Duration {
@@ -38,7 +39,7 @@ impl Duration {
             other => return Ok(Self::Expression(other.to_token_stream())),
         };
         let Some(&(_, unit)) = UNITS.iter().find(|(name, _)| *name == unit) else {
-            let units = "the units are `ns`, `us`, `ms`, `s`, `min` and `h`";
+            let units = "the units are `ns`, `us`, `ms`, `s`, `min`, `h` and `d`";
             let (fault, repair) = match unit {
                 "" => {
                     ("this duration has no unit".to_owned(), format!("{units}, as in `{digits}s`"))

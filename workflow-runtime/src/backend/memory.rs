@@ -3,25 +3,41 @@
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
-use crate::model::{DurableErrorKind, Outcome, Path, RecordedStop, Segment};
+use crate::model::{
+    Collection, Digest, DurableErrorKind, Moment, Outcome, Path, RecordedStop, Retrying, Segment,
+    StoredValue,
+};
 
 /// The number of a call's changes, up to and including one of them.
 pub(crate) type Ticket = u64;
 
 /// One addition to the history of the run in `scope`.
 pub(crate) enum Change {
-    /// A nested run began. What an earlier attempt of its node recorded there is forgotten.
-    Entered { scope: Arc<Path>, has_earlier_attempt: bool },
+    /// A nested run began.
+    Entered { scope: Arc<Path>, at: Moment },
     /// The run stopped, or its stop became harder.
     Stopped { scope: Arc<Path>, stop: RecordedStop },
-    /// A node or an item ended. `message` words an error for readers that lack the error's type.
-    Settled {
+    /// An `each` has its items. Its roster, if that may have grown, is under the path of its keys.
+    Listed {
         scope: Arc<Path>,
-        of: Segment,
-        outcome: Outcome,
-        text: String,
-        message: Option<String>,
+        node: &'static str,
+        collection: Collection,
+        roster: Option<(Path, Vec<Digest>)>,
     },
+    /// An attempt failed, and another is to follow. That attempt runs a nested workflow from its
+    /// start, so what the failed one recorded there is forgotten.
+    Retried { scope: Arc<Path>, of: Segment, retrying: Retrying, message: Option<String> },
+    /// A node, or its item at `index`, ended, and is no longer retrying.
+    Settled { scope: Arc<Path>, of: Segment, index: Option<usize>, settled: Settled },
+}
+
+/// How a node or an item ended. It is read back as a [`Record`](crate::model::Record).
+pub(crate) struct Settled {
+    pub outcome: Outcome,
+    pub value: StoredValue,
+    pub own_error: Option<String>,
+    /// Words an error for readers that lack the error's type.
+    pub message: Option<String>,
 }
 
 /// Where one call of a durable workflow, with all the runs nested in it, records what happens.
@@ -42,6 +58,9 @@ pub(crate) trait Memory: Send + Sync {
 
     /// Whether [`Self::interrupt`] has been called, or a commit has failed.
     fn is_interrupted(&self) -> bool;
+
+    /// The time, as it is recorded.
+    fn now(&self) -> Moment;
 
     /// The longest encoding of one value or error, in bytes.
     fn value_limit(&self) -> usize;

@@ -15,7 +15,15 @@ mod thread;
 pub use clock::Clock;
 #[cfg(feature = "tokio")]
 pub use clock::TokioClock;
-pub(crate) use memory::{Change, Memory, Ticket};
+pub(crate) use memory::{Change, Memory, Settled, Ticket};
 pub use runner::{Inline, Runner};
 #[cfg(feature = "tokio")]
 pub use thread::{blocking, spawned};
+
+/// Whether the caller's tokio runtime is shutting down, which makes its I/O and its tasks fail.
+pub(crate) fn is_shutting_down() -> bool {
+    #[cfg(feature = "tokio")]
+    return thread::refuses_tasks();
+    #[cfg(not(feature = "tokio"))]
+    false
+}

@@ -1,8 +1,8 @@
 //! `#[spawn]` and `#[blocking]`.
 
 use std::panic::resume_unwind;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker, ready};
 
 use tokio::task::{JoinError, JoinHandle};
 
@@ -34,6 +34,16 @@ pub fn blocking<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(body: F) -
         tokio::task::spawn_blocking(body)
     };
     Thread { body: Some(body), launch, handle: None }
+}
+
+/// Tokio has no call that tells of a shutdown, but from then on it cancels new tasks on the spot.
+/// Its scheduler and its blocking pool begin that at different moments, so both are asked.
+pub(super) fn refuses_tasks() -> bool {
+    let Ok(runtime) = tokio::runtime::Handle::try_current() else { return false };
+    [runtime.spawn(async {}), runtime.spawn_blocking(|| {})].into_iter().any(|task| {
+        let task = pin!(tokio::task::coop::unconstrained(task));
+        matches!(task.poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(Err(_)))
+    })
 }
 
 /// Launches at its first poll, and does not end before its task has.

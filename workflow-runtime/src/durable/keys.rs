@@ -1,9 +1,6 @@
 //! Idempotency keys.
 
-use std::sync::Arc;
-
 use crate::executor::{Scope, Turn};
-use crate::model::{Path, Segment};
 use crate::options::Options;
 
 /// 32 random hex digits, which tell one run from every other.
@@ -19,32 +16,7 @@ pub fn with_keys(mut options: Options<'_>) -> Options<'_> {
     options
 }
 
-/// The idempotency keys of one node.
-pub struct Keys {
-    nonce: Arc<str>,
-    scope: Arc<Path>,
-    node: &'static str,
-    items: usize,
-}
-
-impl Keys {
-    pub fn new(turn: &Turn<'_>) -> Self {
-        let scope = turn.scope().expect("a workflow with such a port runs `with_keys`");
-        let (nonce, scope) = scope.key_parts();
-        Self { nonce, scope, node: turn.plan.nodes[turn.node].name, items: 0 }
-    }
-
-    pub fn node(&self) -> String {
-        self.key(None)
-    }
-
-    /// An `each` makes the task of every item once, in order.
-    pub fn next_item(&mut self) -> String {
-        self.items += 1;
-        self.key(Some(self.items - 1))
-    }
-
-    fn key(&self, item: Option<usize>) -> String {
-        self.scope.join(Segment::new(self.node, item)).idempotency_key(&self.nonce)
-    }
+/// The idempotency key of the node or item whose turn it is.
+pub fn idempotency_key(turn: &Turn<'_>) -> String {
+    turn.idempotency_key().expect("a workflow with such a port runs `with_keys`")
 }

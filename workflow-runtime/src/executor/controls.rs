@@ -58,7 +58,7 @@ impl<'a> Controls<'a> {
     }
 
     #[inline]
-    pub(super) fn logbook(&mut self) -> Option<&mut Logbook> {
+    pub fn logbook(&mut self) -> Option<&mut Logbook> {
         self.scope.as_mut()?.logbook.as_mut()
     }
 }

@@ -1,6 +1,6 @@
 //! What the executor tells of a run that is over.
 
-use crate::model::{NodeEnd, Stop};
+use crate::model::{NodeEnd, Statuses, Stop};
 use crate::observe::Timeline;
 
 /// How a run ended, apart from its values and errors.
@@ -16,11 +16,13 @@ pub struct Details {
     /// By node.
     pub ends: Vec<NodeEnd>,
     pub(crate) timeline: Option<Timeline>,
+    /// Of items and nested nodes, if the run is recorded.
+    pub(crate) statuses: Statuses,
 }
 
 impl Details {
     /// The details of a run that was not timed.
     pub fn new(ends: Vec<NodeEnd>) -> Self {
-        Self { ends, timeline: None }
+        Self { ends, timeline: None, statuses: Statuses::default() }
     }
 }

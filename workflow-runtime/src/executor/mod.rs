@@ -19,7 +19,7 @@ pub(crate) use controls::{Controls, Settings};
 pub use ending::{Details, Ending};
 pub(crate) use leaf::{LEAF, LeafCursor, Members, member};
 pub use leaf::{LeafRequest, LeafResult};
-pub(crate) use logbook::Logbook;
+pub(crate) use logbook::{Listing, Logbook, Recall};
 pub use parent::ParentLink;
 pub use scheduler::{Nodes, Scheduler, words_for};
 pub(crate) use scope::Scope;

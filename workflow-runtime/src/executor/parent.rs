@@ -15,6 +15,8 @@ pub struct ParentLink(Arc<Mutex<Shared>>);
 
 struct Shared {
     level: StopLevel,
+    /// All that is left of the inner run is parked.
+    is_parked: bool,
     /// `None` if nobody is watching.
     events: Option<Vec<Event<'static>>>,
     /// Set only if the inner run is a task of its own; otherwise the node polls it in time.
@@ -35,6 +37,7 @@ impl ParentLink {
         let wakers = || BothWakers { outer: turn.waker.clone(), inner: Waker::noop().clone() };
         Self(Arc::new(Mutex::new(Shared {
             level: turn.level,
+            is_parked: false,
             events: turn.is_watched().then(Vec::new),
             wakers: is_spawned.then(|| Box::new(wakers())),
             scope: turn.enter_scope(),
@@ -44,11 +47,11 @@ impl ParentLink {
     /// Tells the inner run the level of `turn`.
     pub(crate) fn pass_stop(&self, turn: &Turn<'_>) {
         let mut shared = self.lock();
-        let has_risen = turn.level > shared.level;
-        shared.level = shared.level.max(turn.level);
+        let level = shared.level.then(turn.level);
+        let has_changed = mem::replace(&mut shared.level, level) != level;
         let Some(wakers) = &mut shared.wakers else { return };
         wakers.outer.clone_from(turn.waker);
-        let inner = has_risen.then(|| wakers.inner.clone());
+        let inner = has_changed.then(|| wakers.inner.clone());
         drop(shared);
         inner.into_iter().for_each(Waker::wake);
     }
@@ -59,6 +62,10 @@ impl ParentLink {
             let events = self.lock().events.as_mut().map(mem::take);
             events.into_iter().flatten().for_each(|event| turn.emit_nested(event));
         }
+    }
+
+    pub(crate) fn is_parked(&self) -> bool {
+        self.lock().is_parked
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
@@ -76,7 +83,7 @@ impl ParentLink {
         self.lock().scope.take()
     }
 
-    /// The outer node's level. `waker` is woken when that rises.
+    /// The outer node's level. `waker` is woken when that changes.
     pub(super) fn level(&self, waker: &Waker) -> StopLevel {
         let mut shared = self.lock();
         if let Some(wakers) = &mut shared.wakers {
@@ -88,8 +95,19 @@ impl ParentLink {
     pub(crate) fn send(&self, event: Event<'static>) {
         let mut shared = self.lock();
         shared.events.get_or_insert_default().push(event);
-        let outer = shared.wakers.as_ref().map(|wakers| wakers.outer.clone());
-        drop(shared);
-        outer.into_iter().for_each(Waker::wake);
+        wake_outer(shared);
     }
+
+    pub(super) fn set_parked(&self, is_parked: bool) {
+        let mut shared = self.lock();
+        if mem::replace(&mut shared.is_parked, is_parked) != is_parked {
+            wake_outer(shared);
+        }
+    }
+}
+
+fn wake_outer(shared: MutexGuard<'_, Shared>) {
+    let outer = shared.wakers.as_ref().map(|wakers| wakers.outer.clone());
+    drop(shared);
+    outer.into_iter().for_each(Waker::wake);
 }

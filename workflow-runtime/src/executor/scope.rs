@@ -2,33 +2,49 @@
 
 use std::sync::Arc;
 
-use super::logbook::Logbook;
-use crate::model::{Path, Segment};
+use super::logbook::{Listing, Logbook};
+use crate::model::{Item, Path, Segment};
 
 /// One run of a durable workflow, nested or not.
 pub(crate) struct Scope {
     /// Tells the outermost run from every other run.
     nonce: Arc<str>,
-    path: Arc<Path>,
+    /// The run's path as idempotency keys spell it: with each item's position on its roster.
+    key_path: Path,
     /// `None` if nothing is remembered of the run.
     pub logbook: Option<Logbook>,
 }
 
 impl Scope {
     pub fn outermost(nonce: &str, logbook: Option<Logbook>) -> Box<Self> {
-        Box::new(Self { nonce: nonce.into(), path: Arc::default(), logbook })
+        Box::new(Self { nonce: nonce.into(), key_path: Path::default(), logbook })
     }
 
-    /// The scope of the run that an `attempt` of `segment`, which is node number `node`, nests.
-    pub(super) fn enter(&mut self, node: usize, segment: Segment, attempt: u32) -> Box<Self> {
-        let (item, path) = (segment.item, Arc::new(self.path.join(segment)));
-        let enter = |outer: &mut Logbook| outer.enter(node, item, attempt, Arc::clone(&path));
-        let logbook = self.logbook.as_mut().map(enter);
-        Box::new(Self { nonce: Arc::clone(&self.nonce), path, logbook })
+    /// The scope of the run that `segment`, of node number `node`, is about to nest.
+    pub(super) fn enter(&mut self, node: usize, segment: Segment) -> Box<Self> {
+        let key_path = self.key_path_of(node, segment.clone());
+        let logbook = self.logbook.as_mut().map(|outer| outer.enter(node, segment.item));
+        Box::new(Self { nonce: Arc::clone(&self.nonce), key_path, logbook })
     }
 
-    /// What the idempotency keys of the nodes in this run are made of.
-    pub fn key_parts(&self) -> (Arc<str>, Arc<Path>) {
-        (Arc::clone(&self.nonce), Arc::clone(&self.path))
+    pub(super) fn idempotency_key(&self, node: usize, segment: Segment) -> String {
+        self.key_path_of(node, segment).idempotency_key(&self.nonce)
+    }
+
+    fn key_path_of(&self, node: usize, mut segment: Segment) -> Path {
+        if let (Some(logbook), Some(Item::Number(index))) = (&self.logbook, &mut segment.item) {
+            *index = logbook.roster_position(node, *index);
+        }
+        self.key_path.join(segment)
+    }
+
+    /// Whether [`Self::list`] has to come before the first item of `node`.
+    pub fn needs_listing(&self, node: usize) -> bool {
+        self.logbook.as_ref().is_some_and(|logbook| logbook.needs_listing(node))
+    }
+
+    /// Tells the logbook the items of `node`. Says whether they may run.
+    pub fn list(&mut self, node: usize, listing: Listing) -> bool {
+        self.logbook.as_mut().is_none_or(|logbook| logbook.list(node, listing, &self.key_path))
     }
 }

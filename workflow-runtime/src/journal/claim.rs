@@ -10,7 +10,8 @@ use super::store::{File, LARGEST_VALUE, RunLock, Store, Write, offload};
 use crate::backend::Memory;
 use crate::durable::{CodecResult, Inputs, new_nonce, too_large};
 use crate::model::{
-    DurableError, DurableErrorKind, History, Path, RecordedEnding, StoredGraph, durable_error,
+    DurableError, DurableErrorKind, Encoding, History, Moment, Path, RecordedEnding, Rosters,
+    StoredGraph, StoredValue, durable_error,
 };
 use crate::plan::Plan;
 use crate::rules::fit::Graphs;
@@ -31,6 +32,7 @@ pub(super) struct Claim {
 pub(super) struct Loaded {
     pub nonce: String,
     pub history: History,
+    pub rosters: Rosters,
     pub ending: Option<RecordedEnding>,
 }
 
@@ -46,8 +48,10 @@ impl Claim {
         let lock = store.lock_run(id);
         let (reader, owned_id, refusal) =
             (Arc::clone(store), id.to_owned(), lock.as_ref().err().cloned());
+        // Tokio's clock is known only on the caller's thread.
+        let now = super::clock::now();
         let (past, begin) =
-            offload(move || reader.read(|file| load(file, &owned_id, plan, inputs, refusal)))
+            offload(move || reader.read(|file| load(file, &owned_id, plan, inputs, now, refusal)))
                 .await?;
 
         let session = Session::new(Arc::clone(store), id);
@@ -79,10 +83,12 @@ impl Drop for Claim {
     }
 }
 
-fn check_inputs(id: &str, inputs: Inputs) -> Result<BTreeMap<String, String>> {
+fn check_inputs(id: &str, inputs: Inputs) -> Result<BTreeMap<String, StoredValue>> {
     let check = |(name, text): (&str, CodecResult<String>)| {
         let (kind, why) = match text {
-            Ok(text) if text.len() <= LARGEST_VALUE => return Ok((name.to_owned(), text)),
+            Ok(text) if text.len() <= LARGEST_VALUE => {
+                return Ok((name.to_owned(), StoredValue { encoding: Encoding::Canonical, text }));
+            }
             Ok(text) => (DurableErrorKind::TooLarge, too_large(text.len(), LARGEST_VALUE)),
             Err(why) => (DurableErrorKind::Codec, format!("does not encode: {why}")),
         };
@@ -96,7 +102,8 @@ fn load(
     file: &File<'_>,
     id: &str,
     plan: &Plan,
-    inputs: BTreeMap<String, String>,
+    inputs: BTreeMap<String, StoredValue>,
+    now: Moment,
     no_lock: Option<DurableError>,
 ) -> Result<(Loaded, Option<Write>)> {
     let (run, graph) = (file.find_run(id)?, StoredGraph::of(plan));
@@ -104,9 +111,10 @@ fn load(
         return Err(trouble);
     }
     let Some(run) = run else {
-        let past = Loaded { nonce: new_nonce(), history: History::default(), ending: None };
+        let history = History { counts_from: Some(now), ..History::default() };
+        let past = Loaded { nonce: new_nonce(), history, rosters: Rosters::new(), ending: None };
         let nonce = past.nonce.clone();
-        return Ok((past, Some(Write::Begin { nonce, graph, inputs })));
+        return Ok((past, Some(Write::Begin { nonce, graph, inputs, at: now })));
     };
     let history = file.history(run.number, true)?;
     let (graphs, outermost) = (Graphs { old: &run.graph, new: &graph }, Path::default());
@@ -127,5 +135,13 @@ fn load(
         return Err(mismatch(id, "has ended, with another edge to `return`"));
     }
     let resume = run.ending.is_none().then_some(Write::Resume(graph));
-    Ok((Loaded { nonce: run.nonce, history, ending: run.ending }, resume))
+    Ok((
+        Loaded {
+            nonce: run.nonce,
+            history,
+            rosters: file.rosters(run.number)?,
+            ending: run.ending,
+        },
+        resume,
+    ))
 }

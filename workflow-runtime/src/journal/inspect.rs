@@ -49,6 +49,7 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
             StopCause::Cancelled => "cancelled".to_owned(),
         });
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
+        let inputs = inputs.into_iter().map(|(name, value)| (name, value.text)).collect();
         Ok(Inspection { info, inputs, cause, recordings: lister.recordings })
     })
 }
@@ -64,18 +65,19 @@ impl Lister<'_> {
     fn list(&mut self, mut history: History, scope: &Path) {
         for stored in self.graph.workflow(scope).into_iter().flat_map(|it| &it.nodes) {
             let mut node = history.nodes.remove(&stored.name).unwrap_or_default();
-            let items = node.records.keys().chain(node.nested.keys()).copied();
+            let items = node.records.keys().chain(node.nested.keys()).cloned();
             for item in BTreeSet::from_iter(items.chain([None])) {
-                let path = scope.join(Segment::new(stored.name.clone(), item));
+                let path = scope.join(Segment::new(stored.name.clone(), item.clone()));
                 let record = node.records.remove(&item);
                 let status = record.as_ref().map(|record| record.outcome.status());
                 let (mut value, mut error) = (None, None);
                 match record {
                     Some(record) if record.outcome == Outcome::Failed => {
-                        error = self.messages.remove(&record.sequence).or(Some(record.text));
+                        error = self.messages.remove(&record.sequence).or(Some(record.value.text));
                     }
                     Some(record) if record.outcome == Outcome::Succeeded => {
-                        value = (item.is_some() || stored.each.is_none()).then_some(record.text);
+                        value =
+                            (item.is_some() || stored.each.is_none()).then_some(record.value.text);
                     }
                     _ => {}
                 }
@@ -92,18 +94,20 @@ impl Lister<'_> {
 pub(super) fn value(file: &File<'_>, id: &str, path: &str) -> Result<Option<String>> {
     let run = file.run(id)?;
     let parsed = Path::parse(path);
-    let (node, (scope, &Segment { item, .. })) =
+    let (node, (scope, Segment { item, .. })) =
         run.graph.node(&parsed).zip(parsed.split_scope()).ok_or_else(|| no_such_node(id, path))?;
-    let record = file.records(run.number, &scope, &node.name, item..=item)?.pop();
+    let record = file.record(run.number, &scope, &node.name, item)?;
     let Some(record) = record.filter(|record| record.outcome == Outcome::Succeeded) else {
         return Ok(None);
     };
-    let Some(gathers) = node.each.filter(|_| item.is_none()) else { return Ok(Some(record.text)) };
-    let items = file.records(run.number, &scope, &node.name, Some(0)..=Some(usize::MAX))?;
+    let Some(gathers) = node.each.filter(|_| item.is_none()) else {
+        return Ok(Some(record.value.text));
+    };
+    let items = file.node_history(run.number, &scope, &node.name)?.into_items(node.key.is_some());
     let items = items.into_iter().map(|item| match (gathers, item.outcome) {
-        (Gathers::Values, _) => item.text,
-        (Gathers::Results, Outcome::Failed) => format!("Err({})", item.text),
-        (Gathers::Results, _) => format!("Ok({})", item.text),
+        (Gathers::Values, _) => item.value.text,
+        (Gathers::Results, Outcome::Failed) => format!("Err({})", item.value.text),
+        (Gathers::Results, _) => format!("Ok({})", item.value.text),
     });
     Ok(Some(format!("[{}]", Vec::from_iter(items).join(","))))
 }

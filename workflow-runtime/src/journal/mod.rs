@@ -4,6 +4,7 @@
 //! call, over `store`, which is the file. `claim` and `run` begin and end a call.
 
 mod claim;
+mod clock;
 mod info;
 mod inspect;
 mod rerun;

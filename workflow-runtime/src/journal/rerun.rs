@@ -1,14 +1,14 @@
 //! Deletes what the rules say that a rerun forgets.
 
-use super::Result;
 use super::inspect::no_such_node;
 use super::store::{File, StoredRun};
+use super::{Result, clock};
 use crate::model::{DurableErrorKind, Path, durable_error};
 use crate::rules::rerun;
 
 pub(super) fn failed(file: &File<'_>, run: &StoredRun) -> Result<()> {
     let forgotten = rerun::failed(&run.graph, &file.history(run.number, false)?);
-    if forgotten.is_empty() { Ok(()) } else { file.reopen(run.number, &forgotten) }
+    if forgotten.is_empty() { Ok(()) } else { file.reopen(run.number, &forgotten, clock::now()) }
 }
 
 pub(super) fn from(file: &File<'_>, run: &StoredRun, text: &str) -> Result<()> {
@@ -19,5 +19,5 @@ pub(super) fn from(file: &File<'_>, run: &StoredRun, text: &str) -> Result<()> {
         let message = format!("run {:?} has recorded no item `{text}`", run.id);
         durable_error(DurableErrorKind::NotFound, message)
     })?;
-    file.reopen(run.number, &forgotten)
+    file.reopen(run.number, &forgotten, clock::now())
 }

@@ -11,8 +11,10 @@ use super::store::Write;
 use super::{Journal, RunState};
 use crate::backend::Memory;
 use crate::durable::Inputs;
-use crate::executor::{Details, Logbook, Scope};
-use crate::model::{DurableError, NodeEnd, RecordedEnding, Status, Stop, StopCause};
+use crate::executor::{Details, Logbook, Recall, Scope};
+use crate::model::{
+    DurableError, DurableErrorKind, NodeEnd, RecordedEnding, Status, Stop, StopCause,
+};
 use crate::options::Options;
 use crate::plan::Plan;
 use crate::report::Report;
@@ -30,8 +32,8 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
         Err(trouble) => return refused(plan, trouble),
     };
     let session = &claim.session;
-    let memory = Arc::clone(session);
-    let logbook = Logbook::open(memory, plan, past.history, past.ending.is_some());
+    let recall = Recall::new(Arc::clone(session) as _, &past.history, past.rosters);
+    let logbook = Logbook::open(Arc::clone(&recall), plan, past.history, past.ending.is_some());
     options.controls().scope = Some(Scope::outermost(&past.nonce, Some(logbook)));
 
     let ended = {
@@ -47,7 +49,7 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
         .await
     };
     let ended = ended.map(|mut report| {
-        if !session.is_interrupted() {
+        if !session.is_interrupted() && !matches!(report.result, Err(Stop::Suspended)) {
             conclude(&mut report, past.ending, session);
         }
         report
@@ -56,6 +58,11 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
     let mut report = ended.unwrap_or_else(|payload| resume_unwind(payload));
     if let Some(trouble) = session.trouble() {
         report.result = Err(Stop::Durable(trouble));
+    }
+    let statuses = recall.take_statuses();
+    if !statuses.is_empty() {
+        let all_succeeded = || Box::new(Details::new(vec![NodeEnd::SUCCEEDED; plan.nodes.len()]));
+        report.details.get_or_insert_with(all_succeeded).statuses = statuses;
     }
     report
 }
@@ -92,7 +99,9 @@ fn conclude<T, E>(report: &mut Report<T, E>, ending: Option<RecordedEnding>, ses
 
 /// The report of a run that could not begin.
 fn refused<T, E>(plan: &'static Plan, trouble: DurableError) -> Report<T, E> {
-    let ends = (0..plan.nodes.len()).map(|node| NodeEnd::new(Status::Cancelled, node));
+    let is_alive_elsewhere = trouble.kind() == DurableErrorKind::Busy;
+    let status = if is_alive_elsewhere { Status::Pending } else { Status::Cancelled };
+    let ends = (0..plan.nodes.len()).map(|node| NodeEnd::new(status, node));
     let details = Some(Box::new(Details::new(ends.collect())));
     Report { plan, result: Err(Stop::Durable(trouble)), failures: Vec::new(), details }
 }

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
-use super::lock;
 use super::store::{LARGEST_VALUE, Store, Write};
+use super::{clock, lock};
 use crate::backend::{Change, Memory, Ticket};
-use crate::model::{DurableError, DurableErrorKind, durable_error};
+use crate::model::{DurableError, DurableErrorKind, Moment, durable_error};
 
 /// Shared by a run, those nested in it on any thread, and the writer.
 pub(super) struct Session {
@@ -158,6 +158,10 @@ impl Memory for Session {
 
     fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Ordering::Acquire)
+    }
+
+    fn now(&self) -> Moment {
+        clock::now()
     }
 
     fn value_limit(&self) -> usize {

@@ -6,6 +6,8 @@ use std::error::Error;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::time::Duration;
 
+use super::Item;
+
 /// How many sources of an error are read, so that a chain of them that loops still ends.
 pub(crate) const MOST_SOURCES: usize = 255;
 
@@ -22,7 +24,7 @@ pub struct ErrorVtable<E> {
 impl<E> ErrorVtable<E> {
     /// Attributes `error` to `node`.
     pub fn failure(&self, node: &'static str, error: E) -> Failure<E> {
-        Failure { node: Cow::Borrowed(node), error, source: self.source }
+        Failure { node: Cow::Borrowed(node), item: None, error, source: self.source }
     }
 
     /// What observers are told of `error`.
@@ -41,24 +43,46 @@ fn with_sources(message: String, source: Option<&(dyn Error + 'static)>) -> Stri
 
 /// An error, and the node where it arose.
 ///
-/// `Display` gives both, so [`Error::source`] goes on with the error's own source.
+/// `Display` gives both, so [`Error::source`] goes on with the error's own source. It shows the key of
+/// an [`item`](Self::item), but no index. `==` ignores the item.
 #[derive(Clone)]
 pub struct Failure<E> {
     node: Cow<'static, str>,
+    item: Option<Box<FailedItem>>,
     error: E,
     // A bound `E: Error` would shut out `anyhow::Error` and `Box<dyn Error>`.
     source: SourceOf<E>,
 }
 
+/// The item whose failure failed its node.
+#[derive(Clone)]
+struct FailedItem {
+    unescaped: String,
+    /// `None` for an index.
+    key: Option<Item>,
+}
+
 impl<E> Failure<E> {
     /// Makes a failure by hand, such as for a test. It has no [`Error::source`].
     pub fn new(node: impl Into<String>, error: E) -> Self {
-        Self { node: Cow::Owned(node.into()), error, source: |_| None }
+        Self { node: Cow::Owned(node.into()), item: None, error, source: |_| None }
     }
 
     /// The name of the node that failed.
     pub fn node(&self) -> &str {
         &self.node
+    }
+
+    /// The item that failed, if the node has `each`: its `key`, or else its index.
+    pub fn item(&self) -> Option<&str> {
+        Some(&self.item.as_ref()?.unescaped)
+    }
+
+    /// Attributes the failure to an `item` of its node, which is a key if the node `has_keys`.
+    pub(crate) fn of_item(self, item: Option<Item>, has_keys: bool) -> Self {
+        let failed =
+            |item: Item| FailedItem { unescaped: item.unescaped(), key: has_keys.then_some(item) };
+        Self { item: item.map(failed).map(Box::new), ..self }
     }
 
     /// The node's error.
@@ -94,7 +118,10 @@ impl<E: Eq> Eq for Failure<E> {}
 
 impl<E: Display> Display for Failure<E> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` failed: {}", self.node, self.error)
+        match self.item.as_ref().and_then(|item| item.key.as_ref()) {
+            Some(key) => write!(f, "`{}[{key}]` failed: {}", self.node, self.error),
+            None => write!(f, "`{}` failed: {}", self.node, self.error),
+        }
     }
 }
 
@@ -114,6 +141,9 @@ pub enum RunError<E> {
     TimedOut(TimedOut),
     /// The run was stopped from outside.
     Cancelled,
+    /// [`suspend_on`](crate::Options::suspend_on) ended the call. The run is unfinished, and goes on
+    /// in the next call.
+    Suspended,
     /// There was trouble with the journal or the cluster, not with a node.
     #[cfg(feature = "durable")]
     Durable(super::DurableError),
@@ -125,6 +155,7 @@ impl<E: Display> Display for RunError<E> {
             Self::Failed(failure) => Display::fmt(failure, f),
             Self::TimedOut(timed_out) => Display::fmt(timed_out, f),
             Self::Cancelled => f.write_str("the run was cancelled"),
+            Self::Suspended => f.write_str("the run was suspended"),
             #[cfg(feature = "durable")]
             Self::Durable(error) => Display::fmt(error, f),
         }
@@ -135,6 +166,8 @@ impl<E: Display + Debug> Error for RunError<E> {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match self {
             Self::Failed(failure) => failure.source(),
+            #[cfg(feature = "durable")]
+            Self::Durable(error) => error.source(),
             _ => None,
         }
     }

@@ -3,21 +3,68 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{Path, Status, Stop, StopLevel};
+use super::{Item, Moment, Path, Status, Stop, StopLevel};
 use crate::plan::Plan;
 
 /// The records of a run, with those of its nested runs inside.
 #[derive(Default)]
 pub(crate) struct History {
+    /// When the run first started, or was last rerun. Format 1 has none for a nested run.
+    pub counts_from: Option<Moment>,
     pub stop: Option<RecordedStop>,
     pub nodes: BTreeMap<String, NodeHistory>,
 }
 
-/// Both maps have the node itself under `None`, and its items under their indexes.
+/// Each map has the node itself under `None`, and its items beside that.
 #[derive(Default)]
 pub(crate) struct NodeHistory {
-    pub records: BTreeMap<Option<usize>, Record>,
-    pub nested: BTreeMap<Option<usize>, History>,
+    pub records: BTreeMap<Option<Item>, Record>,
+    pub nested: BTreeMap<Option<Item>, History>,
+    pub retries: BTreeMap<Option<Item>, Retrying>,
+    pub collection: Option<Collection>,
+}
+
+/// A node or an item whose attempts have all failed so far, and that is to make another.
+#[derive(Clone, Copy)]
+pub(crate) struct Retrying {
+    /// How many attempts have failed.
+    pub failed: u32,
+    /// The start of the first attempt, from which `within` counts.
+    pub began: Moment,
+    pub next: Moment,
+}
+
+/// The items that an `each` began with.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Collection {
+    pub count: usize,
+    /// Of all the items in order, if they are `Serialize` and have no keys.
+    pub digest: Option<Digest>,
+    /// By index, each item's key, or else its position on the roster. Empty if those are the indexes.
+    pub names: Vec<Item>,
+}
+
+/// Stands for a value. Equal values have equal digests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digest(pub(crate) u128);
+
+/// The roster of each `each` that hands out idempotency keys, by the path that those keys spell.
+pub(crate) type Rosters = BTreeMap<Path, Vec<Digest>>;
+
+/// A value, an error or an input as text.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct StoredValue {
+    pub encoding: Encoding,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Json,
+    /// A value or an error of format 1.
+    Ron,
+    /// An input of format 1, which can be compared but not decoded.
+    Canonical,
 }
 
 /// How a node or an item ended.
@@ -25,8 +72,10 @@ pub(crate) struct Record {
     /// Rises in the order of the run's records.
     pub sequence: i64,
     pub outcome: Outcome,
-    /// The encoded value or error; for a whole `each`, the number of its items.
-    pub text: String,
+    /// The value or the error; for a whole `each`, the number of its items.
+    pub value: StoredValue,
+    /// The node's own error, as it was before it became the workflow's.
+    pub own_error: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +164,7 @@ impl History {
     /// The history of the run in `scope`, which is made if it is missing.
     pub fn scope(&mut self, scope: &Path) -> &mut Self {
         scope.iter().fold(self, |history, segment| {
-            history.node(&segment.node).nested.entry(segment.item).or_default()
+            history.node(&segment.node).nested.entry(segment.item.clone()).or_default()
         })
     }
 
@@ -126,16 +175,22 @@ impl History {
 }
 
 impl NodeHistory {
-    pub fn outcome(&self, item: Option<usize>) -> Option<Outcome> {
-        self.records.get(&item).map(|record| record.outcome)
+    pub fn outcome(&self, item: &Option<Item>) -> Option<Outcome> {
+        self.records.get(item).map(|record| record.outcome)
+    }
+
+    /// The records of the items, in the order of the collection.
+    pub fn into_items(mut self, has_keys: bool) -> Vec<Record> {
+        self.records.remove(&None);
+        if !has_keys {
+            return self.records.into_values().collect();
+        }
+        let keys = self.collection.into_iter().flat_map(|collection| collection.names);
+        keys.filter_map(|key| self.records.remove(&Some(key))).collect()
     }
 
     /// Whether anything that the node's own code did is recorded.
     pub fn has_begun(&self) -> bool {
         !self.nested.is_empty() || self.records.values().any(|record| record.outcome.is_own())
-    }
-
-    pub fn items(&self) -> impl DoubleEndedIterator<Item = (usize, &Record)> {
-        self.records.iter().filter_map(|(item, record)| Some(((*item)?, record)))
     }
 }

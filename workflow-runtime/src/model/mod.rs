@@ -3,21 +3,30 @@
 mod durable_error;
 mod error;
 mod history;
+mod item;
+mod moment;
 mod path;
 mod status;
+mod statuses;
 mod stop;
 #[cfg(feature = "journal")]
 mod stored_graph;
 
-pub use durable_error::{DurableError, DurableErrorKind, durable_error};
+pub use durable_error::{DurableError, DurableErrorKind, durable_error, resumable};
 pub use error::{ErrorVtable, Failure, Panicked, RunError, TimedOut, panicked, timed_out};
 pub(crate) use error::{MOST_SOURCES, SourceOf};
+pub use history::Digest;
 pub(crate) use history::{
-    History, NodeHistory, Outcome, Record, RecordedEnding, RecordedStop, StopCause,
+    Collection, Encoding, History, NodeHistory, Outcome, Record, RecordedEnding, RecordedStop,
+    Retrying, Rosters, StopCause, StoredValue,
 };
+pub use item::Item;
+pub(crate) use item::Namer;
+pub(crate) use moment::Moment;
 pub(crate) use path::NodeRef;
 pub use path::{Path, Segment};
 pub use status::{Cause, NodeEnd, Status, TurnEnd};
+pub(crate) use statuses::Statuses;
 pub use stop::{Stop, StopLevel};
 #[cfg(feature = "journal")]
 pub(crate) use stored_graph::{StoredGraph, StoredNode, StoredWorkflow};

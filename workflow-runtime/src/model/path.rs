@@ -6,23 +6,24 @@ use std::borrow::Cow;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::ops::Deref;
 
+use super::Item;
 use crate::plan::{NodePlan, Plan};
 
 /// A node's name, which a live run borrows from its plan and a reader parses from text.
 type Name = Cow<'static, str>;
 
-/// A node, or one item of it: `fetch` or `fetch[3]`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A node, or one item of it: `fetch`, `fetch[3]` or `build[windows]`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Segment<N = Name> {
     pub node: N,
-    pub item: Option<usize>,
+    pub item: Option<Item>,
 }
 
 /// Segments from the outside in. Every segment but the last holds a nested run.
 ///
 /// The *scope* of a run is the path of the node or item in which it is nested, so the outermost
 /// run has the empty path.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Path<N = Name>(Vec<Segment<N>>);
 
 /// A node of a compiled workflow, for a path whose reader needs more than names.
@@ -45,17 +46,15 @@ impl AsRef<str> for NodeRef {
 }
 
 impl Segment {
-    pub fn new(node: impl Into<Name>, item: Option<usize>) -> Self {
+    pub fn new(node: impl Into<Name>, item: Option<Item>) -> Self {
         Self { node: node.into(), item }
     }
 
-    /// Takes what is not `node[index]` for the name of a node.
+    /// Takes what is not `node[item]` for the name of a node.
     fn parse(text: &str) -> Self {
         let item = || {
-            let (node, index) = text.strip_suffix(']')?.split_once('[')?;
-            // SQLite's integers are signed.
-            let index = index.parse::<i64>().ok()?.try_into().ok()?;
-            Some(Self::new(node.to_owned(), Some(index)))
+            let (node, item) = text.strip_suffix(']')?.split_once('[')?;
+            Some(Self::new(node.to_owned(), Some(Item::parse(item))))
         };
         item().unwrap_or_else(|| Self::new(text.to_owned(), None))
     }
@@ -65,6 +64,16 @@ impl Path {
     /// Reads what `Display` writes. The result has at least one segment.
     pub(crate) fn parse(text: &str) -> Self {
         text.split('/').map(Segment::parse).collect()
+    }
+
+    /// Whether the durable workflow of `plan` has all the nodes on this path.
+    pub(crate) fn lies_in(&self, plan: &'static Plan) -> bool {
+        let enter = |plan: Option<&'static Plan>, segment: &Segment| {
+            let attributes = plan?.nodes[plan?.node_named(&segment.node)?].attributes;
+            let fits = segment.item.is_none() || attributes.each.is_some();
+            fits.then(|| attributes.inner.map(|inner| inner()))
+        };
+        self.iter().try_fold(Some(plan), enter).is_some()
     }
 
     /// Reads what [`Self::scope_text`] writes.
@@ -130,7 +139,7 @@ impl<N> FromIterator<Segment<N>> for Path<N> {
 impl<N: AsRef<str>> Display for Segment<N> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(self.node.as_ref())?;
-        self.item.map_or(Ok(()), |item| write!(f, "[{item}]"))
+        self.item.as_ref().map_or(Ok(()), |item| write!(f, "[{item}]"))
     }
 }
 
@@ -161,7 +170,7 @@ mod tests {
 
     #[test]
     fn the_stored_text_never_changes() {
-        let scope = Path::default().join(Segment::new("outer", Some(3)));
+        let scope = Path::default().join(Segment::new("outer", Some(Item::Number(3))));
         let path = scope.join(Segment::new("inner", None));
         assert_eq!(path.idempotency_key("f00d"), "f00d:outer[3]/inner");
         assert_eq!(Path::parse("outer[3]/inner"), path);

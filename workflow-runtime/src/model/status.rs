@@ -18,6 +18,8 @@ pub enum Status {
     Skipped,
     /// It was dropped, or never started, because the run stopped.
     Cancelled,
+    /// It has not settled: the run was suspended, or is alive elsewhere.
+    Pending,
 }
 
 impl Display for Status {
@@ -28,6 +30,7 @@ impl Display for Status {
             Self::UpstreamFailed => "upstream failed",
             Self::Skipped => "skipped",
             Self::Cancelled => "cancelled",
+            Self::Pending => "pending",
         })
     }
 }
@@ -78,10 +81,10 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// The cause of a settled node's status, unless the node ran to its end.
+    /// The cause of a settled node's status, unless the node ran to its end or has yet to.
     #[inline]
     pub(crate) fn of(plan: &Plan, end_of: impl Fn(usize) -> NodeEnd, node: usize) -> Option<Self> {
-        if matches!(end_of(node).status, Status::Succeeded | Status::Failed) {
+        if matches!(end_of(node).status, Status::Succeeded | Status::Failed | Status::Pending) {
             return None;
         }
         let origin = end_of(node).origin();

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Path, Segment};
-use crate::plan::{Feed, Gathers, Plan};
+use super::{Item, Path, Segment};
+use crate::plan::{Feed, Gathers, Plan, Policy};
 
 /// A workflow under `""`, and those nested in it under scopes such as `"outer/"`.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +29,12 @@ pub(crate) struct StoredNode {
     pub edges: BTreeSet<StoredEdge>,
     pub each: Option<Gathers>,
     pub is_finally: bool,
+    /// The words of the `key` of its `each`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Its failure stops the run. Format 1 does not tell.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stops: bool,
 }
 
 /// The source, its fields, and the port, which is empty for `=>`.
@@ -53,6 +59,8 @@ impl StoredGraph {
                 edges: node.inlet().feeds().filter_map(edge).collect(),
                 each: node.attributes.each,
                 is_finally: node.attributes.is_finally,
+                key: node.attributes.each_key.map(str::to_owned),
+                stops: matches!(node.attributes.policy, Policy::FailFast | Policy::Drain),
             }
         });
         let workflow = StoredWorkflow {
@@ -74,7 +82,12 @@ impl StoredGraph {
         let (scope, last) = path.split_scope()?;
         let node = self.workflow(&scope)?.node(&last.node)?;
         let is_reachable = scope.is_empty() || self.node(&scope).is_some();
-        (is_reachable && (last.item.is_none() || node.each.is_some())).then_some(node)
+        let has_item = match last.item {
+            None => true,
+            Some(Item::Number(_)) => node.each.is_some(),
+            Some(Item::Text(_)) => node.key.is_some(),
+        };
+        (is_reachable && has_item).then_some(node)
     }
 }
 
@@ -117,7 +130,7 @@ impl StoredEdge {
 
 #[cfg(test)]
 impl StoredGraph {
-    /// Builds a graph from lines such as `outer/b <- a`, `each c <- a b` and `finally d`.
+    /// Builds a graph from lines such as `outer/b <- a`, `each c <- a b`, `stops d` and `finally e`.
     pub fn sketch(lines: &[&str]) -> Self {
         let mut graph = Self(BTreeMap::new());
         for line in lines {
@@ -137,6 +150,8 @@ impl StoredGraph {
                 edges: sources.split_whitespace().map(edge).collect(),
                 each: (kind == "each").then_some(Gathers::Values),
                 is_finally: kind == "finally",
+                key: None,
+                stops: kind == "stops",
             });
         }
         graph

@@ -31,6 +31,7 @@ pub struct Event<'a> {
     /// The scope of the run that the subject belongs to.
     pub(crate) scope: Path<NodeRef>,
     pub(crate) kind: EventKind,
+    pub(crate) index: Option<usize>,
     pub(crate) items: Option<usize>,
     pub(crate) attempt: u32,
     pub(crate) status: Option<Status>,
@@ -50,6 +51,7 @@ impl Event<'static> {
             subject: Segment { node: NodeRef { plan, number: node }, item: None },
             scope: Path::default(),
             kind,
+            index: None,
             items: None,
             attempt: 0,
             status: None,
@@ -88,11 +90,11 @@ impl Event<'_> {
         &self.node
     }
 
-    /// [`node`](Self::node) with the index of each item on the way, such as `outer[3]/inner`. No
+    /// [`node`](Self::node) with the index or key of each item on the way, such as `outer[3]/inner`. No
     /// two things that run at the same time have the same path.
     #[must_use]
     pub fn path(&self) -> String {
-        self.scope.join(self.subject).to_string()
+        self.scope.join(self.subject.clone()).to_string()
     }
 
     /// What happened.
@@ -104,7 +106,7 @@ impl Event<'_> {
     /// The index of the item, if this is about one item of an `each` and not about its whole node.
     #[must_use]
     pub fn item(&self) -> Option<usize> {
-        self.subject.item
+        self.index
     }
 
     /// How many items the `each` has, if this is about an item and the collection knows its length.
@@ -162,6 +164,7 @@ impl Event<'_> {
     pub(crate) fn detach(&self) -> Event<'static> {
         Event {
             node: Cow::Owned(self.node.to_string()),
+            subject: self.subject.clone(),
             scope: self.scope.clone(),
             message: self.message.clone(),
             at: self.instant().into(),

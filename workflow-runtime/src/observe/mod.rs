@@ -69,12 +69,12 @@ impl<'a> Observers<'a> {
         if self.began.is_some() { Some(self) } else { None }
     }
 
-    /// Marks the end of the run, and gives its timeline if it was timed.
-    pub fn end(&mut self) -> Option<Timeline> {
+    /// Marks the end of the run or of its call, and gives its timeline if it was timed.
+    pub fn end(&mut self, is_suspended: bool) -> Option<Timeline> {
         if let Some(payload) = self.panic.take() {
             resume_unwind(payload);
         }
-        Some(self.recorder.take()?.finish(self.began?.elapsed()))
+        Some(self.recorder.take()?.finish(self.began?.elapsed(), is_suspended))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{Timeline, Track};
-use crate::model::{Path, Status};
+use super::Track;
+use crate::model::Status;
 
 /// What a node or an item was doing for a while.
 pub(crate) enum Phase<'a> {
@@ -17,7 +17,8 @@ impl Track {
     pub fn phases(&self) -> Vec<(Range<Duration>, Phase<'_>)> {
         let mut phases = Vec::new();
         let Some(mut from) = self.start else { return phases };
-        let mut number = 1;
+        // A resumed node goes on with a later attempt.
+        let mut number = self.retries.first().map_or(self.attempts.max(1), |retry| retry.attempt);
         for (index, retry) in self.retries.iter().enumerate() {
             let error = retry.error.as_deref();
             phases.push((from..retry.at, Phase::Attempt { number, status: Status::Failed, error }));
@@ -34,26 +35,5 @@ impl Track {
             phases.push((from..self.end, Phase::Attempt { number, status, error }));
         }
         phases
-    }
-}
-
-impl Timeline {
-    /// The tracks that this one is part of, innermost first.
-    pub fn ancestors(&self, track: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.tracks[track].parent, |&outer| self.tracks[outer].parent)
-    }
-
-    /// The same as [`Event::path`](super::Event::path).
-    pub fn path(&self, track: usize) -> String {
-        // An item's track lies under that of its node, and its segment stands for both.
-        let (mut path, mut is_item) = (Path::default(), false);
-        for track in [track].into_iter().chain(self.ancestors(track)) {
-            let subject = self.tracks[track].subject;
-            if !is_item {
-                path.nest_in(subject);
-            }
-            is_item = subject.item.is_some();
-        }
-        path.to_string()
     }
 }

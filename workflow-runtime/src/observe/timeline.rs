@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::{Event, EventKind};
-use crate::model::{Cause, NodeRef, Segment, Status};
+use crate::model::{Cause, Item, NodeRef, Path, Segment, Status};
 use crate::plan::Plan;
 
 /// When each node and item ran.
@@ -39,6 +39,7 @@ pub(crate) struct Track {
 #[derive(Debug)]
 #[cfg_attr(not(feature = "html"), allow(dead_code, reason = "it is only drawn"))]
 pub(crate) struct Retry {
+    pub attempt: u32,
     pub at: Duration,
     pub delay: Duration,
     pub error: Option<String>,
@@ -71,7 +72,7 @@ pub(crate) struct Recorder {
     tracks: Vec<Track>,
     settled: Vec<usize>,
     /// The unsettled tracks below the run's own nodes, by parent, node and item.
-    open: HashMap<(usize, usize, Option<usize>), usize>,
+    open: HashMap<(usize, usize, Option<Item>), usize>,
 }
 
 impl Recorder {
@@ -82,23 +83,31 @@ impl Recorder {
                 |number| Track::new(Segment { node: NodeRef { plan, number }, item: None }, None);
             self.tracks.extend((0..plan.nodes.len()).map(own));
         }
-        let outer =
-            event.scope.iter().fold(None, |outer, &subject| Some(self.find(outer, subject)));
-        let index = self.find(outer, event.subject);
+        let outer = event.scope.iter().fold(None, |outer, subject| Some(self.find(outer, subject)));
+        let index = self.find(outer, &event.subject);
         let (track, at) = (&mut self.tracks[index], event.time());
         track.attempts = event.attempt;
         match event.kind {
             EventKind::Started => track.start = Some(at),
             EventKind::Retried => {
                 let delay = event.delay.unwrap_or_default();
-                track.retries.push(Retry { at, delay, error: event.message.clone() });
+                track.retries.push(Retry {
+                    attempt: event.attempt,
+                    at,
+                    delay,
+                    error: event.message.clone(),
+                });
             }
             EventKind::Settled => {
                 (track.end, track.status, track.cause) = (at, event.status, event.cause);
                 track.error.clone_from(&event.message);
                 match track.parent {
                     Some(parent) => {
-                        _ = self.open.remove(&(parent, event.subject.node.number, event.item()))
+                        _ = self.open.remove(&(
+                            parent,
+                            event.subject.node.number,
+                            event.subject.item.clone(),
+                        ))
                     }
                     None => self.settled.push(index),
                 }
@@ -107,23 +116,28 @@ impl Recorder {
     }
 
     /// The track of `subject` in the nested run of `outer`, or in the run itself.
-    fn find(&mut self, outer: Option<usize>, subject: Segment<NodeRef>) -> usize {
-        let whole = Segment { item: None, ..subject };
+    fn find(&mut self, outer: Option<usize>, subject: &Segment<NodeRef>) -> usize {
+        let whole = Segment { node: subject.node, item: None };
         let node = outer.map_or(subject.node.number, |outer| self.child(outer, whole));
-        if subject.item.is_some() { self.child(node, subject) } else { node }
+        if subject.item.is_some() { self.child(node, subject.clone()) } else { node }
     }
 
     fn child(&mut self, parent: usize, subject: Segment<NodeRef>) -> usize {
-        *self.open.entry((parent, subject.node.number, subject.item)).or_insert_with(|| {
+        *self.open.entry((parent, subject.node.number, subject.item.clone())).or_insert_with(|| {
             self.tracks.push(Track::new(subject, Some(parent)));
             self.tracks.len() - 1
         })
     }
 
-    pub(super) fn finish(mut self, elapsed: Duration) -> Timeline {
+    pub(super) fn finish(mut self, elapsed: Duration, is_suspended: bool) -> Timeline {
         for index in 0..self.tracks.len() {
-            if let Track { status: None, parent: Some(parent), .. } = self.tracks[index] {
-                self.tracks[index].end = self.tracks[parent].end;
+            if let Track { status: None, parent, .. } = self.tracks[index] {
+                self.tracks[index].end = parent.map_or(elapsed, |parent| self.tracks[parent].end);
+                // Within a node that has settled, only a panic leaves anything unsettled.
+                let is_open = |parent: usize| self.tracks[parent].status() == Status::Pending;
+                if is_suspended && parent.is_none_or(is_open) {
+                    self.tracks[index].status = Some(Status::Pending);
+                }
             }
         }
         Timeline { tracks: self.tracks, settled: self.settled, elapsed }
@@ -131,6 +145,34 @@ impl Recorder {
 }
 
 impl Timeline {
+    /// The track at `path`; that of the last attempt, if a nested run had several.
+    pub fn find(&self, path: &Path) -> Option<&Track> {
+        let (text, last) = (path.to_string(), path.last()?);
+        let mut candidates = self.tracks.iter().enumerate().rev().filter(|(_, track)| {
+            track.subject.item == last.item && track.subject.node.get().name == last.node
+        });
+        candidates.find(|&(index, _)| self.path(index) == text).map(|(_, track)| track)
+    }
+
+    /// The tracks that this one is part of, innermost first.
+    pub fn ancestors(&self, track: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.tracks[track].parent, |&outer| self.tracks[outer].parent)
+    }
+
+    /// The same as [`Event::path`](super::Event::path).
+    pub fn path(&self, track: usize) -> String {
+        // An item's track lies under that of its node, and its segment stands for both.
+        let (mut path, mut is_item) = (Path::default(), false);
+        for track in [track].into_iter().chain(self.ancestors(track)) {
+            let subject = &self.tracks[track].subject;
+            if !is_item {
+                path.nest_in(subject.clone());
+            }
+            is_item = subject.item.is_some();
+        }
+        path.to_string()
+    }
+
     /// For each node, the one whose settling left it nothing more to wait for.
     pub fn releasers(&self, plan: &Plan) -> Vec<Option<usize>> {
         let mut releasers = vec![None; plan.nodes.len()];

@@ -22,13 +22,22 @@ pub fn nested_options(parent: ParentLink) -> Options<'static> {
     options
 }
 
-/// Adds the workflow's own `#[timeout]`, which counts from now.
+/// Adds the workflow's own `#[timeout]`. It counts from now or, in a recorded run, `from_start`.
 #[cfg(feature = "tokio")]
-pub fn with_timeout(mut options: Options<'_>, limit: std::time::Duration) -> Options<'_> {
+pub fn with_timeout(
+    mut options: Options<'_>,
+    limit: std::time::Duration,
+    from_start: bool,
+) -> Options<'_> {
     use crate::backend::{Clock, TokioClock};
     use crate::model::{Stop, StopLevel};
 
-    options.controls().stop_on(TokioClock.sleep(limit), Stop::TimedOut(limit), StopLevel::Abort);
+    let (controls, stop) = (options.controls(), Stop::TimedOut(limit));
+    match controls.logbook().filter(|_| from_start).map(|it| limit.saturating_sub(it.age())) {
+        // Even a timer of no length would let nodes start first.
+        Some(left) if left.is_zero() => controls.stop_on(async {}, stop, StopLevel::Abort),
+        left => controls.stop_on(TokioClock.sleep(left.unwrap_or(limit)), stop, StopLevel::Abort),
+    }
     options
 }
 

@@ -68,6 +68,18 @@ impl<'a> Options<'a> {
         self
     }
 
+    /// When `future` completes, ends the call and leaves the run unfinished, as for a redeploy.
+    ///
+    /// Bodies that are running finish, and are recorded. No other node, item or attempt starts, and
+    /// no `finally` node. The result is [`Suspended`](crate::RunError::Suspended), and the next call
+    /// goes on from there. A real stop, before or after, outranks the suspension.
+    ///
+    /// A run without a journal cannot go on later, so there this is [`drain_on`](Self::drain_on).
+    pub fn suspend_on(mut self, future: impl Future + Send + 'a) -> Self {
+        self.controls().stop_on(future, Stop::Suspended, StopLevel::Suspend);
+        self
+    }
+
     /// Calls `observer` as each node or item starts, is retried and settles. It runs on the run's
     /// own task, so it should be quick. Several observers are called in the order they were added.
     ///

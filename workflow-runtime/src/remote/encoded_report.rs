@@ -78,7 +78,7 @@ impl EncodedReport {
                 Status::Failed => Unsuccessful::Failed,
                 Status::UpstreamFailed => Unsuccessful::UpstreamFailed,
                 Status::Skipped => Unsuccessful::Skipped,
-                Status::Cancelled => Unsuccessful::Cancelled,
+                Status::Cancelled | Status::Pending => Unsuccessful::Cancelled,
             };
             let origin = plan.nodes[end.origin()].name.to_owned();
             Some((node.name.to_owned(), Setback { status, origin }))

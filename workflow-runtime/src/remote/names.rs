@@ -67,6 +67,7 @@ impl Plan {
             };
             let (has_when, is_finally) = (attributes.has_when, attributes.is_finally);
             lines.push(format!("node {name} {policy} {each} {has_when} {is_finally}"));
+            lines.extend(attributes.each_key.map(|_| "keyed".to_owned()));
             lines.extend(self.edge_lines(node.inlet()));
             lines.extend(attributes.inner.map(|inner| format!("= {}", inner().fingerprint())));
         }

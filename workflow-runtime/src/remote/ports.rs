@@ -37,6 +37,9 @@ impl Encoded {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EncodedFailure {
     pub node: String,
+    /// The item whose failure it was, as a path spells it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item: Option<String>,
     pub error: String,
 }
 

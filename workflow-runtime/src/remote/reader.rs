@@ -4,7 +4,7 @@ use super::input_codec::{InputCodec, Own};
 use super::ports::{Encoded, EncodedFailure, Ports};
 use super::trouble::Trouble;
 use crate::durable::{CodecResult, ErrorCodec, OutputCodec, StoredItem};
-use crate::model::Failure;
+use crate::model::{Failure, Item};
 use crate::plan::Plan;
 
 /// Each method gives `None` if nothing of that name has come.
@@ -65,12 +65,15 @@ impl<'a, E> Reader<'a, E> {
 
     pub(super) fn revive(
         &self,
-        EncodedFailure { node, error }: &EncodedFailure,
+        EncodedFailure { node, item, error }: &EncodedFailure,
     ) -> Result<Failure<E>, Trouble> {
         let error = self.errors.decode(error);
         let error =
             error.map_err(|why| undecodable(&format!("the error of node `{node}`"), &why))?;
-        Ok(self.errors.vtable.failure(self.plan.nodes[index_of(self.plan, node)?].name, error))
+        let node = &self.plan.nodes[index_of(self.plan, node)?];
+        let (item, has_keys) =
+            (item.as_deref().map(Item::parse), node.attributes.each_key.is_some());
+        Ok(self.errors.vtable.failure(node.name, error).of_item(item, has_keys))
     }
 }
 

@@ -38,6 +38,9 @@ pub enum Reply {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Split {
     pub items: Vec<String>,
+    /// The key of each item as a path spells it, if the `each` has `key`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
     pub limit: NonZero<usize>,
     /// What every item gets besides.
     pub shared: Ports,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::encoded_report::EncodedReport;
 use super::ports::Ports;
 use super::route::Route;
-use crate::model::{Path, Segment};
+use crate::model::{Item, Path, Segment};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
@@ -16,6 +16,9 @@ pub struct Request {
     pub node: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub item: Option<usize>,
+    /// The item's key as a path spells it, if the `each` has `key`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     pub job: Job,
     pub ports: Ports,
 }
@@ -24,7 +27,7 @@ impl Request {
     /// As messages name it.
     pub fn subject(&self) -> String {
         let (scope, node) = (self.scope(), Segment::new(self.node.clone(), None));
-        match (&self.job, self.item) {
+        match (&self.job, self.segment().item) {
             (Job::Deadline, _) if scope.is_empty() => "the workflow's `timeout`".to_owned(),
             (Job::Deadline, _) => format!("the `timeout` of the workflow in node `{scope}`"),
             (_, Some(item)) => format!("item {item} of node `{}`", scope.join(node)),
@@ -34,7 +37,7 @@ impl Request {
 
     /// The node with its item.
     pub fn segment(&self) -> Segment {
-        Segment::new(self.node.clone(), self.item)
+        segment(&self.node, self.item, self.key.as_deref())
     }
 
     pub(super) fn idempotency_key(&self) -> String {
@@ -42,8 +45,12 @@ impl Request {
     }
 
     fn scope(&self) -> Path {
-        self.route.path.iter().map(|hop| Segment::new(hop.node.clone(), hop.item)).collect()
+        self.route.path.iter().map(|hop| segment(&hop.node, hop.item, hop.key.as_deref())).collect()
     }
+}
+
+fn segment(node: &str, index: Option<usize>, key: Option<&str>) -> Segment {
+    Segment::new(node.to_owned(), key.map(Item::parse).or(index.map(Item::Number)))
 }
 
 /// Everything that takes the user's code.

@@ -80,6 +80,9 @@ pub struct Hop {
     pub node: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub item: Option<usize>,
+    /// The item's key as a path spells it, if the `each` has `key`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     /// Empty unless the inner workflow has a context that no outer one feeds.
     #[serde(default, skip_serializing_if = "Ports::is_empty")]
     pub ports: Ports,

@@ -7,6 +7,7 @@ use super::input_codec::{InputCodec, Own};
 use super::ports::{Encoded, Ports};
 use super::reply::{Reply, Split};
 use super::trouble::Trouble;
+use crate::model::Namer;
 
 impl<'a> Call<'a> {
     /// Begins the answer for an `each`.
@@ -14,7 +15,8 @@ impl<'a> Call<'a> {
         let limit = NonZero::new(limit).expect("the `limit` of an `each` must be at least 1");
         let failures = self.request.ports.failures.clone();
         let shared = Ports { failures, ..Ports::default() };
-        Splitter { call: *self, codec, split: Split { items: Vec::new(), limit, shared } }
+        let split = Split { items: Vec::new(), keys: Vec::new(), limit, shared };
+        Splitter { call: *self, codec, namer: Namer::default(), split }
     }
 }
 
@@ -22,6 +24,7 @@ impl<'a> Call<'a> {
 pub struct Splitter<'a, T: Own + ?Sized> {
     call: Call<'a>,
     codec: InputCodec<T>,
+    namer: Namer,
     split: Split,
 }
 
@@ -37,6 +40,11 @@ impl<T: Own + ?Sized> Splitter<'_, T> {
         }
         self.split.items.push(self.call.encoded("an item", (self.codec.encode)(item))?);
         Ok(())
+    }
+
+    /// Adds what the `key` of the `each` gives for the next item.
+    pub fn push_key(&mut self, key: String) {
+        self.split.keys.push(self.namer.name(key).to_string());
     }
 
     /// Gives every item the value of `source`, if it has one.

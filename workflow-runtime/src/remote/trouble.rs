@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DurableError, DurableErrorKind, durable_error};
+use crate::model::{DurableError, DurableErrorKind, durable_error, resumable};
 
 const MAX_CHARACTERS: usize = 4_000;
 
@@ -34,7 +34,7 @@ macro_rules! kinds {
                 let kind = match trouble.kind {
                     $(Kind::$Kind => DurableErrorKind::$Kind,)*
                 };
-                durable_error(kind, trouble.message)
+                resumable(durable_error(kind, trouble.message), false)
             }
         }
     };

@@ -12,7 +12,7 @@ use std::fmt::{self, Debug, Formatter};
 pub use timing::Timing;
 
 use crate::executor::Details;
-use crate::model::{Cause, Failure, RunError, Status, Stop, timed_out};
+use crate::model::{Cause, Failure, Path, RunError, Status, Stop, timed_out};
 use crate::plan::Plan;
 
 /// The result of a run, and what became of each node. It prints as a table.
@@ -63,9 +63,25 @@ impl<T, E> Report<T, E> {
     }
 
     /// How `node` ended, or `None` if the workflow has no such node.
+    ///
+    /// The report of a durable or [`timed`](crate::Options::timed) run also takes the path of an item
+    /// or a nested node, such as `outer[3]/inner`, and gives `None` if the run never got there.
     #[must_use]
     pub fn status(&self, node: &str) -> Option<Status> {
-        Some(self.status_at(self.plan.node_named(node)?))
+        match self.plan.node_named(node) {
+            Some(node) => Some(self.status_at(node)),
+            None => self.inner_status(&Path::parse(node)),
+        }
+    }
+
+    fn inner_status(&self, path: &Path) -> Option<Status> {
+        let details = self.details.as_ref()?;
+        let timed = || Some(details.timeline.as_ref()?.find(path)?.status());
+        let pending = || {
+            let outer = self.status_at(self.plan.node_named(&path.first()?.node)?);
+            (outer == Status::Pending && path.lies_in(self.plan)).then_some(outer)
+        };
+        details.statuses.get(path).or_else(timed).or_else(pending)
     }
 
     /// Why `node` did not run, or did not finish; `None` if it ran to its end.
@@ -116,6 +132,7 @@ fn run_error<E>(plan: &'static Plan, stop: Stop, failures: Vec<Failure<E>>) -> R
         }
         Stop::TimedOut(limit) => RunError::TimedOut(timed_out(plan.name, limit)),
         Stop::Cancelled => RunError::Cancelled,
+        Stop::Suspended => RunError::Suspended,
         #[cfg(feature = "durable")]
         Stop::Durable(error) => RunError::Durable(error),
     }

@@ -71,6 +71,7 @@ impl<T, E: Display> Report<T, E> {
             }
             Err(Stop::TimedOut(limit)) => format!("timed out after {}", brief(*limit)),
             Err(Stop::Cancelled) => format!("was cancelled{}", time("after")),
+            Err(Stop::Suspended) => format!("was suspended{}", time("after")),
             #[cfg(feature = "durable")]
             Err(Stop::Durable(error)) => format!("stopped{}: {error}", time("after")),
         }

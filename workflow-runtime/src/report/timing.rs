@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Report;
+use crate::model::Path;
 use crate::observe::{Timeline, Track};
 
 /// When a node ran; see [`Report::timing`].
@@ -45,10 +46,11 @@ impl<T, E> Report<T, E> {
         Some(self.timeline()?.elapsed)
     }
 
-    /// When `node` ran, if it started and the run was [`timed`](crate::Options::timed).
+    /// When `node` ran, if it started and the run was [`timed`](crate::Options::timed). It also
+    /// takes the path of an item or a nested node, such as `outer[3]/inner`.
     #[must_use]
     pub fn timing(&self, node: &str) -> Option<Timing> {
-        Timing::of(self.timeline()?.tracks.get(self.plan.node_named(node)?)?)
+        Timing::of(self.timeline()?.find(&Path::parse(node))?)
     }
 
     /// The nodes that decided how long the run took, first to last, if it was

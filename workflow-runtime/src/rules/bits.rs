@@ -37,6 +37,10 @@ impl Bits<'_> {
         Some(index * 64 + word.trailing_zeros() as usize)
     }
 
+    pub fn is_subset_of(&self, other: &Self) -> bool {
+        self.0.iter().zip(&*other.0).all(|(word, other)| word & !other == 0)
+    }
+
     #[inline]
     pub fn extend(&mut self, other: &Self) {
         self.0.iter_mut().zip(&*other.0).for_each(|(word, other)| *word |= other);

@@ -30,13 +30,13 @@ impl Graphs<'_> {
                 return Err(format!("recorded the node `{path}`, which is no longer in the graph"));
             };
             check_node(old, &new.nodes[number], &path)?;
-            if needed.contains(&number) && node.outcome(None) == Some(Outcome::WhenFalse) {
+            if needed.contains(&number) && node.outcome(&None) == Some(Outcome::WhenFalse) {
                 return Err(format!(
                     "recorded a false `when` for the node `{path}`, whose value the output now needs"
                 ));
             }
-            for (&item, nested) in &node.nested {
-                let (inner, scope) = (plan.nodes[number].attributes.inner, path_of(item));
+            for (item, nested) in &node.nested {
+                let (inner, scope) = (plan.nodes[number].attributes.inner, path_of(item.clone()));
                 self.check(inner.ok_or_else(|| not_nested(&scope))?(), nested, &scope)?;
             }
         }
@@ -66,6 +66,9 @@ fn check_node(old: &StoredNode, new: &StoredNode, path: &Path) -> Result<(), Str
     }
     if old.each != new.each {
         return Err(format!("recorded the node `{path}` with another `each`"));
+    }
+    if old.key != new.key {
+        return Err(format!("recorded the node `{path}` with another `key`"));
     }
     Ok(())
 }

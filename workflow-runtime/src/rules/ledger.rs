@@ -71,6 +71,8 @@ pub(crate) struct Ledger<'a> {
     is_eventful: bool,
     /// Only `finally` nodes are left.
     is_closing: bool,
+    /// A real stop has come, even if too late to count. It outranks a suspension.
+    has_met_stop: bool,
     unsettled: usize,
 }
 
@@ -146,6 +148,7 @@ impl<'a> Ledger<'a> {
             first_stop: None,
             is_eventful: false,
             is_closing: false,
+            has_met_stop: false,
             unsettled: plan.nodes.len(),
         }
     }
@@ -221,7 +224,7 @@ impl<'a> Ledger<'a> {
             TurnEnd::Failed => (Status::Failed, self.apply_policy(node)),
             TurnEnd::Skipped => (Status::Skipped, Sends::Skip),
             _ => {
-                if self.level == StopLevel::Go {
+                if !self.level.stops() {
                     // No stop asked for this end, so the node's tokio runtime is shutting down.
                     self.stop(Stop::Cancelled, StopLevel::Abort);
                 }
@@ -280,11 +283,34 @@ impl Ledger<'_> {
     /// Stops the run, unless only `finally` nodes are left.
     #[cold]
     pub fn stop(&mut self, stop: Stop, level: StopLevel) {
-        if !self.is_closing {
+        self.has_met_stop = true;
+        if self.is_closing {
+            self.level = self.level.then(StopLevel::Go);
+        } else {
             self.is_eventful = true;
             self.first_stop.get_or_insert(stop);
             self.level = self.level.max(level);
         }
+    }
+
+    /// Leaves all that has not started to the next call, unless a real stop has come.
+    pub fn suspend(&mut self) {
+        if !self.has_met_stop {
+            self.level = self.level.max(StopLevel::Suspend);
+        }
+    }
+
+    /// How each node of a suspended run stands. `is_taken` tells the nodes that have been taken
+    /// from the ready nodes, and have yet to settle.
+    pub fn ends_so_far(&self, is_taken: impl Fn(usize) -> bool) -> Vec<NodeEnd> {
+        let ends =
+            self.entries.iter().zip(self.plan.nodes).enumerate().map(|(node, (entry, plan))| {
+                let is_released = entry.arrived == plan.predecessors
+                    && (self.is_closing || !plan.attributes.is_finally);
+                let has_settled = is_released && !self.ready.contains(node) && !is_taken(node);
+                if has_settled { entry.end } else { NodeEnd::new(Status::Pending, node) }
+            });
+        ends.collect()
     }
 
     /// Starts no more nodes, not even `finally` nodes, and leaves the verdict as it is.

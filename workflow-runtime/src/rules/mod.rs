@@ -5,12 +5,14 @@
 //! | What reaches a node, and how does the run end? | `ledger` |
 //! | May this start under a stop? | `start` |
 //! | What does a resumed run owe to its earlier calls? | `past` |
+//! | Which idempotency key is this item's? | `items` |
 //! | Does a recorded run fit a changed graph? | `fit` |
 //! | What does a rerun forget? | `rerun` |
 
 mod bits;
 #[cfg(feature = "journal")]
 pub(crate) mod fit;
+pub(crate) mod items;
 mod ledger;
 mod past;
 #[cfg(feature = "journal")]

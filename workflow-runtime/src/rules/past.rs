@@ -1,9 +1,11 @@
 //! What a resumed run owes to its earlier calls.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use crate::model::{History, NodeHistory, Outcome, Record, RecordedStop, StopCause};
+use crate::model::{
+    Collection, History, Item, NodeHistory, Outcome, Record, RecordedStop, Retrying, StopCause,
+};
 use crate::plan::{Gathers, NodePlan, Plan};
 
 /// Whether the failure of one item is the failure of its whole node.
@@ -18,32 +20,46 @@ pub(crate) struct Past {
 }
 
 struct NodePast {
-    /// Records and nested runs are taken out as they are replayed.
+    /// Records, retries and nested runs are taken out as they are used.
     history: NodeHistory,
     had_begun: bool,
     /// A drain came while the node was running, and would have let it finish.
     was_draining: bool,
+    /// The item whose failure is, or is going to be, the node's.
+    failed_item: Option<Item>,
     /// How many items have to start to reach the last one that failed or left a nested run open.
     items_to_resume: usize,
-    has_failed_item: bool,
     /// The items, or the node itself, whose nested run was resumed under an abort from outside.
-    aborted: BTreeSet<Option<usize>>,
+    aborted: BTreeSet<Option<Item>>,
 }
 
 impl NodePast {
     fn new(node: &NodePlan, history: NodeHistory, stop: Option<&RecordedStop>) -> Self {
-        let failed = history.items().rfind(|(_, record)| record.outcome == Outcome::Failed);
-        let failed = failed.map(|(item, _)| item).filter(|_| item_failure_ends_node(node));
-        let open = history.nested.keys().rfind(|item| !history.records.contains_key(item));
+        let failures = history.records.iter().filter(|(_, it)| it.outcome == Outcome::Failed);
+        let failures = failures.filter_map(|(item, record)| Some((record.sequence, item.clone()?)));
         let was_draining = stop.is_some_and(|stop| stop.running.iter().any(|it| it == node.name));
-        Self {
-            had_begun: history.has_begun() || was_draining,
+        let mut past = Self {
+            had_begun: history.has_begun() || !history.retries.is_empty() || was_draining,
             was_draining,
-            items_to_resume: failed.max(open.copied().flatten()).map_or(0, |last| last + 1),
-            has_failed_item: failed.is_some(),
+            failed_item: failures.min().map(|it| it.1).filter(|_| item_failure_ends_node(node)),
+            items_to_resume: 0,
             aborted: BTreeSet::new(),
             history,
-        }
+        };
+        // Where a key stands is not known until the node has its items.
+        let has_keys = node.attributes.each_key.is_some();
+        past.count_items_to_resume(|item| match item {
+            Item::Number(index) if !has_keys => *index,
+            _ => 0,
+        });
+        past
+    }
+
+    fn count_items_to_resume(&mut self, index_of: impl Fn(&Item) -> usize) {
+        let NodeHistory { records, nested, .. } = &self.history;
+        let open = nested.keys().filter(|item| !records.contains_key(item)).flatten();
+        let last = open.chain(&self.failed_item).map(index_of).max();
+        self.items_to_resume = last.map_or(0, |last| last.saturating_add(1));
     }
 }
 
@@ -61,40 +77,45 @@ impl Past {
     }
 
     /// The position of a node's or an item's own outcome among the records, until it is taken.
-    pub fn sequence(&self, node: usize, item: Option<usize>) -> Option<i64> {
-        let record = self.nodes[node].history.records.get(&item)?;
+    pub fn sequence(&self, node: usize, item: &Option<Item>) -> Option<i64> {
+        let record = self.nodes[node].history.records.get(item)?;
         record.outcome.is_own().then_some(record.sequence)
     }
 
     pub fn outcome(&self, node: usize) -> Option<Outcome> {
-        self.nodes[node].history.outcome(None)
+        self.nodes[node].history.outcome(&None)
     }
 
     /// Takes the record of a node's or an item's own outcome.
-    pub fn take_record(&mut self, node: usize, item: Option<usize>) -> Option<Record> {
+    pub fn take_record(&mut self, node: usize, item: &Option<Item>) -> Option<Record> {
         self.sequence(node, item)?;
-        self.nodes[node].history.records.remove(&item)
+        self.nodes[node].history.records.remove(item)
     }
 
-    /// Takes the records of a node's items, in their order.
-    pub fn take_items(&mut self, node: usize) -> impl Iterator<Item = Record> + use<> {
-        mem::take(&mut self.nodes[node].history).records.into_values()
+    /// Takes the records of a node's items, in the order of its collection.
+    pub fn take_items(&mut self, node: usize, has_keys: bool) -> Vec<Record> {
+        mem::take(&mut self.nodes[node].history).into_items(has_keys)
+    }
+
+    /// Takes what is known of the failed attempts of a node or an item that has not ended.
+    pub fn take_retrying(&mut self, node: usize, item: &Option<Item>) -> Option<Retrying> {
+        self.nodes[node].history.retries.remove(item)
     }
 
     /// Takes the history of the run that is nested in a node or an item, if that run had begun.
-    pub fn take_nested(&mut self, node: usize, item: Option<usize>) -> Option<History> {
+    pub fn take_nested(&mut self, node: usize, item: &Option<Item>) -> Option<History> {
         let past = &mut self.nodes[node];
-        past.aborted.remove(&item);
-        let history = past.history.nested.remove(&item)?;
+        past.aborted.remove(item);
+        let history = past.history.nested.remove(item)?;
         if let Some(RecordedStop { cause: StopCause::Cancelled, aborts: true, .. }) = history.stop {
-            past.aborted.insert(item);
+            past.aborted.insert(item.clone());
         }
         Some(history)
     }
 
     /// Whether the nested run that was last taken had been aborted from outside.
-    pub fn was_aborted(&self, node: usize, item: Option<usize>) -> bool {
-        self.nodes[node].aborted.contains(&item)
+    pub fn was_aborted(&self, node: usize, item: &Option<Item>) -> bool {
+        self.nodes[node].aborted.contains(item)
     }
 
     /// Whether the node got past its `when`.
@@ -104,9 +125,9 @@ impl Past {
 
     /// Whether a node or an item has to start even under an abort. It then holds a nested run whose
     /// `finally` nodes are still due, or an item's failure that has yet to become the node's.
-    pub fn must_resume(&self, node: usize, item: Option<usize>) -> bool {
+    pub fn must_resume(&self, node: usize, item: &Option<Item>) -> bool {
         let past = &self.nodes[node];
-        past.history.nested.contains_key(&item) || item.is_none() && past.items_to_resume > 0
+        past.history.nested.contains_key(item) || item.is_none() && past.items_to_resume > 0
     }
 
     pub fn items_to_resume(&self, node: usize) -> usize {
@@ -118,12 +139,28 @@ impl Past {
         self.nodes[node].was_draining
     }
 
-    /// Whether the recorded failure of an item is going to fail the node.
-    pub fn has_failed_item(&self, node: usize) -> bool {
-        self.nodes[node].has_failed_item
+    /// The item whose recorded failure fails the node.
+    pub fn failed_item(&self, node: usize) -> Option<&Item> {
+        self.nodes[node].failed_item.as_ref()
     }
 
-    pub fn add_failed_item(&mut self, node: usize) {
-        self.nodes[node].has_failed_item = true;
+    pub fn set_failed_item(&mut self, node: usize, item: Item) {
+        self.nodes[node].failed_item = Some(item);
+    }
+
+    pub fn collection(&self, node: usize) -> Option<&Collection> {
+        self.nodes[node].history.collection.as_ref()
+    }
+
+    pub fn set_collection(&mut self, node: usize, collection: Collection) {
+        self.nodes[node].history.collection = Some(collection);
+    }
+
+    /// Learns the `keys` that a node has in this call, and owes nothing more to items that are gone.
+    pub fn keep_items(&mut self, node: usize, keys: &[Item]) {
+        let (past, indexes) = (&mut self.nodes[node], BTreeMap::from_iter(keys.iter().zip(0..)));
+        past.failed_item.take_if(|item| !indexes.contains_key(&*item));
+        past.history.nested.retain(|item, _| item.iter().all(|item| indexes.contains_key(item)));
+        past.count_items_to_resume(|item| indexes[item]);
     }
 }

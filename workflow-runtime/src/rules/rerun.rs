@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{History, NodeHistory, Outcome, Path, Segment, StoredGraph, StoredWorkflow};
+use crate::model::{
+    History, Item, NodeHistory, Outcome, Path, Segment, StopCause, StoredGraph, StoredWorkflow,
+};
 
 /// One thing for a back end to delete.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Forget {
-    /// The stop of the run in this scope.
+    /// The stop of the run in this scope, and the moment from which its `timeout` counts.
     Stop(Path),
-    /// The outcome of this node or item. Its items and nested runs stay.
+    /// The outcome of this node or item, and its failed attempts. Its items and nested runs stay.
     Outcome(Path),
     /// All that the run nested in this item recorded.
     NestedRun(Path),
@@ -24,7 +26,8 @@ pub(crate) fn failed(graph: &StoredGraph, history: &History) -> Vec<Forget> {
     rerun.forgotten
 }
 
-/// The node or item at `path`, all that is downstream of it, and the stop.
+/// The node or item at `path`, all that is downstream of it, and the stop with the failures that
+/// would bring it about again.
 ///
 /// `None` if `path` names an item that has recorded nothing, since a mistyped index would otherwise
 /// cost the run all that is downstream.
@@ -50,12 +53,12 @@ fn has_items(history: &History, path: &[Segment]) -> bool {
 fn nested_runs<'a>(
     node: &'a NodeHistory,
     segment: &Segment,
-) -> impl Iterator<Item = (&'a Option<usize>, &'a History)> {
+) -> impl Iterator<Item = (&'a Option<Item>, &'a History)> {
     node.nested.iter().filter(|(item, _)| segment.item.is_none() || **item == segment.item)
 }
 
-fn path_of(scope: &Path, node: &str, item: Option<usize>) -> Path {
-    scope.join(Segment::new(node.to_owned(), item))
+fn path_of(scope: &Path, node: &str, item: &Option<Item>) -> Path {
+    scope.join(Segment::new(node.to_owned(), item.clone()))
 }
 
 struct Rerun<'a> {
@@ -69,27 +72,35 @@ impl Rerun<'_> {
     ///
     /// A nested run that `has_succeeded` despite a drain has lost nothing to that drain.
     fn failures(&mut self, history: &History, scope: &Path, has_succeeded: bool) -> bool {
-        let mut changed = Vec::new();
-        for (name, node) in &history.nodes {
-            let is_lost = |outcome| matches!(outcome, Outcome::Failed | Outcome::Cancelled);
-            let lost = node.records.iter().filter(|(_, record)| is_lost(record.outcome));
-            let mut lost = BTreeSet::from_iter(lost.map(|(&item, _)| item));
-            for (&item, inner) in &node.nested {
-                let has_succeeded = node.outcome(item) == Some(Outcome::Succeeded);
-                if self.failures(inner, &path_of(scope, name, item), has_succeeded) {
-                    lost.insert(item);
-                }
-            }
-            if !lost.is_empty() {
-                self.outcomes(scope, name, lost);
-                changed.push(&**name);
-            }
-        }
+        let nodes = history.nodes.iter();
+        let changed = nodes.filter(|(name, node)| self.failures_of(node, scope, name));
+        let changed = Vec::from_iter(changed.map(|(name, _)| &**name));
         let is_stopped = history.stop.is_some() && !has_succeeded;
         if !is_stopped && changed.is_empty() {
             return false;
         }
         self.consequences(history, scope, &changed, is_stopped);
+        true
+    }
+
+    /// Forgets the failures of a node, of its items and of their nested runs. Tells whether there
+    /// were any.
+    fn failures_of(&mut self, node: &NodeHistory, scope: &Path, name: &str) -> bool {
+        let is_lost = |outcome| matches!(outcome, Outcome::Failed | Outcome::Cancelled);
+        let lost = node.records.iter().filter(|(_, record)| is_lost(record.outcome));
+        let mut lost = BTreeSet::from_iter(lost.map(|(item, _)| item));
+        for (item, inner) in &node.nested {
+            let has_succeeded = node.outcome(item) == Some(Outcome::Succeeded);
+            if self.failures(inner, &path_of(scope, name, item), has_succeeded) {
+                lost.insert(item);
+            }
+        }
+        if lost.is_empty() {
+            return false;
+        }
+        // Items that were cut short between two attempts start afresh too.
+        lost.extend(node.retries.keys());
+        self.outcomes(scope, name, lost.into_iter().cloned());
         true
     }
 
@@ -100,14 +111,14 @@ impl Rerun<'_> {
         if !rest.is_empty() {
             let runs = history.nodes.get(name).into_iter().flat_map(|it| nested_runs(it, first));
             let mut items = Vec::new();
-            for (&item, inner) in runs {
+            for (item, inner) in runs {
                 self.named(inner, &path_of(scope, name, item), rest);
-                items.push(item);
+                items.push(item.clone());
             }
             self.outcomes(scope, name, items);
         } else if first.item.is_some() {
             self.forgotten.push(Forget::NestedRun(scope.join(first.clone())));
-            self.outcomes(scope, name, [first.item]);
+            self.outcomes(scope, name, [first.item.clone()]);
         } else {
             self.node(scope, name);
         }
@@ -115,7 +126,7 @@ impl Rerun<'_> {
     }
 
     fn node(&mut self, scope: &Path, name: &str) {
-        self.forgotten.push(Forget::Node(path_of(scope, name, None)));
+        self.forgotten.push(Forget::Node(path_of(scope, name, &None)));
     }
 
     /// Forgets the outcomes of some items, and with them the outcome of their node.
@@ -123,10 +134,10 @@ impl Rerun<'_> {
         &mut self,
         scope: &Path,
         node: &str,
-        items: impl IntoIterator<Item = Option<usize>>,
+        items: impl IntoIterator<Item = Option<Item>>,
     ) {
         let items = items.into_iter().filter(Option::is_some).chain([None]);
-        self.forgotten.extend(items.map(|item| Forget::Outcome(path_of(scope, node, item))));
+        self.forgotten.extend(items.map(|item| Forget::Outcome(path_of(scope, node, &item))));
     }
 
     /// Forgets what followed from the `changed` nodes of a scope.
@@ -145,12 +156,22 @@ impl Rerun<'_> {
         workflow.downstream(changed).into_iter().for_each(|name| self.node(scope, name));
     }
 
-    /// Forgets how a scope ended: its stop, all that the stop cut short, and its `finally` nodes.
+    /// Forgets how a scope ended: its stop with its causes, all that the stop cut short, and its
+    /// `finally` nodes.
     fn ending(&mut self, history: &History, scope: &Path, workflow: &StoredWorkflow) {
         self.forgotten.push(Forget::Stop(scope.clone()));
+        let cause = history.stop.as_ref().map(|stop| &stop.cause);
         for stored in &workflow.nodes {
+            let is_cause = matches!(cause, Some(StopCause::Failed(name)) if *name == stored.name);
             match history.nodes.get(&stored.name) {
                 Some(_) if stored.is_finally => self.node(scope, &stored.name),
+                // Replaying this failure would stop the run again, before anything else could start.
+                Some(node)
+                    if (stored.stops || is_cause)
+                        && node.outcome(&None) == Some(Outcome::Failed) =>
+                {
+                    self.failures_of(node, scope, &stored.name);
+                }
                 Some(node) => self.cut_short(node, scope, &stored.name),
                 None => {}
             }
@@ -159,12 +180,12 @@ impl Rerun<'_> {
 
     /// Forgets that a stop reached `node`, and the runs nested in `node`.
     fn cut_short(&mut self, node: &NodeHistory, scope: &Path, name: &str) {
-        match node.outcome(None) {
-            Some(Outcome::Cancelled) => self.outcomes(scope, name, []),
+        match node.outcome(&None) {
+            Some(Outcome::Cancelled) => self.outcomes(scope, name, node.retries.keys().cloned()),
             Some(_) => return,
             None => {}
         }
-        for (&item, inner) in node.nested.iter().filter(|(_, inner)| inner.stop.is_some()) {
+        for (item, inner) in node.nested.iter().filter(|(_, inner)| inner.stop.is_some()) {
             let scope = path_of(scope, name, item);
             let has_outcome = node.outcome(item).is_some_and(Outcome::is_own);
             if let Some(workflow) = self.graph.workflow(&scope).filter(|_| !has_outcome) {

@@ -16,16 +16,16 @@ pub enum Starting {
 
 /// Whether `what` may start at `level`.
 ///
-/// What `must_resume` began before the run was suspended, and a stop would have waited for it.
+/// What `must_resume` began in an earlier call, and a stop would have waited for it.
 #[inline]
 pub fn may_start(what: Starting, level: StopLevel, must_resume: bool) -> bool {
-    must_resume
-        || match level {
-            StopLevel::Go => true,
-            // A nested run that began in a drain would run nothing but its `finally` nodes.
-            StopLevel::Drain => matches!(what, Starting::Item | Starting::Attempt),
-            StopLevel::Abort => false,
-        }
+    match level {
+        StopLevel::Go => true,
+        StopLevel::Suspend => false,
+        // A nested run that began in a drain would run nothing but its `finally` nodes.
+        StopLevel::Drain => must_resume || matches!(what, Starting::Item | Starting::Attempt),
+        StopLevel::Abort => must_resume,
+    }
 }
 
 #[cfg(test)]
@@ -43,6 +43,11 @@ mod tests {
         assert_eq!(starting(StopLevel::Go, false), [Node, Item, Attempt, NestedRun]);
         assert_eq!(starting(StopLevel::Drain, false), [Item, Attempt]);
         assert_eq!(starting(StopLevel::Abort, false), []);
+    }
+
+    #[test]
+    fn a_suspension_leaves_everything_to_the_next_call() {
+        assert_eq!(starting(StopLevel::Suspend, true), []);
     }
 
     #[test]

@@ -7,9 +7,9 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::in_order::InOrder;
-use super::{Advice, Exit, Task};
+use super::{Advice, Exit, Items, Task};
 use crate::executor::{Turn, Wakers, has_budget};
-use crate::model::{Cause, Status, StopLevel};
+use crate::model::{Cause, Item, Status, StopLevel};
 use crate::observe::EventKind;
 use crate::rules::{Starting, may_start};
 
@@ -25,9 +25,9 @@ pub fn cores() -> usize {
 }
 
 /// Runs a task for each item, and gathers their values in input order.
-pub struct Each<Items, Make, T, V, E> {
+pub struct Each<I, Make, T, V, E> {
     /// `None` once it has run out.
-    items: Option<Items>,
+    items: Option<I>,
     started: usize,
     count: Option<usize>,
     make: Make,
@@ -35,14 +35,16 @@ pub struct Each<Items, Make, T, V, E> {
     /// Allocated as needed, up to `limit`, and then reused.
     lanes: Vec<Lane<T>>,
     free: Vec<usize>,
-    /// Lanes that are owed a poll. Lanes that are left over when the budget runs out go first next time.
+    /// Lanes that are owed a poll. Those that the budget does not reach go first next time.
     due: VecDeque<usize>,
-    /// The lane that is being polled. If a poll finds one here, that lane's item has panicked.
-    polled: Option<usize>,
+    /// How many lanes were parked in their last turn.
+    parked: usize,
+    in_user_code: Option<UserCode>,
+    is_open: bool,
     wakers: Wakers,
-    /// ChildEnd alone once the node is cut short, as it will give no value.
+    /// Left alone once the node is cut short, since the node then gives no value.
     values: InOrder<V>,
-    failure: Option<E>,
+    failure: Option<(E, Option<Item>)>,
     is_cut_short: bool,
     /// The level that running items have seen.
     announced: StopLevel,
@@ -51,28 +53,36 @@ pub struct Each<Items, Make, T, V, E> {
 
 struct Lane<T> {
     task: Pin<Box<Option<T>>>,
-    item: usize,
+    index: usize,
+    key: Option<Item>,
     is_due: bool,
+    is_parked: bool,
+}
+
+/// Where an `each` has called the user's code. If a poll begins with this set, that code panicked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum UserCode {
+    Collection,
+    Lane(usize),
 }
 
 // Only the tasks are pinned, and they are boxed.
-impl<Items, Make, T, V, E> Unpin for Each<Items, Make, T, V, E> {}
+impl<I, Make, T, V, E> Unpin for Each<I, Make, T, V, E> {}
 
-impl<Items, Make, T> Each<Items, Make, T, T::Value, T::Error>
+impl<I, Make, T> Each<I, Make, T, T::Value, T::Error>
 where
-    Items: Iterator,
-    Make: FnMut(Items::Item) -> T,
+    I: Items,
+    Make: FnMut(I::Value, &Turn<'_>) -> T,
     T: Task,
 {
     pub fn new(
-        items: Items,
+        items: I,
         limit: usize,
         message: fn(&T::Error) -> Option<String>,
         make: Make,
     ) -> Self {
         assert!(limit > 0, "the `limit` of an `each` must be at least 1");
-        let (least, most) = items.size_hint();
-        let count = most.filter(|&most| most == least);
+        let count = items.remaining();
         Self {
             items: Some(items),
             started: 0,
@@ -82,7 +92,9 @@ where
             lanes: Vec::new(),
             free: Vec::new(),
             due: VecDeque::new(),
-            polled: None,
+            parked: 0,
+            in_user_code: None,
+            is_open: false,
             wakers: Wakers::default(),
             values: InOrder::new(count.unwrap_or(0)),
             failure: None,
@@ -99,21 +111,28 @@ where
         } else {
             StopLevel::Go
         };
-        turn.level.max(self.announced).max(own)
+        self.announced.then(turn.level).max(own)
     }
 
     /// Polls the items that may have been woken. Says whether any are left for want of budget.
     fn sweep(&mut self, turn: &mut Turn<'_>) -> bool {
         let (lanes, due) = (&mut self.lanes, &mut self.due);
-        let all = 0..lanes.len();
+        let (all, mut panicked) = (0..lanes.len(), None);
         let mut owe = |index: usize| {
             let lane = &mut lanes[index];
             if lane.task.is_some() && !mem::replace(&mut lane.is_due, true) {
                 due.push_back(index);
             }
         };
-        // Nothing will wake an item that has panicked, and it has yet to wind down.
-        self.polled.take().into_iter().for_each(&mut owe);
+        match self.in_user_code.take() {
+            None => {}
+            Some(UserCode::Collection) => self.items = None,
+            // Nothing will wake an item that has panicked, and it has yet to wind down.
+            Some(UserCode::Lane(lane)) => {
+                owe(lane);
+                panicked = Some(lane);
+            }
+        }
         match self.wakers.woken(turn.waker) {
             Some(woken) => woken.iter().copied().for_each(&mut owe),
             None => all.for_each(&mut owe),
@@ -121,7 +140,7 @@ where
         let mut idle = 0;
         while let Some(lane) = self.due.pop_front() {
             self.lanes[lane].is_due = false;
-            if self.poll_lane(lane, turn).is_pending() {
+            if self.poll_lane(lane, turn, panicked == Some(lane)).is_pending() {
                 idle += 1;
                 if !turn.replayable && !has_budget() {
                     break;
@@ -139,59 +158,78 @@ where
             if burst == BURST && !turn.replayable {
                 return true;
             }
-            let Some(item) = self.items.as_mut().and_then(Iterator::next) else {
-                self.items = None;
-                break;
-            };
-            let task = (self.make)(item);
-            let index = self.free.pop().unwrap_or_else(|| {
-                self.lanes.push(Lane { task: Box::pin(None), item: 0, is_due: false });
-                self.lanes.len() - 1
-            });
-            let lane = &mut self.lanes[index];
-            lane.task.set(Some(task));
-            lane.item = self.started;
+            let Some((value, key)) = self.take_item(turn) else { break };
+            let (index, waker) = (self.started, turn.waker);
             self.started += 1;
-            if !self.is_cut_short {
-                self.values.start(index);
-            }
-            let waker = turn.waker;
-            let mut first_turn = turn.for_item(lane.item, waker);
+            let mut first_turn = turn.for_item(index, key.as_ref(), waker);
+            let task = (self.make)(value, &first_turn);
             if first_turn.is_watched() && !first_turn.is_recorded() {
                 first_turn.emit(EventKind::Started, |event| event.items = self.count);
             }
-            burst += usize::from(self.poll_lane(index, turn).is_ready());
+            drop(first_turn);
+
+            let number = self.free.pop().unwrap_or_else(|| {
+                let task = Box::pin(None);
+                self.lanes.push(Lane { task, index, key: None, is_due: false, is_parked: false });
+                self.lanes.len() - 1
+            });
+            let lane = &mut self.lanes[number];
+            lane.task.set(Some(task));
+            (lane.index, lane.key) = (index, key);
+            if !self.is_cut_short {
+                self.values.start(number);
+            }
+            burst += usize::from(self.poll_lane(number, turn, false).is_ready());
         }
         false
     }
 
     #[inline]
-    fn poll_lane(&mut self, index: usize, turn: &mut Turn<'_>) -> Poll<()> {
+    fn take_item(&mut self, turn: &mut Turn<'_>) -> Option<(I::Value, Option<Item>)> {
+        let items = self.items.as_mut()?;
+        self.in_user_code = Some(UserCode::Collection);
+        let is_refused = !mem::replace(&mut self.is_open, true) && !items.open(turn);
+        let item = if is_refused { None } else { items.take() };
+        self.in_user_code = None;
+        self.is_cut_short |= is_refused;
+        if item.is_none() {
+            self.items = None;
+        }
+        item
+    }
+
+    #[inline]
+    fn poll_lane(&mut self, number: usize, turn: &mut Turn<'_>, has_panicked: bool) -> Poll<()> {
         let level = self.level(turn);
-        let lane = &mut self.lanes[index];
+        let lane = &mut self.lanes[number];
         let Some(task) = lane.task.as_mut().as_pin_mut() else { return Poll::Ready(()) };
-        let waker = self.wakers.get(index, turn.waker);
-        let mut turn = turn.for_item(lane.item, waker);
-        turn.level = level;
+        let waker = self.wakers.get(number, turn.waker);
+        let mut turn = turn.for_item(lane.index, lane.key.as_ref(), waker);
+        (turn.level, turn.has_panicked) = (level, has_panicked);
         #[cfg(feature = "tracing")]
         let _span = turn.enter_span();
-        self.polled = Some(index);
+        self.in_user_code = Some(UserCode::Lane(number));
         let polled = task.poll(&mut turn);
-        self.polled = None;
+        self.in_user_code = None;
+        let is_parked = turn.is_parked && polled.is_pending();
+        if is_parked != lane.is_parked {
+            lane.is_parked = is_parked;
+            self.parked = if is_parked { self.parked + 1 } else { self.parked - 1 };
+        }
         let Poll::Ready(exit) = polled else { return Poll::Pending };
-        self.free.push(index);
+        self.free.push(number);
         lane.task.set(None);
 
         let status = match exit {
             Exit::Done(value) => {
                 if !self.is_cut_short {
-                    self.values.finish(index, value);
+                    self.values.finish(number, value);
                 }
                 if turn.value_is_failure { Status::Failed } else { Status::Succeeded }
             }
             Exit::Failed(error, _) => {
                 turn.describe(|| (self.message)(&error));
-                self.failure.get_or_insert(error);
+                self.failure.get_or_insert((error, turn.item()));
                 self.is_cut_short = true;
                 Status::Failed
             }
@@ -221,10 +259,10 @@ where
     }
 }
 
-impl<Items, Make, T> Task for Each<Items, Make, T, T::Value, T::Error>
+impl<I, Make, T> Task for Each<I, Make, T, T::Value, T::Error>
 where
-    Items: Iterator,
-    Make: FnMut(Items::Item) -> T,
+    I: Items,
+    Make: FnMut(I::Value, &Turn<'_>) -> T,
     T: Task,
 {
     type Value = Vec<T::Value>;
@@ -236,17 +274,24 @@ where
         // Both, or busy items would keep the next ones from starting.
         let has_more = this.sweep(turn) | this.fill(turn);
         // An item can fail while it is told of a drain, which raises the level again.
-        while this.announced < this.level(turn) {
+        while this.announced != this.level(turn) {
             let level = this.level(turn);
             for lane in 0..this.lanes.len() {
-                let _ = this.poll_lane(lane, turn);
+                let _ = this.poll_lane(lane, turn, false);
             }
             this.announced = level;
         }
         let has_items = this.items.is_some() && this.may_start(turn);
-        if this.running() == 0 && !has_items {
+        turn.is_parked = turn.level == StopLevel::Suspend && this.parked == this.running();
+        // The items that a suspension keeps from starting are still to come.
+        let is_waiting =
+            turn.level == StopLevel::Suspend && this.items.is_some() && !this.is_cut_short;
+        if this.running() == 0 && !has_items && !is_waiting {
             return Poll::Ready(match this.failure.take() {
-                Some(error) => Exit::Failed(error, Advice::GiveUp),
+                Some((error, item)) => {
+                    turn.failure_notes().item = item;
+                    Exit::Failed(error, Advice::GiveUp)
+                }
                 None if this.is_cut_short => Exit::Cancelled,
                 None => Exit::Done(this.values.take()),
             });

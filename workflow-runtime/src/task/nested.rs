@@ -1,5 +1,6 @@
 //! `= workflow Inner`.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
 use std::task::Poll;
 
@@ -44,8 +45,12 @@ impl<Make: FnOnce(ParentLink) -> W, W: Runner<Output = Option<T>>, T> Work for N
         };
         link.pass_stop(turn);
         // The run stops by itself, so its runner is never told to drop it.
-        let polled = Runner::poll(run, &mut turn.context(), StopLevel::Go);
+        let poll = || Runner::poll(run, &mut turn.context(), StopLevel::Go);
+        // A run that panics has told how its nodes settled first, and those events must not be lost.
+        let polled = catch_unwind(AssertUnwindSafe(poll));
         link.forward_events(turn);
+        let polled = polled.unwrap_or_else(|payload| resume_unwind(payload));
+        turn.is_parked = turn.level == StopLevel::Suspend && link.is_parked();
         *this.link = Some(link);
         polled.map(Option::flatten)
     }

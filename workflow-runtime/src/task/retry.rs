@@ -7,8 +7,9 @@ use std::time::Duration;
 use pin_project_lite::pin_project;
 
 use super::{Advice, Exit, Task};
-use crate::backend::Clock;
+use crate::backend::{Clock, Ticket};
 use crate::executor::Turn;
+use crate::model::Retrying;
 use crate::observe::EventKind;
 use crate::rules::Starting;
 
@@ -78,7 +79,10 @@ pin_project! {
         pause: Option<C::Sleep>,
         clock: C,
         attempt: u32,
-        began: Option<C::Instant>,
+        // When this call took over, and how long the attempts of earlier calls had taken by then.
+        began: Option<(C::Instant, Duration)>,
+        // The record of the last failed attempt, which the next attempt waits for.
+        ticket: Option<Ticket>,
         message: fn(&E) -> Option<String>,
     }
 }
@@ -92,7 +96,17 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock>
         message: fn(&T::Error) -> Option<String>,
         make: Make,
     ) -> Self {
-        Self { settings, make, task: None, pause: None, clock, attempt: 0, began: None, message }
+        Self {
+            settings,
+            make,
+            task: None,
+            pause: None,
+            clock,
+            attempt: 0,
+            began: None,
+            ticket: None,
+            message,
+        }
     }
 }
 
@@ -104,17 +118,30 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
         let mut this = self.project();
+        let (began, earlier) = *this.began.get_or_insert_with(|| {
+            let resumed = Resumed::of(turn).unwrap_or_default();
+            *this.attempt = resumed.failed;
+            if !resumed.wait.is_zero() {
+                this.pause.set(Some(this.clock.sleep(resumed.wait)));
+            }
+            (this.clock.now(), resumed.elapsed)
+        });
         loop {
             turn.attempt = *this.attempt;
             let Some(task) = this.task.as_mut().as_pin_mut() else {
-                if !turn.may_start(Starting::Attempt) {
+                if !ready!(turn.poll_start(Starting::Attempt)) {
                     return Poll::Ready(Exit::Cancelled);
+                }
+                if let Some((ticket, logbook)) = this.ticket.zip(turn.logbook()) {
+                    if !ready!(logbook.memory().poll_commit(ticket, turn.waker)) {
+                        return Poll::Ready(Exit::Cancelled);
+                    }
+                    *this.ticket = None;
                 }
                 if let Some(pause) = this.pause.as_mut().as_pin_mut() {
                     ready!(pause.poll(&mut turn.context()));
                     this.pause.set(None);
                 }
-                this.began.get_or_insert_with(|| this.clock.now());
                 *this.attempt = this.attempt.saturating_add(1);
                 this.task.set(Some((this.make)()));
                 continue;
@@ -124,12 +151,23 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
             let Exit::Failed(error, advice) = &exit else { return Poll::Ready(exit) };
 
             let backoff = (this.settings)();
-            let elapsed = this.began.map_or(Duration::ZERO, |began| this.clock.elapsed(began));
+            let elapsed = earlier.saturating_add(this.clock.elapsed(began));
             let in_time = |delay: &Duration| elapsed.saturating_add(*delay) <= backoff.within;
             let delay = backoff.delay(*this.attempt, *advice, this.clock).filter(in_time);
-            let Some(delay) = delay.filter(|_| turn.may_start(Starting::Attempt)) else {
-                return Poll::Ready(exit);
-            };
+            // A suspension leaves the next attempt to the next call.
+            let has_next = |_: &Duration| turn.poll_start(Starting::Attempt) != Poll::Ready(false);
+            let Some(delay) = delay.filter(has_next) else { return Poll::Ready(exit) };
+
+            if let Some(logbook) = turn.logbook() {
+                if !logbook.may_record_failure(turn.subject()) {
+                    return Poll::Ready(Exit::Cancelled);
+                }
+                let (now, failed) = (logbook.memory().now(), *this.attempt);
+                let retrying =
+                    Retrying { failed, began: now.before(elapsed), next: now.after(delay) };
+                let message = (this.message)(error);
+                *this.ticket = Some(logbook.record_retry(turn.subject(), retrying, message));
+            }
             turn.describe(|| (this.message)(error));
             turn.emit(EventKind::Retried, |event| event.delay = Some(delay));
             if !delay.is_zero() {
@@ -140,5 +178,26 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
                 return Poll::Pending;
             }
         }
+    }
+}
+
+/// Where the attempts of earlier calls have left a node or an item.
+#[derive(Default)]
+struct Resumed {
+    failed: u32,
+    /// The time since the first attempt.
+    elapsed: Duration,
+    /// The time until the next attempt.
+    wait: Duration,
+}
+
+impl Resumed {
+    #[inline]
+    fn of(turn: &mut Turn<'_>) -> Option<Self> {
+        let (node, item) = turn.subject();
+        let logbook = turn.logbook_mut()?;
+        let Retrying { failed, began, next } = logbook.past.take_retrying(node, &item)?;
+        let now = logbook.memory().now();
+        Some(Self { failed, elapsed: now.since(began), wait: next.since(now) })
     }
 }

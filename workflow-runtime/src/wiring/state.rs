@@ -29,6 +29,10 @@ pub fn describe<S: State>(error: &S::Error) -> Option<String> {
 pub fn fail<S: State>(state: &mut S, turn: &mut Turn<'_>, node: usize, error: S::Error) -> TurnEnd {
     let vtable = S::vtable();
     turn.describe(|| vtable.describe(&error));
-    state.failures().push(node, vtable.failure(S::plan().nodes[node].name, error));
+    let plan = &S::plan().nodes[node];
+    let item = plan.attributes.each.and_then(|_| turn.failed_item());
+    let failure =
+        vtable.failure(plan.name, error).of_item(item, plan.attributes.each_key.is_some());
+    state.failures().push(node, failure);
     TurnEnd::Failed
 }

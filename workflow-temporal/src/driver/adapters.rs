@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
-use workflow_runtime::__private::backend::{Encoded, Exit, Runner, Task, Turn, When};
+use workflow_runtime::__private::backend::{Encoded, Exit, Item, Items, Runner, Task, Turn, When};
 
 use super::runner::Remote;
 
@@ -72,5 +72,20 @@ impl<T: Task<Value = Vec<V>, Error = String> + Unpin, V> Task for Gather<T, V> {
             Exit::Skipped => Exit::Skipped,
             Exit::Cancelled => Exit::Cancelled,
         })
+    }
+}
+
+/// The items that a worker has named, each with its task.
+pub(super) struct SplitItems<I>(pub(super) I);
+
+impl<I: ExactSizeIterator<Item = (Option<Item>, T)>, T> Items for SplitItems<I> {
+    type Value = T;
+
+    fn take(&mut self) -> Option<(T, Option<Item>)> {
+        self.0.next().map(|(item, task)| (task, item))
+    }
+
+    fn remaining(&self) -> Option<usize> {
+        Some(self.0.len())
     }
 }

@@ -50,7 +50,12 @@ impl Caller {
         }
         let mut route = request.route.clone();
         let ports = ports_if(makes_contexts(assignment, inner), request);
-        route.path.push(Hop { node: request.node.clone(), item: request.item, ports });
+        route.path.push(Hop {
+            node: request.node.clone(),
+            item: request.item,
+            key: request.key.clone(),
+            ports,
+        });
         let start = Start {
             route,
             fingerprint: inner.fingerprint(),

@@ -21,7 +21,7 @@ pub(super) struct RemoteNodes {
     tasks: Vec<Option<BoxedTask>>,
     values: Vec<Option<Encoded>>,
     /// Each node's own error, in the order they happened.
-    errors: Vec<(usize, String)>,
+    errors: Vec<(usize, EncodedFailure)>,
     /// Nodes whose error was moved into a port, and so is left out of the report.
     moved: Vec<usize>,
 }
@@ -42,7 +42,14 @@ impl RemoteNodes {
     }
 
     fn request(&self, node: &str, job: Job, ports: Ports) -> Request {
-        Request { route: self.start.route.clone(), node: node.to_owned(), item: None, job, ports }
+        Request {
+            route: self.start.route.clone(),
+            node: node.to_owned(),
+            item: None,
+            key: None,
+            job,
+            ports,
+        }
     }
 
     /// Gives `None` for a context.
@@ -64,8 +71,7 @@ impl RemoteNodes {
 
     fn failure_of(&self, origin: usize) -> EncodedFailure {
         let own = self.errors.iter().find(|(node, _)| *node == origin);
-        let (_, error) = own.expect("the executor names only nodes that failed");
-        EncodedFailure { node: self.plan.nodes[origin].name.to_owned(), error: error.clone() }
+        own.expect("the executor names only nodes that failed").1.clone()
     }
 
     fn begin(&mut self, turn: &Turn<'_>) -> BoxedTask {
@@ -115,7 +121,9 @@ impl Nodes for RemoteNodes {
                 TurnEnd::Succeeded
             }
             Poll::Ready(Exit::Failed(error, _)) => {
-                self.errors.push((node, error));
+                let (name, item) = (self.plan.nodes[node].name, turn.failed_item());
+                let item = item.map(|item| item.to_string());
+                self.errors.push((node, EncodedFailure { node: name.to_owned(), item, error }));
                 TurnEnd::Failed
             }
             Poll::Ready(Exit::Skipped) => TurnEnd::Skipped,

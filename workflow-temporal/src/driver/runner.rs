@@ -49,7 +49,8 @@ impl<T> Runner for Remote<T> {
     /// Gives `None` if the calls were aborted or met trouble.
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>, level: StopLevel) -> Poll<Option<T>> {
         match level {
-            StopLevel::Go => {}
+            // A run on a cluster has no call to end, so nothing suspends it.
+            StopLevel::Go | StopLevel::Suspend => {}
             StopLevel::Drain => self.stops.drain.cancel(),
             StopLevel::Abort => self.stops.abort.cancel(),
         }

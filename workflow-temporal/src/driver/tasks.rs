@@ -12,7 +12,7 @@ use workflow_runtime::__private::backend::{
     Split, Task, Trouble,
 };
 
-use super::adapters::{BoxedTask, Gather, Prepared};
+use super::adapters::{BoxedTask, Gather, Prepared, SplitItems};
 use super::assignment::Assignment;
 use super::budget::Cost;
 use super::clock::HistoryClock;
@@ -53,17 +53,20 @@ fn items(mut node: Assignment, split: Split) -> Result<BoxedTask, Trouble> {
 
     let keeps_going = node.node_plan().attributes.each == Some(Gathers::Results);
     let limit = split.limit.get().min(MAX_PENDING);
+    let mut keys = split.keys.into_iter();
     let items = split.items.into_iter().zip(room).enumerate().map(move |(index, (item, _room))| {
         let mut assignment = node.clone();
+        assignment.request.key = keys.next();
         (assignment.request.item, assignment.request.ports.item) = (Some(index), Some(item));
-        attempts(assignment)
+        (assignment.request.segment().item, attempts(assignment))
     });
+    let items = SplitItems(items);
     Ok(if keeps_going {
-        let each = Each::new(items, limit, no_message, |item| KeepGoing::new(item, no_message));
+        let each = Each::new(items, limit, no_message, |item, _| KeepGoing::new(item, no_message));
         let kept = |item: Result<Encoded, String>| item.unwrap_or_else(Encoded::error);
         Box::pin(Gather(each, kept))
     } else {
-        Box::pin(Gather(Each::new(items, limit, no_message, |item| item), |item| item))
+        Box::pin(Gather(Each::new(items, limit, no_message, |item, _| item), |item| item))
     })
 }
 

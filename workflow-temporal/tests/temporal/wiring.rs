@@ -278,3 +278,37 @@ async fn a_long_error_arrives_whole() {
 async fn a_workflow_without_nodes_succeeds() {
     assert_eq!(run::<Empty>(&served::<Empty>(()).await, ()).await.into_result(), Ok(()));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_key_of_an_each_names_items_in_idempotency_keys_and_failures() {
+    workflow! {
+        #[distributed]
+        workflow Sign() -> String {
+            node sign(#[idempotency_key] key: String) -> String { key }
+            edge sign -> return;
+        }
+        #[distributed]
+        workflow Build(target: String) -> Result<String, String> {
+            node check(target: String) -> Result<(), String> {
+                if target == "os/2" { Err("no linker".to_owned()) } else { Ok(()) }
+            }
+            node signed() -> String = workflow Sign;
+            edge target -> check => signed -> return;
+        }
+        #[distributed]
+        workflow Matrix(targets: Vec<String>) -> Result<Vec<String>, String> {
+            #[each(target, key = |target| target)]
+            node build(target: String) -> Result<String, String> = workflow Build;
+            edge targets -> build -> return;
+        }
+    }
+    let client = served::<Matrix>(()).await;
+    let build = async |targets: [&str; 2]| {
+        run::<Matrix>(&client, (targets.map(str::to_owned).to_vec(),)).await.into_result()
+    };
+    let keys = build(["a b", "a b"]).await.unwrap();
+    let paths = Vec::from_iter(keys.iter().map(|key| key.split_once(':').unwrap().1));
+    assert_eq!(paths, ["build[a%20b]/signed/sign", "build[a%20b#2]/signed/sign"]);
+    let Err(RunError::Failed(failure)) = build(["linux", "os/2"]).await else { panic!() };
+    assert_eq!(failure.item(), Some("os/2"));
+}

@@ -99,7 +99,8 @@ impl Jobs<'_, '_, '_> {
         if condition.is_none() && limit.is_none() {
             return None;
         }
-        let mut read = read_by(self.node, &quote!(#condition; #limit));
+        let key = self.node.each_port().and_then(|port| self.layers.key(port));
+        let mut read = read_by(self.node, &quote!(#condition; #limit; #key));
         read.extend(self.node.each_port().filter(|port| !read.contains(port)));
         let ports = self.ports(read, Stage::Whole);
         let test = condition.map(|condition| {
@@ -129,12 +130,14 @@ impl Jobs<'_, '_, '_> {
         let (limit, wire) = (self.layers.limit(), wires::of_items(graph, link));
         let (items, item) = self.layers.items(port);
         let and = link.reading.borrows.is_none().then(|| quote!(&));
+        let key = self.layers.key(port).into_iter();
         Some(quote! {
             let mut __split = __call.split(#limit, #wire);
             let __items = #items;
             for __item in __items {
                 let __item = #item;
                 __split.push(#and __item)?;
+                #(let __item = &__item; __split.push_key(#key);)*
             }
             #(#shared)*
             return __split.finish();

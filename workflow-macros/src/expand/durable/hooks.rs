@@ -28,13 +28,7 @@ pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
     let codec = value_codec(node);
     let had_begun =
         node.attributes.when.as_ref().map(|_| quote!(let __had_begun = __turn.had_begun();));
-    let keys = has_key(node).then(|| {
-        quote! {
-            #[allow(unused_mut)]
-            let mut __keys = __wf::durable::Keys::new(__turn);
-            let __key = __keys.node();
-        }
-    });
+    let keys = has_key(node).then(|| quote!(let __key = __wf::durable::idempotency_key(__turn);));
     quote!(let __codec = #codec; #had_begun #keys)
 }
 
@@ -52,6 +46,17 @@ pub fn form(node: &Node) -> TokenStream {
     }
 }
 
+/// Wraps the items of an `each`.
+pub fn items(workflow: &Workflow, items: TokenStream) -> TokenStream {
+    if !is_durable(workflow) {
+        return items;
+    }
+    quote!(__wf::durable::Listed::new(#items, |__item| {
+        use __wf::durable::ProbeItem as _;
+        (&__wf::probe_of(__item)).item_digest(__item)
+    }))
+}
+
 /// Wraps the task of one item, and gives its `ports` the item's key.
 pub fn item(workflow: &Workflow, node: &Node, ports: &[Ident], task: TokenStream) -> TokenStream {
     let task = recorded(workflow, &quote!(whole), task);
@@ -61,7 +66,7 @@ pub fn item(workflow: &Workflow, node: &Node, ports: &[Ident], task: TokenStream
     let keys = node.ports.iter().zip(ports).filter(|(port, _)| port.is(Marker::IdempotencyKey));
     let (types, names): (Vec<_>, Vec<_>) = keys.map(|(port, name)| (&port.ty, name)).unzip();
     quote!({
-        let __key = __keys.next_item();
+        let __key = __wf::durable::idempotency_key(__turn);
         #(let #names: #types = __wf::Clone::clone(&__key);)*
         #task
     })

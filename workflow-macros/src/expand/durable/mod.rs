@@ -9,7 +9,7 @@ use quote::quote;
 
 use super::{generated, interface};
 use crate::syntax::{Marker, Workflow};
-pub use hooks::{condition, form, item, node, options, prelude};
+pub use hooks::{condition, form, item, items, node, options, prelude};
 pub use nested::nested;
 use rules::{error_codec, input};
 pub use rules::{ordered, value_codec};

@@ -25,7 +25,31 @@ pub fn when(attribute: &Attribute) -> syn::Result<TokenStream> {
 }
 
 pub fn timeout(attribute: &Attribute) -> syn::Result<Duration> {
-    parse(attribute, "a duration", "timeout(2s)", |input| Duration::read(&input.parse()?))
+    parse(attribute, "a duration", "timeout(2s)", |input| {
+        let limit = Duration::read(&input.parse()?)?;
+        match from_start(input)? {
+            None => Ok(limit),
+            Some(word) => Err(error_on(
+                word,
+                "a node's `timeout` is a limit for each attempt, so it takes no `from_start`",
+                "put it on the workflow's `timeout`, or limit all attempts with `retry(…, within = …)`",
+            )),
+        }
+    })
+}
+
+/// The limit, and whether it counts `from_start`.
+pub fn workflow_timeout(attribute: &Attribute) -> syn::Result<(Duration, bool)> {
+    parse(attribute, "a duration", "timeout(2s)", |input| {
+        Ok((Duration::read(&input.parse()?)?, from_start(input)?.is_some()))
+    })
+}
+
+fn from_start(input: ParseStream<'_>) -> syn::Result<Option<Ident>> {
+    if !input.peek2(Ident) {
+        return Ok(None);
+    }
+    Ok(Options::parse(input, "timeout", &["from_start"])?.flag("from_start")?.cloned())
 }
 
 pub fn policy(attribute: &Attribute) -> syn::Result<Policy> {
@@ -81,7 +105,7 @@ pub fn each(attribute: &Attribute) -> syn::Result<Each> {
                 "write `#[each(file, …)]`",
             ));
         }
-        let options = Options::parse(input, "each", &["limit", "keep_going"])?;
+        let options = Options::parse(input, "each", &["limit", "key", "keep_going"])?;
         let limit = options.value("limit")?.map(Expr::to_token_stream);
         let number = limit.clone().and_then(|limit| syn::parse2::<LitInt>(limit).ok());
         if let Some(zero) = number.filter(|number| number.base10_digits() == "0") {
@@ -91,15 +115,8 @@ pub fn each(attribute: &Attribute) -> syn::Result<Each> {
                 "make the limit at least 1",
             ));
         }
-        let keep_going = options.find("keep_going");
-        if let Some((_, Some(value))) = keep_going {
-            return Err(error_on(
-                value,
-                "`keep_going` takes no value",
-                "write it alone, or leave it out",
-            ));
-        }
-        Ok(Each { port, limit, keeps_going: keep_going.is_some() })
+        let key = options.value("key")?.map(Expr::to_token_stream);
+        Ok(Each { port, limit, key, keeps_going: options.flag("keep_going")?.is_some() })
     })
 }
 
@@ -186,6 +203,18 @@ impl Options {
         let missing =
             || error_on(ident, format!("`{name}` needs a value"), format!("write `{name} = …`"));
         value.as_ref().ok_or_else(missing).map(Some)
+    }
+
+    /// An option that is only there, or not.
+    fn flag(&self, name: &str) -> syn::Result<Option<&Ident>> {
+        match self.find(name) {
+            Some((_, Some(value))) => Err(error_on(
+                value,
+                format!("`{name}` takes no value"),
+                "write it alone, or leave it out",
+            )),
+            found => Ok(found.map(|(ident, _)| ident)),
+        }
     }
 
     fn literal<T: Parse>(&self, name: &str) -> syn::Result<Option<T>> {

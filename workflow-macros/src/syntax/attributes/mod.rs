@@ -38,6 +38,8 @@ pub struct WorkflowAttributes {
     pub plain: Vec<Attribute>,
     pub policy: Option<Setting<Policy>>,
     pub timeout: Option<Setting<Duration>>,
+    /// The `timeout` counts from the run's first start.
+    pub from_start: bool,
     /// Set by `#[distributed]` too.
     pub durable: Option<Setting<Durable>>,
     pub testable: Option<Setting>,
@@ -83,6 +85,7 @@ pub struct Retry {
 pub struct Each {
     pub port: Ident,
     pub limit: Option<TokenStream>,
+    pub key: Option<TokenStream>,
     pub keeps_going: bool,
 }
 
@@ -104,7 +107,10 @@ impl WorkflowAttributes {
     fn add(&mut self, attribute: Attribute) -> syn::Result<()> {
         match &*text::compact(attribute.path()) {
             "on_failure" => set(&mut self.policy, &attribute, arguments::policy)?,
-            "timeout" => set(&mut self.timeout, &attribute, arguments::timeout)?,
+            "timeout" => {
+                set(&mut self.timeout, &attribute, |it| Ok(arguments::workflow_timeout(it)?.0))?;
+                self.from_start = arguments::workflow_timeout(&attribute)?.1;
+            }
             "durable" | "distributed" => set(&mut self.durable, &attribute, arguments::durable)?,
             "testable" => set(&mut self.testable, &attribute, arguments::none)?,
             "doc" => self.docs.push(attribute),
@@ -180,6 +186,7 @@ impl NodeAttributes {
             self.when.as_ref().map(|when| &when.value),
             self.timeout.as_ref().and_then(|timeout| timeout.value.expression()),
             self.each.as_ref().and_then(|each| each.value.limit.as_ref()),
+            self.each.as_ref().and_then(|each| each.value.key.as_ref()),
         ];
         if let Some(Setting { value: retry, .. }) = &self.retry {
             let durations = [&retry.backoff, &retry.max_backoff, &retry.within];

@@ -1,6 +1,7 @@
 //! Starts and polls nodes as the ledger allows.
 
 mod restore;
+mod suspend;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -24,7 +25,7 @@ pub trait Nodes {
 }
 
 /// How many sets of nodes a scheduler keeps, with those of its ledger and its slots.
-const SETS: usize = 5;
+const SETS: usize = 6;
 
 /// How many words those sets take for so many nodes.
 pub const fn words_for(nodes: usize) -> usize {
@@ -40,6 +41,8 @@ pub struct Scheduler<'a, 'o> {
     running: Bits<'a>,
     /// Running nodes that are owed a poll.
     due: Bits<'a>,
+    /// Running nodes that were parked in their last turn, while the run is being suspended.
+    parked: Bits<'a>,
     /// Where the next sweep begins: after the node that last used up the task's budget.
     sweep_from: usize,
     /// The level that running nodes have seen.
@@ -73,6 +76,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             queued: set(),
             running: set(),
             due: set(),
+            parked: set(),
             sweep_from: 0,
             announced: StopLevel::Go,
             wakers: Wakers::default(),
@@ -147,13 +151,16 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     #[inline]
     fn poll_stops(&mut self, waker: &Waker) {
         let Some(controls) = &mut self.controls else { return };
-        if controls.may_stop() && !self.ledger.is_closing() {
+        // No stop counts once the run is closing, but a suspension does.
+        if controls.may_stop() && (!self.ledger.is_closing() || controls.logbook().is_some()) {
             let inherited = controls.parent.as_ref().map(|parent| parent.level(waker));
-            if let Some(level) = inherited.filter(|&level| level > StopLevel::Go) {
-                self.ledger.stop(Stop::Cancelled, level);
-            }
-            while let Some((stop, level)) = controls.next_stop(waker) {
-                self.ledger.stop(stop, level);
+            let mut next = inherited
+                .filter(|&level| level > StopLevel::Go)
+                .map(|level| (Stop::Cancelled, level));
+            while let Some((stop, level)) =
+                next.take().or_else(|| self.controls.as_mut()?.next_stop(waker))
+            {
+                if level.stops() { self.ledger.stop(stop, level) } else { self.suspend() }
             }
         }
         self.sync_logbook();
@@ -199,8 +206,10 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     #[inline]
     fn advance(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         loop {
-            if self.announced < self.ledger.level() {
+            if self.announced != self.ledger.level() {
                 self.announce(nodes, waker);
+            } else if self.announced == StopLevel::Suspend && !self.ledger.is_over() {
+                return self.poll_suspended();
             } else if let Some(node) = self.next_to_restart() {
                 self.restart(node, nodes, waker);
             } else if let Some(node) = self.next_to_start() {
@@ -277,7 +286,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             let _span = turn.enter_span();
             nodes.take_turn(&mut turn)
         }));
-        let Turn { slot, attempt, message, .. } = turn;
+        let message = turn.take_message();
+        let Turn { slot, attempt, level, is_parked, .. } = turn;
+        if level == StopLevel::Suspend {
+            if is_parked { self.parked.insert(node) } else { self.parked.remove(node) }
+        }
 
         let has_slot = slot == Slot::Held;
         if has_slot && !had_slot {
@@ -317,7 +330,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         self.ledger.stop(Stop::Cancelled, StopLevel::Abort);
         self.sync_logbook();
         let mut turn = Turn::new(self.ledger.plan(), node, self.wakers.get(node, waker));
-        turn.level = StopLevel::Abort;
+        (turn.level, turn.has_panicked) = (StopLevel::Abort, true);
         lend(&mut self.controls, &mut turn);
         // Each further panic is another item's or a destructor's, so there is an end to them.
         loop {
@@ -345,11 +358,12 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     fn ending(&mut self) -> Ending {
         let ending =
             if self.ledger.is_eventful() { self.eventful_ending() } else { Ending::default() };
-        let Some(timeline) = self.controls.as_mut().and_then(|controls| controls.observers.end())
+        let Some(timeline) =
+            self.controls.as_mut().and_then(|controls| controls.observers.end(false))
         else {
             return ending;
         };
-        let details = Details { ends: self.ledger.ends(), timeline: Some(timeline) };
+        let details = Details { timeline: Some(timeline), ..Details::new(self.ledger.ends()) };
         Ending { details: Some(Box::new(details)), ..ending }
     }
 

@@ -52,7 +52,7 @@ impl Scheduler<'_, '_> {
         while let Some((node, logbook)) = self.ledger.first_ready().zip(logbook(&mut self.controls))
         {
             self.ledger.take_ready(node);
-            let sequence = logbook.past.sequence(node, None);
+            let sequence = logbook.past.sequence(node, &None);
             let must_restart = logbook.must_restart(node);
             // A recorded node ended before the stop, or in spite of the stop.
             let is_to_run = self.ledger.decide(node, sequence.is_some() || must_restart);
@@ -71,7 +71,7 @@ impl Scheduler<'_, '_> {
         turn.entries = self.ledger.entries();
         lend(&mut self.controls, &mut turn);
         let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
-        let message = turn.message;
+        let message = turn.take_message();
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         self.ledger.settle(node, end);
         self.sync_logbook();

@@ -10,31 +10,28 @@ impl Turn<'_> {
         self.watch.is_some()
     }
 
-    /// Keeps an error's text for the next event, if anyone is watching.
-    #[inline]
-    pub(crate) fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
-        if self.is_watched() {
-            self.message = message();
-        }
-    }
-
     /// Tells the observers about this node or item; `complete` fills in what depends on the kind.
     #[inline]
     pub(crate) fn emit(&mut self, kind: EventKind, complete: impl FnOnce(&mut Event<'_>)) {
-        if let Some(watch) = &mut self.watch {
+        if self.is_watched() {
             let mut event = Event::new(self.plan, self.node, kind);
-            (event.subject.item, event.attempt) = (self.item, self.attempt);
-            event.message = self.message.take();
+            (event.subject.item, event.index) = (self.item(), self.index);
+            (event.attempt, event.message) = (self.attempt, self.take_message());
             complete(&mut event);
-            watch.emit(event);
+            self.send(event);
         }
     }
 
     /// Passes on an event of the run that is nested in this node or item.
     pub(in crate::executor) fn emit_nested(&mut self, event: Event<'static>) {
+        let node = NodeRef { plan: self.plan, number: self.node };
+        self.send(event.nested_in(Segment { node, item: self.item() }));
+    }
+
+    #[inline]
+    fn send(&mut self, event: Event<'static>) {
         if let Some(watch) = &mut self.watch {
-            let node = NodeRef { plan: self.plan, number: self.node };
-            watch.emit(event.nested_in(Segment { node, item: self.item }));
+            watch.emit(event);
         }
     }
 
@@ -42,6 +39,6 @@ impl Turn<'_> {
     #[cfg(feature = "tracing")]
     #[inline]
     pub(crate) fn enter_span(&mut self) -> Option<crate::observe::Entered> {
-        self.watch.as_mut()?.enter(self.node, self.item)
+        self.watch.as_mut()?.enter(self.node, self.index)
     }
 }

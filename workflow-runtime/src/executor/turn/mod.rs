@@ -1,15 +1,18 @@
 //! One poll of one node or item, and all that the node may see or say during that poll.
 
 mod events;
+mod failure;
 mod past;
 
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
+
+pub(super) use failure::FailureNotes;
 
 use super::scope::Scope;
 use super::slots::Slot;
-use crate::model::StopLevel;
+use crate::model::{Item, StopLevel};
 use crate::observe::{EventKind, Watch};
-use crate::plan::Plan;
+use crate::plan::{NodePlan, Plan};
 use crate::rules::{Entry, Starting, may_start, offered_failure};
 
 pub struct Turn<'a> {
@@ -17,7 +20,9 @@ pub struct Turn<'a> {
     pub(crate) node: usize,
     pub(crate) waker: &'a Waker,
     pub(crate) level: StopLevel,
-    pub(crate) item: Option<usize>,
+    /// The item's position in its collection, in the turn of an item.
+    pub(crate) index: Option<usize>,
+    pub(super) key: Option<&'a Item>,
     pub(crate) attempt: u32,
     /// The item's value is an `Err` that `keep_going` kept, so observers are told that it failed.
     pub(crate) value_is_failure: bool,
@@ -25,8 +30,11 @@ pub struct Turn<'a> {
     pub(crate) replayable: bool,
     /// The node had not started before this turn.
     pub(crate) is_first: bool,
-    /// The text of the error that ended this turn, if anyone is watching.
-    pub(super) message: Option<String>,
+    /// The work has just panicked, and is only to wind down.
+    pub(crate) has_panicked: bool,
+    /// The work is pending only because the run is being suspended.
+    pub(crate) is_parked: bool,
+    pub(super) failure: Option<Box<FailureNotes>>,
     pub(super) watch: Option<&'a mut dyn Watch>,
     pub(super) scope: Option<&'a mut Scope>,
     pub(super) slot: Slot,
@@ -42,12 +50,15 @@ impl<'a> Turn<'a> {
             node,
             waker,
             level: StopLevel::Go,
-            item: None,
+            index: None,
+            key: None,
             attempt: 1,
             value_is_failure: false,
             replayable: false,
             is_first: false,
-            message: None,
+            has_panicked: false,
+            is_parked: false,
+            failure: None,
             watch: None,
             scope: None,
             slot: Slot::Held,
@@ -57,9 +68,15 @@ impl<'a> Turn<'a> {
 
     /// The turn of one item of this node.
     #[inline]
-    pub(crate) fn for_item<'b>(&'b mut self, item: usize, waker: &'b Waker) -> Turn<'b> {
+    pub(crate) fn for_item<'b>(
+        &'b mut self,
+        index: usize,
+        key: Option<&'b Item>,
+        waker: &'b Waker,
+    ) -> Turn<'b> {
         Turn {
-            item: Some(item),
+            index: Some(index),
+            key,
             level: self.level,
             watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
             replayable: self.replayable,
@@ -71,6 +88,17 @@ impl<'a> Turn<'a> {
     #[inline]
     pub fn node(&self) -> usize {
         self.node
+    }
+
+    #[inline]
+    pub(crate) fn node_plan(&self) -> &'static NodePlan {
+        &self.plan.nodes[self.node]
+    }
+
+    /// The item as its path names it, in the turn of an item.
+    #[inline]
+    pub fn item(&self) -> Option<Item> {
+        self.key.cloned().or(self.index.map(Item::Number))
     }
 
     #[inline]
@@ -89,9 +117,16 @@ impl<'a> Turn<'a> {
         may_start(what, self.level, self.must_resume())
     }
 
+    /// [`Self::may_start`] for work that is under way, which a suspension parks and does not end.
+    #[inline]
+    pub(crate) fn poll_start(&mut self, what: Starting) -> Poll<bool> {
+        self.is_parked = self.level == StopLevel::Suspend;
+        if self.is_parked { Poll::Pending } else { Poll::Ready(self.may_start(what)) }
+    }
+
     /// The node whose failure a `Result` port of this node gets from `source`.
     pub fn failure_from(&self, source: usize) -> Option<usize> {
-        let is_finally = self.plan.nodes[self.node].attributes.is_finally;
+        let is_finally = self.node_plan().attributes.is_finally;
         offered_failure(self.entries.get(source)?, is_finally)
     }
 

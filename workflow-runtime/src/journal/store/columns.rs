@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::durable::{decode, encode};
 use crate::journal::RunState;
-use crate::model::Outcome;
+use crate::model::{Digest, Encoding, Item, Outcome};
 
 macro_rules! words {
     ($Type:ident { $($Variant:ident $word:literal,)* }) => {
@@ -49,6 +49,12 @@ words!(Outcome {
     Cancelled "cancelled",
 });
 
+words!(Encoding {
+    Json "json",
+    Ron "ron",
+    Canonical "canonical",
+});
+
 pub(super) struct Ron<T>(pub T);
 
 impl<T: Serialize> ToSql for Ron<T> {
@@ -64,19 +70,30 @@ impl<T: DeserializeOwned> FromSql for Ron<T> {
     }
 }
 
-/// The index of an item, or -1 for a whole node: a unique key would let `NULL` repeat.
-pub(super) struct Item(pub Option<usize>);
-
-impl ToSql for Item {
-    fn to_sql(&self, column: Assign<'_>) -> rusqlite::Result<()> {
-        column.assign_int(self.0.map_or(-1, |item| item.try_into().unwrap_or(i64::MAX)))
-    }
+/// What follows a node's name in a path: nothing, `[3]` or `[windows]`.
+pub(super) fn label(item: &Option<Item>) -> String {
+    item.as_ref().map_or_else(String::new, |item| format!("[{item}]"))
 }
 
-impl FromSql for Item {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Ok(Self(value.as_i64()?.try_into().ok()))
-    }
+pub(super) fn parse_label(label: &str) -> Option<Item> {
+    Some(Item::parse(label.strip_prefix('[')?.strip_suffix(']')?))
+}
+
+/// Each item is followed by a comma, which no item contains.
+pub(super) fn names(items: &[Item]) -> String {
+    items.iter().map(|item| format!("{item},")).collect()
+}
+
+pub(super) fn parse_names(names: &str) -> Vec<Item> {
+    names.split_terminator(',').map(Item::parse).collect()
+}
+
+pub(super) fn digests(digests: &[Digest]) -> Vec<u8> {
+    digests.iter().flat_map(|digest| digest.0.to_be_bytes()).collect()
+}
+
+pub(super) fn parse_digests(bytes: &[u8]) -> Vec<Digest> {
+    bytes.as_chunks().0.iter().map(|&bytes| Digest(u128::from_be_bytes(bytes))).collect()
 }
 
 /// Microseconds from the Unix epoch; -1 for any time before it.

@@ -15,7 +15,7 @@ use crate::journal::Result;
 use crate::model::{DurableErrorKind, durable_error};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"wkfl");
-const FORMAT: i32 = 1;
+const FORMAT: i32 = 2;
 
 /// How long to wait for another process's commit.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -60,6 +60,7 @@ pub(super) fn connect(path: &Path, may_create: bool) -> Result<(PathBuf, [Connec
     writer.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).in_file(&path)?;
 
     write_ahead(&writer).in_file(&path)?;
+    migrate(&mut writer).in_file(&path)?;
     let reader = open(&path, OpenFlags::empty()).in_file(&path)?;
     Ok((path, [writer, reader]))
 }
@@ -95,6 +96,19 @@ fn create_tables(connection: &mut Connection) -> rusqlite::Result<()> {
     if pragma(&transaction, "schema_version")? == 0 {
         transaction.execute_batch(include_str!("schema.sql"))?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", 1)?;
+    }
+    transaction.commit()
+}
+
+fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
+    if pragma(connection, "user_version")? != 1 {
+        return Ok(());
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have got here first.
+    if pragma(&transaction, "user_version")? == 1 {
+        transaction.execute_batch(include_str!("migrate-1.sql"))?;
         transaction.pragma_update(None, "user_version", FORMAT)?;
     }
     transaction.commit()

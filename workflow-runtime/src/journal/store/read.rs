@@ -1,16 +1,16 @@
 //! The queries.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use rusqlite::{Params, Row, params};
 
 use super::File;
-use super::columns::{Item, Ron, Time, Word};
+use super::columns::{Ron, Time, Word, label, parse_digests, parse_label, parse_names};
 use super::trouble::InFile;
 use crate::journal::{Result, RunInfo, RunState};
 use crate::model::{
-    DurableErrorKind, History, Outcome, Path, Record, RecordedEnding, StoredGraph, durable_error,
+    Collection, DurableErrorKind, History, Item, Moment, NodeHistory, Outcome, Path, Record,
+    RecordedEnding, Retrying, Rosters, StoredGraph, StoredValue, durable_error,
 };
 
 pub(in crate::journal) struct StoredRun {
@@ -58,48 +58,81 @@ impl File<'_> {
         })
     }
 
-    pub fn inputs(&self, run: i64) -> Result<BTreeMap<String, String>> {
-        self.query("SELECT name, value FROM inputs WHERE run = ?", [run], |row| row.try_into())
+    pub fn inputs(&self, run: i64) -> Result<BTreeMap<String, StoredValue>> {
+        self.query("SELECT name, encoding, value FROM inputs WHERE run = ?", [run], |row| {
+            let (name, Word(encoding), text) = row.try_into()?;
+            Ok((name, StoredValue { encoding, text }))
+        })
     }
 
     /// Unless it is `with_values`, the text of each record is empty.
     pub fn history(&self, run: i64, with_values: bool) -> Result<History> {
         let mut history = History::default();
-        self.query::<_, ()>("SELECT scope, stop FROM scopes WHERE run = ?", [run], |row| {
-            let (scope, stop): (String, Option<Ron<_>>) = row.try_into()?;
-            history.scope(&Path::parse_scope(&scope)).stop = stop.map(|stop| stop.0);
+        let sql = "SELECT scope, stop, counts_from FROM scopes WHERE run = ?";
+        self.query::<_, ()>(sql, [run], |row| {
+            let (scope, stop, counts_from): (String, Option<Ron<_>>, Option<i64>) =
+                row.try_into()?;
+            let nested = history.scope(&Path::parse_scope(&scope));
+            (nested.stop, nested.counts_from) = (stop.map(|stop| stop.0), counts_from.map(Moment));
             Ok(())
         })?;
-        let sql = "SELECT sequence, outcome, iif(?2, value, ''), scope, node, item
+        let sql = "SELECT coalesce(counts_from, started_at) FROM runs WHERE run = ?";
+        let mut moments: Vec<_> = self.query(sql, [run], |row| row.get(0).map(Moment))?;
+        history.counts_from = moments.pop();
+
+        let sql =
+            "SELECT sequence, outcome, encoding, iif(?2, value, ''), iif(?2, own_error, NULL),
+                          label, scope, node
                    FROM outcomes WHERE run = ?1";
         self.query::<_, ()>(sql, params![run, with_values], |row| {
-            let (scope, node, Item(item)) = (row.get::<_, String>(3)?, row.get(4)?, row.get(5)?);
-            history
-                .scope(&Path::parse_scope(&scope))
-                .nodes
-                .entry(node)
-                .or_default()
-                .records
-                .insert(item, record(row)?);
+            node_of(&mut history, row, 6)?.records.insert(item(row, 5)?, record(row)?);
+            Ok(())
+        })?;
+        let sql = "SELECT failed, began_at, next_at, label, scope, node FROM retries WHERE run = ?";
+        self.query::<_, ()>(sql, [run], |row| {
+            let (failed, began, next) = (row.get(0)?, Moment(row.get(1)?), Moment(row.get(2)?));
+            let retrying = Retrying { failed, began, next };
+            node_of(&mut history, row, 4)?.retries.insert(item(row, 3)?, retrying);
+            Ok(())
+        })?;
+        let sql = "SELECT count, digest, names, scope, node FROM collections WHERE run = ?";
+        self.query::<_, ()>(sql, [run], |row| {
+            node_of(&mut history, row, 3)?.collection = Some(collection(row)?);
             Ok(())
         })?;
         Ok(history)
     }
 
-    pub fn records(
+    pub fn rosters(&self, run: i64) -> Result<Rosters> {
+        self.query("SELECT path, digests FROM rosters WHERE run = ?", [run], |row| {
+            let (path, digests): (String, Vec<u8>) = row.try_into()?;
+            Ok((Path::parse(&path), parse_digests(&digests)))
+        })
+    }
+
+    pub fn record(
         &self,
         run: i64,
         scope: &Path,
         node: &str,
-        items: RangeInclusive<Option<usize>>,
-    ) -> Result<Vec<Record>> {
-        let sql = "SELECT sequence, outcome, value FROM outcomes
-                   WHERE run = ? AND scope = ? AND node = ? AND item BETWEEN ? AND ? ORDER BY item";
-        self.query(
-            sql,
-            params![run, scope.scope_text(), node, Item(*items.start()), Item(*items.end())],
-            record,
-        )
+        item: &Option<Item>,
+    ) -> Result<Option<Record>> {
+        let sql = "SELECT sequence, outcome, encoding, value, own_error FROM outcomes
+                   WHERE run = ? AND scope = ? AND node = ? AND label = ?";
+        let params = params![run, scope.scope_text(), node, label(item)];
+        Ok(self.query::<_, Vec<_>>(sql, params, record)?.pop())
+    }
+
+    /// The records and the collection of one node, without its nested runs.
+    pub fn node_history(&self, run: i64, scope: &Path, node: &str) -> Result<NodeHistory> {
+        let params = params![run, scope.scope_text(), node];
+        let sql = "SELECT sequence, outcome, encoding, value, own_error, label FROM outcomes
+                   WHERE run = ? AND scope = ? AND node = ?";
+        let records = self.query(sql, params, |row| Ok((item(row, 5)?, record(row)?)))?;
+        let sql = "SELECT count, digest, names FROM collections
+                   WHERE run = ? AND scope = ? AND node = ?";
+        let collection = self.query::<_, Vec<_>>(sql, params, collection)?.pop();
+        Ok(NodeHistory { records, collection, ..NodeHistory::default() })
     }
 
     /// The messages of the run's failures, by sequence.
@@ -138,6 +171,30 @@ impl File<'_> {
     }
 }
 
+/// The history of the node whose scope is in the column `scope`, and whose name is in the next.
+fn node_of<'h>(
+    history: &'h mut History,
+    row: &Row<'_>,
+    scope: usize,
+) -> rusqlite::Result<&'h mut NodeHistory> {
+    let (path, node): (String, String) = (row.get(scope)?, row.get(scope + 1)?);
+    Ok(history.scope(&Path::parse_scope(&path)).node(&node))
+}
+
+fn item(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Item>> {
+    Ok(parse_label(&row.get::<_, String>(column)?))
+}
+
 fn record(row: &Row<'_>) -> rusqlite::Result<Record> {
-    Ok(Record { sequence: row.get(0)?, outcome: row.get::<_, Word<_>>(1)?.0, text: row.get(2)? })
+    let (sequence, Word(outcome), Word(encoding), text, own_error) = row.try_into()?;
+    Ok(Record { sequence, outcome, value: StoredValue { encoding, text }, own_error })
+}
+
+fn collection(row: &Row<'_>) -> rusqlite::Result<Collection> {
+    let (count, digest, names): (u32, Vec<u8>, String) = row.try_into()?;
+    Ok(Collection {
+        count: count as usize,
+        digest: parse_digests(&digest).pop(),
+        names: parse_names(&names),
+    })
 }

@@ -37,7 +37,7 @@ impl<T> InFile<T> for rusqlite::Result<T> {
                 _,
                 FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..),
             ) => damaged(path, error),
-            _ => backend(path, error),
+            _ => backend(path, &error).caused_by(error),
         })
     }
 }

@@ -19,8 +19,14 @@ use rows::Row;
 /// How many failures of items and nested nodes are listed. Those of the run's own nodes always are.
 const MOST_INNER_FAILURES: usize = 1_000;
 
-const STATUSES: [Status; 5] =
-    [Status::Succeeded, Status::Failed, Status::UpstreamFailed, Status::Skipped, Status::Cancelled];
+const STATUSES: [Status; 6] = [
+    Status::Succeeded,
+    Status::Failed,
+    Status::UpstreamFailed,
+    Status::Skipped,
+    Status::Cancelled,
+    Status::Pending,
+];
 
 #[derive(Template)]
 #[template(path = "page.html", whitespace = "minimize")]
@@ -66,6 +72,7 @@ impl<T, E: Display> Report<T, E> {
             outcome: match self.result {
                 Ok(_) => Status::Succeeded,
                 Err(Stop::Cancelled) => Status::Cancelled,
+                Err(Stop::Suspended) => Status::Pending,
                 Err(_) => Status::Failed,
             },
             counts: STATUSES.into_iter().map(count).filter(|&(_, count)| count > 0).collect(),
@@ -119,6 +126,7 @@ impl Status {
             Self::UpstreamFailed => "upstream",
             Self::Skipped => "skipped",
             Self::Cancelled => "cancelled",
+            Self::Pending => "pending",
         }
     }
 
@@ -130,6 +138,7 @@ impl Status {
             Self::UpstreamFailed => '↳',
             Self::Skipped => '–',
             Self::Cancelled => '■',
+            Self::Pending => '…',
         }
     }
 }

@@ -20,6 +20,10 @@ use crate::text::{brief, counted};
 const MOST_ITEMS: usize = 100;
 /// How many rows of items and nested nodes a page has in all.
 const MOST_INNER_ROWS: usize = 10_000;
+/// How many bars a row has at each end, if it has too many attempts to draw them all.
+const BARS_AT_EACH_END: usize = 100;
+/// How many bars a page has in all, before its rows keep only their first and their last.
+const MOST_BARS: usize = 20_000;
 
 #[derive(Template)]
 #[template(path = "row.html", whitespace = "minimize")]
@@ -141,6 +145,7 @@ struct Chart<'a> {
     timeline: &'a Timeline,
     children: HashMap<usize, Vec<usize>>,
     rows_left: usize,
+    bars_left: usize,
 }
 
 impl<'a> Chart<'a> {
@@ -151,14 +156,16 @@ impl<'a> Chart<'a> {
                 children.entry(parent).or_default().push(index);
             }
         }
-        Self { timeline, children, rows_left: MOST_INNER_ROWS }
+        Self { timeline, children, rows_left: MOST_INNER_ROWS, bars_left: MOST_BARS }
     }
 
     fn draw(&mut self, row: &mut Row, index: usize) {
         let tracks = &self.timeline.tracks;
         let track = &tracks[index];
         (row.timing, row.begins) = (Timing::of(track), track.start.unwrap_or(track.end));
-        row.bars.extend(self.bars(track));
+        let bars = self.bars(track);
+        self.bars_left = self.bars_left.saturating_sub(bars.len());
+        row.bars.extend(bars);
 
         let mut children = self.children.remove(&index).unwrap_or_default();
         let are_items = children.first().is_some_and(|&child| tracks[child].subject.item.is_some());
@@ -171,7 +178,7 @@ impl<'a> Chart<'a> {
         for child in children {
             let track = &tracks[child];
             let remark = track.error.clone().or(track.cause.map(|cause| cause.to_string()));
-            let mut inner = Row::new(track.subject, track.status(), remark, row.depth + 1);
+            let mut inner = Row::new(track.subject.clone(), track.status(), remark, row.depth + 1);
             self.draw(&mut inner, child);
             row.inner.push(inner);
         }
@@ -187,13 +194,25 @@ impl<'a> Chart<'a> {
                 };
                 let mut bar = self.bar(status.class(), &during, &what);
                 // The last error is the row's remark.
-                if let Some(error) = error.filter(|_| number as usize <= track.retries.len()) {
+                if let Some(error) = error
+                    .filter(|_| track.retries.last().is_some_and(|last| number <= last.attempt))
+                {
                     bar.story += &format!(": {}", lines(error));
                 }
                 bar
             }
         };
-        track.phases().into_iter().map(bar).collect()
+        let (mut phases, kept) = (track.phases(), BARS_AT_EACH_END.min(self.bars_left / 2).max(1));
+        if phases.len() <= 2 * kept + 1 {
+            return phases.into_iter().map(bar).collect();
+        }
+        let last = phases.split_off(phases.len() - kept);
+        let middle = phases.split_off(kept);
+        let attempts = middle.iter().filter(|(_, phase)| matches!(phase, Phase::Attempt { .. }));
+        let story = format!("{} failed", counted(attempts.count(), "more attempt"));
+        let during = middle[0].0.start..middle[middle.len() - 1].0.end;
+        let middle = self.bar(Status::Failed.class(), &during, &story);
+        phases.into_iter().map(bar).chain([middle]).chain(last.into_iter().map(bar)).collect()
     }
 
     fn bar(&self, class: &'static str, during: &Range<Duration>, what: &str) -> Bar {

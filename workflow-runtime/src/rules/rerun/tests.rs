@@ -1,14 +1,15 @@
 use super::*;
 use crate::model::Outcome::{Cancelled, Failed, Succeeded, UpstreamFailed};
-use crate::model::{Record, RecordedStop, StopCause};
+use crate::model::{Encoding, Record, RecordedStop, StopCause, StoredValue};
 
 fn history(records: &[(&str, Outcome)], stopped_scopes: &[&str]) -> History {
     let mut history = History::default();
     for (sequence, &(path, outcome)) in (0..).zip(records) {
         let path = Path::parse(path);
         let (scope, last) = path.split_scope().unwrap();
-        let record = Record { sequence, outcome, text: String::new() };
-        history.scope(&scope).node(&last.node).records.insert(last.item, record);
+        let value = StoredValue { encoding: Encoding::Json, text: String::new() };
+        let record = Record { sequence, outcome, value, own_error: None };
+        history.scope(&scope).node(&last.node).records.insert(last.item.clone(), record);
     }
     for scope in stopped_scopes {
         let cause = StopCause::Cancelled;
@@ -82,4 +83,11 @@ fn a_path_without_an_item_stands_for_every_item() {
     );
     assert!(rerun_from(&graph, &history, "all/two").unwrap().contains("Node(all[0]/two)"));
     assert_eq!(rerun_from(&graph, &history, "all[2]/two"), None);
+}
+
+#[test]
+fn a_failure_stays_unless_it_would_stop_the_run_again() {
+    let graph = StoredGraph::sketch(&["good", "stops fatal", "mild"]);
+    let history = history(&[("good", Succeeded), ("mild", Failed), ("fatal", Failed)], &[""]);
+    assert_eq!(rerun_from(&graph, &history, "good").unwrap(), "Node(good) Outcome(fatal) Stop()");
 }

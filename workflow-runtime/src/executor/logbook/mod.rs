@@ -9,6 +9,7 @@
 //! | repeating | after restoring, if the run had ended | nothing | nothing |
 //! | running | after restoring, or at once | first the nodes that must resume, then any that is ready | outcomes, before successors see them |
 //! | stopped | by a stop, new or restored | what must resume; in a drain, items and attempts | outcomes; the stop, with the nodes that a drain waits for |
+//! | suspending | by `suspend_on`, until a real stop; the call ends when all that is left is parked | nothing, not even a `finally` node | outcomes of the bodies that were running; no stop, and no end |
 //! | closing | when only `finally` nodes are left | those | their outcomes; then the end of the run |
 //! | interrupted | from any state, by trouble or by a panic that no outer node catches | nothing, not even a `finally` node | outcomes of bodies that end meanwhile; no stop, and no end |
 //!
@@ -16,24 +17,60 @@
 //! waits keep that prefix ahead of the user's code. A value is held back until it is committed. A
 //! failure or a stop takes effect at once, but is a *barrier*: nothing starts until it is committed.
 
+mod items;
+
 use std::any::Any;
 use std::collections::VecDeque;
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use crate::backend::{Change, Memory, Ticket};
+pub(crate) use items::Listing;
+
+use crate::backend::{Change, Memory, Settled, Ticket, is_shutting_down};
 use crate::model::{
-    DurableErrorKind, History, NodeEnd, Outcome, Path, RecordedStop, Segment, Status, Stop,
-    StopCause, StopLevel, panicked,
+    DurableErrorKind, Encoding, History, Item, Moment, NodeEnd, Outcome, Path, RecordedStop,
+    Retrying, Rosters, Segment, Status, Statuses, Stop, StopCause, StopLevel, StoredValue,
+    panicked,
 };
 use crate::plan::Plan;
+use crate::rules::items::ContextInputs;
 use crate::rules::{Past, item_failure_ends_node};
 
+/// What the runs of one call share.
+pub(crate) struct Recall {
+    memory: Arc<dyn Memory>,
+    rosters: Mutex<Rosters>,
+    statuses: Mutex<Statuses>,
+}
+
+impl Recall {
+    pub fn new(memory: Arc<dyn Memory>, history: &History, rosters: Rosters) -> Arc<Self> {
+        let mut statuses = Statuses::default();
+        statuses.add_history(&Path::default(), history);
+        Arc::new(Self { memory, rosters: Mutex::new(rosters), statuses: Mutex::new(statuses) })
+    }
+
+    /// Takes all that is recorded, by now, of how items and nested nodes ended.
+    pub fn take_statuses(&self) -> Statuses {
+        mem::take(&mut lock(&self.statuses))
+    }
+}
+
+/// No user's code runs under these locks.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 pub(crate) struct Logbook {
-    pub memory: Arc<dyn Memory>,
+    call: Arc<Recall>,
     pub past: Past,
     plan: &'static Plan,
     scope: Arc<Path>,
+    counts_from: Option<Moment>,
+    context_inputs: ContextInputs,
+    /// A drain of the outer run is recorded, but the call ended before that drain got here.
+    has_missed_drain: bool,
     /// An outer node has `catch_panic`, so a panic here is a failure and interrupts nothing.
     is_guarded: bool,
     /// The message of the panic that stopped this run, if it is guarded.
@@ -49,26 +86,19 @@ pub(crate) struct Logbook {
 
 impl Logbook {
     /// The logbook of a run that is not nested.
-    pub fn open(
-        memory: Arc<dyn Memory>,
-        plan: &'static Plan,
-        history: History,
-        has_ended: bool,
-    ) -> Self {
-        let logbook = Self::new(memory, plan, Arc::default(), history);
+    pub fn open(call: Arc<Recall>, plan: &'static Plan, history: History, has_ended: bool) -> Self {
+        let logbook = Self::new(call, plan, Arc::default(), history);
         Self { has_ended, needs_restoring: logbook.needs_restoring || has_ended, ..logbook }
     }
 
-    fn new(
-        memory: Arc<dyn Memory>,
-        plan: &'static Plan,
-        scope: Arc<Path>,
-        history: History,
-    ) -> Self {
+    fn new(call: Arc<Recall>, plan: &'static Plan, scope: Arc<Path>, history: History) -> Self {
         Self {
-            memory,
+            call,
             plan,
             scope,
+            counts_from: history.counts_from,
+            context_inputs: ContextInputs::of_outermost(plan),
+            has_missed_drain: false,
             is_guarded: false,
             panic: history.stop.as_ref().and_then(|stop| stop.panic.clone()),
             recorded_level: history.stop.as_ref().map_or(StopLevel::Go, RecordedStop::level),
@@ -79,44 +109,56 @@ impl Logbook {
         }
     }
 
-    /// The logbook of the run in `scope`, which an attempt of a node or an item nests.
-    pub(super) fn enter(
-        &mut self,
-        node: usize,
-        item: Option<usize>,
-        attempt: u32,
-        scope: Arc<Path>,
-    ) -> Self {
-        let attributes = self.plan.nodes[node].attributes;
-        let plan = attributes.inner.expect("a durable plan names every nested workflow")();
-        let history = self.past.take_nested(node, item).unwrap_or_else(|| {
-            // Another attempt runs the whole workflow again, as it does in a plain run.
-            let change =
-                Change::Entered { scope: Arc::clone(&scope), has_earlier_attempt: attempt > 1 };
+    /// The logbook of the run that a node or an item is about to nest.
+    pub(super) fn enter(&mut self, node: usize, item: Option<Item>) -> Self {
+        let outer = &self.plan.nodes[node];
+        let plan = outer.attributes.inner.expect("a durable plan names every nested workflow")();
+        let resumed = self.past.take_nested(node, &item);
+        let scope = Arc::new(self.scope.join(self.segment(node, item)));
+        let has_missed_drain = (self.has_missed_drain || self.past.was_draining(node))
+            && resumed.as_ref().is_some_and(|history| history.stop.is_none());
+        let history = resumed.unwrap_or_else(|| {
+            let at = self.memory().now();
             // Whatever happens next, a resumed run has to know that `finally` nodes are due.
-            self.memory.record(change, !plan.finally.is_empty());
-            History::default()
+            let change = Change::Entered { scope: Arc::clone(&scope), at };
+            self.memory().record(change, !plan.finally.is_empty());
+            History { counts_from: Some(at), ..History::default() }
         });
-        let is_guarded = self.is_guarded || attributes.catches_panics;
-        Self { is_guarded, ..Self::new(Arc::clone(&self.memory), plan, scope, history) }
+        let inner = Self::new(Arc::clone(&self.call), plan, scope, history);
+        Self {
+            is_guarded: self.is_guarded || outer.attributes.catches_panics,
+            context_inputs: self.context_inputs.of_nested(outer),
+            needs_restoring: inner.needs_restoring || has_missed_drain,
+            has_missed_drain,
+            ..inner
+        }
     }
 
-    fn segment(&self, node: usize, item: Option<usize>) -> Segment {
+    pub fn memory(&self) -> &dyn Memory {
+        &*self.call.memory
+    }
+
+    /// The time since the run first started, or was last rerun.
+    pub fn age(&self) -> Duration {
+        self.counts_from.map_or(Duration::ZERO, |start| self.memory().now().since(start))
+    }
+
+    fn segment(&self, node: usize, item: Option<Item>) -> Segment {
         Segment::new(self.plan.nodes[node].name, item)
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.memory.is_interrupted()
+        self.memory().is_interrupted()
     }
 
     /// Interrupts the call, with a `message` about the path of one node or item.
     pub fn refuse(
         &self,
         kind: DurableErrorKind,
-        (node, item): (usize, Option<usize>),
+        (node, item): (usize, Option<Item>),
         message: impl FnOnce(&Path) -> String,
     ) {
-        self.memory.interrupt(Some((kind, message(&self.scope.join(self.segment(node, item))))));
+        self.memory().interrupt(Some((kind, message(&self.scope.join(self.segment(node, item))))));
     }
 }
 
@@ -144,12 +186,15 @@ impl Logbook {
 
     /// Whether the node has to start again even though the run is stopped.
     pub(super) fn must_restart(&self, node: usize) -> bool {
+        let was_running = self.past.was_draining(node)
+            // The drain may as well arrive now, and would then find every ready node running.
+            || self.has_missed_drain && !self.plan.nodes[node].attributes.is_finally;
         let is_over = self.has_ended || self.past.outcome(node) == Some(Outcome::Cancelled);
-        !is_over && (self.past.was_draining(node) || self.must_resume(node, None))
+        !is_over && (was_running || self.must_resume(node, &None))
     }
 
     /// [`Past::must_resume`], unless the call is interrupted.
-    pub(super) fn must_resume(&self, node: usize, item: Option<usize>) -> bool {
+    pub(super) fn must_resume(&self, node: usize, item: &Option<Item>) -> bool {
         self.past.must_resume(node, item) && !self.is_interrupted()
     }
 
@@ -167,23 +212,47 @@ impl Logbook {
         !self.is_interrupted() || self.plan.nodes[node].attributes.inner.is_none()
     }
 
+    /// Whether a failure is the node's doing. If tokio's shutdown may be the cause, the call is
+    /// interrupted, so that the node runs again in the next call.
+    pub fn may_record_failure(&self, (node, item): (usize, Option<Item>)) -> bool {
+        if is_shutting_down() {
+            self.refuse(DurableErrorKind::Backend, (node, item), |path| {
+                format!("`{path}` failed while its tokio runtime was shutting down, and runs again in the next call")
+            });
+            return false;
+        }
+        self.may_record(node)
+    }
+
     /// Gives the ticket that the outcome has to wait for, unless it takes effect at once.
     pub fn record(
         &mut self,
-        (node, item): (usize, Option<usize>),
-        outcome: Outcome,
-        text: String,
-        message: Option<String>,
+        (node, item): (usize, Option<Item>),
+        index: Option<usize>,
+        settled: Settled,
     ) -> Option<Ticket> {
-        let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
-        let fails_node = outcome == Outcome::Failed
+        let fails_node = settled.outcome == Outcome::Failed
             && (item.is_none() || item_failure_ends_node(&self.plan.nodes[node]));
-        if fails_node && item.is_some() {
-            self.past.add_failed_item(node);
+        if let Some(item) = item.as_ref().filter(|_| fails_node) {
+            self.past.set_failed_item(node, item.clone());
         }
-        let change = Change::Settled { scope, of, outcome, text, message };
-        let ticket = self.memory.record(change, fails_node);
+        let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
+        lock(&self.call.statuses).set(&scope, of.clone(), settled.outcome.status());
+        let ticket =
+            self.memory().record(Change::Settled { scope, of, index, settled }, fails_node);
         (!fails_node).then_some(ticket)
+    }
+
+    /// Records a failed attempt, and gives the ticket that the next attempt has to wait for.
+    pub fn record_retry(
+        &self,
+        (node, item): (usize, Option<Item>),
+        retrying: Retrying,
+        message: Option<String>,
+    ) -> Ticket {
+        let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
+        lock(&self.call.statuses).forget_nested_run(&scope.join(of.clone()));
+        self.memory().record(Change::Retried { scope, of, retrying, message }, false)
     }
 
     /// Records a stop, unless one as hard is recorded. `running` are the nodes that have started.
@@ -204,7 +273,7 @@ impl Logbook {
             running: running.map(|node| self.plan.nodes[node].name.to_owned()).collect(),
             panic: self.panic.clone(),
         };
-        self.memory.record(Change::Stopped { scope: Arc::clone(&self.scope), stop }, true);
+        self.memory().record(Change::Stopped { scope: Arc::clone(&self.scope), stop }, true);
     }
 
     /// Records the status of a node that had no outcome of its own.
@@ -213,18 +282,23 @@ impl Logbook {
             Status::Skipped if end.origin() != node => Outcome::Skipped,
             Status::UpstreamFailed => Outcome::UpstreamFailed,
             Status::Cancelled => Outcome::Cancelled,
-            Status::Skipped | Status::Succeeded | Status::Failed => return,
+            Status::Skipped | Status::Succeeded | Status::Failed | Status::Pending => return,
         };
         // After a change to the graph the node may have an outcome after all, which is final.
         let is_new = self.past.outcome(node).is_none_or(|past| !past.is_own() && past != outcome);
         if is_new && !self.refuses_starts() {
-            self.record((node, None), outcome, String::new(), None);
+            let value = StoredValue { encoding: Encoding::Json, text: String::new() };
+            self.record(
+                (node, None),
+                None,
+                Settled { outcome, value, own_error: None, message: None },
+            );
         }
     }
 
     pub(super) fn record_panic(&mut self, payload: &(dyn Any + Send)) {
         if !self.is_guarded {
-            self.memory.interrupt(None);
+            self.memory().interrupt(None);
         } else if self.panic.is_none() {
             self.panic = Some(panicked(payload).message().to_owned());
             // The stop is then recorded again, with the panic.

@@ -1,0 +1,42 @@
+//! How a scheduler ends a call for `suspend_on`.
+//!
+//! Work that may not start is parked and not ended, so that a real stop can still take over and
+//! find all as it was. The call ends when nothing but parked work is left.
+
+use std::task::Poll;
+
+use super::{Scheduler, logbook};
+use crate::executor::ending::{Details, Ending};
+use crate::model::{Stop, StopLevel};
+
+impl Scheduler<'_, '_> {
+    /// A run that is not recorded cannot go on later, so it drains.
+    #[cold]
+    pub(super) fn suspend(&mut self) {
+        match logbook(&mut self.controls) {
+            Some(_) => self.ledger.suspend(),
+            None => self.ledger.stop(Stop::Cancelled, StopLevel::Drain),
+        }
+    }
+
+    /// Ends a poll of a run that is being suspended.
+    #[cold]
+    pub(super) fn poll_suspended(&mut self) -> Poll<Ending> {
+        let is_parked = self.running.is_subset_of(&self.parked);
+        if let Some(parent) = self.controls.as_ref().and_then(|controls| controls.parent.as_ref()) {
+            // The outermost run ends the call, and drops this one with it.
+            parent.set_parked(is_parked);
+            return Poll::Pending;
+        }
+        if !is_parked {
+            return Poll::Pending;
+        }
+        if let Some(logbook) = logbook(&mut self.controls) {
+            logbook.restarts.drain(..).for_each(|node| self.queued.insert(node));
+        }
+        let is_taken = |node| self.running.contains(node) || self.queued.contains(node);
+        let mut details = Details::new(self.ledger.ends_so_far(is_taken));
+        details.timeline = self.controls.as_mut().and_then(|it| it.observers.end(true));
+        Poll::Ready(Ending { stop: Some(Stop::Suspended), details: Some(Box::new(details)) })
+    }
+}

@@ -1,0 +1,36 @@
+//! The moments that a journal records.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::lock;
+use crate::model::Moment;
+
+/// How far the system's clock may stray from the monotonic one before moments follow it. It strays
+/// when it is set, and while the machine sleeps.
+const TOLERANCE: Duration = Duration::from_secs(1);
+
+/// The system's time, moved by as much as tokio's clock is paused or advanced.
+///
+/// It is worked out from one reading of both clocks, so that two moments lie exactly as far apart
+/// as tokio says.
+pub(super) fn now() -> Moment {
+    static ANCHOR: Mutex<Option<(Moment, Instant)>> = Mutex::new(None);
+
+    let mut anchor = lock(&ANCHOR);
+    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    let (system, monotonic) = (Moment(0).after(since_epoch), Instant::now());
+    anchor.take_if(|&mut anchor| {
+        let derived = moment_of(monotonic, anchor);
+        derived.since(system).max(system.since(derived)) > TOLERANCE
+    });
+    #[cfg(feature = "tokio")]
+    let instant = tokio::time::Instant::now().into_std();
+    #[cfg(not(feature = "tokio"))]
+    let instant = monotonic;
+    moment_of(instant, *anchor.get_or_insert((system, monotonic)))
+}
+
+fn moment_of(instant: Instant, (moment, anchor): (Moment, Instant)) -> Moment {
+    moment.after(instant.duration_since(anchor)).before(anchor.duration_since(instant))
+}

@@ -1,0 +1,70 @@
+//! Where an `each` gets its items from.
+
+use crate::executor::Turn;
+use crate::model::{Item, Namer};
+
+/// The items of an `each`, in order.
+pub trait Items {
+    type Value;
+
+    /// Comes before the first item is taken. Says whether any item may be taken.
+    #[inline]
+    fn open(&mut self, _: &mut Turn<'_>) -> bool {
+        true
+    }
+
+    /// The next item, with its key if the node has `key`.
+    fn take(&mut self) -> Option<(Self::Value, Option<Item>)>;
+
+    /// How many items are left, if that is known.
+    fn remaining(&self) -> Option<usize>;
+}
+
+impl<I: Iterator> Items for I {
+    type Value = I::Item;
+
+    #[inline]
+    fn take(&mut self) -> Option<(I::Item, Option<Item>)> {
+        Some((self.next()?, None))
+    }
+
+    fn remaining(&self) -> Option<usize> {
+        let (least, most) = self.size_hint();
+        most.filter(|&most| most == least)
+    }
+}
+
+/// `#[each(…, key = …)]`.
+pub struct Keyed<I, Key> {
+    items: I,
+    key: Key,
+    namer: Namer,
+}
+
+impl<I: Iterator, Key: FnMut(&I::Item) -> String> Keyed<I, Key> {
+    pub fn new(items: I, key: Key) -> Self {
+        Self { items, key, namer: Namer::default() }
+    }
+}
+
+impl<I: Iterator, Key: FnMut(&I::Item) -> String> Items for Keyed<I, Key> {
+    type Value = I::Item;
+
+    fn take(&mut self) -> Option<(I::Item, Option<Item>)> {
+        let value = self.items.next()?;
+        let key = self.namer.name((self.key)(&value));
+        Some((value, Some(key)))
+    }
+
+    fn remaining(&self) -> Option<usize> {
+        self.items.remaining()
+    }
+}
+
+/// Calls the user's `key` for one item. Its bound lets the key borrow from the item.
+pub fn key_of<'a, T: ?Sized, K: std::fmt::Display>(
+    item: &'a T,
+    key: impl FnOnce(&'a T) -> K,
+) -> String {
+    key(item).to_string()
+}
