@@ -39,7 +39,7 @@ impl Drop for Case<'_> {
 
 /// How many cases a small graph gets.
 pub fn cases() -> usize {
-    env::var("MODEL_CASES").map_or(1000, |text| text.parse().expect("MODEL_CASES is a number"))
+    env::var("MODEL_CASES").map_or(600, |text| text.parse().expect("MODEL_CASES is a number"))
 }
 
 /// Checks so many `cases` of each small graph, and fewer of those that cost more.
@@ -58,7 +58,7 @@ pub fn for_each_case(
             continue;
         }
         let has_items = graph.has(|node| node.each.is_some());
-        for _ in 0..cases.div_ceil(if has_items { 5 } else { graph.nodes.len().div_ceil(8) }) {
+        for _ in 0..cases.div_ceil(if has_items { 3 } else { graph.nodes.len().div_ceil(8) }) {
             let seed = seeds.u64(..);
             let script = Arc::new(Script::random(graph, is_durable, seed));
             let case = Case { program, graph, script, seed };

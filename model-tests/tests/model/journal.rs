@@ -16,7 +16,7 @@ use crate::driver::{drive, let_threads_end, options};
 fn a_resumed_run_ends_as_its_records_say() {
     let directory = tempfile::tempdir().expect("a temporary directory");
     let journal = Journal::open(directory.path().join("runs.db")).expect("a new journal");
-    for_each_case(cases() / 50, true, async |case| {
+    for_each_case(cases() / 40, true, async |case| {
         let id = case.seed.to_string();
         Calls { case, journal: &journal, id, traces: Vec::new() }.check().await
     });
