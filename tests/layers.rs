@@ -11,7 +11,7 @@ fn the_runtime_has_layers() {
     assert_layers(
         "workflow-runtime",
         &[],
-        "text plan model rules backend observe executor options task graph report wiring durable \
+        "features text plan model rules backend observe executor options task graph report wiring durable \
          remote journal private",
     );
 }
@@ -43,6 +43,24 @@ fn the_temporal_driver_has_layers() {
         "workflow budget gate context clock runner caller assignment activity nested adapters \
          tasks nodes close execute",
     );
+}
+
+#[test]
+fn the_macro_has_layers() {
+    assert_layers(
+        "workflow-macros",
+        &["expand"],
+        "tokens naming settings checks outputs ports bodies testing durable state local adapters \
+         nodes straight plan run interface distributed docs fallback",
+    );
+}
+
+/// Cargo builds a macro once, with the features that a build dependency asks for too.
+#[test]
+fn the_macro_reads_no_feature_of_its_own() {
+    for (file, text) in sources(&root().join("workflow-macros/src")) {
+        assert!(!text.contains("feature = \""), "{file:?} depends on a feature");
+    }
 }
 
 #[test]
@@ -118,7 +136,8 @@ fn imports(code: TokenStream, module: &[String]) -> Vec<Vec<String>> {
             found.extend(imports(group.stream(), &[module, inline.as_slice()].concat()));
         } else if matches!(&*word(index), "crate" | "super") && word(index + 1) == ":" {
             let continues_a_path = before == ":" && word(index.wrapping_sub(2)) == ":";
-            if before != "in" && !continues_a_path {
+            // `$crate` is in a macro's output, which is part of the user's code.
+            if before != "in" && before != "$" && !continues_a_path {
                 follow(&tokens[index..], module.to_vec(), &mut found);
             }
         }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use proc_macro2::Span;
 use quote::ToTokens;
 
-/// More than anyone reads. It also bounds the time spent looking for similar names.
+/// More errors than anyone reads. The limit also bounds the time spent looking for similar names.
 const MOST_ERRORS: usize = 50;
 
 /// The mistakes found so far in one workflow.
@@ -55,7 +55,7 @@ pub fn error_on(tokens: impl ToTokens, fault: impl Display, repair: impl Display
 /// The real name that is nearest to an unknown one.
 pub struct Nearest<'a> {
     pub name: &'a str,
-    /// It is close enough to be a misspelling.
+    /// The unknown name is close enough to be a misspelling.
     pub is_likely: bool,
 }
 

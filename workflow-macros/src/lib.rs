@@ -13,9 +13,9 @@ mod types;
 
 use proc_macro2::TokenStream;
 
-use syntax::Declaration;
+use syntax::{Declaration, Runtime};
 
-/// Takes the path of the runtime crate, a semicolon, and the declarations.
+/// Takes the path of the runtime crate, its features in brackets, a semicolon, and the declarations.
 #[doc(hidden)]
 #[proc_macro]
 pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -34,12 +34,12 @@ fn compile(input: TokenStream) -> TokenStream {
     }
 }
 
-fn compile_one(runtime: &TokenStream, declaration: Declaration) -> TokenStream {
+fn compile_one(runtime: &Runtime, declaration: Declaration) -> TokenStream {
     let (workflow, mut errors) = match declaration {
         Declaration::Read(workflow, errors) => (workflow, errors),
         Declaration::Broken(broken) => return expand::broken(broken),
     };
-    match graph::check(&workflow, &mut errors) {
+    match graph::check(runtime, &workflow, &mut errors) {
         Some(graph) => expand::workflow(runtime, &graph),
         None => expand::fallback(runtime, &workflow, errors),
     }

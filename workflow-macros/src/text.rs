@@ -69,7 +69,7 @@ pub fn essence(tokens: TokenStream) -> String {
     Vec::from_iter(words.filter(|word| word != ",")).join(" ")
 }
 
-/// Whether `tokens` may refer to `name`, in a format string too. It errs towards yes.
+/// Whether `tokens` may refer to `name`, in a format string too. In doubt, the answer is yes.
 pub fn mentions(tokens: &TokenStream, name: &str) -> bool {
     let mut dots = 0;
     tokens.clone().into_iter().any(|token| {

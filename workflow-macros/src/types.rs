@@ -62,6 +62,11 @@ pub fn shared_reference(ty: &Type) -> Option<&TypeReference> {
     }
 }
 
+/// The `T` of `&T`, or any other type itself.
+pub fn pointee(ty: &Type) -> &Type {
+    shared_reference(ty).map_or(ty, |reference| &reference.elem)
+}
+
 pub fn is_unique_reference(ty: &Type) -> bool {
     matches!(peel(ty), Type::Reference(reference) if reference.mutability.is_some())
 }
@@ -86,7 +91,7 @@ pub fn is_surely_copy(ty: &Type) -> bool {
         || last_name(ty).is_some_and(|(name, _)| is_primitive(&name))
 }
 
-/// Whether the type cannot be an alias of `Result`, short of sabotage.
+/// Whether the type cannot be an alias of `Result`, unless the user has redefined a standard name.
 pub fn is_surely_no_result(ty: &Type) -> bool {
     const COMMON: [&str; 7] = ["String", "Vec", "Option", "Box", "Arc", "Rc", "HashMap"];
     match last_name(ty) {
@@ -95,7 +100,7 @@ pub fn is_surely_no_result(ty: &Type) -> bool {
     }
 }
 
-/// A copy in which each elided lifetime is what `name` makes from its place.
+/// A copy in which each elided lifetime is what `name` makes from its span.
 pub fn name_lifetimes(ty: &Type, name: impl FnMut(Span) -> Lifetime) -> Type {
     struct Namer<F>(F);
 

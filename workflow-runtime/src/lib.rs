@@ -8,6 +8,8 @@
 )]
 
 // From the lowest layer to the highest: each module imports only those above it in this list.
+mod features;
+
 mod text;
 
 #[allow(missing_docs, reason = "public only through `__private`")]
@@ -101,8 +103,7 @@ pub use report::{Report, Timing};
 /// A workflow takes `#[on_failure]`, `#[timeout]`, `#[testable]`, `#[durable]` and `#[distributed]`.
 #[macro_export]
 macro_rules! workflow {
-    // `$crate` keeps working when the dependency is renamed or re-exported.
     ($($declarations:tt)*) => {
-        $crate::__private::expand! { $crate; $($declarations)* }
+        $crate::__workflow_add_tokio! { [] $($declarations)* }
     };
 }

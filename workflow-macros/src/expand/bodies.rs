@@ -1,26 +1,26 @@
 //! Each node's body, as a function of its own.
 //!
-//! They are associated functions, so that they see the workflow's generics and shadow nothing.
+//! Bodies are associated functions, so that they see the workflow's generics and shadow nothing.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::durable::is_durable;
-use super::{at, checks, generated, interface, tasks};
+use super::tokens::{at, generated};
+use super::{checks, naming};
 use crate::syntax::{Body, Node, Workflow};
 use crate::text;
 
 pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) -> TokenStream {
     let generics = &workflow.generics;
-    let marker = interface::marker(&quote!(__wf), generics);
+    let marker = naming::marker(&quote!(__wf), generics);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (detached, ordinary): (Vec<_>, Vec<_>) =
         nodes.partition(|node| is_detached(workflow, node));
     let function = |node| function(workflow, node);
     let (ordinary, detached) =
         (ordinary.into_iter().map(function), detached.into_iter().map(function));
-    // A node's signature is dictated by the graph, and its name by nothing.
+    // The graph dictates a node's signature, and a node may have any name.
     let allowed = quote! {
         #[allow(
             clippy::needless_pass_by_value,
@@ -105,10 +105,10 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
             let signature = quote_spanned!(span=> (#(#names: #types),*));
             if is_blocking {
                 quote_spanned!(span=> #signature -> #output { #call })
-            } else if plain.is_empty() && !tasks::is_needed(workflow, node) {
+            } else if plain.is_empty() && !workflow.needs_adapters(node) {
                 // Nothing can come between the call and the first poll, so the function's own
                 // future will do, and a state machine is saved.
-                let future = checks::future(node, path, &call);
+                let future = bind_future(node, path, &call);
                 return quote_spanned! {span=>
                     #(#docs)*
                     fn #ident #signature -> impl __wf::Future<Output = #output> {
@@ -117,7 +117,7 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
                     }
                 };
             } else {
-                let future = checks::future(node, path, &call);
+                let future = bind_future(node, path, &call);
                 quote_spanned!(span=> #signature -> #output { #future __future.await })
             }
         }
@@ -135,12 +135,18 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
 pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream {
     let (span, output) = (at(path.span()), &node.output);
     let names = node.ports.iter().map(|port| generated(&port.ident));
-    // A durable workflow also names it as a type, and a wrong name should be one error. Elsewhere
-    // its generic arguments may be left to inference.
-    let inner = if is_durable(workflow) { quote_spanned!(span=> <#path>) } else { quote!(#path) };
+    // A durable workflow also names `path` as a type, and a wrong name should be one error. Other
+    // workflows may leave the generic arguments to inference.
+    let inner = if workflow.is_durable() { quote_spanned!(span=> <#path>) } else { quote!(#path) };
     quote_spanned! {span=> {
         let __output = #inner::__run_nested(__link, (#(#names,)*)).await?;
         let __output: #output = __output;
         __wf::Some(__output)
     }}
+}
+
+/// Statements that bind `__future` to the output of `call`, which must be a future.
+fn bind_future(node: &Node, function: &syn::ExprPath, call: &TokenStream) -> TokenStream {
+    let future = checks::is_async(node, function).expression();
+    quote_spanned!(at(function.span())=> let __given = #call; let __future = #future;)
 }

@@ -9,9 +9,9 @@ use syn::{Generics, Visibility};
 use super::{bodies, interface};
 use crate::errors::Errors;
 use crate::graph::check_size;
-use crate::syntax::{Body, Broken, Workflow};
+use crate::syntax::{Body, Broken, Runtime, Workflow};
 
-pub fn fallback(runtime: &TokenStream, workflow: &Workflow, errors: Errors) -> TokenStream {
+pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> TokenStream {
     let Err(error) = errors.into_result() else { return TokenStream::new() };
     // A refusal for size has to be quick, so those bodies are not compiled.
     let nodes = if check_size(workflow).is_ok() { &workflow.nodes[..] } else { &[] };

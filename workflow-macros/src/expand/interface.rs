@@ -2,14 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Attribute, Generics, Meta};
+use syn::{Attribute, Meta};
 
-use super::{at, checks, generated, testing};
-use crate::syntax::Workflow;
-use crate::types;
+use super::naming::{error_type, marker, value_type};
+use super::tokens::{at, generated, option};
+use super::{checks, outputs, testing};
+use crate::syntax::{Runtime, Workflow};
 
 pub fn declare_type(
-    runtime: &TokenStream,
+    runtime: &Runtime,
     workflow: &Workflow,
     more_docs: &TokenStream,
 ) -> TokenStream {
@@ -28,7 +29,7 @@ pub fn declare_type(
 }
 
 /// Keeps `items` out of the user's namespace, and lets them call the runtime `__wf`.
-pub fn hide(runtime: &TokenStream, workflow: &Workflow, items: &TokenStream) -> TokenStream {
+pub fn hide(runtime: &Runtime, workflow: &Workflow, items: &TokenStream) -> TokenStream {
     let scoped = workflow.attributes.scoped.iter().map(without_expectation);
     quote! {
         #(#scoped)*
@@ -52,33 +53,6 @@ fn without_expectation(attribute: &Attribute) -> TokenStream {
     }
 }
 
-/// Uses every generic parameter, and is `Send` and `Sync` whatever they are.
-pub fn marker(private: &TokenStream, generics: &Generics) -> TokenStream {
-    let phantom = quote!(#private::PhantomData);
-    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
-    let types = generics.type_params().map(|parameter| &parameter.ident);
-    quote!(#phantom<fn() -> (#(&#lifetimes (),)* #(#phantom<#types>,)*)>)
-}
-
-/// The output apart from its error.
-pub fn value_type(workflow: &Workflow) -> TokenStream {
-    let output = &workflow.output;
-    match types::in_result(output) {
-        Some((value, _)) => value.to_token_stream(),
-        None if workflow.has_error_type() => quote!(<#output as __wf::Declared>::Value),
-        None => output.to_token_stream(),
-    }
-}
-
-pub fn error_type(workflow: &Workflow) -> TokenStream {
-    let output = &workflow.output;
-    match types::in_result(output) {
-        Some((_, error)) => error.to_token_stream(),
-        None if workflow.has_error_type() => quote!(<#output as __wf::Declared>::Error),
-        None => quote!(__wf::Infallible),
-    }
-}
-
 /// The functions of a workflow. In `execute`, the inputs and `__options` are in scope.
 pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
     let Workflow { visibility, name, output, .. } = workflow;
@@ -98,16 +72,8 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
     let is_taken = workflow.inputs.iter().any(|input| input.name == "options");
     let options = if is_taken { quote!(__options) } else { quote!(options) };
 
-    let from_timeout = workflow.attributes.timeout.as_ref().map_or(quote!(__wf::None), |timeout| {
-        let subject = format!("workflow `{name}`");
-        let convert = checks::converts_from(workflow, "TimedOut", &subject, timeout.span);
-        quote!(__wf::Some(#convert))
-    });
-    let declared = if workflow.has_error_type() {
-        quote!(__result)
-    } else {
-        quote!(__wf::infallible(__result))
-    };
+    let from_timeout = option(checks::workflow_timed_out(workflow).map(|check| check.expression()));
+    let declared = outputs::declared(workflow);
     let inputs = quote!(__options: __wf::Options<'_>, #(#inputs),*);
     let span = at(name.span());
     let execute = if workflow.attributes.testable.is_some() {

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{bodies, outputs, ports, tasks, values};
+use super::{adapters, bodies, local, outputs};
 use crate::graph::Graph;
 
 /// The arity of the runtime's `Leaf` and `Fork`.
@@ -13,15 +13,15 @@ pub const GROUP: usize = 16;
 /// Past this, the futures of a run could overflow a stack, so each leaf goes on the heap.
 const MOST_INLINE_NODES: usize = 128;
 
-/// Even a workflow without nodes has one.
+/// The number of leaves. Even a workflow without nodes has one.
 pub fn leaves(graph: &Graph<'_>) -> usize {
     graph.nodes.len().div_ceil(GROUP).max(1)
 }
 
 /// Functions that build the groups, with `nodes` as the root.
 pub fn expand(state: &State<'_, '_>) -> TokenStream {
-    let nodes: Vec<_> = state.graph.order.iter().map(|stride| node(state, stride.node)).collect();
-    // Each has a function of its own, so that rustc sees one group's type at a time.
+    let nodes: Vec<_> = state.graph.order.iter().map(|place| node(state, place.node)).collect();
+    // Each group has a function of its own, so that rustc sees one group's type at a time.
     let mut functions = Vec::new();
     let mut call = |group: TokenStream| {
         let name = format_ident!("group{}", functions.len());
@@ -29,16 +29,16 @@ pub fn expand(state: &State<'_, '_>) -> TokenStream {
         quote!(Self::#name())
     };
 
-    let mut level = Vec::new();
+    let mut groups = Vec::new();
     for leaf in nodes.chunks(GROUP).map(leaf) {
-        level.push(if nodes.len() > MOST_INLINE_NODES { boxed(&call(leaf)) } else { leaf });
+        groups.push(if nodes.len() > MOST_INLINE_NODES { boxed(&call(leaf)) } else { leaf });
     }
-    while level.len() > 1 {
-        let calls: Vec<_> = level.into_iter().map(&mut call).collect();
-        level =
+    while groups.len() > 1 {
+        let calls: Vec<_> = groups.into_iter().map(&mut call).collect();
+        groups =
             calls.chunks(GROUP).map(padded).map(|members| quote!(__wf::fork(#members))).collect();
     }
-    let root = level.pop().unwrap_or_else(|| leaf(&[]));
+    let root = groups.pop().unwrap_or_else(|| leaf(&[]));
     state.implement(
         None,
         &quote!(#(#functions)* #[inline] fn nodes() -> impl __wf::Group<Self> { #root }),
@@ -64,17 +64,17 @@ fn padded(members: &[TokenStream]) -> TokenStream {
     quote!(#(#members,)* #(#vacancies,)*)
 }
 
+/// The closure that starts a node, and the closure that hands on its output.
 fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (workflow, node) = (state.graph.syntax, &state.graph.nodes[index]);
     let parameters = quote!(__state: &mut Self, __turn: &__wf::Turn<'_>);
-    let deliveries = values::deliver_output(state, index);
-    if tasks::is_needed(workflow, node.syntax) {
-        let task = tasks::expand(state, index);
+    let deliveries = local::deliver_output(state, index);
+    if workflow.needs_adapters(node.syntax) {
+        let task = adapters::expand(state, index);
         return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
     }
     let body = bodies::path(workflow, node.syntax);
-    let ports =
-        node.incoming[..node.syntax.ports.len()].iter().map(|&link| ports::receive(state, link));
+    let ports = local::receive_all(state, index);
     let (output, split) = (&node.syntax.output, outputs::split(workflow, node.syntax, index));
     quote! {(
         |#parameters| #body(#(#ports),*),

@@ -1,71 +1,12 @@
-//! Telling a node's value from its error, and naming the value's type where that can be done.
+//! Telling a value from an error, in the output of a node or of a workflow.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Type, parse_quote};
+use quote::quote;
 
-use super::{checks, interface};
+use super::checks;
+use super::naming::Output;
 use crate::syntax::{Node, Workflow};
 use crate::{text, types};
-
-/// What the spelling of a node's output shows. The more it shows, the less rustc has to work out.
-pub enum Output<'a> {
-    Plain,
-    Result { value: &'a Type, error: &'a Type },
-    Unknown,
-}
-
-impl<'a> Output<'a> {
-    pub fn of(workflow: &Workflow, node: &'a Node) -> Self {
-        let Type::Path(path) = types::peel(&node.output) else {
-            return if types::is_surely_no_result(&node.output) {
-                Self::Plain
-            } else {
-                Self::Unknown
-            };
-        };
-        let is_parameter =
-            workflow.generics.type_params().any(|parameter| path.path.is_ident(&parameter.ident));
-        match types::in_result(&node.output) {
-            Some((value, error)) if path.path.segments.len() == 1 => Self::Result { value, error },
-            _ if is_parameter || types::is_surely_no_result(&node.output) => Self::Plain,
-            _ => Self::Unknown,
-        }
-    }
-}
-
-/// The type of the node's value, if its declaration spells it out.
-pub fn spelt_value(workflow: &Workflow, node: &Node) -> Option<Type> {
-    match Output::of(workflow, node) {
-        Output::Plain => Some(gathered(workflow, node, &node.output)),
-        Output::Result { value, .. } => Some(gathered(workflow, node, value)),
-        Output::Unknown => None,
-    }
-}
-
-/// A name for the type of the node's value. It is a guess only for an alias that takes generics.
-pub fn named_value(workflow: &Workflow, node: &Node) -> Type {
-    spelt_value(workflow, node).unwrap_or_else(|| {
-        let output = &node.output;
-        let is_fallible = if workflow.mentions_generics(&output.to_token_stream()) {
-            types::is_named_like_a_result(output).into_token_stream()
-        } else {
-            quote!({ __wf::Probe::<#output>::IS_FALLIBLE })
-        };
-        gathered(workflow, node, &parse_quote!(<#output as __wf::Gives<#is_fallible>>::Value))
-    })
-}
-
-fn gathered(workflow: &Workflow, node: &Node, value: &Type) -> Type {
-    let error = interface::error_type(workflow);
-    match &node.attributes.each {
-        None => value.clone(),
-        Some(each) if each.value.keeps_going => {
-            parse_quote!(__wf::Vec<__wf::Result<#value, #error>>)
-        }
-        Some(_) => parse_quote!(__wf::Vec<#value>),
-    }
-}
 
 /// A statement that binds `__kind`, which says whether the node's output is a `Result`.
 pub fn bind_kind(node: &Node) -> TokenStream {
@@ -81,7 +22,11 @@ pub fn split(workflow: &Workflow, node: &Node, index: usize) -> TokenStream {
         Output::Result { error, .. } if Some(text::compact(error)) == workflow_error => {
             (quote!(), quote!(__output), quote!(__error))
         }
-        _ => (bind_kind(node), quote!(__kind.split(__output)), checks::raised(workflow, node)),
+        _ => (
+            bind_kind(node),
+            quote!(__kind.split(__output)),
+            checks::raised(workflow, node).expression(),
+        ),
     };
     quote! {
         #kind
@@ -91,4 +36,9 @@ pub fn split(workflow: &Workflow, node: &Node, index: usize) -> TokenStream {
             __wf::Err(__error) => return __wf::fail(__state, __turn, #index, #error),
         };
     }
+}
+
+/// The workflow's output as it is declared, from `__result`.
+pub fn declared(workflow: &Workflow) -> TokenStream {
+    if workflow.has_error_type() { quote!(__result) } else { quote!(__wf::infallible(__result)) }
 }

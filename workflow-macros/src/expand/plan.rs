@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::nodes::{self, GROUP};
-use super::{distributed, durable, ports};
-use crate::graph::{Graph, Link, Source, Target, Wrapping};
+use super::tokens::option;
+use super::{checks, settings, straight};
+use crate::graph::{Edge, Graph, Source, Target, Wrapping};
 use crate::syntax::{Body, doc_text};
 use crate::{text, types};
 
@@ -25,17 +25,17 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let nodes = places.into_iter().enumerate();
     let nodes: Vec<_> =
         nodes.map(|(index, place)| node(graph, index, place, &mut attributes)).collect();
-    let order = numbers(graph.order.iter().map(|stride| stride.node));
+    let order = numbers(graph.order.iter().map(|place| place.node));
     let (finally, ordinary): (Vec<_>, Vec<_>) =
         (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally());
     let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
     let finally = numbers(finally);
-    let (output, waves) = (inlet(graph, graph.output.as_slice()), waves(graph));
+    let (output, waves) = (inlet(graph, graph.output.as_slice()), option(straight::waves(graph)));
     let durable = workflow.attributes.durable.as_ref().map(|durable| &durable.value);
     let stored_name = durable.and_then(|durable| Some(durable.name.as_ref()?.value()));
     let stored_name = stored_name.unwrap_or_else(|| name.clone());
     let version = durable.map_or(1, |durable| durable.version);
-    let timeout_reads = option(distributed::read_by_timeout(graph).map(|inputs| {
+    let timeout_reads = option(settings::read_by_timeout(workflow).map(|inputs| {
         let names = inputs.into_iter().map(|input| &graph.inputs[input].syntax.name);
         quote!(&[#(#names),*])
     }));
@@ -60,36 +60,13 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     }
 }
 
-/// The straight path. A run does not take it if a panic would leave something to wait for or to
-/// clean up.
-fn waves(graph: &Graph<'_>) -> TokenStream {
-    let goes_straight = !graph.nodes.iter().any(|node| {
-        node.is_finally()
-            || node.syntax.attributes.thread().is_some()
-            || matches!(node.syntax.body, Body::Workflow(_))
-    });
-    let mut waves = vec![(0_u16, 0_u16); nodes::leaves(graph)];
-    for (place, stride) in graph.order.iter().enumerate() {
-        let (ends, outside) = &mut waves[place / GROUP];
-        *ends |= u16::from(stride.level_end == place + 1) << (place % GROUP);
-        *outside |= u16::from(stride.level_end == 0) << (place % GROUP);
-    }
-    let waves =
-        waves.iter().map(|(ends, outside)| quote!(__wf::Waves { ends: #ends, outside: #outside }));
-    option(goes_straight.then(|| quote!(&[#(#waves),*])))
-}
-
-fn option(value: Option<TokenStream>) -> TokenStream {
-    value.map_or_else(|| quote!(__wf::None), |value| quote!(__wf::Some(#value)))
-}
-
 fn numbers(nodes: impl IntoIterator<Item = usize>) -> TokenStream {
     let nodes = nodes.into_iter().map(Literal::usize_unsuffixed);
     quote!(&[#(#nodes),*])
 }
 
 fn predecessors(graph: &Graph<'_>, node: usize) -> usize {
-    let mut sources: Vec<_> = graph.incoming(node).filter_map(Link::source_node).collect();
+    let mut sources: Vec<_> = graph.incoming(node).filter_map(Edge::source_node).collect();
     sources.sort_unstable();
     sources.dedup();
     sources.len()
@@ -119,43 +96,43 @@ fn node(
     }
 }
 
-/// The fields `ports` and `edges`, from the links into a node or into `return`.
-fn inlet(graph: &Graph<'_>, links: &[usize]) -> TokenStream {
-    let links = links.iter().map(|&link| &graph.links[link]);
-    let ports = links.clone().filter(|link| link.carries_value()).map(|link| port(graph, link));
-    let edges = links.filter_map(edge);
+/// The fields `ports` and `edges`, from the edges into a node or into `return`.
+fn inlet(graph: &Graph<'_>, edges: &[usize]) -> TokenStream {
+    let edges = edges.iter().map(|&edge| &graph.edges[edge]);
+    let ports = edges.clone().filter(|edge| edge.carries_value()).map(|edge| port(graph, edge));
+    let edges = edges.filter_map(edge);
     quote!(ports: &[#(#ports),*], edges: &[#(#edges),*],)
 }
 
-fn port(graph: &Graph<'_>, link: &Link<'_>) -> TokenStream {
-    let (name, ty) = match graph.port(link.target) {
+fn port(graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
+    let (name, ty) = match graph.port(edge.target) {
         Some(port) => (&*port.name, text::compact(&port.ty)),
         None => ("return", graph.syntax.success_type().map(text::compact).unwrap_or_default()),
     };
-    let accepts = match link.reading.wrapping {
+    let accepts = match edge.reading.wrapping {
         Wrapping::Bare => quote!(Value),
         Wrapping::Option => quote!(Skip),
         Wrapping::Result => quote!(Failure),
         Wrapping::OptionOfResult | Wrapping::ResultOfOption => quote!(Both),
     };
-    let owns_failure = link.reading.is_sole_heir && ports::lent_error(graph, link).is_none();
+    let owns_failure = edge.reading.is_sole_receiver && graph.lent_error(edge).is_none();
     quote!(__wf::PortPlan { name: #name, ty: #ty, accepts: __wf::Accepts::#accepts, owns_failure: #owns_failure })
 }
 
 /// `None` for a port that the run itself feeds.
-fn edge(link: &Link<'_>) -> Option<TokenStream> {
-    let (kind, source) = match link.source {
+fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
+    let (kind, source) = match edge.source {
         Source::Input(input) => (quote!(Input), Literal::usize_unsuffixed(input)),
         Source::Node(node) => (quote!(Node), Literal::usize_unsuffixed(node)),
         Source::Key => return None,
     };
-    let port = match link.target {
+    let port = match edge.target {
         Target::Port { port, .. } => Some(port),
         Target::Return => Some(0),
         Target::After(_) => None,
     };
     let port = option(port.map(|port| Literal::usize_unsuffixed(port).into_token_stream()));
-    let fields = link.fields_text();
+    let fields = edge.fields_text();
     Some(
         quote!(__wf::EdgePlan { source: __wf::Source::#kind(#source), fields: #fields, port: #port }),
     )
@@ -195,14 +172,15 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
     let each_port = Literal::usize_unsuffixed(node.each_port().unwrap_or(0));
     let each_key = attributes.each.as_ref().and_then(|each| each.value.key.as_ref());
     let each_key = option(each_key.map(|key| text::essence(key.clone()).into_token_stream()));
-    let retry_reads_ports = distributed::read_by_retry(graph, index).into_iter().any(|port| {
-        let source = graph.links[node.incoming[port]].source;
+    let retry_reads_ports = settings::read_by_retry(node.syntax).into_iter().any(|port| {
+        let source = graph.edge_to(index, port).source;
         !matches!(source, Source::Input(input) if graph.is_context(input))
     });
     let inner = option(match &node.syntax.body {
-        Body::Workflow(path) if durable::is_durable(workflow) => {
+        Body::Workflow(path) if workflow.is_durable() => {
             // A static sees no lifetime parameter, and a plan depends on none.
-            let inner = durable::nested(workflow, node.syntax, &types::with_static_lifetimes(path));
+            let inner = checks::nested(workflow, node.syntax, &types::with_static_lifetimes(path))
+                .expression();
             Some(quote!(|| __wf::durable::InnerWorkflow::plan(#inner)))
         }
         _ => None,

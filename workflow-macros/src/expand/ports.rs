@@ -1,121 +1,217 @@
-//! What a port gets as its node starts.
+//! What a port receives, in a local run and on a worker alike.
+//!
+//! [`convert`] turns a source's value into what the port's cell holds, and [`assemble`] turns the
+//! cell and any failure into the port. The callers say only where the value and the failure lie.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::Type;
 
 use super::checks;
-use super::state::State;
-use super::values::{self, Supply};
-use crate::graph::{Graph, Link, Source, Wrapping};
+use super::tokens::at;
+use crate::graph::{Edge, Graph, Source, Wrapping};
 use crate::{text, types};
 
-/// An expression for the port that a link leads to. For an `each` it is the collection.
-pub fn receive(state: &State<'_, '_>, index: usize) -> TokenStream {
-    let link = &state.graph.links[index];
-    let Some(slot) = state.slot(index) else {
-        return match link.source {
-            Source::Input(input) => borrow_input(state, link, input),
-            Source::Node(_) | Source::Key => {
-                let key = quote!(__wf::Clone::clone(&__key));
-                let port = state.graph.port(link.target).map(|port| &port.ty);
-                port.map_or_else(|| key.clone(), |port| checks::fits(state.graph, link, port, &key))
-            }
-        };
+/// A source's value, as its edges find it.
+pub struct Supply<'t> {
+    /// An expression for the value, which can be borrowed or moved from.
+    pub value: TokenStream,
+    /// The value's type, if it is spelt out.
+    pub ty: Option<&'t Type>,
+}
+
+impl<'t> Supply<'t> {
+    /// An input that ports borrow, from the `reference` that is lent.
+    pub fn lent_input(graph: &Graph<'t>, input: usize, reference: &TokenStream) -> Self {
+        let ty = &graph.inputs[input].syntax.ty;
+        let ty = if graph.is_lent_as_is(input) { types::pointee(ty) } else { ty };
+        Self { value: quote!((*#reference)), ty: Some(ty) }
+    }
+
+    /// The value, or the field of it that `edge` carries.
+    pub fn part(&self, edge: &Edge<'_>) -> TokenStream {
+        let (value, fields) = (&self.value, edge.fields);
+        quote_spanned!(at(edge.span)=> #value #(.#fields)*)
+    }
+
+    /// The type of what `edge` carries, if it is spelt out.
+    pub fn type_of(&self, edge: &Edge<'_>) -> Option<&Type> {
+        self.ty.filter(|_| edge.fields.is_empty())
+    }
+
+    /// A function that clones what `edge` carries.
+    pub fn cloner(&self, graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
+        if self.type_of(edge).is_some_and(|ty| text::compact(ty) == "String") {
+            return quote!(__wf::Clone::clone);
+        }
+        let part = self.part(edge);
+        checks::source_cloner(graph, edge, self.ty).of(&quote!(&#part))
+    }
+
+    /// Whether the port spells its type as the source does, so that there is nothing to check.
+    fn surely_fits(&self, edge: &Edge<'_>) -> bool {
+        let taken = edge.reading.borrows.or(edge.reading.value);
+        let types = self.type_of(edge).zip(taken);
+        types.is_some_and(|(given, taken)| text::compact(given) == text::compact(taken))
+    }
+}
+
+/// What waits for a port until its node starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// The value that the port takes.
+    Value,
+    /// The collection of an `each`, or a reference to it.
+    Collection,
+    /// A `Vec` of what the port of an `each` takes, because the collection is a field, and the
+    /// type of a field has no name.
+    Items,
+}
+
+impl Content {
+    pub fn of(graph: &Graph<'_>, edge: &Edge<'_>) -> Self {
+        if !graph.carries_items(edge) {
+            Self::Value
+        } else if edge.fields.is_empty() || borrowed_input(edge).is_some() {
+            Self::Collection
+        } else {
+            Self::Items
+        }
+    }
+}
+
+/// The input that the port borrows from. Such a port needs no cell, since the input stays put.
+pub fn borrowed_input(edge: &Edge<'_>) -> Option<usize> {
+    let Source::Input(input) = edge.source else { return None };
+    edge.reading.borrows.map(|_| input)
+}
+
+/// The [`Content`] for the port that `edge` feeds. Unless the port borrows, `own` is asked to move
+/// or clone the part that the edge carries.
+pub fn convert(
+    graph: &Graph<'_>,
+    edge: &Edge<'_>,
+    supply: &Supply<'_>,
+    own: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
+    let (part, is_borrowed) = (supply.part(edge), edge.reading.borrows.is_some());
+    let content = Content::of(graph, edge);
+    let given = match content {
+        _ if !is_borrowed => own(part),
+        Content::Items => part,
+        Content::Value | Content::Collection => quote!(&#part),
     };
-    let received = || {
-        let error = error(state, link);
+    match content {
+        Content::Value if !supply.surely_fits(edge) => checked(graph, edge, &given),
+        Content::Value | Content::Collection => given,
+        Content::Items => {
+            let (items, item) =
+                (iterate(graph, edge, &given), checked(graph, edge, &quote!(__item)));
+            quote_spanned! {at(edge.span)=>
+                __wf::Iterator::collect::<__wf::Vec<_>>(__wf::Iterator::map(#items, |__item| #item))
+            }
+        }
+    }
+}
+
+/// A value, or a reference for a port that borrows, as the type that the port takes.
+pub fn checked(graph: &Graph<'_>, edge: &Edge<'_>, given: &TokenStream) -> TokenStream {
+    let check = checks::lends(graph, edge).or_else(|| checks::fits(graph, edge));
+    check.map_or_else(|| given.clone(), |check| check.of(given))
+}
+
+/// For the port of an `each`: an iterator over `content`, and its `__item` as the port takes it.
+pub fn items(
+    graph: &Graph<'_>,
+    edge: &Edge<'_>,
+    content: &TokenStream,
+) -> (TokenStream, TokenStream) {
+    if Content::of(graph, edge) == Content::Items {
+        return (quote!(__wf::IntoIterator::into_iter(#content)), quote!(__item));
+    }
+    (iterate(graph, edge, content), checked(graph, edge, &quote!(__item)))
+}
+
+fn iterate(graph: &Graph<'_>, edge: &Edge<'_>, collection: &TokenStream) -> TokenStream {
+    let items = if edge.reading.borrows.is_some() {
+        // A method call also reaches a collection behind an `Arc` or a `Box`.
+        quote_spanned!(at(edge.span)=> __wf::IntoIterator::into_iter(#collection.iter()))
+    } else {
+        checks::iterates(graph, edge).of(collection)
+    };
+    if graph.syntax.is_durable() { checks::ordered(graph, edge).of(&items) } else { items }
+}
+
+/// Where the failure for a `Result` port lies.
+pub struct FailureSupply {
+    /// An `Option`, which is `Some(__found)` if a failure has arrived.
+    pub lookup: TokenStream,
+    /// The `Failure` from `__found`; a reference to it if the port borrows its error.
+    pub failure: TokenStream,
+}
+
+/// An expression for a port.
+pub enum Port {
+    /// The port's type has a value for a skip, so the port is there even if nothing has arrived.
+    Always(TokenStream),
+    /// An `Option` to take the port from.
+    IfFed(TokenStream),
+}
+
+impl Port {
+    /// The port, for a node that starts.
+    pub fn required(self) -> TokenStream {
+        match self {
+            Self::Always(port) => port,
+            Self::IfFed(option) => quote!(__wf::take(&mut #option)),
+        }
+    }
+
+    /// An `Option` of the port, which may not have been fed.
+    pub fn optional(self) -> TokenStream {
+        match self {
+            Self::Always(port) => quote!(__wf::Some(#port)),
+            Self::IfFed(option) => quote!(#option.take()),
+        }
+    }
+}
+
+/// The port that `edge` feeds, where `cell` is an `Option` of its [`Content`].
+pub fn assemble(
+    graph: &Graph<'_>,
+    edge: &Edge<'_>,
+    cell: TokenStream,
+    failure: Option<FailureSupply>,
+) -> Port {
+    let result = || {
+        let error = match failure.zip(checks::port_error(graph, edge)) {
+            Some((FailureSupply { lookup, failure }, check)) => {
+                let error = check.expression();
+                quote! {
+                    match #lookup {
+                        __wf::Some(__found) => {
+                            let __failure = #failure;
+                            __wf::Some(#error)
+                        }
+                        __wf::None => __wf::None,
+                    }
+                }
+            }
+            None => quote!(__wf::None),
+        };
         quote!({
             let __error = #error;
-            __wf::received(&mut #slot, __error)
+            __wf::received(&mut #cell, __error)
         })
     };
-    match link.reading.wrapping {
-        Wrapping::Bare => quote!(__wf::take(&mut #slot)),
-        Wrapping::Option => quote!(#slot.take()),
-        Wrapping::OptionOfResult => received(),
-        Wrapping::Result => {
-            let received = received();
-            quote!(__wf::take(&mut #received))
-        }
+    match edge.reading.wrapping {
+        Wrapping::Bare => Port::IfFed(cell),
+        Wrapping::Option => Port::Always(quote!(#cell.take())),
+        Wrapping::Result => Port::IfFed(result()),
+        Wrapping::OptionOfResult => Port::Always(result()),
         Wrapping::ResultOfOption => {
-            let received = received();
-            quote!(__wf::Option::transpose(#received))
-        }
-    }
-}
-
-/// The workflow's output, if the run has one.
-pub fn output(state: &State<'_, '_>) -> TokenStream {
-    let Some(index) = state.graph.output else { return quote!(__wf::Some(())) };
-    match state.slot(index) {
-        Some(slot) if state.graph.links[index].reading.wrapping == Wrapping::Bare => {
-            quote!(#slot.take())
-        }
-        _ => {
-            let output = receive(state, index);
-            quote!(__wf::Some(#output))
-        }
-    }
-}
-
-fn borrow_input(state: &State<'_, '_>, link: &Link<'_>, input: usize) -> TokenStream {
-    let (reference, ty) = (state.lent_input(input), &state.graph.inputs[input].syntax.ty);
-    let (ty, shown_as) = match types::shared_reference(ty).filter(|_| state.is_lent_as_is(input)) {
-        Some(reference) => (&*reference.elem, "&{Self}"),
-        None => (ty, "{Self}"),
-    };
-    values::lent(
-        state.graph,
-        link,
-        &Supply { place: quote!((*#reference)), ty: Some(ty), shown_as },
-    )
-}
-
-/// The `X` of a port `Result<T, &X>`, unless the workflow's error is itself that reference.
-pub fn lent_error<'a>(graph: &Graph<'_>, link: &Link<'a>) -> Option<&'a Type> {
-    let reference = types::shared_reference(link.reading.error?)?;
-    let own = types::in_result(&graph.syntax.output)
-        .and_then(|(_, error)| types::shared_reference(error));
-    let is_own = own.is_some_and(|own| text::compact(&own.elem) == text::compact(&reference.elem));
-    (!is_own).then_some(&reference.elem)
-}
-
-/// An `Option` of the error that arrives at a `Result` port.
-fn error(state: &State<'_, '_>, link: &Link<'_>) -> TokenStream {
-    let (Some(source), Some(port)) = (link.source_node(), link.reading.error) else {
-        return quote!(__wf::None);
-    };
-    let graph = state.graph;
-    let (failure, error) = match lent_error(graph, link) {
-        Some(pointee) => (
-            quote!(__state.failures.lend(__origin, __state.shelf)),
-            checks::port_error(graph, link, pointee, true),
-        ),
-        None if link.reading.is_sole_heir => {
-            (quote!(__state.failures.take(__origin)), checks::port_error(graph, link, port, false))
-        }
-        None => {
-            let shelf = if state.has_shelf() {
-                quote!(__wf::Some(__state.shelf))
-            } else {
-                quote!(__wf::None)
-            };
-            let copy = checks::cloned_failure(graph, link, port);
-            let failure = quote!({
-                let __failure = __state.failures.get(__origin, #shelf);
-                #copy
-            });
-            (failure, checks::port_error(graph, link, port, false))
-        }
-    };
-    quote! {
-        match __turn.failure_from(#source) {
-            __wf::Some(__origin) => {
-                let __failure = #failure;
-                __wf::Some(#error)
-            }
-            __wf::None => __wf::None,
+            let result = result();
+            Port::Always(quote!(__wf::Option::transpose(#result)))
         }
     }
 }

@@ -4,7 +4,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Generics, parse_quote};
 
-use super::{at, bodies, generated};
+use super::bodies;
+use super::tokens::{at, generated};
 use crate::syntax::{Body, Node, Workflow};
 
 /// The type of the stand-ins, for `lifetime`.
@@ -40,6 +41,9 @@ pub fn replaceable(work: &TokenStream, ports: &[Ident]) -> TokenStream {
 
 /// The two types that have a method for each node, and the functions that give them.
 pub fn expand(workflow: &Workflow) -> TokenStream {
+    if workflow.attributes.testable.is_none() {
+        return TokenStream::new();
+    }
     let Workflow { visibility, name, generics, nodes, .. } = workflow;
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let borrowing = with_lifetime(workflow, &quote!('__closures));

@@ -13,7 +13,7 @@ enum Colour {
 
 struct Visit {
     node: usize,
-    /// How many of the node's outgoing links have been followed.
+    /// How many of the node's outgoing edges have been followed.
     followed: usize,
     /// The path holds nodes of reported cycles only at lesser depths than this.
     clean_from: usize,
@@ -31,14 +31,14 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
         colours[root] = Colour::Grey(0);
         let mut path = vec![Visit { node: root, followed: 0, clean_from: 0 }];
         while let Some(visit) = path.last_mut() {
-            let Some(&link) = graph.nodes[visit.node].outgoing.get(visit.followed) else {
+            let Some(&edge) = graph.nodes[visit.node].outgoing.get(visit.followed) else {
                 colours[visit.node] = Colour::Black;
                 path.pop();
                 continue;
             };
             visit.followed += 1;
             let clean_from = visit.clean_from;
-            let Some(next) = graph.links[link].target.node() else { continue };
+            let Some(next) = graph.edges[edge].target.node() else { continue };
             match colours[next] {
                 Colour::White => {
                     colours[next] = Colour::Grey(path.len());
@@ -59,7 +59,7 @@ fn report(graph: &Graph<'_>, cycle: &[Visit], errors: &mut Errors) {
     let around: Vec<_> = cycle[first..].iter().chain(&cycle[..=first]).collect();
     let names: Vec<_> = around.iter().map(|visit| &*graph.nodes[visit.node].syntax.name).collect();
     let last = around[cycle.len() - 1];
-    let closing = &graph.links[graph.nodes[last.node].outgoing[last.followed - 1]];
+    let closing = &graph.edges[graph.nodes[last.node].outgoing[last.followed - 1]];
     errors.on(
         &closing.tokens,
         format!("this edge closes a cycle: {}", names.join(" -> ")),

@@ -20,9 +20,9 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
     for index in 0..graph.inputs.len() {
         check_input(graph, index, errors);
     }
-    for link in graph.links.iter().filter(|link| graph.carries_items(link)) {
-        if let Some(port) = link.reading.value.filter(|port| !can_be_lent(port)) {
-            let to = graph.target_text(link.target);
+    for edge in graph.edges.iter().filter(|edge| graph.carries_items(edge)) {
+        if let Some(port) = edge.reading.value.filter(|port| !can_be_lent(port)) {
+            let to = graph.target_text(edge.target);
             let fault = format!("`{to}` cannot take `{}` on a worker", text::compact(port));
             errors.on(
                 port,
@@ -31,10 +31,10 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
             );
         }
     }
-    let Some(link) = graph.output.map(|link| &graph.links[link]) else { return };
-    if matches!(link.source, Source::Input(input) if graph.is_context(input)) {
+    let Some(edge) = graph.output.map(|edge| &graph.edges[edge]) else { return };
+    if matches!(edge.source, Source::Input(input) if graph.is_context(input)) {
         let fault = format!("workflow `{name}` cannot return a context, which only workers have");
-        errors.on(&link.tokens, fault, "return an owned value from a node");
+        errors.on(&edge.tokens, fault, "return an owned value from a node");
     }
 }
 
@@ -42,8 +42,7 @@ fn check_input(graph: &Graph<'_>, index: usize, errors: &mut Errors) {
     let input = graph.inputs[index].syntax;
     let (name, ty) = (&input.name, &input.ty);
     if graph.is_context(index) {
-        let kept = types::shared_reference(ty).map_or(ty, |reference| &reference.elem);
-        if types::elided_lifetime(kept).is_some() {
+        if types::elided_lifetime(types::pointee(ty)).is_some() {
             let fault = format!("a worker cannot keep `{name}` as `{}`", text::compact(ty));
             errors.on(
                 ty,

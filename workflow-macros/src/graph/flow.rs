@@ -2,12 +2,14 @@
 
 use syn::Type;
 
-use super::{Graph, Link, Reading, Source, Target, Wrapping};
+use super::{Edge, Graph, Reading, Source, Target, Wrapping};
 use crate::errors::Errors;
 use crate::syntax::{Marker, Policy};
 use crate::{text, types};
 
-/// What a node may send besides a value. Only attributes count, since types are unknown here.
+/// The skips and failures that a node may send in place of a value.
+///
+/// Only attributes count, since types are unknown here.
 #[derive(Clone, Copy, Default)]
 struct Hazards {
     skip: bool,
@@ -22,15 +24,15 @@ pub fn read_ports(graph: &mut Graph<'_>, errors: &mut Errors) {
         let node = graph.order[position].node;
         hazards[node] = own_hazards(graph, node);
         for index in 0..graph.nodes[node].incoming.len() {
-            let link = graph.nodes[node].incoming[index];
-            let arriving = graph.links[link].source_node().map(|source| hazards[source]);
-            let reading = read_port(graph, &graph.links[link], arriving);
+            let edge = graph.nodes[node].incoming[index];
+            let arriving = graph.edges[edge].source_node().map(|source| hazards[source]);
+            let reading = read_port(graph, &graph.edges[edge], arriving);
             hazards[node].inherit(arriving.unwrap_or_default(), reading.wrapping);
-            graph.links[link].reading = reading;
+            graph.edges[edge].reading = reading;
         }
     }
     read_return(graph, &hazards, errors);
-    find_sole_heirs(graph);
+    find_sole_receivers(graph);
 }
 
 fn own_hazards(graph: &Graph<'_>, index: usize) -> Hazards {
@@ -54,23 +56,23 @@ impl Hazards {
 }
 
 /// `arriving` is `None` unless the source is a node.
-fn read_port<'a>(graph: &Graph<'a>, link: &Link<'a>, arriving: Option<Hazards>) -> Reading<'a> {
-    let (Some(port), Some(node)) = (graph.port(link.target), link.target.node()) else {
+fn read_port<'a>(graph: &Graph<'a>, edge: &Edge<'a>, arriving: Option<Hazards>) -> Reading<'a> {
+    let (Some(port), Some(node)) = (graph.port(edge.target), edge.target.node()) else {
         return Reading::default();
     };
     let hazards = match arriving {
-        _ if port.is(Marker::Value) || graph.carries_items(link) => Hazards::default(),
+        _ if port.is(Marker::Value) || graph.carries_items(edge) => Hazards::default(),
         Some(_) if graph.nodes[node].is_finally() => {
             Hazards { skip: true, failure: true, plain_skip: None }
         }
         _ => arriving.unwrap_or_default(),
     };
-    read_type(graph, link, &port.ty, hazards)
+    read_type(graph, edge, &port.ty, hazards)
 }
 
 fn read_type<'a>(
     graph: &Graph<'a>,
-    link: &Link<'a>,
+    edge: &Edge<'a>,
     ty: &'a Type,
     hazards: Hazards,
 ) -> Reading<'a> {
@@ -87,8 +89,8 @@ fn read_type<'a>(
         },
         (None, None) => (Wrapping::Bare, ty, None),
     };
-    let borrows = borrowed(graph, link.source, value);
-    Reading { wrapping, value: Some(value), error, borrows, is_sole_heir: false }
+    let borrows = borrowed(graph, edge.source, value);
+    Reading { wrapping, value: Some(value), error, borrows, is_sole_receiver: false }
 }
 
 /// What a port borrows. The run cannot lend for a named lifetime, so such a reference is a value
@@ -103,25 +105,25 @@ fn borrowed<'a>(graph: &Graph<'_>, source: Source, ty: &'a Type) -> Option<&'a T
 
 fn read_return(graph: &mut Graph<'_>, hazards: &[Hazards], errors: &mut Errors) {
     let (Some(index), Some(ty)) = (graph.output, graph.syntax.success_type()) else { return };
-    let link = &graph.links[index];
-    let arriving = link.source_node().map(|source| hazards[source]).unwrap_or_default();
-    let reading = read_type(graph, link, ty, Hazards { failure: false, ..arriving });
+    let edge = &graph.edges[index];
+    let arriving = edge.source_node().map(|source| hazards[source]).unwrap_or_default();
+    let reading = read_type(graph, edge, ty, Hazards { failure: false, ..arriving });
     if let Some(origin) = arriving.plain_skip.filter(|_| !reading.wrapping.accepts_skip()) {
         let origin = graph.nodes[origin].syntax;
         let cause =
             if origin.attributes.when.is_some() { "`when`" } else { "`on_failure(ignore)`" };
         let fault = format!(
             "the output may be skipped: it comes from `{}`, and `{}` has {cause}",
-            graph.source_name(link.source),
+            graph.source_name(edge.source),
             origin.name,
         );
         let repair = format!(
             "make the workflow return `Option<{}>`, or end in a node with an `Option` port",
             text::compact(ty)
         );
-        errors.on(&link.tokens, fault, repair);
+        errors.on(&edge.tokens, fault, repair);
     }
-    graph.links[index].reading = reading;
+    graph.edges[index].reading = reading;
 }
 
 /// Where the paths that a set of failures could travel end.
@@ -144,36 +146,35 @@ impl Ends {
 
 /// Marks the ports that may have a failure by move: two passes, where a search from each port
 /// would be quadratic.
-fn find_sole_heirs(graph: &mut Graph<'_>) {
+fn find_sole_receivers(graph: &mut Graph<'_>) {
     // Where a failure that the node holds would end.
     let mut held = vec![Ends::Scattered; graph.nodes.len()];
-    for node in graph.order.iter().rev().map(|stride| stride.node) {
-        let ends =
-            graph.outgoing(Source::Node(node)).map(|(index, link)| match link.target.node() {
-                _ if link.reading.wrapping.accepts_failure() => Ends::At(index),
-                Some(target) if graph.nodes[target].is_finally() => Ends::Nowhere,
-                Some(target) => held[target],
-                None => Ends::Scattered,
-            });
-        // With nowhere to go it stays here, and fails the run.
+    for node in graph.order.iter().rev().map(|place| place.node) {
+        let ends = graph.outgoing(Source::Node(node)).map(|edge| match edge.target.node() {
+            _ if edge.reading.wrapping.accepts_failure() => Ends::At(edge.number),
+            Some(target) if graph.nodes[target].is_finally() => Ends::Nowhere,
+            Some(target) => held[target],
+            None => Ends::Scattered,
+        });
+        // A failure with nowhere to go stays here, and fails the run.
         let ends = ends.fold(Ends::Nowhere, Ends::and);
         held[node] = if ends == Ends::Nowhere { Ends::Scattered } else { ends };
     }
 
     // Where all the failures that the node could come to hold would end.
     let mut sent = vec![Ends::Nowhere; graph.nodes.len()];
-    for node in graph.order.iter().map(|stride| stride.node) {
+    for node in graph.order.iter().map(|place| place.node) {
         let own =
             if graph.nodes[node].policy == Policy::Continue { held[node] } else { Ends::Nowhere };
-        let refusing = graph.incoming(node).filter(|link| !link.reading.wrapping.accepts_failure());
+        let refusing = graph.incoming(node).filter(|edge| !edge.reading.wrapping.accepts_failure());
         sent[node] =
-            refusing.filter_map(Link::source_node).map(|source| sent[source]).fold(own, Ends::and);
+            refusing.filter_map(Edge::source_node).map(|source| sent[source]).fold(own, Ends::and);
     }
 
-    for (index, link) in graph.links.iter_mut().enumerate() {
+    for (index, edge) in graph.edges.iter_mut().enumerate() {
         let is_ordinary =
-            matches!(link.target, Target::Port { node, .. } if !graph.nodes[node].is_finally());
-        link.reading.is_sole_heir =
-            is_ordinary && link.source_node().is_some_and(|source| sent[source] == Ends::At(index));
+            matches!(edge.target, Target::Port { node, .. } if !graph.nodes[node].is_finally());
+        edge.reading.is_sole_receiver =
+            is_ordinary && edge.source_node().is_some_and(|source| sent[source] == Ends::At(index));
     }
 }

@@ -23,7 +23,7 @@ pub fn check_size(workflow: &Workflow) -> syn::Result<()> {
 /// Counts without taking lists apart, which could give very many edges.
 fn edge_count(workflow: &Workflow) -> usize {
     let per_hop = workflow.chains.iter().flat_map(|chain| {
-        let targets = chain.hops.iter().map(|(_, stage)| stage.len());
+        let targets = chain.hops.iter().map(|(_, ends)| ends.len());
         let sources = [chain.first.len()].into_iter().chain(targets.clone());
         sources.zip(targets).map(|(sources, targets)| sources.saturating_mul(targets))
     });

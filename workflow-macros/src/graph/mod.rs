@@ -15,19 +15,19 @@ use proc_macro2::{Span, TokenStream};
 use syn::{Member, Type};
 
 use crate::errors::Errors;
-use crate::syntax::{self, Marker, Parameter, Policy};
-use crate::text;
+use crate::syntax::{self, Marker, Parameter, Policy, Runtime};
+use crate::{text, types};
 pub use limits::check_size;
 
 pub struct Graph<'a> {
     pub syntax: &'a syntax::Workflow,
     pub inputs: Vec<Input<'a>>,
     pub nodes: Vec<Node<'a>>,
-    pub links: Vec<Link<'a>>,
-    /// The link to `return`.
+    pub edges: Vec<Edge<'a>>,
+    /// The edge to `return`.
     pub output: Option<usize>,
-    /// The nodes in the order they start if each succeeds at once.
-    pub order: Vec<order::Stride>,
+    /// The start order: the nodes in the order in which they start if each succeeds at once.
+    pub order: Vec<order::Place>,
 }
 
 pub struct Input<'a> {
@@ -40,15 +40,18 @@ pub struct Input<'a> {
 pub struct Node<'a> {
     pub syntax: &'a syntax::Node,
     pub policy: Policy,
-    /// One link for each port, in order, then the `=>` links.
+    /// One edge for each port, in order, then the `=>` edges.
     pub incoming: Vec<usize>,
     pub outgoing: Vec<usize>,
-    /// The contexts that its attributes read, other than through ports.
+    /// The contexts that the node's attributes read, other than through ports.
     pub contexts: Vec<usize>,
 }
 
-/// One edge, with lists and chains taken apart. Contexts and keys have them too.
-pub struct Link<'a> {
+/// One source and one target. Lists and chains are taken apart, and the ports that a context or an
+/// idempotency key feeds have an edge too.
+pub struct Edge<'a> {
+    /// The index in `Graph::edges`.
+    pub number: usize,
     pub source: Source,
     pub fields: &'a [Member],
     pub target: Target,
@@ -73,7 +76,7 @@ pub enum Target {
         node: usize,
         port: usize,
     },
-    /// The far end of a `=>`.
+    /// The node that a `=>` leads to.
     After(usize),
     Return,
 }
@@ -89,7 +92,7 @@ pub struct Reading<'a> {
     /// The `U` of a `&U` that borrows from the source.
     pub borrows: Option<&'a Type>,
     /// No other port can see a failure that arrives here.
-    pub is_sole_heir: bool,
+    pub is_sole_receiver: bool,
 }
 
 /// The layers of a port's type that stand for a skip or a failure.
@@ -104,13 +107,17 @@ pub enum Wrapping {
 }
 
 /// Gives a graph only if no mistake was found, here or earlier.
-pub fn check<'a>(workflow: &'a syntax::Workflow, errors: &mut Errors) -> Option<Graph<'a>> {
+pub fn check<'a>(
+    runtime: &Runtime,
+    workflow: &'a syntax::Workflow,
+    errors: &mut Errors,
+) -> Option<Graph<'a>> {
     check_size(workflow).map_err(|error| errors.push(error)).ok()?;
     if !workflow.is_whole {
         return None;
     }
     let mut graph = names::resolve(workflow, errors);
-    rules::check_attributes(&graph, errors);
+    rules::check_attributes(runtime, &graph, errors);
     rules::check_finally(&graph, errors);
     cycles::check(&graph, errors);
     graph.order = order::start_order(&graph);
@@ -139,7 +146,7 @@ impl Target {
     }
 }
 
-impl Link<'_> {
+impl Edge<'_> {
     pub fn source_node(&self) -> Option<usize> {
         match self.source {
             Source::Node(node) => Some(node),
@@ -170,26 +177,31 @@ impl Node<'_> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn outgoing(&self, source: Source) -> impl Iterator<Item = (usize, &Link<'a>)> + Clone {
-        let links = match source {
+    pub fn outgoing(&self, source: Source) -> impl Iterator<Item = &Edge<'a>> + Clone {
+        let edges = match source {
             Source::Input(input) => &self.inputs[input].outgoing[..],
             Source::Node(node) => &self.nodes[node].outgoing,
             Source::Key => &[],
         };
-        links.iter().map(|&link| (link, &self.links[link]))
+        edges.iter().map(|&edge| &self.edges[edge])
     }
 
-    pub fn incoming(&self, node: usize) -> impl Iterator<Item = &Link<'a>> + Clone {
-        self.nodes[node].incoming.iter().map(|&link| &self.links[link])
+    pub fn incoming(&self, node: usize) -> impl Iterator<Item = &Edge<'a>> + Clone {
+        self.nodes[node].incoming.iter().map(|&edge| &self.edges[edge])
     }
 
     /// Without repeats.
     pub fn successors(&self, node: usize) -> Vec<usize> {
         let mut nodes: Vec<_> =
-            self.outgoing(Source::Node(node)).filter_map(|(_, link)| link.target.node()).collect();
+            self.outgoing(Source::Node(node)).filter_map(|edge| edge.target.node()).collect();
         nodes.sort_unstable();
         nodes.dedup();
         nodes
+    }
+
+    /// The edge that feeds a port.
+    pub fn edge_to(&self, node: usize, port: usize) -> &Edge<'a> {
+        &self.edges[self.nodes[node].incoming[port]]
     }
 
     pub fn port(&self, target: Target) -> Option<&'a Parameter> {
@@ -197,15 +209,45 @@ impl<'a> Graph<'a> {
         Some(&self.nodes[node].syntax.ports[port])
     }
 
-    /// Whether the link carries the collection of an `each`.
-    pub fn carries_items(&self, link: &Link<'_>) -> bool {
-        matches!(link.target, Target::Port { node, port } if self.nodes[node].each_port() == Some(port))
+    /// Whether the edge carries the collection of an `each`.
+    pub fn carries_items(&self, edge: &Edge<'_>) -> bool {
+        matches!(edge.target, Target::Port { node, port } if self.nodes[node].each_port() == Some(port))
     }
 
     /// Whether the source's value has to stay where it is, since something refers to it.
     pub fn is_lent(&self, source: Source) -> bool {
         matches!(source, Source::Input(input) if self.inputs[input].is_read)
-            || self.outgoing(source).any(|(_, link)| link.reading.borrows.is_some())
+            || self.outgoing(source).any(|edge| edge.reading.borrows.is_some())
+    }
+
+    /// Whether ports borrow through the input's own reference, which outlives the run, and not
+    /// through a reference to the input.
+    pub fn is_lent_as_is(&self, input: usize) -> bool {
+        let borrows_the_reference = |edge: &Edge<'_>| {
+            let pointee = edge.reading.borrows.and_then(types::shared_reference);
+            pointee.is_some() && edge.fields.is_empty() && !self.carries_items(edge)
+        };
+        self.is_reference(input) && !self.outgoing(Source::Input(input)).any(borrows_the_reference)
+    }
+
+    /// Whether an input is declared as `&T`.
+    pub fn is_reference(&self, input: usize) -> bool {
+        types::shared_reference(&self.inputs[input].syntax.ty).is_some()
+    }
+
+    /// Whether `source` is a context that is declared without `&`.
+    pub fn is_owned_context(&self, source: Source) -> bool {
+        matches!(source, Source::Input(input) if self.is_context(input) && !self.is_reference(input))
+    }
+
+    /// The `X` of a port `Result<T, &X>`, unless the workflow's error is itself that reference.
+    pub fn lent_error(&self, edge: &Edge<'a>) -> Option<&'a Type> {
+        let pointee = &*types::shared_reference(edge.reading.error?)?.elem;
+        let declared = types::in_result(&self.syntax.output)
+            .and_then(|(_, error)| types::shared_reference(error));
+        let is_declared = declared
+            .is_some_and(|declared| text::compact(&declared.elem) == text::compact(pointee));
+        (!is_declared).then_some(pointee)
     }
 
     pub fn source_name(&self, source: Source) -> &'a str {
@@ -217,8 +259,8 @@ impl<'a> Graph<'a> {
     }
 
     /// Such as `post.author`.
-    pub fn source_text(&self, link: &Link<'_>) -> String {
-        format!("{}{}", self.source_name(link.source), link.fields_text())
+    pub fn source_text(&self, edge: &Edge<'_>) -> String {
+        format!("{}{}", self.source_name(edge.source), edge.fields_text())
     }
 
     /// Such as `report.stats`.

@@ -4,27 +4,27 @@ use proc_macro2::Span;
 
 use super::{Graph, Node};
 use crate::errors::{Errors, suggest};
-use crate::syntax::{Body, Marker, Setting, Workflow};
+use crate::syntax::{Body, Marker, Runtime, Setting, Workflow};
 use crate::{text, types};
 
-pub fn check_attributes(graph: &Graph<'_>, errors: &mut Errors) {
+pub fn check_attributes(runtime: &Runtime, graph: &Graph<'_>, errors: &mut Errors) {
     let workflow = graph.syntax;
     let subject = format!("workflow `{}`", workflow.name);
     if let Some(timeout) = &workflow.attributes.timeout {
         check_fails_with(workflow, &subject, "timeout", timeout.span, errors);
-        check_tokio("timeout", timeout.span, errors);
+        check_tokio(runtime, "timeout", timeout.span, errors);
     }
     if let Some(durable) = &workflow.attributes.durable {
-        check_durable(workflow, durable.span, errors);
+        check_durable(runtime, workflow, durable.span, errors);
     }
     for node in &graph.nodes {
-        check_node(workflow, node, errors);
+        check_node(runtime, workflow, node, errors);
     }
 }
 
-fn check_durable(workflow: &Workflow, span: Span, errors: &mut Errors) {
+fn check_durable(runtime: &Runtime, workflow: &Workflow, span: Span, errors: &mut Errors) {
     let name = &workflow.name;
-    if !cfg!(feature = "durable") {
+    if !runtime.has_feature("durable") {
         let fault =
             format!("workflow `{name}` is durable, which needs a feature of workflow-runtime");
         errors.at(span, fault, "turn on `journal` in Cargo.toml, or depend on workflow-temporal");
@@ -47,7 +47,7 @@ fn check_durable(workflow: &Workflow, span: Span, errors: &mut Errors) {
     }
 }
 
-fn check_node(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
+fn check_node(runtime: &Runtime, workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
     fn span<T>(setting: &Option<Setting<T>>) -> Option<Span> {
         setting.as_ref().map(|setting| setting.span)
     }
@@ -61,7 +61,7 @@ fn check_node(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
         check_fails_with(workflow, &subject(), name, span, errors);
     }
     for (name, span) in [retry, timeout, attributes.thread()].into_iter().flatten() {
-        check_tokio(name, span, errors);
+        check_tokio(runtime, name, span, errors);
     }
 
     if let Some(blocking) = span(&attributes.blocking) {
@@ -95,7 +95,7 @@ fn check_node(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
         syntax.ports.iter().enumerate().filter(|(_, port)| port.is(Marker::IdempotencyKey))
     {
         let key = format!("`{}.{}` is an idempotency key", syntax.name, port.name);
-        if workflow.attributes.durable.is_none() {
+        if !workflow.is_durable() {
             let repair = format!("mark workflow `{}` as `#[durable]`", workflow.name);
             errors.on(&port.ident, format!("{key}, but only a durable run has one"), repair);
         } else if node.each_port() == Some(index) {
@@ -130,8 +130,8 @@ fn check_fails_with(
     }
 }
 
-fn check_tokio(attribute: &str, span: Span, errors: &mut Errors) {
-    if !cfg!(feature = "tokio") {
+fn check_tokio(runtime: &Runtime, attribute: &str, span: Span, errors: &mut Errors) {
+    if !runtime.has_feature("tokio") {
         let fault = format!("`{attribute}` needs the `tokio` feature of workflow-runtime");
         errors.at(
             span,
@@ -143,13 +143,13 @@ fn check_tokio(attribute: &str, span: Span, errors: &mut Errors) {
 
 pub fn check_finally(graph: &Graph<'_>, errors: &mut Errors) {
     let is_finally = |node: Option<usize>| node.is_some_and(|node| graph.nodes[node].is_finally());
-    for link in graph
-        .links
+    for edge in graph
+        .edges
         .iter()
-        .filter(|link| is_finally(link.source_node()) && !is_finally(link.target.node()))
+        .filter(|edge| is_finally(edge.source_node()) && !is_finally(edge.target.node()))
     {
-        let from = graph.source_name(link.source);
-        let (to, repair) = match link.target.node().map(|node| &graph.nodes[node].syntax.name) {
+        let from = graph.source_name(edge.source);
+        let (to, repair) = match edge.target.node().map(|node| &graph.nodes[node].syntax.name) {
             Some(to) => (
                 &**to,
                 format!(
@@ -162,7 +162,7 @@ pub fn check_finally(graph: &Graph<'_>, errors: &mut Errors) {
             ),
         };
         errors.on(
-            &link.tokens,
+            &edge.tokens,
             format!("`{from}` is a `finally` node, so it cannot feed `{to}`"),
             repair,
         );

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Graph, Link, Source};
+use super::{Edge, Graph, Source};
 use crate::errors::Errors;
 use crate::types;
 
@@ -28,16 +28,16 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
 }
 
 fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {
-    let links = graph.outgoing(source).map(|(_, link)| link);
-    if !links.clone().any(|link| link.is_move) {
+    let edges = graph.outgoing(source);
+    if !edges.clone().any(|edge| edge.is_move) {
         return;
     }
     let name = graph.source_name(source);
-    // With a final dot, a path is a prefix of just those that lie within it.
-    let mut moved: BTreeMap<String, &Link<'_>> = BTreeMap::new();
-    for link in links.filter(|link| link.is_move || link.carries_value()) {
-        let (from, to) = (graph.source_text(link), graph.target_text(link.target));
-        let (fault, repair) = if !link.is_move {
+    // With a final dot, a field's path is a prefix only of the fields within that field.
+    let mut moved: BTreeMap<String, &Edge<'_>> = BTreeMap::new();
+    for edge in edges.filter(|edge| edge.is_move || edge.carries_value()) {
+        let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+        let (fault, repair) = if !edge.is_move {
             let fault = format!("a field is moved out of `{name}`, so `{to}` cannot have `{from}`");
             (
                 fault,
@@ -45,10 +45,10 @@ fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {
                     "every edge that carries a value from `{name}` must `move` a field of its own"
                 ),
             )
-        } else if link.fields.is_empty() {
+        } else if edge.fields.is_empty() {
             let fault = format!("`move` needs a field of `{name}`");
             (fault, "remove `move`: a whole value is moved to its only owner anyway".to_owned())
-        } else if link.reading.borrows.is_some() {
+        } else if edge.reading.borrows.is_some() {
             (
                 format!("`{from}` is moved, but `{to}` borrows"),
                 "remove `move`, or make the port own".to_owned(),
@@ -58,7 +58,7 @@ fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {
                 format!("cannot move `{from}`: `{name}` is borrowed"),
                 "remove `move` to clone the field".to_owned(),
             )
-        } else if let Some(earlier) = moved.insert(format!("{from}."), link) {
+        } else if let Some(earlier) = moved.insert(format!("{from}."), edge) {
             let fault = format!(
                 "`{from}` is moved twice, to `{}` and to `{to}`",
                 graph.target_text(earlier.target)
@@ -67,7 +67,7 @@ fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {
         } else {
             continue;
         };
-        return errors.on(&link.tokens, fault, repair);
+        return errors.on(&edge.tokens, fault, repair);
     }
     let mut neighbours = moved.iter().zip(moved.iter().skip(1));
     if let Some(((_, whole), (_, part))) =
@@ -84,5 +84,5 @@ fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {
 
 fn is_behind_a_reference(graph: &Graph<'_>, source: Source) -> bool {
     let Source::Input(input) = source else { return false };
-    graph.inputs[input].is_read || types::shared_reference(&graph.inputs[input].syntax.ty).is_some()
+    graph.inputs[input].is_read || graph.is_reference(input)
 }

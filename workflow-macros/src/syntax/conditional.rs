@@ -12,7 +12,7 @@ use syn::{Attribute, Meta, Token};
 use super::attributes::is_ours;
 use crate::text;
 
-/// The two calls, if `input` has such an attribute. They differ in all those of the first condition.
+/// The two calls, if `input` has such an attribute. Each call settles the first condition only.
 pub fn resolve_cfg_attr(input: &TokenStream) -> Option<TokenStream> {
     let runtime = input.clone().into_iter().next()?;
     let mut choice = Choice { condition: None, holds: true };

@@ -14,12 +14,12 @@ const FORM: &str = "`edge a -> b;` passes a value, and `edge a => b;` only order
 /// Reads what follows `edge`.
 pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> {
     let mut chain =
-        Chain { moves: input.parse()?, first: parse_stage(input, keyword)?, hops: Vec::new() };
+        Chain { moves: input.parse()?, first: parse_ends(input, keyword)?, hops: Vec::new() };
     loop {
-        let last = chain.hops.last().map_or(&chain.first, |(_, stage)| stage).last();
+        let last = chain.hops.last().map_or(&chain.first, |(_, ends)| ends).last();
         let last = last.map_or(keyword, |end| end.ident.span());
         if let Some(arrow) = parse_arrow(input) {
-            chain.hops.push((arrow, parse_stage(input, last)?));
+            chain.hops.push((arrow, parse_ends(input, last)?));
         } else if chain.hops.is_empty() {
             return Err(error_at(here(input, last), "expected `->` or `=>`", FORM));
         } else if input.parse::<Token![;]>().is_ok() {
@@ -52,7 +52,7 @@ fn parse_arrow(input: ParseStream<'_>) -> Option<Arrow> {
     Some(Arrow { carries_value, tokens })
 }
 
-fn parse_stage(input: ParseStream<'_>, previous: Span) -> syn::Result<Vec<End>> {
+fn parse_ends(input: ParseStream<'_>, previous: Span) -> syn::Result<Vec<End>> {
     if !input.peek(token::Bracket) {
         return Ok(vec![parse_end(input, previous)?]);
     }

@@ -6,10 +6,11 @@ mod duration;
 mod edge;
 mod node;
 mod recovery;
+mod runtime;
 mod signature;
 mod workflow;
 
-use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Span, TokenStream};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, GenericParam, Generics, Ident, Member, Path, Token, Type, Visibility};
 
@@ -18,6 +19,7 @@ use crate::{text, types};
 pub use attributes::{NodeAttributes, Policy, Retry, Setting, WorkflowAttributes, doc_text};
 pub use conditional::resolve_cfg_attr;
 pub use duration::Duration;
+pub use runtime::Runtime;
 
 mod keyword {
     syn::custom_keyword!(workflow);
@@ -26,7 +28,7 @@ mod keyword {
 }
 
 pub enum Declaration {
-    /// Its signature was read. The errors are from its attributes, nodes and edges.
+    /// A workflow whose signature parsed, with the errors in its attributes, nodes and edges.
     Read(Box<Workflow>, Errors),
     Broken(Broken),
 }
@@ -62,7 +64,7 @@ pub struct Parameter {
     pub ident: Ident,
     pub name: String,
     pub ty: Type,
-    /// An error was reported about it.
+    /// An error was reported about this parameter.
     pub is_flawed: bool,
 }
 
@@ -80,7 +82,7 @@ pub struct Node {
     pub ports: Vec<Parameter>,
     pub output: Type,
     pub body: Body,
-    /// An error was reported about it, which rustc would repeat if it saw the function.
+    /// An error was reported about this node, which rustc would repeat if it saw the function.
     pub is_flawed: bool,
 }
 
@@ -102,7 +104,7 @@ pub struct Arrow {
     pub tokens: TokenStream,
 }
 
-/// A name in a chain. What follows it are fields in the first stage, and a port in later ones.
+/// A name in a chain. Its `members` are fields before the first arrow, and a port after an arrow.
 pub struct End {
     pub ident: Ident,
     pub name: String,
@@ -111,6 +113,11 @@ pub struct End {
 }
 
 impl Workflow {
+    /// A distributed workflow is durable too.
+    pub fn is_durable(&self) -> bool {
+        self.attributes.durable.is_some()
+    }
+
     pub fn is_distributed(&self) -> bool {
         self.attributes.durable.as_ref().is_some_and(|durable| durable.value.is_distributed)
     }
@@ -125,6 +132,20 @@ impl Workflow {
             .map_or(Some(&self.output), |types| types.first().copied())
     }
 
+    /// Whether `node` is more than a future, so that the runtime's adapters go around its body.
+    pub fn needs_adapters(&self, node: &Node) -> bool {
+        let attributes = &node.attributes;
+        self.attributes.testable.is_some()
+            || self.is_durable()
+            || attributes.when.is_some()
+            || attributes.each.is_some()
+            || attributes.retry.is_some()
+            || attributes.timeout.is_some()
+            || attributes.catch_panic.is_some()
+            || attributes.thread().is_some()
+            || node.body.workflow().is_some()
+    }
+
     pub fn mentions_generics(&self, tokens: &TokenStream) -> bool {
         self.generics.params.iter().any(|parameter| {
             let ident = match parameter {
@@ -137,22 +158,36 @@ impl Workflow {
     }
 }
 
+impl Node {
+    /// The numbers of the ports that `expressions` may read.
+    pub fn ports_read_by(&self, expressions: &TokenStream) -> Vec<usize> {
+        let is_read = |&port: &usize| text::mentions(expressions, &self.ports[port].name);
+        (0..self.ports.len()).filter(is_read).collect()
+    }
+}
+
+impl Body {
+    /// The `Inner` of `= workflow Inner`.
+    pub fn workflow(&self) -> Option<&Path> {
+        if let Self::Workflow(path) = self { Some(path) } else { None }
+    }
+}
+
 impl Parameter {
     pub fn is(&self, marker: Marker) -> bool {
         self.marker.is_some_and(|(own, _)| own == marker)
     }
 }
 
-/// Reads the path of the runtime crate, and the declarations after it.
-pub fn parse(tokens: TokenStream) -> syn::Result<(TokenStream, Vec<Declaration>)> {
+/// Reads the description of the runtime crate, and the declarations after it.
+pub fn parse(tokens: TokenStream) -> syn::Result<(Runtime, Vec<Declaration>)> {
     let parser = |input: ParseStream<'_>| {
-        let runtime: TokenTree = input.parse()?;
-        input.parse::<Token![;]>()?;
+        let runtime = input.parse()?;
         let mut declarations = Vec::new();
         while !input.is_empty() {
             declarations.push(workflow::parse_declaration(input));
         }
-        Ok((runtime.into(), declarations))
+        Ok((runtime, declarations))
     };
     parser.parse2(tokens)
 }

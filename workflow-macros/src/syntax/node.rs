@@ -63,7 +63,7 @@ fn parse_body(input: ParseStream<'_>, node: &Ident) -> syn::Result<Body> {
 fn parse_nested(input: ParseStream<'_>) -> syn::Result<Body> {
     input.parse::<keyword::workflow>()?;
     let mut path: Path = input.parse()?;
-    // It will stand in an expression.
+    // The path will stand in an expression, where generic arguments need `::`.
     for segment in &mut path.segments {
         if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
             arguments.colon2_token.get_or_insert_default();

@@ -60,7 +60,7 @@ fn skip_attributes_and_visibility(input: ParseStream<'_>) -> Visibility {
     visibility.inspect(|_| input.advance_to(&attempt)).unwrap_or(Visibility::Inherited)
 }
 
-/// Passes over all up to the next workflow.
+/// Skips to the next workflow, and keeps the name and the bodies of the broken one.
 pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
     let visibility = skip_attributes_and_visibility(input);
     let _ = input.parse::<Token![async]>();

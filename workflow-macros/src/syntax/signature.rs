@@ -13,7 +13,7 @@ use super::{Marker, Parameter};
 use crate::errors::{Errors, error_at, suggest};
 use crate::{text, types};
 
-/// Whose signature it is.
+/// The workflow or node that a signature belongs to, by name.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
     Workflow(&'a str),
@@ -175,7 +175,7 @@ fn check_nameable(ty: &Type, subject: impl FnOnce() -> String, errors: &mut Erro
     }
 }
 
-/// Takes a `{ … }` as it is, with the places of its braces.
+/// Takes a `{ … }` as it is, with the spans of its braces.
 pub fn parse_braces(input: ParseStream<'_>) -> Option<Group> {
     let group = braces(input.cursor().token_tree()?.0)?;
     input.parse::<TokenTree>().ok().map(|_| group)

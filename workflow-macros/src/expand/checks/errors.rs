@@ -1,18 +1,19 @@
 //! Checks of the errors that nodes raise and ports take.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span};
 use quote::{quote, quote_spanned};
 use syn::Type;
 use syn::spanned::Spanned;
 
-use super::{Wording, check, escaped};
-use crate::expand::{at, interface};
-use crate::graph::{Graph, Link};
+use super::check::{Check, Wording, escaped};
+use crate::expand::naming;
+use crate::expand::tokens::at;
+use crate::graph::{Edge, Graph};
 use crate::syntax::{Node, Workflow};
 use crate::types;
 
 /// The node's own `__error`, of `__kind`, as the workflow's.
-pub fn raised(workflow: &Workflow, node: &Node) -> TokenStream {
+pub fn raised(workflow: &Workflow, node: &Node) -> Check {
     let (name, span) = (&node.name, at(node.output.span()));
     let wording = if workflow.has_error_type() {
         Wording {
@@ -46,23 +47,43 @@ pub fn raised(workflow: &Workflow, node: &Node) -> TokenStream {
             notes: vec![repair],
         }
     };
-    let error = interface::error_type(workflow);
-    check(
+    let error = naming::error_type(workflow);
+    Check::new(
         span,
-        &wording,
-        &quote! { trait __Raises<E, Kind> { fn raise(self, kind: Kind) -> E; } },
-        &quote! {
+        wording,
+        quote! { trait __Raises<E, Kind> { fn raise(self, kind: Kind) -> E; } },
+        quote! {
             impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind> for X {
                 #[inline]
                 fn raise(self, _: Kind) -> E { __wf::Raises::raise(self) }
             }
         },
-        &quote_spanned!(span=> __Raises::<#error, _>::raise(__error, __kind)),
+        quote_spanned!(span=> __Raises::<#error, _>::raise(__error, __kind)),
     )
+    .shared(workflow, "raised", name)
 }
 
-/// A function from `TimedOut` or `Panicked` to the workflow's error.
-pub fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span) -> TokenStream {
+/// A function from `TimedOut` to the workflow's error, if the workflow has a `timeout`.
+pub fn workflow_timed_out(workflow: &Workflow) -> Option<Check> {
+    let span = workflow.attributes.timeout.as_ref()?.span;
+    Some(converts_from(workflow, "TimedOut", &format!("workflow `{}`", workflow.name), span))
+}
+
+/// A function from `TimedOut` to the workflow's error, if the node has a `timeout`.
+pub fn timed_out(workflow: &Workflow, node: &Node) -> Option<Check> {
+    let span = node.attributes.timeout.as_ref()?.span;
+    let check = converts_from(workflow, "TimedOut", &format!("node `{}`", node.name), span);
+    Some(check.shared(workflow, "timed_out", &node.name))
+}
+
+/// A function from `Panicked` to the workflow's error, if the node has `catch_panic`.
+pub fn panicked(workflow: &Workflow, node: &Node) -> Option<Check> {
+    let span = node.attributes.catch_panic.as_ref()?.span;
+    let check = converts_from(workflow, "Panicked", &format!("node `{}`", node.name), span);
+    Some(check.shared(workflow, "panicked", &node.name))
+}
+
+fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span) -> Check {
     let span = at(span);
     let wording = Wording {
         message: format!(
@@ -71,25 +92,27 @@ pub fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span)
         label: format!("this needs `{{E}}: From<{from}>`"),
         notes: vec![format!("implement `From<workflow_runtime::{from}>` for `{{E}}`")],
     };
-    let (from, error) = (Ident::new(from, span), interface::error_type(workflow));
-    check(
+    let (from, error) = (Ident::new(from, span), naming::error_type(workflow));
+    Check::new(
         span,
-        &wording,
-        &quote! { trait __Converts<E> { fn convert(self) -> E; } },
-        &quote! {
+        wording,
+        quote! { trait __Converts<E> { fn convert(self) -> E; } },
+        quote! {
             impl<X, E: __wf::From<X>> __Converts<E> for X {
                 fn convert(self) -> E {
                     E::from(self)
                 }
             }
         },
-        &quote_spanned!(span=> |__error: __wf::#from| __Converts::<#error>::convert(__error)),
+        quote_spanned!(span=> |__error: __wf::#from| __Converts::<#error>::convert(__error)),
     )
 }
 
-/// The error of a `Result` port, from `__failure`. `port` is the error's type, less any `&`.
-pub fn port_error(graph: &Graph<'_>, link: &Link<'_>, port: &Type, is_lent: bool) -> TokenStream {
-    let (from, to) = (graph.source_name(link.source), graph.target_text(link.target));
+/// The error of a `Result` port, from `__failure`. `None` if the port takes no failure.
+pub fn port_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    let lent = graph.lent_error(edge);
+    let (port, is_lent) = (lent.or(edge.reading.error)?, lent.is_some());
+    let (from, to) = (graph.source_name(edge.source), graph.target_text(edge.target));
     let (span, reference) = (at(port.span()), if is_lent { "&" } else { "" });
     let wording = Wording {
         message: format!(
@@ -103,24 +126,25 @@ pub fn port_error(graph: &Graph<'_>, link: &Link<'_>, port: &Type, is_lent: bool
     };
     let (bound, reference) =
         if is_lent { (quote!(LentError), quote!(&)) } else { (quote!(OwnedError), quote!()) };
-    let error = interface::error_type(graph.syntax);
-    check(
+    let error = naming::error_type(graph.syntax);
+    let check = Check::new(
         span,
-        &wording,
-        &quote!(trait __Arrives<E, Port> { fn arrive(#reference self) -> #reference Port; }),
-        &quote! {
+        wording,
+        quote!(trait __Arrives<E, Port> { fn arrive(#reference self) -> #reference Port; }),
+        quote! {
             impl<E, Port: __wf::#bound<E>> __Arrives<E, Port> for __wf::Failure<E> {
                 fn arrive(#reference self) -> #reference Port { Port::from_failure(self) }
             }
         },
-        &quote_spanned!(span=> __Arrives::<#error, #port>::arrive(__failure)),
-    )
+        quote_spanned!(span=> __Arrives::<#error, #port>::arrive(__failure)),
+    );
+    Some(check.shared(graph.syntax, "port_error", edge.number))
 }
 
 /// A copy of the `__failure` that is borrowed.
-pub fn cloned_failure(graph: &Graph<'_>, link: &Link<'_>, port: &Type) -> TokenStream {
-    let (to, span) = (graph.target_text(link.target), at(port.span()));
-    let is_finally = link.target.node().is_some_and(|node| graph.nodes[node].is_finally());
+pub fn cloned_failure(graph: &Graph<'_>, edge: &Edge<'_>, port: &Type) -> Check {
+    let (to, span) = (graph.target_text(edge.target), at(port.span()));
+    let is_finally = edge.target.node().is_some_and(|node| graph.nodes[node].is_finally());
     let why = if is_finally {
         "a `finally` node leaves the failure in the report"
     } else {
@@ -133,18 +157,18 @@ pub fn cloned_failure(graph: &Graph<'_>, link: &Link<'_>, port: &Type) -> TokenS
         label: why.to_owned(),
         notes: vec![format!("borrow it with `&{}`, or derive `Clone` for `{{E}}`", escaped(port))],
     };
-    let error = interface::error_type(graph.syntax);
-    check(
+    let error = naming::error_type(graph.syntax);
+    Check::new(
         span,
-        &wording,
-        &quote! { trait __Copies<E> { fn copy(&self) -> Self; } },
-        &quote! {
+        wording,
+        quote! { trait __Copies<E> { fn copy(&self) -> Self; } },
+        quote! {
             impl<E: __wf::Clone> __Copies<E> for __wf::Failure<E> {
                 fn copy(&self) -> Self {
                     __wf::Clone::clone(self)
                 }
             }
         },
-        &quote_spanned!(span=> __Copies::<#error>::copy(__failure)),
+        quote_spanned!(span=> __Copies::<#error>::copy(__failure)),
     )
 }

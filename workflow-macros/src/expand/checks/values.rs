@@ -1,64 +1,119 @@
-//! Checks of the values that edges carry.
+//! Checks of the values that edges carry. Each takes `__given`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::Type;
 
+use super::check::{Check, Wording};
 use super::mismatch::mismatch;
-use super::{Wording, check};
-use crate::expand::at;
-use crate::graph::{Graph, Link};
+use crate::expand::tokens::at;
+use crate::graph::{Edge, Graph, Source, Target};
 use crate::types;
 
-/// `value`, which must have the type `port`.
-pub fn fits(graph: &Graph<'_>, link: &Link<'_>, port: &Type, value: &TokenStream) -> TokenStream {
-    let span = at(link.span);
-    check(
+/// The value, which must have the type that the port takes. `None` if that type is not spelt out.
+pub fn fits(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    let (span, port) = (at(edge.span), edge.reading.value?);
+    let check = Check::new(
         span,
-        &mismatch(graph, link, "{Self}", "{Port}"),
-        &quote! { trait __Fits<Port> { fn fit(self) -> Port; } },
-        &quote! { impl<T> __Fits<T> for T { #[inline] fn fit(self) -> T { self } } },
-        &quote_spanned!(span=> let __given = #value; __Fits::<#port>::fit(__given)),
-    )
+        mismatch(graph, edge, "{Self}", "{Port}"),
+        quote! { trait __Fits<Port> { fn fit(self) -> Port; } },
+        quote! { impl<T> __Fits<T> for T { #[inline] fn fit(self) -> T { self } } },
+        quote_spanned!(span=> __Fits::<#port>::fit(__given)),
+    );
+    Some(check.shared(graph.syntax, "fits", edge.number))
 }
 
-/// A `&pointee` from `reference`, in any number of steps.
-pub fn lends(
-    graph: &Graph<'_>,
-    link: &Link<'_>,
-    pointee: &Type,
-    reference: &TokenStream,
-    given: &str,
-) -> TokenStream {
+/// The port's reference, from one that dereferences to it. `None` if the port does not borrow.
+pub fn lends(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     // Without the `&`, the parentheses of `&(dyn A + B)` would be warned about.
-    let (span, pointee) = (at(link.span), types::peel(pointee));
-    check(
+    let (span, pointee) = (at(edge.span), types::peel(edge.reading.borrows?));
+    // The message shows the type as the input declares it, with the `&` that is looked through.
+    let is_through_input = edge.fields.is_empty()
+        && !graph.carries_items(edge)
+        && matches!(edge.source, Source::Input(input) if graph.is_lent_as_is(input));
+    let given = if is_through_input { "&{Self}" } else { "{Self}" };
+    let check = Check::new(
         span,
-        &mismatch(graph, link, given, "&{U}"),
-        &quote! { trait __Lends<U: ?__wf::Sized, Path> { fn lend(&self) -> &U; } },
-        &quote! {
+        mismatch(graph, edge, given, "&{U}"),
+        quote! { trait __Lends<U: ?__wf::Sized, Path> { fn lend(&self) -> &U; } },
+        quote! {
             impl<T: ?__wf::Sized + __wf::Lends<U, Path>, U: ?__wf::Sized, Path> __Lends<U, Path> for T {
                 #[inline]
                 fn lend(&self) -> &U { __wf::Lends::lend(self) }
             }
         },
-        &quote_spanned!(span=> let __given = #reference; __Lends::<#pointee, _>::lend(__given)),
-    )
+        quote_spanned!(span=> __Lends::<#pointee, _>::lend(__given)),
+    );
+    Some(check.shared(graph.syntax, "lends", edge.number))
 }
 
-/// A function that clones what `reference` refers to. One serves many copies, for one error.
-pub fn cloner(span: Span, why: &str, repair: &str, reference: &TokenStream) -> TokenStream {
+const BORROW_OR_CLONE: &str = "borrow it with a port of type `&{Self}`, or derive `Clone`";
+
+/// A cloner for what `edge` carries, which its source cannot give away. `ty` is the source's type.
+pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> Check {
+    let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+    if !edge.fields.is_empty() {
+        let why = format!("`{to}` needs a copy of `{from}`");
+        let repair = format!("write `edge move {from} -> …`, {BORROW_OR_CLONE}");
+        return cloner(edge.span, &why, &repair).shared(graph.syntax, "field_cloner", edge.number);
+    }
+    let why = if graph.is_lent(edge.source) {
+        format!("`{to}` needs its own copy of `{from}`, which is also borrowed")
+    } else {
+        let owners = graph
+            .outgoing(edge.source)
+            .filter(|other| other.carries_value() && other.fields.is_empty());
+        let last = owners.last().map(|last| graph.target_text(last.target)).unwrap_or_default();
+        format!("`{to}` and `{last}` both own the value of `{from}`")
+    };
+    let repair = if ty.is_some_and(types::is_unique_reference) {
+        "a `&mut` can go to one port only; to share it, lend a `&Mutex` or a `&RefCell`"
+    } else {
+        BORROW_OR_CLONE
+    };
+    cloner(edge.span, &why, repair)
+}
+
+/// A cloner for a context that a local run would move, and that a worker has to keep.
+pub fn context_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    if !graph.is_owned_context(edge.source) || !edge.is_move && !edge.fields.is_empty() {
+        return None;
+    }
+    let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+    let why = format!("a worker keeps `{from}` for every run, so `{to}` needs a copy");
+    let check = cloner(edge.span, &why, BORROW_OR_CLONE);
+    Some(check.shared(graph.syntax, "context_cloner", edge.number))
+}
+
+/// A cloner for the port that `edge` feeds, if the node's body is called more than once.
+pub fn port_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    let Target::Port { node, port } = edge.target else { return None };
+    let node = &graph.nodes[node];
+    let occasion = if node.each_port().is_some_and(|each| each != port) {
+        "item of `each`"
+    } else {
+        node.syntax.attributes.retry.as_ref().map(|_| "attempt of `retry`")?
+    };
+    let why = format!("`{}` is cloned for every {occasion}", graph.target_text(edge.target));
+    let repair = "borrow it with a reference, put it in an `Arc`, or derive `Clone`";
+    let check = cloner(node.syntax.ports[port].ident.span(), &why, repair);
+    Some(check.shared(graph.syntax, "port_cloner", edge.number))
+}
+
+/// A cloner: a function that clones what `__given` refers to. Many copies share one, so that a
+/// missing `Clone` is one error.
+fn cloner(span: Span, why: &str, repair: &str) -> Check {
     let span = at(span);
     let wording = Wording {
         message: format!("{why}, but `{{Self}}` does not implement `Clone`"),
         label: "this needs a copy".to_owned(),
         notes: vec![repair.to_owned()],
     };
-    check(
+    Check::new(
         span,
-        &wording,
-        &quote! { trait __Copies: __wf::Sized { fn cloner(&self) -> fn(&Self) -> Self; } },
-        &quote! {
+        wording,
+        quote! { trait __Copies: __wf::Sized { fn cloner(&self) -> fn(&Self) -> Self; } },
+        quote! {
             impl<T: __wf::Clone> __Copies for T {
                 #[inline]
                 fn cloner(&self) -> fn(&T) -> T {
@@ -66,23 +121,23 @@ pub fn cloner(span: Span, why: &str, repair: &str, reference: &TokenStream) -> T
                 }
             }
         },
-        &quote_spanned!(span=> let __given = #reference; __Copies::cloner(__given)),
+        quote_spanned!(span=> __Copies::cloner(__given)),
     )
 }
 
-/// An iterator over `collection`.
-pub fn iterates(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) -> TokenStream {
-    let (from, to, span) = (graph.source_text(link), graph.target_text(link.target), at(link.span));
+/// An iterator over the collection.
+pub fn iterates(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
+    let (from, to, span) = (graph.source_text(edge), graph.target_text(edge.target), at(edge.span));
     let wording = Wording {
         message: format!("`{to}` takes the items of a collection, but `{from}` gives `{{Self}}`"),
         label: "expected a collection".to_owned(),
         notes: vec!["`each` needs a `Vec`, or anything else that a `for` loop takes".to_owned()],
     };
-    let items = check(
+    Check::new(
         span,
-        &wording,
-        &quote! { trait __Collection<Items, Impl> { fn items(self) -> Items; } },
-        &quote! {
+        wording,
+        quote! { trait __Collection<Items, Impl> { fn items(self) -> Items; } },
+        quote! {
             impl<T: __wf::IntoIterator> __Collection<T::IntoIter, ()> for T {
                 #[inline]
                 fn items(self) -> T::IntoIter { self.into_iter() }
@@ -92,7 +147,41 @@ pub fn iterates(graph: &Graph<'_>, link: &Link<'_>, collection: &TokenStream) ->
                 fn items(self) -> T { self }
             }
         },
-        &quote_spanned!(span=> let __given = #collection; __Collection::items(__given)),
-    );
-    crate::expand::durable::ordered(graph, link, items)
+        quote_spanned!(span=> __Collection::items(__given)),
+    )
+    .shared(graph.syntax, "iterates", edge.number)
+}
+
+/// The iterator, whose order has to be the same in every process of a durable workflow.
+///
+/// Hash tables are the collections that cannot be walked from the back, having no order to reverse.
+pub fn ordered(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
+    let (from, to, span) = (graph.source_text(edge), graph.target_text(edge.target), at(edge.span));
+    let wording = Wording {
+        message: format!(
+            "`{to}` takes the items of `{from}`, but a durable `each` needs an ordered collection"
+        ),
+        label: "items are recorded by their index".to_owned(),
+        notes: vec![
+            "use a `Vec`, a `BTreeMap`, a `BTreeSet`, or any other whose iterator is double-ended"
+                .to_owned(),
+        ],
+    };
+    Check::new(
+        span,
+        wording,
+        quote!(
+            trait __Ordered: __wf::Sized {
+                #[inline]
+                fn ordered(self) -> Self {
+                    self
+                }
+            }
+        ),
+        quote!(
+            impl<I: __wf::durable::DoubleEndedIterator> __Ordered for I {}
+        ),
+        quote_spanned!(span=> __Ordered::ordered(__given)),
+    )
+    .shared(graph.syntax, "ordered", edge.number)
 }

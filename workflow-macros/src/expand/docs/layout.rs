@@ -11,7 +11,7 @@ const LONGEST_DETOUR: usize = 8;
 /// A wider picture has to scroll. It is kept to the left, where a reader begins.
 const WIDEST_CENTRED: f64 = 1_400.0;
 
-/// A box, or the place where an edge passes a row.
+/// A box, or the point where an edge passes a row.
 pub struct Spot {
     pub row: usize,
     /// Of its middle.
@@ -66,9 +66,9 @@ impl Layout {
         let width =
             |row: &Vec<usize>| row.iter().map(|&it| self.spots[it].width + GAP).sum::<f64>();
         let is_centred = rows.iter().all(|row| width(row) <= WIDEST_CENTRED);
-        rows.iter().for_each(|row| self.place(self.under_sources(row), is_centred));
+        rows.iter().for_each(|row| self.position_row(self.under_sources(row), is_centred));
         if let ([top, second, ..], false) = (&rows[..], is_centred) {
-            self.place(self.over_targets(top, second), false);
+            self.position_row(self.over_targets(top, second), false);
         }
 
         let left = self.spots.iter().map(|it| it.x - it.width / 2.0).fold(f64::MAX, f64::min);
@@ -100,7 +100,7 @@ impl Layout {
     }
 
     /// Puts spots as near to the wished `x` as they can be without touching.
-    fn place(&mut self, mut wishes: Vec<(f64, usize)>, is_centred: bool) {
+    fn position_row(&mut self, mut wishes: Vec<(f64, usize)>, is_centred: bool) {
         wishes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut free_from, mut pushed) = (f64::MIN, 0.0);
         for &(wish, index) in &wishes {

@@ -6,7 +6,7 @@ mod picture;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::graph::{Graph, Link, Source};
+use crate::graph::{Edge, Graph, Source};
 use crate::syntax::doc_text;
 use crate::text;
 
@@ -31,7 +31,7 @@ pub fn attribute(graph: &Graph<'_>) -> TokenStream {
 
 fn row(graph: &Graph<'_>, node: usize) -> String {
     let syntax = graph.nodes[node].syntax;
-    let takes: Vec<_> = graph.incoming(node).map(|link| intake(graph, link)).collect();
+    let takes: Vec<_> = graph.incoming(node).map(|edge| intake(graph, edge)).collect();
     let attributes = syntax.attributes.texts.iter().map(|text| code(&format!("#[{text}]")));
     let summary = Some(summary(&doc_text(&syntax.attributes.docs))).filter(|text| !text.is_empty());
     let notes: Vec<_> = summary.into_iter().chain(attributes).collect();
@@ -41,11 +41,11 @@ fn row(graph: &Graph<'_>, node: usize) -> String {
 }
 
 /// A port, and its source unless that has the same name; or the source of a `=>`.
-fn intake(graph: &Graph<'_>, link: &Link<'_>) -> String {
-    let source = graph.source_text(link);
-    let Some(port) = graph.port(link.target) else { return format!("after {}", code(&source)) };
+fn intake(graph: &Graph<'_>, edge: &Edge<'_>) -> String {
+    let source = graph.source_text(edge);
+    let Some(port) = graph.port(edge.target) else { return format!("after {}", code(&source)) };
     let declared = code(&format!("{}: {}", port.name, text::compact(&port.ty)));
-    if source == port.name || link.source == Source::Key {
+    if source == port.name || edge.source == Source::Key {
         declared
     } else {
         format!("{declared} from {}", code(&source))

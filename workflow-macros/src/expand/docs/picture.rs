@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::layout::{Layout, Spot};
-use crate::graph::{Graph, Link, Source};
+use crate::graph::{Edge, Graph, Source};
 use crate::text;
 
 /// The advance of rustdoc's code font at the size of a name.
@@ -17,28 +17,28 @@ const SMALLEST_SCALE: f64 = 0.7;
 pub fn html(graph: &Graph<'_>) -> String {
     let mut picture = Picture::new(graph);
     for (index, input) in graph.inputs.iter().enumerate() {
-        if graph.outgoing(Source::Input(index)).any(|(_, link)| is_written(graph, link)) {
+        if graph.outgoing(Source::Input(index)).any(|edge| is_written(graph, edge)) {
             picture.inputs[index] = picture.add(&input.syntax.name, false, [].into_iter());
         }
     }
-    for stride in &graph.order {
-        let name = &graph.nodes[stride.node].syntax.name;
-        picture.nodes[stride.node] = picture.add(name, true, graph.incoming(stride.node));
+    for place in &graph.order {
+        let name = &graph.nodes[place.node].syntax.name;
+        picture.nodes[place.node] = picture.add(name, true, graph.incoming(place.node));
     }
-    if let Some(link) = graph.output {
-        picture.add("return", false, [&graph.links[link]].into_iter());
+    if let Some(edge) = graph.output {
+        picture.add("return", false, [&graph.edges[edge]].into_iter());
     }
     picture.html()
 }
 
 /// Whether the user wrote this edge, or a context or a key feeds its port without one.
-fn is_written(graph: &Graph<'_>, link: &Link<'_>) -> bool {
-    match link.source {
+fn is_written(graph: &Graph<'_>, edge: &Edge<'_>) -> bool {
+    match edge.source {
         Source::Node(_) => true,
         Source::Input(input) => {
             let is_namesake =
-                |port: &crate::syntax::Parameter| port.name == graph.source_text(link);
-            !(graph.is_context(input) && graph.port(link.target).is_some_and(is_namesake))
+                |port: &crate::syntax::Parameter| port.name == graph.source_text(edge);
+            !(graph.is_context(input) && graph.port(edge.target).is_some_and(is_namesake))
         }
         Source::Key => false,
     }
@@ -53,7 +53,7 @@ struct Picture<'a> {
     /// A spot, its name, and whether it is a node.
     boxes: Vec<(usize, &'a str, bool)>,
     /// By the spots of their ends.
-    edges: BTreeMap<(usize, usize), Vec<&'a Link<'a>>>,
+    edges: BTreeMap<(usize, usize), Vec<&'a Edge<'a>>>,
 }
 
 impl<'a> Picture<'a> {
@@ -67,19 +67,19 @@ impl<'a> Picture<'a> {
         &mut self,
         name: &'a str,
         is_node: bool,
-        links: impl Iterator<Item = &'a Link<'a>>,
+        edges: impl Iterator<Item = &'a Edge<'a>>,
     ) -> usize {
-        let links: Vec<_> = links.filter(|link| is_written(self.graph, link)).collect();
-        let source = |link: &&Link<'_>| match link.source {
+        let edges: Vec<_> = edges.filter(|edge| is_written(self.graph, edge)).collect();
+        let source = |edge: &&Edge<'_>| match edge.source {
             Source::Input(input) => Some(self.inputs[input]),
             Source::Node(node) => Some(self.nodes[node]),
             Source::Key => None,
         };
-        let sources: Vec<_> = links.iter().filter_map(source).collect();
+        let sources: Vec<_> = edges.iter().filter_map(source).collect();
         let width = (name.chars().count() as f64 * CHARACTER_WIDTH / 2.0).round() * 2.0 + 26.0;
         let spot = self.layout.add(width, &sources);
-        for (source, link) in sources.into_iter().zip(links) {
-            self.edges.entry((source, spot)).or_default().push(link);
+        for (source, edge) in sources.into_iter().zip(edges) {
+            self.edges.entry((source, spot)).or_default().push(edge);
         }
         self.boxes.push((spot, name, is_node));
         spot
@@ -89,7 +89,7 @@ impl<'a> Picture<'a> {
         let (width, rows) = self.layout.arrange();
         let height = (rows - 1) as f64 * ROW_HEIGHT + BOX_HEIGHT + 2.0;
         let edges: String =
-            self.edges.iter().map(|(&ends, links)| self.edge(ends, links)).collect();
+            self.edges.iter().map(|(&ends, edges)| self.edge(ends, edges)).collect();
         let boxes: String = self
             .boxes
             .iter()
@@ -125,7 +125,7 @@ impl<'a> Picture<'a> {
     }
 
     /// Upright inside each row, with an S-curve between rows.
-    fn edge(&self, (source, target): (usize, usize), links: &[&Link<'_>]) -> String {
+    fn edge(&self, (source, target): (usize, usize), edges: &[&Edge<'_>]) -> String {
         let start = &self.layout.spots[source];
         let (mut x, mut y) = (start.x, top(start) + BOX_HEIGHT);
         let mut path = format!("M{x} {y}");
@@ -137,16 +137,16 @@ impl<'a> Picture<'a> {
             path += &format!("C{x} {middle} {to} {middle} {to} {}V{y}", top(spot) + enters);
             x = to;
         }
-        let carries_value = links.iter().any(|link| link.carries_value());
+        let carries_value = edges.iter().any(|edge| edge.carries_value());
         let dashes = if carries_value { "" } else { " stroke-dasharray='4 3'" };
-        let titles: Vec<_> = links.iter().map(|link| self.title(link)).collect();
+        let titles: Vec<_> = edges.iter().map(|edge| self.title(edge)).collect();
         format!("<path d='{path}'{dashes}><title>{}</title></path>", titles.join("&#10;"))
     }
 
-    fn title(&self, link: &Link<'_>) -> String {
-        let (source, target) = (self.graph.source_text(link), self.graph.target_text(link.target));
-        let arrow = if link.carries_value() { "->" } else { "=>" };
-        let ty = self.graph.port(link.target).map(|port| format!(": {}", text::compact(&port.ty)));
+    fn title(&self, edge: &Edge<'_>) -> String {
+        let (source, target) = (self.graph.source_text(edge), self.graph.target_text(edge.target));
+        let arrow = if edge.carries_value() { "->" } else { "=>" };
+        let ty = self.graph.port(edge.target).map(|port| format!(": {}", text::compact(&port.ty)));
         let title = format!("{source} {arrow} {target}{}", ty.unwrap_or_default());
         title.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\n', " ")
     }

@@ -5,14 +5,14 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{is_durable, value_codec};
-use crate::expand::generated;
+use crate::expand::checks;
+use crate::expand::tokens::generated;
 use crate::syntax::{Body, Marker, Node, Workflow};
 
 /// A statement that gives a run without a journal its keys, if it or a nested run may need any.
 pub fn options(workflow: &Workflow) -> Option<TokenStream> {
     let may_need = |node: &Node| has_key(node) || matches!(node.body, Body::Workflow(_));
-    (is_durable(workflow) && workflow.nodes.iter().any(may_need))
+    (workflow.is_durable() && workflow.nodes.iter().any(may_need))
         .then(|| quote!(let __options = __wf::durable::with_keys(__options);))
 }
 
@@ -22,10 +22,10 @@ fn has_key(node: &Node) -> bool {
 
 /// Statements for the start of a node, on which the hooks below depend.
 pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
-    if !is_durable(workflow) {
+    if !workflow.is_durable() {
         return quote!();
     }
-    let codec = value_codec(node);
+    let codec = checks::value_codec(workflow, node).expression();
     let had_begun =
         node.attributes.when.as_ref().map(|_| quote!(let __had_begun = __turn.had_begun();));
     let keys = has_key(node).then(|| quote!(let __key = __wf::durable::idempotency_key(__turn);));
@@ -48,7 +48,7 @@ pub fn form(node: &Node) -> TokenStream {
 
 /// Wraps the items of an `each`.
 pub fn items(workflow: &Workflow, items: TokenStream) -> TokenStream {
-    if !is_durable(workflow) {
+    if !workflow.is_durable() {
         return items;
     }
     quote!(__wf::durable::Listed::new(#items, |__item| {
@@ -73,14 +73,14 @@ pub fn item(workflow: &Workflow, node: &Node, ports: &[Ident], task: TokenStream
 }
 
 fn recorded(workflow: &Workflow, form: &TokenStream, task: TokenStream) -> TokenStream {
-    if !is_durable(workflow) {
+    if !workflow.is_durable() {
         return task;
     }
     let (name, (_, arguments, _)) = (generated(&workflow.name), workflow.generics.split_for_impl());
     quote!(__wf::durable::recorded(#task, __codec.#form(), <#name #arguments>::__error_codec))
 }
 
-/// A `when` is read once, so not again for a node that got past it before a suspension.
+/// A `when` is read once: a node that began before a suspension does not read it again.
 pub fn condition(workflow: &Workflow, condition: TokenStream) -> TokenStream {
-    if is_durable(workflow) { quote!(__had_begun || #condition) } else { condition }
+    if workflow.is_durable() { quote!(__had_begun || #condition) } else { condition }
 }

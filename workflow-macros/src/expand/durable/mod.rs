@@ -1,34 +1,30 @@
-//! `#[durable]`: the type rules of a workflow, and `run_durable`.
+//! `#[durable]`: `run_durable`, and what records a run.
 
 mod hooks;
-mod nested;
-mod rules;
+mod witnesses;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{generated, interface};
-use crate::syntax::{Marker, Workflow};
+use super::tokens::generated;
+use super::{checks, naming};
+use crate::syntax::{Marker, Runtime, Workflow};
 pub use hooks::{condition, form, item, items, node, options, prelude};
-pub use nested::nested;
-use rules::{error_codec, input};
-pub use rules::{ordered, value_codec};
-
-pub fn is_durable(workflow: &Workflow) -> bool {
-    workflow.attributes.durable.is_some()
-}
 
 /// The items that a durable workflow has besides the ordinary ones.
-pub fn expand(workflow: &Workflow) -> TokenStream {
-    if !is_durable(workflow) {
+pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
+    if !workflow.is_durable() {
         return quote!();
     }
     let inputs = workflow.inputs.iter().filter(|input| !input.is(Marker::Context));
-    let inputs = inputs.map(|each| input(workflow, each));
-    let error_codec = error_codec(workflow);
+    let inputs = inputs.map(|input| {
+        let (name, text) = (&input.name, checks::input_text(workflow, input));
+        quote!((#name, #text))
+    });
+    let error_codec = checks::error_codec(workflow);
     let Workflow { visibility, name, .. } = workflow;
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
-    let (value, error) = (interface::value_type(workflow), interface::error_type(workflow));
+    let (value, error) = (naming::value_type(workflow), naming::error_type(workflow));
     let names: Vec<_> = workflow.inputs.iter().map(|input| generated(&input.ident)).collect();
     let types: Vec<_> = workflow.inputs.iter().map(|input| &input.ty).collect();
 
@@ -36,7 +32,7 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
         let is_taken = workflow.inputs.iter().any(|input| input.name == name);
         quote::format_ident!("{}{name}", if is_taken { "__" } else { "" })
     });
-    let run_durable = cfg!(feature = "journal").then(|| {
+    let run_durable = runtime.has_feature("journal").then(|| {
         quote! {
             /// Runs this workflow against a journal. Calling again with the same id resumes the run.
             #visibility async fn run_durable(
@@ -51,7 +47,7 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
             }
         }
     });
-    let witnesses = nested::witnesses(workflow);
+    let witnesses = witnesses::witnesses(workflow);
     quote! {
         #witnesses
 

@@ -5,7 +5,7 @@ use syn::Member;
 
 use super::Resolver;
 use crate::errors::{list, nearest, suggest};
-use crate::graph::{Link, Reading, Source, Target};
+use crate::graph::{Edge, Reading, Source, Target};
 use crate::syntax::{Arrow, Chain, End, Marker, Parameter};
 use crate::text;
 
@@ -22,31 +22,33 @@ impl<'a> Resolver<'a, '_> {
         let mut sources = &chain.first;
         for (index, (arrow, targets)) in chain.hops.iter().enumerate() {
             let is_first = index == 0;
-            let earlier = self.graph.links.len();
+            let earlier = self.graph.edges.len();
             for (from, to) in
                 sources.iter().flat_map(|from| targets.iter().map(move |to| (from, to)))
             {
                 let hop =
                     Hop { from, fields: if is_first { &from.members } else { &[] }, arrow, to };
-                if self.link(&hop, sources.len() > targets.len()).is_none() {
+                if self.connect(&hop, sources.len() > targets.len()).is_none() {
                     self.excuse(&hop);
                 }
             }
-            for link in &mut self.graph.links[earlier..] {
-                link.is_move = is_first && chain.moves.is_some();
+            for edge in &mut self.graph.edges[earlier..] {
+                edge.is_move = is_first && chain.moves.is_some();
             }
             sources = targets;
         }
     }
 
-    fn link(&mut self, hop: &Hop<'a>, is_told_by_source: bool) -> Option<()> {
+    /// Adds the hop's edge, or gives `None` for a mistake.
+    fn connect(&mut self, hop: &Hop<'a>, is_told_by_source: bool) -> Option<()> {
         let source = self.source(hop);
         let target = self.target(hop, source)?;
         let span = if is_told_by_source { hop.from } else { hop.to }.ident.span();
         let (from, arrow, to, port) =
             (&hop.from.ident, &hop.arrow.tokens, &hop.to.ident, &hop.to.members);
         let tokens = quote!(#from #arrow #to #(#port)*);
-        let link = Link {
+        let edge = Edge {
+            number: self.graph.edges.len(),
             source: source?,
             fields: hop.fields,
             target,
@@ -64,7 +66,7 @@ impl<'a> Resolver<'a, '_> {
         if let Some(earlier) = earlier {
             let graph = &self.graph;
             let (first, second) =
-                (graph.source_text(&graph.links[earlier]), graph.source_text(&link));
+                (graph.source_text(&graph.edges[earlier]), graph.source_text(&edge));
             let fault = format!(
                 "`{}` has two edges, from `{first}` and from `{second}`",
                 graph.target_text(target)
@@ -75,13 +77,14 @@ impl<'a> Resolver<'a, '_> {
                     "a port takes one value; add another port, or use `=>` if only the order matters"
                 }
             };
-            self.errors.on(&link.tokens, fault, repair);
+            self.errors.on(&edge.tokens, fault, repair);
             return None;
         }
-        self.add(link);
+        self.add(edge);
         Some(())
     }
 
+    /// Notes which ports the mistaken hop may have been meant for.
     fn excuse(&mut self, hop: &Hop<'a>) {
         self.excused.insert(&hop.to.name);
         if !hop.to.is_return && !matches!(self.names.get(&*hop.to.name), Some(Source::Node(_))) {

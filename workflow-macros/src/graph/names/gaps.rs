@@ -1,15 +1,15 @@
-//! What the edges leave unfed: contexts and keys fill it, or it is a mistake.
+//! Ports without a written edge: a context or an idempotency key feeds each, or it is a mistake.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
 use super::Resolver;
-use crate::graph::{Link, Node, Reading, Source, Target};
+use crate::graph::{Edge, Node, Reading, Source, Target};
 use crate::syntax::{Marker, Parameter};
 use crate::{text, types};
 
 impl Resolver<'_, '_> {
-    /// Feeds the ports that need no edge, and puts the node's links in order.
+    /// Feeds the ports that need no edge, and puts the node's edges in order.
     pub(super) fn complete_node(&mut self, node: usize) {
         let syntax = self.graph.nodes[node].syntax;
         let mut incoming = Vec::new();
@@ -17,8 +17,8 @@ impl Resolver<'_, '_> {
             let target = Target::Port { node, port: index };
             let key = port.is(Marker::IdempotencyKey).then_some(Source::Key);
             match (self.fed.get(&(node, index)), key.or(self.context_of(port).map(Source::Input))) {
-                (Some(&link), Some(Source::Key)) => self.errors.on(
-                    &self.graph.links[link].tokens,
+                (Some(&edge), Some(Source::Key)) => self.errors.on(
+                    &self.graph.edges[edge].tokens,
                     format!(
                         "`{}` is an idempotency key, so it takes no edge",
                         self.graph.target_text(target)
@@ -28,7 +28,8 @@ impl Resolver<'_, '_> {
                 (Some(_), _) => {}
                 (None, Some(source)) => {
                     let (span, tokens) = (port.ident.span(), port.ident.to_token_stream());
-                    self.add(Link {
+                    self.add(Edge {
+                        number: self.graph.edges.len(),
                         source,
                         fields: &[],
                         target,

@@ -1,4 +1,4 @@
-//! From names to nodes, ports and the links between them.
+//! From names to nodes, ports and the edges between them.
 //!
 //! A port that a mistaken edge may have been meant for is excused for having none, so that one
 //! mistake gives one error.
@@ -8,7 +8,7 @@ mod gaps;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Graph, Input, Link, Node, Source, Target};
+use super::{Edge, Graph, Input, Node, Source, Target};
 use crate::errors::Errors;
 use crate::syntax::{Parameter, Policy, Workflow};
 
@@ -30,7 +30,7 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
             syntax: workflow,
             inputs,
             nodes,
-            links: Vec::new(),
+            edges: Vec::new(),
             output: None,
             order: Vec::new(),
         },
@@ -53,7 +53,7 @@ struct Resolver<'a, 'e> {
     names: HashMap<&'a str, Source>,
     /// Names that an error has been reported about.
     doubtful: HashSet<&'a str>,
-    /// The link into each port, by node and port.
+    /// The edge into each port, by node and port.
     fed: HashMap<(usize, usize), usize>,
     /// The names of nodes, or `return`, that may lack edges.
     excused: HashSet<&'a str>,
@@ -83,19 +83,19 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    fn add(&mut self, link: Link<'a>) {
-        let (index, graph) = (self.graph.links.len(), &mut self.graph);
-        match link.source {
+    fn add(&mut self, edge: Edge<'a>) {
+        let (index, graph) = (edge.number, &mut self.graph);
+        match edge.source {
             Source::Input(input) => graph.inputs[input].outgoing.push(index),
             Source::Node(node) => graph.nodes[node].outgoing.push(index),
             Source::Key => {}
         }
-        match link.target {
+        match edge.target {
             Target::Port { node, port } => drop(self.fed.insert((node, port), index)),
             Target::After(node) => graph.nodes[node].incoming.push(index),
             Target::Return => graph.output = Some(index),
         }
-        self.graph.links.push(link);
+        self.graph.edges.push(edge);
     }
 
     fn context_of(&self, port: &Parameter) -> Option<usize> {

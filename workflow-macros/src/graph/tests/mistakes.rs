@@ -1,6 +1,6 @@
 //! Each mistake gives exactly one error, and what lies just beside it gives none.
 
-use super::checked;
+use super::{checked, checked_with};
 
 /// Each case is a workflow, and a part of its only error; or nothing, if it is sound.
 fn assert_errors(complete: impl Fn(&str) -> String, cases: &[(&str, &str)]) {
@@ -141,8 +141,6 @@ fn in_attributes() {
             ("#[finally] node f() {} #[finally] node g() {} node a() {} edge a => f => g;", ""),
         ],
     );
-    let errors = checked("workflow W() { #[spawn] node a() {} }", |_| ()).err();
-    assert_eq!(errors.is_none(), cfg!(feature = "tokio"), "{errors:?}");
 }
 
 #[test]
@@ -207,6 +205,16 @@ fn in_durable_and_distributed_workflows() {
             ),
         ],
     );
-    let errors = checked("#[durable] workflow W() {}", |_| ()).err();
-    assert_eq!(errors.is_none(), cfg!(feature = "durable"), "{errors:?}");
+}
+
+#[test]
+fn in_the_features_of_the_runtime() {
+    let (spawned, durable) =
+        ("workflow W() { #[spawn] node a() {} }", "#[durable] workflow W() {}");
+    for (workflow, needed, other) in [(spawned, "tokio", "durable"), (durable, "durable", "tokio")]
+    {
+        assert_eq!(checked_with(needed, workflow, |_| ()), Ok(()));
+        let errors = checked_with(other, workflow, |_| ()).unwrap_err();
+        assert!(matches!(&errors[..], [error] if error.contains("feature")), "{errors:?}");
+    }
 }

@@ -1,15 +1,15 @@
 //! What is concluded about a sound workflow.
 
 use super::checked;
-use crate::graph::{Graph, Link, Source};
+use crate::graph::{Edge, Graph, Source};
 
-/// What `describe` says of each link, by its target.
-fn links(workflow: &str, describe: impl Fn(&Graph<'_>, &Link<'_>) -> Option<String>) -> String {
+/// What `describe` says of each edge, by its target.
+fn edges(workflow: &str, describe: impl Fn(&Graph<'_>, &Edge<'_>) -> Option<String>) -> String {
     let all = |graph: &Graph<'_>| {
-        let line = |link: &Link<'_>| {
-            Some(format!("{} {}", graph.target_text(link.target), describe(graph, link)?))
+        let line = |edge: &Edge<'_>| {
+            Some(format!("{} {}", graph.target_text(edge.target), describe(graph, edge)?))
         };
-        graph.links.iter().filter_map(line).collect::<Vec<_>>().join(", ")
+        graph.edges.iter().filter_map(line).collect::<Vec<_>>().join(", ")
     };
     checked(workflow, all).unwrap()
 }
@@ -25,7 +25,7 @@ fn an_edge_finds_its_port_by_field_then_source_then_as_the_only_open_one() {
         edge x -> c.db; edge db -> c.other; edge a => c;
     }";
     assert_eq!(
-        links(workflow, |graph, link| Some(graph.source_text(link))),
+        edges(workflow, |graph, edge| Some(graph.source_text(edge))),
         "a.id post.author.id, a.post post.text, b.only x, return b, c.db x, c.other db, c a, a.db db, b.db db"
     );
 }
@@ -73,12 +73,12 @@ fn a_port_accepts_only_what_attributes_upstream_can_send() {
 
 #[test]
 fn return_accepts_a_skip_but_never_a_failure() {
-    let wrapping = |_: &Graph<'_>, link: &Link<'_>| {
-        let wrapping = link.reading.wrapping;
+    let wrapping = |_: &Graph<'_>, edge: &Edge<'_>| {
+        let wrapping = edge.reading.wrapping;
         Some(format!("{} {}", wrapping.accepts_skip(), wrapping.accepts_failure()))
     };
     let workflow = "workflow W() -> Result<Option<Result<T, E>>, E> { #[when(c)] node a() {} edge a -> return; }";
-    assert_eq!(links(workflow, wrapping), "return true false");
+    assert_eq!(edges(workflow, wrapping), "return true false");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn an_error_moves_only_where_every_path_of_every_failure_ends() {
         let workflow = format!(
             "workflow W() -> Result<(), E> {{ node a() {{}} node h(r: Result<T, E>) {{}} {rest} }}"
         );
-        links(&workflow, |_, link| link.reading.is_sole_heir.then(String::new)).contains("h.r")
+        edges(&workflow, |_, edge| edge.reading.is_sole_receiver.then(String::new)).contains("h.r")
     };
     let cases = [
         ("edge a -> h;", true),
@@ -105,7 +105,10 @@ fn an_error_moves_only_where_every_path_of_every_failure_ends() {
         assert_eq!(heirs(rest), expected, "{rest}");
     }
     let closing = "workflow W() -> Result<(), E> { node a() {} #[finally] node f(r: Result<T, E>) {} edge a -> f; }";
-    assert_eq!(links(closing, |_, link| Some(link.reading.is_sole_heir.to_string())), "f.r false");
+    assert_eq!(
+        edges(closing, |_, edge| Some(edge.reading.is_sole_receiver.to_string())),
+        "f.r false"
+    );
 }
 
 #[test]
@@ -115,10 +118,10 @@ fn a_reference_with_a_name_borrows_only_from_an_input_that_lives_as_long() {
         node n(same: &'a U, ever: &'a U, other: &'a U, made: &'a U, owned: &U) {}
         edge [same, ever, other, made, owned] -> n;
     }";
-    let borrows = |graph: &Graph<'_>, link: &Link<'_>| {
-        graph.is_lent(link.source).then(|| "borrows".to_owned())
+    let borrows = |graph: &Graph<'_>, edge: &Edge<'_>| {
+        graph.is_lent(edge.source).then(|| "borrows".to_owned())
     };
-    assert_eq!(links(workflow, borrows), "n.same borrows, n.ever borrows, n.owned borrows");
+    assert_eq!(edges(workflow, borrows), "n.same borrows, n.ever borrows, n.owned borrows");
 }
 
 #[test]
@@ -132,7 +135,7 @@ fn a_context_is_lent_if_an_attribute_reads_it_other_than_through_a_port() {
 }
 
 #[test]
-fn a_level_is_the_nodes_that_are_ready_together_if_all_else_waits_for_each() {
+fn a_wave_is_the_nodes_that_are_ready_together_if_all_else_waits_for_each() {
     let cases = [
         ("", "a:4 b:4 c:4 d:4"),
         ("edge d => c => b => a;", "d:1 c:2 b:3 a:4"),
@@ -148,11 +151,9 @@ fn a_level_is_the_nodes_that_are_ready_together_if_all_else_waits_for_each() {
         );
         let order = |graph: &Graph<'_>| {
             let name = |node| graph.source_name(Source::Node(node));
-            let strides = graph
-                .order
-                .iter()
-                .map(|stride| format!("{}:{}", name(stride.node), stride.level_end));
-            strides.collect::<Vec<_>>().join(" ")
+            let places =
+                graph.order.iter().map(|place| format!("{}:{}", name(place.node), place.wave_end));
+            places.collect::<Vec<_>>().join(" ")
         };
         assert_eq!(checked(&workflow, order).unwrap(), expected, "{edges}");
     }

@@ -50,7 +50,7 @@ pub struct NodeAttributes {
     pub docs: Vec<Attribute>,
     /// Lints, and the attributes of other tools, which go on the body's function.
     pub plain: Vec<Attribute>,
-    /// Ours, as written, without `#[…]`.
+    /// This macro's attributes, as written, without `#[…]`.
     pub texts: Vec<String>,
     pub when: Option<Setting<TokenStream>>,
     pub policy: Option<Setting<Policy>>,
@@ -117,7 +117,7 @@ impl WorkflowAttributes {
             "cfg" => self.scoped.push(attribute),
             _ if is_lint(&attribute) => self.scoped.push(attribute),
             "deprecated" => {
-                // Its own functions have to name it.
+                // The generated functions have to name the deprecated type.
                 self.scoped.push(parse_quote!(#[allow(deprecated)]));
                 self.plain.push(attribute);
             }
@@ -197,7 +197,7 @@ impl NodeAttributes {
         all.into_iter().flatten().flat_map(|tokens| quote::quote!(#tokens;)).collect()
     }
 
-    /// The name and place of the attribute that takes the body off the caller's task.
+    /// The name and span of the attribute that takes the body off the caller's task.
     pub fn thread(&self) -> Option<(&'static str, Span)> {
         let spawn = self.spawn.as_ref().map(|spawn| ("spawn", spawn.span));
         spawn.or(self.blocking.as_ref().map(|blocking| ("blocking", blocking.span)))

@@ -1,12 +1,14 @@
 //! The macro without a compiler: half-typed input, limits and texts.
 
+mod snapshots;
+
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::{compile, text};
 
 fn expand(declarations: TokenStream) -> TokenStream {
-    compile(quote!(runtime; #declarations))
+    compile(quote!(runtime [tokio durable journal]; #declarations))
 }
 
 fn expand_text(declarations: &str) -> String {
@@ -117,10 +119,43 @@ fn damaged_programs_never_make_it_panic() {
 
 #[test]
 fn valid_programs_expand_to_valid_items() {
-    for program in &valid_programs()[..2] {
+    for program in &valid_programs()[..3] {
         let expanded = expand(program.clone());
         assert!(!expanded.to_string().contains("compile_error"), "{expanded}");
         syn::parse2::<syn::File>(expanded).unwrap();
+    }
+}
+
+#[test]
+fn run_durable_exists_only_if_the_runtime_has_a_journal() {
+    let has_it = |features| {
+        let expanded = compile(quote!(runtime [#features]; #[durable] workflow W() {}));
+        expanded.to_string().contains("fn run_durable")
+    };
+    assert!(has_it(quote!(durable journal)) && !has_it(quote!(durable)));
+}
+
+#[test]
+fn only_known_kinds_of_node_go_straight() {
+    let goes_straight = |node| {
+        let expanded =
+            expand_text(&format!("workflow W(x: X) -> Result<(), E> {{ {node} edge x -> a; }}"));
+        assert!(!expanded.contains("compile_error"), "{expanded}");
+        expanded.contains("waves : __wf :: Some")
+    };
+    let attributes =
+        "#[when(x)] #[retry(1)] #[timeout(1s)] #[each(x)] #[catch_panic] #[on_failure(drain)]";
+    for node in ["node a(x: X) {}", "node a(x: X) = f;", &format!("{attributes} node a(x: X) {{}}")]
+    {
+        assert!(goes_straight(node.to_owned()), "{node}");
+    }
+    for node in [
+        "#[spawn] node a(x: X) {}",
+        "#[blocking] node a(x: X) {}",
+        "#[finally] node a(x: X) {}",
+        "node a(x: X) = workflow Inner;",
+    ] {
+        assert!(!goes_straight(node.to_owned()), "{node}");
     }
 }
 

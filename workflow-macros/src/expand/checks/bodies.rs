@@ -1,0 +1,86 @@
+//! Checks of what follows a node's `=`.
+
+use proc_macro2::Ident;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{ExprPath, Path};
+
+use super::check::{Check, Wording, escaped};
+use crate::expand::tokens::at;
+use crate::syntax::{Node, Workflow};
+
+/// A future from `__given`, which `function` returned.
+pub fn is_async(node: &Node, function: &ExprPath) -> Check {
+    let (name, span) = (&node.name, at(function.span()));
+    let function = escaped(function);
+    let ports: Vec<_> = node.ports.iter().map(|port| &*port.name).collect();
+    let wording = Wording {
+        message: format!(
+            "node `{name}` needs an async function, but `{function}` returns `{{Self}}`"
+        ),
+        label: "this function is not async".to_owned(),
+        notes: vec![format!(
+            "call it in a body, `{{{{ {function}({}) }}}}`, or mark the node `#[blocking]` if it is slow",
+            ports.join(", ")
+        )],
+    };
+    Check::new(
+        span,
+        wording,
+        quote! { trait __Async<Future, Impl> { fn future(self) -> Future; } },
+        quote! {
+            impl<T: __wf::IntoFuture> __Async<T::IntoFuture, ()> for T {
+                #[inline]
+                fn future(self) -> T::IntoFuture { self.into_future() }
+            }
+            #[diagnostic::do_not_recommend]
+            impl<T: __wf::Decoy> __Async<T, __wf::bool> for T {
+                fn future(self) -> T { self }
+            }
+        },
+        quote_spanned!(span=> __Async::future(__given)),
+    )
+}
+
+/// The name of the constant that compiles if the inner workflow fits `node`. A workflow with a
+/// lifetime has none, since a constant cannot see the lifetime.
+pub fn witness(workflow: &Workflow, node: &Node) -> Option<Ident> {
+    workflow.generics.params.is_empty().then(|| format_ident!("__fits_{}", node.name))
+}
+
+/// The `InnerWorkflow` that a node of a durable workflow runs.
+pub fn nested(workflow: &Workflow, node: &Node, path: &Path) -> Check {
+    let (kind, bound, lost, instead) = if workflow.is_distributed() {
+        let bound = quote!(__wf::remote::Distributed);
+        ("distributed", bound, "sent to workers", "run all of it on one worker")
+    } else {
+        ("durable", quote!(__wf::durable::Durable), "recorded", "record only its output")
+    };
+    let (name, inner, span) = (&node.name, escaped(path), at(path.span()));
+    let wording = Wording {
+        message: format!("node `{name}` of a {kind} workflow runs `{inner}`, which is not {kind}"),
+        label: format!("its nodes could not be {lost}"),
+        notes: vec![format!(
+            "mark `{inner}` as `#[{kind}]`, or call `{inner}::run` in a body to {instead}"
+        )],
+    };
+    let declaration = quote! {
+        trait __Nests<Inner, Impl> {
+            fn nested() -> __wf::durable::InnerWorkflow<Inner> { __wf::durable::InnerWorkflow::NEW }
+        }
+    };
+    // With two impls to choose from, a failure leaves `Inner` unknown and its uses silent.
+    let blanket = quote! {
+        impl<W: #bound> __Nests<W, ()> for W {}
+        #[diagnostic::do_not_recommend]
+        impl<W: __wf::Decoy> __Nests<(), __wf::bool> for W {}
+    };
+    let ty = match witness(workflow, node) {
+        Some(witness) => {
+            quote_spanned!(span=> <#path as __wf::durable::Witnessed<#witness>>::Itself)
+        }
+        None => quote!(#path),
+    };
+    let value = quote_spanned!(span=> <#ty as __Nests<_, _>>::nested());
+    Check::new(span, wording, declaration, blanket, value).shared(workflow, "nested", name)
+}

@@ -1,0 +1,89 @@
+//! A check: a small trait of its own, whose `on_unimplemented` text names the nodes and ports.
+
+use std::fmt::Display;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use crate::syntax::{Runtime, Workflow};
+use crate::text;
+
+/// The text of an error. `{Self}` and the trait's parameters stand for types.
+pub struct Wording {
+    pub message: String,
+    pub label: String,
+    pub notes: Vec<String>,
+}
+
+/// An expression that compiles only if the types are right.
+pub struct Check {
+    span: Span,
+    wording: Wording,
+    /// `trait Name … { … }`.
+    declaration: TokenStream,
+    /// The impls, for the types that are right.
+    blanket: TokenStream,
+    /// The expression that uses the trait.
+    call: TokenStream,
+    /// The module that declares the trait. Without one, the expression declares it.
+    module: Option<Ident>,
+}
+
+impl Check {
+    pub(super) fn new(
+        span: Span,
+        wording: Wording,
+        declaration: TokenStream,
+        blanket: TokenStream,
+        call: TokenStream,
+    ) -> Self {
+        Self { span, wording, declaration, blanket, call, module: None }
+    }
+
+    /// Marks a check that the code for workers needs too. `shared.rs` has to list it.
+    pub(super) fn shared(self, workflow: &Workflow, kind: &str, subject: impl Display) -> Self {
+        let module = || format_ident!("__{kind}_{}", subject.to_string());
+        Self { module: workflow.is_distributed().then(module), ..self }
+    }
+
+    pub fn expression(&self) -> TokenStream {
+        let (items, call) = (self.bring_into_scope(), &self.call);
+        quote_spanned!(self.span=> { #items #call })
+    }
+
+    /// The expression, for a check that takes `__given`.
+    pub fn of(&self, given: &TokenStream) -> TokenStream {
+        let (items, call) = (self.bring_into_scope(), &self.call);
+        quote_spanned!(self.span=> { #items let __given = #given; #call })
+    }
+
+    /// The module of a shared check. It keeps the trait's methods out of the user's bodies.
+    pub(super) fn declare(&self, runtime: &Runtime) -> Option<TokenStream> {
+        let (module, items) = (self.module.as_ref()?, self.items(&quote!(pub)));
+        Some(quote! {
+            #[allow(dead_code, non_snake_case, unused_imports)]
+            mod #module { use #runtime::__private as __wf; #items }
+        })
+    }
+
+    fn bring_into_scope(&self) -> TokenStream {
+        let Some(module) = &self.module else { return self.items(&quote!()) };
+        let name = self.declaration.clone().into_iter().nth(1);
+        quote!(use #module::#name;)
+    }
+
+    fn items(&self, visibility: &TokenStream) -> TokenStream {
+        let Self { wording: Wording { message, label, notes }, declaration, blanket, .. } = self;
+        quote_spanned! {self.span=>
+            #[diagnostic::on_unimplemented(message = #message, label = #label, #(note = #notes),*)]
+            #visibility #declaration
+            #[diagnostic::do_not_recommend]
+            #blanket
+        }
+    }
+}
+
+/// Keeps the braces of a const argument from being read as a placeholder.
+pub fn escaped(tokens: impl ToTokens) -> String {
+    text::compact(tokens).replace('{', "{{").replace('}', "}}")
+}

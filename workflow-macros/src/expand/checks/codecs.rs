@@ -1,0 +1,191 @@
+//! Checks that what is recorded or sent to a worker has a codec. Each gives that codec.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::check::{Check, Wording};
+use crate::expand::naming::{self, Output};
+use crate::expand::tokens::{at, generated};
+use crate::graph::{Edge, Graph, Source};
+use crate::syntax::{Node, Parameter, Workflow};
+use crate::{text, types};
+
+const DERIVE: &str = "derive `Serialize` and `Deserialize` for it";
+
+/// The codec of a node's value or, for an `each`, of an item's. rustc infers the type.
+pub fn value_codec(workflow: &Workflow, node: &Node) -> Check {
+    let (name, span) = (&node.name, at(node.output.span()));
+    let wording = Wording {
+        message: format!(
+            "the value of node `{name}` cannot be recorded: `{{Self}}` is not `Serialize + DeserializeOwned`"
+        ),
+        label: "the output of a node in a durable workflow".to_owned(),
+        notes: vec![format!("{DERIVE}, or pass it to the workflow as a `#[context]`")],
+    };
+    Check::new(
+        span,
+        wording,
+        quote!(
+            trait __Records: __wf::Sized {
+                fn codec() -> __wf::durable::ValueCodec<Self>;
+            }
+        ),
+        quote! {
+            impl<T: __wf::durable::Serialize + __wf::durable::DeserializeOwned> __Records for T {
+                #[inline]
+                fn codec() -> __wf::durable::ValueCodec<T> { __wf::durable::ValueCodec::serde() }
+            }
+        },
+        quote_spanned!(span=> __Records::codec()),
+    )
+    .shared(workflow, "value_codec", name)
+}
+
+/// The body of the function that gives the codec of the workflow's error.
+pub fn error_codec(workflow: &Workflow) -> TokenStream {
+    let (error, span) = (naming::error_type(workflow), at(workflow.output.span()));
+    let is_fallible = |node: &&Node| match Output::of(workflow, node) {
+        Output::Unknown => text::compact(&node.output).contains("Result"),
+        output => matches!(output, Output::Result { .. }),
+    };
+    let subject = match workflow.nodes.iter().find(is_fallible) {
+        Some(node) => format!("node `{}`", node.name),
+        None => format!("workflow `{}`", workflow.name),
+    };
+    let wording = Wording {
+        message: format!(
+            "a failure of {subject} cannot be recorded: `{{Self}}` is neither serde nor `From<RecordedError>`"
+        ),
+        label: "the error type of a durable workflow".to_owned(),
+        notes: vec![format!(
+            "{DERIVE}, or implement `From<workflow_runtime::RecordedError>`, which keeps its messages"
+        )],
+    };
+    let codec = Check::new(
+        span,
+        wording,
+        quote! {
+            trait __Records<Kind>: __wf::Sized {
+                fn codec(kind: Kind, vtable: __wf::ErrorVtable<Self>) -> __wf::durable::ErrorCodec<Self>;
+            }
+        },
+        quote! {
+            impl<E: __wf::durable::RecordsAs<Kind>, Kind> __Records<Kind> for E {
+                fn codec(_: Kind, vtable: __wf::ErrorVtable<E>) -> __wf::durable::ErrorCodec<E> {
+                    __wf::durable::RecordsAs::codec(vtable)
+                }
+            }
+        },
+        quote_spanned!(span=> __Records::codec(__kind, __vtable)),
+    ).expression();
+    quote! {
+        use __wf::durable::ProbeErrorKind as _;
+        let __probe = &__wf::probe::<#error>();
+        let __kind = __probe.error_kind();
+        let __vtable = __wf::ErrorVtable { source: __probe.error_source(), message: __probe.error_message() };
+        #codec
+    }
+}
+
+/// The canonical text of an input, from a reference that has the input's name.
+pub fn input_text(workflow: &Workflow, input: &Parameter) -> TokenStream {
+    let (name, ident, span) = (&input.name, generated(&input.ident), at(input.ty.span()));
+    if workflow.is_distributed() {
+        let codec = input_codec(workflow, input).expression();
+        return quote!(__wf::remote::InputCodec::canonical(#codec, #ident));
+    }
+    let (bounds, words) = if borrows(input.ty.to_token_stream()) {
+        (quote!(), "Serialize")
+    } else {
+        (quote!(+ __wf::durable::DeserializeOwned), "Serialize + DeserializeOwned")
+    };
+    let wording = Wording {
+        message: format!("the input `{name}` cannot be recorded: `{{Self}}` is not `{words}`"),
+        label: "an input of a durable workflow".to_owned(),
+        notes: vec![format!("{DERIVE}, or mark the input `#[context]`, which is not recorded")],
+    };
+    Check::new(
+        span,
+        wording,
+        quote!(
+            trait __Records {
+                fn text(&self) -> __wf::durable::CodecResult<__wf::durable::String>;
+            }
+        ),
+        quote! {
+            impl<T: __wf::durable::Serialize #bounds> __Records for T {
+                fn text(&self) -> __wf::durable::CodecResult<__wf::durable::String> { __wf::durable::canonical(self) }
+            }
+        },
+        quote_spanned!(span=> __Records::text(#ident)),
+    ).expression()
+}
+
+/// Whether a type is spelt with a reference or a lifetime anywhere.
+fn borrows(ty: TokenStream) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Punct(punct) => matches!(punct.as_char(), '&' | '\''),
+        TokenTree::Group(group) => borrows(group.stream()),
+        _ => false,
+    })
+}
+
+/// The codec of an input that is sent to workers.
+pub fn input_codec(workflow: &Workflow, input: &Parameter) -> Check {
+    let (ty, subject) = (types::pointee(&input.ty), format!("the input `{}`", input.name));
+    let repair = "derive both for it, or mark the input `#[context]` and give it to each worker";
+    let check = sent(ty.span(), &subject, repair, quote!(<#ty as __Sent>::codec()));
+    check.shared(workflow, "input_codec", &input.name)
+}
+
+/// The codec of the items that `edge` carries.
+pub fn item_codec(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
+    let ty = edge.reading.borrows.or(edge.reading.value);
+    let subject = format!("the items for `{}`", graph.target_text(edge.target));
+    let check = sent(edge.span, &subject, "derive both for it", quote!(<#ty as __Sent>::codec()));
+    check.shared(graph.syntax, "item_codec", edge.number)
+}
+
+/// The codec of the field that `edge` carries, whose type has no name.
+pub fn field_codec(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
+    let whole = match edge.source {
+        Source::Node(node) => naming::named_value(graph.syntax, graph.nodes[node].syntax),
+        Source::Input(input) => types::pointee(&graph.inputs[input].syntax.ty).clone(),
+        Source::Key => syn::parse_quote!(()),
+    };
+    let (fields, subject) = (edge.fields, format!("`{}`", graph.source_text(edge)));
+    let codec = quote_spanned! {at(edge.span)=>
+        fn __of<Whole: ?__wf::Sized, Field: __Sent>(_: fn(&Whole) -> &Field) -> __remote::InputCodec<Field> {
+            Field::codec()
+        }
+        __of(|__value: &#whole| &__value #(.#fields)*)
+    };
+    let repair =
+        "every item of an `each` gets it apart; derive both for it, or pass the whole value";
+    sent(edge.span, &subject, repair, codec).shared(graph.syntax, "field_codec", edge.number)
+}
+
+fn sent(span: Span, subject: &str, repair: &str, codec: TokenStream) -> Check {
+    let wording = Wording {
+        message: format!(
+            "{subject} cannot be sent to a worker: `{{Self}}` is not `Serialize + DeserializeOwned`"
+        ),
+        label: "this travels between processes".to_owned(),
+        notes: vec![repair.to_owned()],
+    };
+    let blanket = quote! {
+        impl<T> __Sent for T
+        where
+            T: ?__wf::Sized + __wf::durable::Serialize + __wf::remote::Own<Owned: __wf::durable::DeserializeOwned>,
+        {
+            fn codec() -> __wf::remote::InputCodec<T> { __wf::remote::wire() }
+        }
+    };
+    let declaration = quote!(
+        trait __Sent: __wf::remote::Own {
+            fn codec() -> __wf::remote::InputCodec<Self>;
+        }
+    );
+    Check::new(at(span), wording, declaration, blanket, codec)
+}

@@ -1,0 +1,50 @@
+//! A function for the codec of each input and each node.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+
+use crate::expand::{checks, durable, naming};
+use crate::graph::Graph;
+use crate::types;
+
+/// The function that gives the codec of an input.
+pub fn of_input(input: usize) -> Ident {
+    format_ident!("__input_codec{input}")
+}
+
+pub fn of_inputs(graph: &Graph<'_>) -> TokenStream {
+    let inputs = graph.inputs.iter().enumerate().filter(|(index, _)| !graph.is_context(*index));
+    let functions = inputs.map(|(index, input)| {
+        let (function, ty) = (of_input(index), types::pointee(&input.syntax.ty));
+        let codec = checks::input_codec(graph.syntax, input.syntax).expression();
+        quote!(fn #function() -> __remote::InputCodec<#ty> #codec)
+    });
+    functions.collect()
+}
+
+/// The function that gives the codec of a node's value or, for an `each`, of an item's.
+pub fn of_node(node: usize) -> Ident {
+    format_ident!("__codec{node}")
+}
+
+pub fn of_nodes(graph: &Graph<'_>) -> TokenStream {
+    let functions = graph.nodes.iter().enumerate().map(|(index, node)| {
+        let value = naming::named_value(graph.syntax, node.syntax);
+        let item = quote!(<#value as __wf::IntoIterator>::Item);
+        let ty = match &node.syntax.attributes.each {
+            None => quote!(#value),
+            Some(each) if each.value.keeps_going => quote!(<#item as __wf::Declared>::Value),
+            Some(_) => item,
+        };
+        let (function, codec) =
+            (of_node(index), checks::value_codec(graph.syntax, node.syntax).expression());
+        quote!(fn #function() -> __wf::durable::ValueCodec<#ty> #codec)
+    });
+    functions.collect()
+}
+
+/// How the node's value is put together from what its attempts gave.
+pub fn form(graph: &Graph<'_>, node: usize) -> TokenStream {
+    let (codec, form) = (of_node(node), durable::form(graph.nodes[node].syntax));
+    quote!(#codec().#form())
+}

@@ -1,0 +1,95 @@
+//! Names for the types that generated code has to spell out.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Generics, Type, parse_quote};
+
+use crate::syntax::{Node, Workflow};
+use crate::types;
+
+/// A type that uses every generic parameter, and is `Send` and `Sync` whatever the parameters are.
+pub fn marker(private: &TokenStream, generics: &Generics) -> TokenStream {
+    let phantom = quote!(#private::PhantomData);
+    let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    quote!(#phantom<fn() -> (#(&#lifetimes (),)* #(#phantom<#types>,)*)>)
+}
+
+/// The workflow's output apart from its error.
+pub fn value_type(workflow: &Workflow) -> TokenStream {
+    let output = &workflow.output;
+    match types::in_result(output) {
+        Some((value, _)) => value.to_token_stream(),
+        None if workflow.has_error_type() => quote!(<#output as __wf::Declared>::Value),
+        None => output.to_token_stream(),
+    }
+}
+
+pub fn error_type(workflow: &Workflow) -> TokenStream {
+    let output = &workflow.output;
+    match types::in_result(output) {
+        Some((_, error)) => error.to_token_stream(),
+        None if workflow.has_error_type() => quote!(<#output as __wf::Declared>::Error),
+        None => quote!(__wf::Infallible),
+    }
+}
+
+/// What the spelling of a node's output shows. The more it shows, the less rustc has to work out.
+pub enum Output<'a> {
+    Plain,
+    Result { value: &'a Type, error: &'a Type },
+    Unknown,
+}
+
+impl<'a> Output<'a> {
+    pub fn of(workflow: &Workflow, node: &'a Node) -> Self {
+        let Type::Path(path) = types::peel(&node.output) else {
+            return if types::is_surely_no_result(&node.output) {
+                Self::Plain
+            } else {
+                Self::Unknown
+            };
+        };
+        let is_parameter =
+            workflow.generics.type_params().any(|parameter| path.path.is_ident(&parameter.ident));
+        match types::in_result(&node.output) {
+            Some((value, error)) if path.path.segments.len() == 1 => Self::Result { value, error },
+            _ if is_parameter || types::is_surely_no_result(&node.output) => Self::Plain,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The type of the node's value, if its declaration spells it out.
+pub fn spelt_value(workflow: &Workflow, node: &Node) -> Option<Type> {
+    match Output::of(workflow, node) {
+        Output::Plain => Some(gathered(workflow, node, &node.output)),
+        Output::Result { value, .. } => Some(gathered(workflow, node, value)),
+        Output::Unknown => None,
+    }
+}
+
+/// A name for the type of the node's value. The name is a guess only for an alias that takes generics.
+pub fn named_value(workflow: &Workflow, node: &Node) -> Type {
+    spelt_value(workflow, node).unwrap_or_else(|| {
+        let output = &node.output;
+        let is_fallible = if workflow.mentions_generics(&output.to_token_stream()) {
+            types::is_named_like_a_result(output).into_token_stream()
+        } else {
+            quote!({ __wf::Probe::<#output>::IS_FALLIBLE })
+        };
+        gathered(workflow, node, &parse_quote!(<#output as __wf::Gives<#is_fallible>>::Value))
+    })
+}
+
+/// The type of the node's value, where one call of its body gives `value`.
+fn gathered(workflow: &Workflow, node: &Node, value: &Type) -> Type {
+    let error = error_type(workflow);
+    match &node.attributes.each {
+        None => value.clone(),
+        Some(each) if each.value.keeps_going => {
+            parse_quote!(__wf::Vec<__wf::Result<#value, #error>>)
+        }
+        Some(_) => parse_quote!(__wf::Vec<#value>),
+    }
+}

@@ -1,0 +1,48 @@
+//! The body of the function that runs a workflow in this process.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+
+use super::state::State;
+use super::tokens::at;
+use super::{durable, local, nodes, settings};
+
+/// Sets the state up, runs the nodes, and gives a `Conclusion`. The inputs and `__options` are in
+/// scope.
+pub fn body(state: &State<'_, '_>) -> TokenStream {
+    let (graph, count) = (state.graph, state.graph.nodes.len());
+    let from_start = graph.syntax.attributes.from_start;
+    let timeout = settings::workflow_timeout(graph.syntax)
+        .map(|limit| quote!(let __options = __wf::with_timeout(__options, #limit, #from_start);));
+    let keys = durable::options(graph.syntax);
+    let [lent_failures, restore_failures] = [
+        quote!(let __lent_failures = __wf::LentFailures::new(#count);),
+        quote!(let __failures = __lent_failures.restore(__failures);),
+    ]
+    .map(|statement| state.lends_failures.then_some(statement));
+    let (lent_values, initial) = (state.empty_lent_values(), state.initial());
+    let deliveries = (0..graph.inputs.len()).map(|input| local::deliver_input(state, input));
+    let (leaves, output) = (nodes::leaves(graph), local::output(state));
+    quote_spanned! {at(graph.syntax.name.span())=>
+        #timeout
+        #keys
+        #lent_failures
+        let mut __lent_values = #lent_values;
+        let (__ending, __output, __failures) = {
+            let mut __state = #initial;
+            #(#deliveries)*
+            let __ending = {
+                let __nodes = __wf::pin!(__State::nodes());
+                let mut __run = __wf::Run::<#leaves, _, _>::new(__options, &mut __state, __nodes);
+                if __run.go_straight().await {
+                    __run.arrive()
+                } else {
+                    __run.detour::<#count, { __wf::words_for(#count) }>().await
+                }
+            };
+            (__ending, #output, __state.failures)
+        };
+        #restore_failures
+        __wf::Conclusion::new(__wf::plan_of(&__GRAPH), __ending, __failures, __output)
+    }
+}
