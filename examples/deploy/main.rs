@@ -1,5 +1,5 @@
-//! Child processes under `fail_fast`: a failure or Ctrl-C kills the running steps, and a `finally`
-//! node tears down whatever they set up. Needs a Unix shell.
+//! Child processes under `fail_fast`: a failure, Ctrl-C or SIGTERM kills the running steps, and a
+//! `finally` node tears down whatever they set up. Needs a Unix shell.
 //!
 //! ```text
 //! cargo run -p deploy --example deploy -- my-pipeline.sh   # see examples/data/pipeline.sh
@@ -71,7 +71,7 @@ async fn main() -> ExitCode {
 
 async fn run(args: Args) -> Result<()> {
     let script = Script::open(&args.script)?;
-    let options = args.timeline.options()?.cancel_on(tokio::signal::ctrl_c());
+    let options = args.timeline.options()?.cancel_on(common::asked_to_stop()?);
     let report = Deploy::run_with(options, &script).await;
     args.timeline.save(&report)?;
     report.into_result()?;

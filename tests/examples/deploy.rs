@@ -1,3 +1,5 @@
+use rustix::process::Signal;
+
 use crate::support::{Sandbox, eventually};
 use std::fs::File;
 use std::io::Read;
@@ -66,17 +68,19 @@ fn a_failure_kills_the_other_steps_and_their_children_and_tears_down() {
 }
 
 #[test]
-fn ctrl_c_kills_the_steps_and_their_children_and_tears_down() {
-    let sandbox = pipeline(SLOW_TESTS);
-    let slow_tests = watch_slow_tests(&sandbox);
-    let running = sandbox.start("deploy", &["pipeline.sh"]);
-    for marker in ["unit-tests.running", "integration-tests.running"] {
-        eventually("the tests run", || sandbox.path(marker).exists());
+fn ctrl_c_and_sigterm_kill_the_steps_and_their_children_and_tear_down() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let sandbox = pipeline(SLOW_TESTS);
+        let slow_tests = watch_slow_tests(&sandbox);
+        let running = sandbox.start("deploy", &["pipeline.sh"]);
+        for marker in ["unit-tests.running", "integration-tests.running"] {
+            eventually("the tests run", || sandbox.path(marker).exists());
+        }
+        running.signal(signal);
+        running.wait().assert_error(&["cancelled"]);
+        eventually("the tests' children are dead", || slow_tests.is_finished());
+        assert_torn_down_without_release(&sandbox);
     }
-    running.ctrl_c();
-    running.wait().assert_error(&["cancelled"]);
-    eventually("the tests' children are dead", || slow_tests.is_finished());
-    assert_torn_down_without_release(&sandbox);
 }
 
 #[test]

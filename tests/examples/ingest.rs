@@ -1,4 +1,6 @@
+use rustix::process::Signal;
 use std::fs;
+use std::io::Write;
 use std::process::Command;
 use workflow_runtime::Journal;
 
@@ -87,6 +89,28 @@ fn with_a_journal_it_goes_on_after_a_kill() {
         assert_eq!(ended.output(), "      21  tea\ningested 2 of 3 file(s)\n");
         assert!(ended.stderr.contains(note), "{ended:#?}");
         assert!(skipped(&ended)[0].contains("b.csv: line 1: no column"), "{ended:#?}");
+    }
+}
+
+#[test]
+fn ctrl_c_and_sigterm_finish_the_file_that_is_being_read_and_suspend_the_run() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let (sandbox, arguments) = (Sandbox::new(), ["sales", "--journal", "runs.db"]);
+        sandbox.write("sales/a.csv", "product,quantity\ntea,1\n");
+        let pipe = sandbox.path("sales/b.csv");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let mut running = sandbox.start("ingest", &arguments);
+        // Opening a pipe waits for its reader.
+        let mut writer = fs::File::options().write(true).open(&pipe).unwrap();
+        running.signal(signal);
+        running.await_note("finishing the files");
+        writer.write_all(b"product,quantity\ntea,20\n").unwrap();
+        drop(writer);
+        assert!(running.wait().stderr.contains("error: the run was suspended"));
+
+        fs::remove_file(pipe).unwrap();
+        let ended = sandbox.run("ingest", &arguments);
+        assert_eq!(ended.output(), "      21  tea\ningested 2 of 2 file(s)\n");
     }
 }
 

@@ -66,8 +66,18 @@ impl Running {
         (&mut self.stdout).lines().next().expect("a line").unwrap()
     }
 
+    /// Reads standard error up to a line that has `words`.
+    pub fn await_note(&mut self, words: &str) {
+        let mut lines = BufReader::with_capacity(1, self.child.stderr.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().contains(words)), "no line has {words:?}");
+    }
+
     pub fn ctrl_c(&self) {
-        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
+        self.signal(Signal::INT);
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     /// Waits for the end. No example writes enough here to fill a pipe.
