@@ -13,7 +13,7 @@ use tokio::time::{Duration, Instant, sleep};
 use crate::graph::{Millis, TICK};
 use crate::path::Path;
 use crate::script::{End, Pace, Script, Take};
-use crate::trace::{Event, Fault, Seen, Trace};
+use crate::trace::{Event, Fault, PAUSE, Seen, Trace};
 use crate::values::{Error, Value};
 
 /// The lab of one call. Its clones share their notes.
@@ -23,7 +23,7 @@ pub struct Lab(Arc<Shared>);
 struct Shared {
     script: Arc<Script>,
     origin: Instant,
-    /// The time that the earlier calls took.
+    /// The time since the first call began.
     offset: Millis,
     notes: Mutex<Notes>,
 }
@@ -75,7 +75,7 @@ impl Lab {
         Self(Arc::new(Shared {
             script: Arc::clone(script),
             origin: Instant::now(),
-            offset: earlier.last().map_or(0, |trace| trace.finished_at),
+            offset: earlier.last().map_or(0, |trace| trace.finished_at + PAUSE),
             notes: Mutex::new(notes),
         }))
     }

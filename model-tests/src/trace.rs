@@ -7,7 +7,10 @@ use crate::graph::{Millis, NodeId};
 use crate::path::Path;
 use crate::values::{Visible, blame};
 
-/// One call of a program. The times of a resumed call go on from those of the call before it.
+/// The time between the end of one call and the start of the next.
+pub const PAUSE: Millis = 1;
+
+/// One call of a program. Its times count from the start of the run's first call.
 #[derive(Debug)]
 pub struct Trace {
     pub events: Vec<(Millis, Event)>,

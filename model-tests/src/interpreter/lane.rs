@@ -251,9 +251,10 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// The next call makes an interrupted attempt again, and resumes a nested run.
+    /// The next call makes an interrupted attempt again, and resumes a nested run. Failed attempts
+    /// and the moment of the next are recorded, and an interrupted attempt does not count.
     pub fn interrupt(&mut self, site: &Site<'_>, world: &mut World<'_>) {
-        self.forget_attempts(site, world);
+        self.begin_attempt(world);
         match &mut self.state {
             State::Working { .. } => self.state = State::Resting { until: world.now },
             State::Nesting(nesting) => {
@@ -261,23 +262,6 @@ impl<'a> Lane<'a> {
                 nesting.run.interrupt(world);
             }
             State::Resting { .. } | State::Over(_) => {}
-        }
-    }
-
-    /// Attempts and the waits between them are not recorded: the next call starts at the first, at
-    /// once. Nothing else in the model depends on that.
-    fn forget_attempts(&mut self, site: &Site<'_>, world: &mut World<'_>) {
-        let is_between_runs = match &self.state {
-            State::Nesting(nesting) => !nesting.has_begun,
-            _ => site.node.nested.is_some(),
-        };
-        if is_between_runs && self.failed > 0 {
-            // The records of the run that failed may be there still, and count as the first attempt.
-            world.instant.note_race();
-        }
-        (self.failed, self.first_began) = (0, world.now);
-        if let State::Resting { until } = &mut self.state {
-            *until = world.now;
         }
     }
 }

@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::graph::{Graph, Millis};
 use crate::path::Path;
 use crate::script::Script;
-use crate::trace::{Ending, Event, Fault, Seen, Trace};
+use crate::trace::{Ending, Event, Fault, PAUSE, Seen, Trace};
 use instant::Instant;
 use run::Run;
 
@@ -193,6 +193,7 @@ impl<'a> Interpreter<'a> {
 
     /// Keeps what a durable run keeps from one call to the next.
     fn interrupt(&mut self) -> Result<(), Race> {
+        self.world.now += PAUSE;
         self.run.interrupt(&mut self.world);
         self.world.instant.note_interruption();
         self.world.instant.verdict()

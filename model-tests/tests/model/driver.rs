@@ -12,7 +12,7 @@ use futures::task::AtomicWaker;
 use model_tests::graph::Millis;
 use model_tests::lab::Lab;
 use model_tests::path::Path;
-use model_tests::trace::{Ending, Trace};
+use model_tests::trace::{Ending, PAUSE, Trace};
 use tokio::time::{Duration, Instant, sleep, sleep_until};
 use workflow_runtime::Options;
 
@@ -67,7 +67,7 @@ pub async fn drive(call: LocalBoxFuture<'_, Ending>, lab: &Lab, polls: Option<us
 
 /// Waits for the tasks and threads of a dropped call: a paused clock moves only when all are idle.
 pub async fn let_threads_end() {
-    sleep(Duration::from_millis(1)).await;
+    sleep(Duration::from_millis(PAUSE)).await;
 }
 
 #[derive(Default)]
