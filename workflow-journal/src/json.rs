@@ -38,6 +38,8 @@ fn details(run: &Inspection) -> Value {
     });
     let mut details = summary(&run.info);
     details["cause"] = json!(run.cause);
+    details["crashes"] = json!(run.info.crashes());
+    details["last_panic"] = json!(run.last_panic);
     details["inputs"] = json!(run.inputs);
     details["nodes"] = nodes.collect();
     details

@@ -48,6 +48,9 @@ fn details(run: &Inspection, is_full: bool) -> String {
     let labels = ["run", "workflow", "state", "started", "ended"].map(String::from);
     let facts = labels.into_iter().zip(summary(&run.info)).map(<[String; 2]>::from);
     let cause = run.cause.iter().map(|cause| ["cause".to_owned(), cause.clone()]);
+    let crashes = Some(run.info.crashes()).filter(|&crashes| crashes > 0);
+    let crashes = crashes.map(|crashes| ["crashes".to_owned(), format!("{crashes} in a row")]);
+    let panic = run.last_panic.iter().map(|message| ["last panic".to_owned(), cut(message)]);
     let inputs = run.inputs.iter().map(|(name, value)| [format!("input {name}"), cut(value)]);
 
     let header = ["NODE", "STATUS", "VALUE OR ERROR"].map(String::from);
@@ -61,7 +64,7 @@ fn details(run: &Inspection, is_full: bool) -> String {
         groups.flat_map(|group| abridged(group, if is_full { usize::MAX } else { ITEMS }, row));
     format!(
         "{}\n\n{}",
-        table(facts.chain(cause).chain(inputs)),
+        table(facts.chain(cause).chain(crashes).chain(panic).chain(inputs)),
         table([header].into_iter().chain(nodes))
     )
 }

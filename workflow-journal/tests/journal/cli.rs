@@ -16,14 +16,14 @@ fn run(command: &str, journal: &Path, arguments: &[&str]) -> Output {
 }
 
 #[track_caller]
-fn text(command: &str, journal: &Path, arguments: &[&str]) -> String {
+pub fn text(command: &str, journal: &Path, arguments: &[&str]) -> String {
     let output = run(command, journal, arguments);
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
 
 #[track_caller]
-fn parsed(command: &str, journal: &Path, arguments: &[&str]) -> Value {
+pub fn parsed(command: &str, journal: &Path, arguments: &[&str]) -> Value {
     serde_json::from_str(&text(command, journal, &[arguments, &["--json"]].concat())).unwrap()
 }
 

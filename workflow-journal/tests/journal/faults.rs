@@ -1,18 +1,21 @@
-//! Files that are full, read-only, damaged or somebody else's.
+//! Files that are full, read-only, truncated or somebody else's.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, ErrorCode};
 use workflow_runtime::DurableErrorKind::{Backend, Format};
 use workflow_runtime::{Journal, Options, RunState, workflow};
 
 use crate::runs::Batch;
 use crate::support::Act::Hang;
-use crate::support::{Error, Script, as_child, assert_trouble, child_directory, script, suspend};
+use crate::support::{
+    Error, Script, as_child, assert_trouble, child, child_directory, files, fixture, names, script,
+    suspend,
+};
 
 workflow! {
     #[durable]
@@ -53,31 +56,100 @@ async fn a_full_disk_suspends_the_run_and_loses_nothing() {
     assert_eq!(format!("{recorded} {}", s.calls()), all);
 }
 
+/// Runs `test` again in a process that permissions bind, which gets a directory of its own.
+fn without_privileges(test: &str, prepare: impl FnOnce(&Path)) -> Option<PathBuf> {
+    const NOBODY: u32 = 65_534;
+    if let Some(directory) = child_directory() {
+        return Some(directory);
+    }
+    let directory = tempfile::tempdir().unwrap();
+    prepare(directory.path());
+    // By another process: a descriptor open for writing here could leak into a fork.
+    let mut copy = Command::new("cp");
+    copy.arg(std::env::current_exe().unwrap()).arg(env!("CARGO_BIN_EXE_workflow-journal"));
+    assert!(copy.arg(directory.path()).status().unwrap().success());
+    let program = std::env::current_exe().unwrap();
+    let mut command = Command::new(directory.path().join(program.file_name().unwrap()));
+    // No permission stops root.
+    if directory.path().metadata().unwrap().uid() == 0 {
+        std::os::unix::fs::chown(directory.path(), Some(NOBODY), None).unwrap();
+        command.uid(NOBODY);
+    }
+    assert!(as_child(command, test, directory.path()).status().unwrap().success());
+    None
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_copy_in_a_read_only_folder_can_be_listed_and_shown() {
+    const NAME: &str = "faults::a_copy_in_a_read_only_folder_can_be_listed_and_shown";
+    let add_format_1 = |directory: &Path| {
+        let (_fixture, old) = fixture("format-1-killed.db");
+        fs::copy(&old, directory.join("old.db")).unwrap();
+        fs::copy(old.with_extension("db-wal"), directory.join("old.db-wal")).unwrap();
+    };
+    let Some(directory) = without_privileges(NAME, add_format_1) else { return };
+    let (live, folder) = (directory.join("live.db"), directory.join("copies ?#%41é"));
+    fs::create_dir(&folder).unwrap();
+    let copy = |from: &str, to: &str, suffixes: &[&str]| {
+        for suffix in suffixes {
+            let (from, to) = (format!("{from}{suffix}"), format!("{to}{suffix}"));
+            fs::copy(directory.join(from), folder.join(to)).unwrap();
+        }
+    };
+    let journal = Journal::open(&live).unwrap();
+    let s = script([("total", Hang)]);
+    let mut run = Box::pin(Batch::run_durable(&journal, "killed", Options::new(), &s, 2));
+    suspend(&mut run).await;
+    let vacuumed = folder.join("vacuumed");
+    Connection::open(&live).unwrap().execute("VACUUM INTO ?", [vacuumed.to_str()]).unwrap();
+    copy("live.db", "logged", &["", "-wal"]);
+    copy("live.db", "indexed", &["", "-wal", "-shm"]);
+    copy("old.db", "old", &["", "-wal"]);
+    drop(run);
+    drop(journal);
+    copy("live.db", "closed", &[""]);
+
+    let set_mode = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
+    set_mode(&folder, 0o555).unwrap();
+    for mode in [0o444, 0o644] {
+        names(&folder).iter().for_each(|name| set_mode(&folder.join(name), mode).unwrap());
+        let before = files(&folder);
+        for name in ["vacuumed", "logged", "indexed", "old", "closed"] {
+            // SQLite needs nothing more than these three files, if it may write to them.
+            if (name, mode) == ("indexed", 0o644) {
+                continue;
+            }
+            let path = folder.join(name);
+            for (command, id) in [("list", None), ("show", Some("killed"))] {
+                let mut program = Command::new(directory.join("workflow-journal"));
+                let output = program.arg(command).arg(&path).args(id).output().unwrap();
+                let text = String::from_utf8_lossy(&output.stdout);
+                assert!(
+                    text.contains("killed") && text.contains("unfinished"),
+                    "{name}: {output:?}"
+                );
+            }
+            let (journal, s) = (Journal::open(&path).unwrap(), script([]));
+            assert_trouble(
+                Batch::run_durable(&journal, "new", Options::new(), &s, 2).await,
+                Backend,
+                &[],
+            );
+            assert_eq!((journal.remove("killed").unwrap_err().kind(), &*s.calls()), (Backend, ""));
+        }
+        assert!(files(&folder) == before);
+    }
+
+    let unlocked = Journal::open(folder.join("closed")).unwrap();
+    set_mode(&folder, 0o755).unwrap();
+    Journal::open(folder.join("closed")).unwrap().remove("killed").unwrap();
+    assert!(unlocked.runs().unwrap_err().to_string().contains("has changed since"));
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_read_only_journal_can_be_read_and_runs_nothing() {
     const NAME: &str = "faults::a_read_only_journal_can_be_read_and_runs_nothing";
-    const NOBODY: u32 = 65_534;
-    let Some(directory) = child_directory() else {
-        let directory = tempfile::tempdir().unwrap();
-        let program = directory.path().join("test");
-        // By another process: a descriptor open for writing here could leak into a fork.
-        assert!(
-            Command::new("cp")
-                .arg(std::env::current_exe().unwrap())
-                .arg(&program)
-                .status()
-                .unwrap()
-                .success()
-        );
-        let mut command = Command::new(program);
-        // No permission stops root.
-        if directory.path().metadata().unwrap().uid() == 0 {
-            std::os::unix::fs::chown(directory.path(), Some(NOBODY), None).unwrap();
-            command.uid(NOBODY);
-        }
-        assert!(as_child(command, NAME, directory.path()).status().unwrap().success());
-        return;
-    };
+    let Some(directory) = without_privileges(NAME, |_| {}) else { return };
     let path = directory.join("runs.db");
     let run = async |id, s: &Script| {
         Batch::run_durable(&Journal::open(&path).unwrap(), id, Options::new(), s, 2).await
@@ -98,13 +170,7 @@ async fn a_read_only_journal_can_be_read_and_runs_nothing() {
 
 #[track_caller]
 fn assert_refused(path: &Path, words: &str) {
-    let files = || {
-        let files = fs::read_dir(path.parent().unwrap()).unwrap().map(|file| file.unwrap().path());
-        let lasting = files.filter(|file| !file.to_string_lossy().ends_with("-shm"));
-        std::collections::BTreeMap::from_iter(
-            lasting.map(|file| (file.clone(), fs::read(file).ok())),
-        )
-    };
+    let files = || files(path.parent().unwrap());
     let before = files();
     let error = Journal::open(path).unwrap_err();
     assert_eq!(error.kind(), Format, "{error}");
@@ -137,9 +203,58 @@ fn a_foreign_file_is_left_untouched() {
     }
     assert_refused(&directory.path().join("crashed"), "no journal");
 
+    // A transaction that has spilled into the file, and whose rollback journal a crash has left.
+    let busy = Connection::open(directory.path().join("plain")).unwrap();
+    busy.execute_batch("PRAGMA cache_size = 1; BEGIN; INSERT INTO runs VALUES (zeroblob(99999))")
+        .unwrap();
+    for suffix in ["", "-journal"] {
+        let file = |name| directory.path().join(format!("{name}{suffix}"));
+        fs::copy(file("plain"), file("interrupted")).unwrap();
+    }
+    assert_refused(&directory.path().join("interrupted"), "no journal");
+
     fs::create_dir(directory.path().join("folder")).unwrap();
     assert_refused(&directory.path().join("folder"), "no journal");
     assert_eq!(Journal::open(directory.path().join("no/such/folder")).unwrap_err().kind(), Backend);
+}
+
+#[test]
+fn files_with_the_names_of_companions_are_left_untouched() {
+    for neighbour in ["notes-journal", "notes-wal", "notes-shm"] {
+        let directory = tempfile::tempdir().unwrap();
+        let (notes, neighbour) = (directory.path().join("notes"), directory.path().join(neighbour));
+        fs::write(&neighbour, "my diary\n".repeat(99)).unwrap();
+        fs::write(&notes, "hello\n".repeat(999)).unwrap();
+        assert_refused(&notes, "no journal");
+        if neighbour.ends_with("notes-shm") {
+            continue;
+        }
+        fs::write(&notes, "").unwrap();
+        assert_refused(&notes, "would overwrite");
+        fs::remove_file(&notes).unwrap();
+        assert_refused(&notes, "would overwrite");
+    }
+}
+
+#[test]
+fn opening_a_file_keeps_the_locks_that_the_process_has_on_it() {
+    const NAME: &str = "faults::opening_a_file_keeps_the_locks_that_the_process_has_on_it";
+    if let Some(directory) = child_directory() {
+        for name in ["own.db", "runs.db"] {
+            let intruder = Connection::open(directory.join(name)).unwrap();
+            intruder.busy_timeout(std::time::Duration::ZERO).unwrap();
+            let alone = intruder.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+            assert_eq!(alone.unwrap_err().sqlite_error_code(), Some(ErrorCode::DatabaseBusy));
+        }
+        return;
+    }
+    let place = crate::support::place();
+    let own = Connection::open(place.path.with_file_name("own.db")).unwrap();
+    own.execute_batch("CREATE TABLE notes (text); BEGIN IMMEDIATE").unwrap();
+    place.journal.runs().unwrap();
+    Journal::open(place.path.with_file_name("own.db")).unwrap_err();
+    Journal::open(&place.path).unwrap();
+    assert!(child(NAME, place.path.parent().unwrap()).status().unwrap().success());
 }
 
 #[tokio::test]
@@ -176,24 +291,7 @@ async fn a_journal_that_a_later_release_takes_over_while_it_is_open_is_left_unto
     let other = Connection::open(&place.path).unwrap();
     let report = Overtaken::run_durable(&place.journal, "id", Options::new(), &other).await;
     assert_trouble(report, Format, &["later release"]);
-    assert_eq!(other.query_one("SELECT count(*) FROM outcomes", [], |row| row.get(0)), Ok(0));
+    assert_eq!(other.query_row("SELECT count(*) FROM outcomes", [], |row| row.get(0)), Ok(0));
     assert_eq!(place.journal.runs().unwrap_err().kind(), Format);
     assert_eq!(place.journal.remove("id").unwrap_err().kind(), Format);
-}
-
-#[tokio::test]
-async fn a_damaged_record_is_reported_as_such() {
-    let place = crate::support::place();
-    let s = script([]);
-    let run = || Batch::run_durable(&place.journal, "id", Options::new(), &s, 2);
-    run().await.into_result().unwrap();
-    let damage = |sql| Connection::open(&place.path).unwrap().execute_batch(sql).unwrap();
-    damage("DELETE FROM outcomes WHERE item = 1");
-    assert_trouble(
-        run().await,
-        workflow_runtime::DurableErrorKind::Codec,
-        &["`work`", "1 of its 2 items"],
-    );
-    damage("UPDATE outcomes SET outcome = 'lost'");
-    assert_trouble(run().await, Format, &["damaged", "lost"]);
 }

@@ -46,7 +46,7 @@ workflow! {
     }
 }
 
-async fn order(
+pub async fn order(
     journal: &Journal,
     id: &str,
     options: Options<'_>,

@@ -159,9 +159,8 @@ async fn any_text_is_an_id() {
         assert_eq!(report.into_result(), Ok(5 * count * (count - 1)));
     }
     assert!(place.journal.runs().unwrap().iter().map(|run| run.id()).eq(ids));
-    let files = std::fs::read_dir(place.path.parent().unwrap()).unwrap();
-    let files = BTreeSet::from_iter(files.map(|file| file.unwrap().file_name()));
-    assert!(!cfg!(unix) || files.iter().eq(["runs.db", "runs.db-shm", "runs.db-wal"]), "{files:?}");
+    let names = crate::support::names(place.path.parent().unwrap());
+    assert!(names.len() == 4 && names.iter().all(|name| name.starts_with("runs.db")), "{names:?}");
 }
 
 #[tokio::test(start_paused = true)]

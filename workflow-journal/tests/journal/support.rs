@@ -105,6 +105,32 @@ impl Place {
     }
 }
 
+/// A copy of a journal among the fixtures, with its log, as `runs.db` in a new directory.
+pub fn fixture(name: &str) -> (TempDir, PathBuf) {
+    let directory = tempfile::tempdir().unwrap();
+    let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
+    let path = directory.path().join("runs.db");
+    std::fs::copy(&original, &path).unwrap();
+    if original.with_extension("db-wal").exists() {
+        std::fs::copy(original.with_extension("db-wal"), path.with_extension("db-wal")).unwrap();
+    }
+    (directory, path)
+}
+
+/// The names in a directory, in order.
+pub fn names(directory: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut names = Vec::from_iter(entries.map(|name| name.into_string().unwrap()));
+    names.sort();
+    names
+}
+
+/// The bytes of each file in a directory. Reading a journal so drops this process's locks on it.
+pub fn files(directory: &Path) -> BTreeMap<String, Vec<u8>> {
+    let read = |name: String| Some((name.clone(), std::fs::read(directory.join(name)).ok()?));
+    names(directory).into_iter().filter_map(read).collect()
+}
+
 pub fn failed<T>(node: &str, step: &str) -> Result<T, RunError<Error>> {
     Err(RunError::Failed(workflow_runtime::Failure::new(node, Error::Step(step.to_owned()))))
 }

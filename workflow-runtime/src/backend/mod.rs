@@ -7,6 +7,8 @@
 //! | [`Clock`] | the time, and chance | tokio's | the same | the history's |
 
 mod clock;
+#[cfg(any(feature = "tokio", feature = "journal"))]
+mod hold;
 mod memory;
 mod runner;
 #[cfg(feature = "tokio")]
@@ -15,6 +17,8 @@ mod thread;
 pub use clock::Clock;
 #[cfg(feature = "tokio")]
 pub use clock::TokioClock;
+#[cfg(feature = "journal")]
+pub(crate) use hold::Hold;
 pub(crate) use memory::{Change, Memory, Settled, Ticket};
 pub use runner::{Inline, Runner};
 #[cfg(feature = "tokio")]

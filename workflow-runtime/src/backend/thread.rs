@@ -2,11 +2,13 @@
 
 use std::panic::resume_unwind;
 use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker, ready};
 
 use tokio::task::{JoinError, JoinHandle};
 
 use super::Runner;
+use super::hold::Hold;
 use crate::model::StopLevel;
 use crate::rules::{Starting, may_start};
 
@@ -18,9 +20,11 @@ where
     let launch = |future: F| {
         #[cfg(feature = "tracing")]
         let future = tracing::Instrument::in_current_span(future);
-        tokio::spawn(future)
+        let Some(hold) = Hold::current() else { return (tokio::spawn(future), None) };
+        let (task, remote) = Shared::new(Box::pin(future), hold);
+        (tokio::spawn(task), Some(remote))
     };
-    Thread { body: Some(future), launch, handle: None }
+    Thread { body: Some(future), launch, handle: None, shared: None }
 }
 
 /// A body that runs on tokio's blocking pool.
@@ -31,9 +35,14 @@ pub fn blocking<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(body: F) -
             let span = tracing::Span::current();
             move || span.in_scope(body)
         };
-        tokio::task::spawn_blocking(body)
+        let hold = Hold::current();
+        let body = move || match hold {
+            Some(hold) => hold.during(body),
+            None => body(),
+        };
+        (tokio::task::spawn_blocking(body), None)
     };
-    Thread { body: Some(body), launch, handle: None }
+    Thread { body: Some(body), launch, handle: None, shared: None }
 }
 
 /// Tokio has no call that tells of a shutdown, but from then on it cancels new tasks on the spot.
@@ -51,8 +60,45 @@ pub(super) fn refuses_tasks() -> bool {
 /// It has no bounds of its own, so that a body that is not `Send` gives just one error.
 pub struct Thread<Body, T> {
     body: Option<Body>,
-    launch: fn(Body) -> JoinHandle<T>,
+    launch: fn(Body) -> Launched<T>,
     handle: Option<JoinHandle<T>>,
+    shared: Option<Arc<Slot<T>>>,
+}
+
+type Launched<T> = (JoinHandle<T>, Option<Arc<Slot<T>>>);
+type Boxed<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+type Slot<T> = Mutex<Option<(Boxed<T>, Hold)>>;
+
+/// The task of a spawned body that has a [`Hold`].
+///
+/// Tokio drops an aborted task only when its runtime gets round to it, and the run's id would stay
+/// taken until then. So the task shares the body with the [`Thread`], which can drop it at once.
+struct Shared<T>(Arc<Slot<T>>);
+
+impl<T> Shared<T> {
+    fn new(body: Boxed<T>, hold: Hold) -> (Self, Arc<Slot<T>>) {
+        let slot = Arc::new(Mutex::new(Some((body, hold))));
+        (Self(Arc::clone(&slot)), slot)
+    }
+}
+
+impl<T> Future for Shared<T> {
+    type Output = T;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
+        match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some((body, hold)) => hold.during(|| body.as_mut().poll(cx)),
+            // The task has been aborted.
+            None => Poll::Pending,
+        }
+    }
+}
+
+impl<T> Drop for Shared<T> {
+    fn drop(&mut self) {
+        let body = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        drop(body);
+    }
 }
 
 // The body is only ever moved to tokio, never polled here.
@@ -65,7 +111,8 @@ impl<Body, T> Runner for Thread<Body, T> {
         let aborts = level.aborts();
         if let Some(body) = self.body.take().filter(|_| may_start(Starting::Attempt, level, false))
         {
-            self.handle = Some((self.launch)(body));
+            let (handle, shared) = (self.launch)(body);
+            (self.handle, self.shared) = (Some(handle), shared);
         }
         let Some(handle) = &mut self.handle else { return Poll::Ready(None) };
         if aborts {
@@ -86,5 +133,7 @@ impl<Body, T> Drop for Thread<Body, T> {
         if let Some(handle) = &self.handle {
             handle.abort();
         }
+        // A body that is being polled is left to its task.
+        drop(self.shared.as_ref().and_then(|slot| slot.try_lock().ok()?.take()));
     }
 }

@@ -1,13 +1,14 @@
-//! Taking an id: its lock, its past, and whether that fits the call.
+//! Taking an id: its past, whether that fits the call, and the right to go on with it.
 
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::Arc;
 
-use super::Result;
 use super::session::Session;
-use super::store::{File, LARGEST_VALUE, RunLock, Store, Write, offload};
-use crate::backend::Memory;
+use super::store::{File, LARGEST_VALUE, Write};
+use super::tenure::{Tenure, wound_down};
+use super::{Journal, Result};
+use crate::backend::{Hold, Memory};
 use crate::durable::{CodecResult, Inputs, new_nonce, too_large};
 use crate::model::{
     DurableError, DurableErrorKind, Encoding, History, Moment, Path, RecordedEnding, Rosters,
@@ -22,10 +23,10 @@ pub(super) fn mismatch(id: &str, why: &str) -> DurableError {
 
 /// The right to execute a run.
 pub(super) struct Claim {
-    store: Arc<Store>,
+    journal: Journal,
     pub session: Arc<Session>,
     /// A run that has ended is only read, which any number of callers may do at once.
-    _lock: Option<RunLock>,
+    tenure: Option<Arc<Tenure>>,
 }
 
 /// What the journal held when the run was claimed.
@@ -38,34 +39,36 @@ pub(super) struct Loaded {
 
 impl Claim {
     pub async fn take(
-        store: &Arc<Store>,
+        journal: &Journal,
         id: &str,
         plan: &'static Plan,
         inputs: Inputs,
     ) -> Result<(Self, Loaded)> {
         let inputs = check_inputs(id, inputs)?;
-        // The lock is taken here and not on the other thread, so that dropping this future frees the id at once.
-        let lock = store.lock_run(id);
-        let (reader, owned_id, refusal) =
-            (Arc::clone(store), id.to_owned(), lock.as_ref().err().cloned());
+        wound_down(journal, id).await;
         // Tokio's clock is known only on the caller's thread.
-        let now = super::clock::now();
+        let (store, owned_id, now) = (journal.store(), id.to_owned(), super::clock::now());
         let (past, begin) =
-            offload(move || reader.read(|file| load(file, &owned_id, plan, inputs, now, refusal)))
-                .await?;
+            store.load(move |file| load(file, &owned_id, plan, inputs, now)).await?;
 
-        let session = Session::new(Arc::clone(store), id);
-        let claim = Self {
-            store: Arc::clone(store),
-            session,
-            _lock: lock.ok().filter(|_| begin.is_some()),
-        };
+        let lease = begin.is_some().then(|| store.begin_call()).transpose()?;
+        let session = Session::new(Arc::clone(store), id, lease.as_ref().map(|it| it.call.clone()));
+        let tenure = lease.map(|lease| Tenure::new(journal, &session, lease));
+        let claim = Self { journal: journal.clone(), session, tenure };
         if let Some(begin) = begin {
-            // A resume writes too, so that no node runs whose outcome the file would refuse.
+            // This commit takes the run, or finds that another call has been quicker.
             claim.session.stage(begin);
             claim.flush().await;
         }
         claim.session.trouble().map_or(Ok((claim, past)), Err)
+    }
+
+    /// Polls the run, so that the bodies that it launches on other threads keep the id taken.
+    pub fn hold<T>(&self, poll: impl FnOnce() -> T) -> T {
+        match &self.tenure {
+            Some(tenure) => Hold::new(Arc::clone(tenure)).during(poll),
+            None => poll(),
+        }
     }
 
     pub async fn flush(&self) {
@@ -78,7 +81,10 @@ impl Drop for Claim {
     /// A run that is dropped during a commit waits for that commit, which the next call has to see.
     fn drop(&mut self) {
         if self.session.is_writing() {
-            self.store.commit_queued();
+            self.journal.store().commit_queued();
+        }
+        if let Some(tenure) = self.tenure.take() {
+            tenure.give_up();
         }
     }
 }
@@ -104,18 +110,15 @@ fn load(
     plan: &Plan,
     inputs: BTreeMap<String, StoredValue>,
     now: Moment,
-    no_lock: Option<DurableError>,
 ) -> Result<(Loaded, Option<Write>)> {
     let (run, graph) = (file.find_run(id)?, StoredGraph::of(plan));
-    if let Some(trouble) = no_lock.filter(|_| run.as_ref().is_none_or(|run| run.ending.is_none())) {
-        return Err(trouble);
-    }
     let Some(run) = run else {
         let history = History { counts_from: Some(now), ..History::default() };
         let past = Loaded { nonce: new_nonce(), history, rosters: Rosters::new(), ending: None };
         let nonce = past.nonce.clone();
         return Ok((past, Some(Write::Begin { nonce, graph, inputs, at: now })));
     };
+    file.check_vacant(&run)?;
     let history = file.history(run.number, true)?;
     let (graphs, outermost) = (Graphs { old: &run.graph, new: &graph }, Path::default());
     graphs.check(plan, &history, &outermost).map_err(|why| mismatch(id, &why))?;
@@ -134,7 +137,7 @@ fn load(
     if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
         return Err(mismatch(id, "has ended, with another edge to `return`"));
     }
-    let resume = run.ending.is_none().then_some(Write::Resume(graph));
+    let resume = run.ending.is_none().then_some(Write::Resume { graph, loaded: run.revision });
     Ok((
         Loaded {
             nonce: run.nonce,

@@ -31,7 +31,8 @@ impl Display for RunState {
     }
 }
 
-/// A run as it stood when [`Journal::runs`](super::Journal::runs) was called.
+/// A run as it stood when [`Journal::runs`](super::Journal::runs) or
+/// [`Journal::run_info`](super::Journal::run_info) was called.
 #[derive(Clone, Debug)]
 pub struct RunInfo {
     pub(super) id: String,
@@ -40,6 +41,9 @@ pub struct RunInfo {
     pub(super) state: RunState,
     pub(super) started_at: SystemTime,
     pub(super) ended_at: Option<SystemTime>,
+    pub(super) is_running: bool,
+    pub(super) crashes: u32,
+    pub(super) last_panic: Option<String>,
     pub(super) statuses: BTreeMap<String, Status>,
 }
 
@@ -78,6 +82,19 @@ impl RunInfo {
     #[must_use]
     pub fn ended_at(&self) -> Option<SystemTime> {
         self.ended_at
+    }
+
+    /// Whether a call, in any process, is executing the run.
+    #[must_use]
+    pub fn is_running(&self) -> bool {
+        self.is_running
+    }
+
+    /// How many of the run's latest calls in a row recorded no outcome, and ended in a panic or
+    /// the death of their process. A suspension, trouble or a dropped future is no crash.
+    #[must_use]
+    pub fn crashes(&self) -> u32 {
+        self.crashes
     }
 
     /// How `node` or `outer/inner` ended, or `None` if there is no such node or it has not settled.

@@ -16,6 +16,8 @@ pub struct Inspection {
     pub inputs: BTreeMap<String, String>,
     /// Why the run has no output, or will have none.
     pub cause: Option<String>,
+    /// The message of the latest panic that ended a call.
+    pub last_panic: Option<String>,
     /// In the order of their declaration; each node is followed by its items and nested nodes.
     pub recordings: Vec<Recording>,
 }
@@ -50,7 +52,8 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         });
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
         let inputs = inputs.into_iter().map(|(name, value)| (name, value.text)).collect();
-        Ok(Inspection { info, inputs, cause, recordings: lister.recordings })
+        let last_panic = info.last_panic.clone();
+        Ok(Inspection { info, inputs, cause, last_panic, recordings: lister.recordings })
     })
 }
 

@@ -1,7 +1,8 @@
 //! Runs that survive their process, on SQLite.
 //!
 //! The journal is a [`Memory`](crate::backend::Memory): `session` implements that trait for one
-//! call, over `store`, which is the file. `claim` and `run` begin and end a call.
+//! call, over `store`, which is the file. `claim` and `run` begin and end a call, and `tenure`
+//! keeps its id until the last of its bodies has ended.
 
 mod claim;
 mod clock;
@@ -11,6 +12,7 @@ mod rerun;
 mod run;
 mod session;
 mod store;
+mod tenure;
 
 use std::fmt::{self, Debug, Formatter};
 use std::path::Path;
@@ -85,6 +87,15 @@ impl Journal {
         self.store().read(|file| file.runs())
     }
 
+    /// One run, without reading the others, or `None` if there is no such run.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read.
+    pub fn run_info(&self, id: &str) -> Result<Option<RunInfo>> {
+        self.store().read(|file| file.find_info(id))
+    }
+
     /// The recorded value of a node or an item, or `None` if it has none.
     ///
     /// # Errors
@@ -118,23 +129,25 @@ impl Journal {
         self.store().amend(id, |file, run| rerun::from(file, run, node))
     }
 
-    /// Deletes a run, ended or not. Its id is then free for a new run.
+    /// Deletes a run, ended or not, and wipes it from the file. Its id is then free for a new run.
     ///
     /// # Errors
     ///
     /// `NotFound` if there is no such run; `Busy` while it is being executed.
     pub fn remove(&self, id: &str) -> Result<()> {
-        self.store().amend(id, |file, run| file.remove(run.number))
+        self.store().remove(id)
     }
 
     /// Deletes the runs that ended at least `older_than` ago, and says how many there were.
     ///
+    /// It works in short turns, between which runs go on.
+    ///
     /// # Errors
     ///
-    /// If the file cannot be written.
+    /// If the file cannot be written. Some runs may be gone by then, each of them whole.
     pub fn prune(&self, older_than: Duration) -> Result<usize> {
         let Some(cutoff) = SystemTime::now().checked_sub(older_than) else { return Ok(0) };
-        self.store().write(|file| file.prune(cutoff))
+        self.store().prune(cutoff)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::backend::Memory;
 use crate::durable::Inputs;
 use crate::executor::{Details, Logbook, Recall, Scope};
 use crate::model::{
-    DurableError, DurableErrorKind, NodeEnd, RecordedEnding, Status, Stop, StopCause,
+    DurableError, DurableErrorKind, NodeEnd, RecordedEnding, Status, Stop, StopCause, panicked,
 };
 use crate::options::Options;
 use crate::plan::Plan;
@@ -27,7 +27,7 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
     mut options: Options<'o>,
     run: impl FnOnce(Options<'o>) -> F,
 ) -> Report<T, E> {
-    let (claim, past) = match Claim::take(journal.store(), id, plan, inputs).await {
+    let (claim, past) = match Claim::take(journal, id, plan, inputs).await {
         Ok(claimed) => claimed,
         Err(trouble) => return refused(plan, trouble),
     };
@@ -44,7 +44,7 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
                 Ok(polled) => polled.map(Ok),
                 Err(payload) => Err(payload).into(),
             };
-            session.drive(waker, poll)
+            session.drive(waker, || claim.hold(poll))
         })
         .await
     };
@@ -54,6 +54,9 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
         }
         report
     });
+    if let (Err(payload), Some(_)) = (&ended, &session.call) {
+        session.stage(Write::Panic(panicked(&**payload).message().to_owned()));
+    }
     claim.flush().await;
     let mut report = ended.unwrap_or_else(|payload| resume_unwind(payload));
     if let Some(trouble) = session.trouble() {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
-use super::store::{LARGEST_VALUE, Store, Write};
+use super::store::{Call, LARGEST_VALUE, Store, Write};
 use super::{clock, lock};
 use crate::backend::{Change, Memory, Ticket};
 use crate::model::{DurableError, DurableErrorKind, Moment, durable_error};
@@ -13,6 +13,8 @@ use crate::model::{DurableError, DurableErrorKind, Moment, durable_error};
 /// Shared by a run, those nested in it on any thread, and the writer.
 pub(super) struct Session {
     pub id: String,
+    /// `None` if the run has ended, so that it is only read.
+    pub call: Option<Call>,
     store: Arc<Store>,
     is_interrupted: AtomicBool,
     state: Mutex<State>,
@@ -26,6 +28,8 @@ struct State {
     /// Nothing may start before this is committed.
     barrier: Ticket,
     committed: Ticket,
+    /// The ticket of the run's end.
+    end: Option<Ticket>,
     /// What was committed when this poll began. Outcomes that shared a commit go on together.
     visible: Ticket,
     /// A commit failed. Later writes are dropped, as they would leave a gap.
@@ -39,9 +43,9 @@ struct State {
 }
 
 impl Session {
-    pub fn new(store: Arc<Store>, id: &str) -> Arc<Self> {
+    pub fn new(store: Arc<Store>, id: &str, call: Option<Call>) -> Arc<Self> {
         let (is_interrupted, state) = Default::default();
-        Arc::new(Self { id: id.to_owned(), store, is_interrupted, state })
+        Arc::new(Self { id: id.to_owned(), call, store, is_interrupted, state })
     }
 
     pub fn stage(&self, write: Write) -> Ticket {
@@ -50,9 +54,12 @@ impl Session {
 
     fn push(&self, write: Write, is_barrier: bool) -> Ticket {
         let mut state = lock(&self.state);
-        state.staged.push(write);
         state.issued += 1;
         let ticket = state.issued;
+        if let Write::End(..) = write {
+            state.end = Some(ticket);
+        }
+        state.staged.push(write);
         if is_barrier {
             state.barrier = ticket;
         }
@@ -109,6 +116,12 @@ impl Session {
 
     pub fn is_broken(&self) -> bool {
         lock(&self.state).is_broken
+    }
+
+    /// Whether the file names this call as the one that executes the run.
+    pub fn has_the_run(&self) -> bool {
+        let state = lock(&self.state);
+        state.committed > 0 && state.end.is_none_or(|end| state.committed < end)
     }
 
     /// Whether the writer has, or may have, writes of this session in hand.

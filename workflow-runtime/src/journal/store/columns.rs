@@ -2,22 +2,58 @@
 
 use std::time::{Duration, SystemTime};
 
-use rusqlite::ToSql;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::durable::{decode, encode};
-use crate::journal::RunState;
-use crate::model::{Digest, Encoding, Item, Outcome};
+use crate::journal::{Result, RunState};
+use crate::model::{Digest, DurableErrorKind, Encoding, Item, Moment, Outcome, durable_error};
+
+/// What can be written to a column. Unlike rusqlite's `ToSql`, it is the same in all versions of
+/// that crate, and shows the value to the checksum.
+pub(super) trait Cell {
+    fn value(&self) -> ValueRef<'_>;
+}
+
+pub(super) type Cells<'a> = &'a [&'a dyn Cell];
+
+macro_rules! cells {
+    ($($Type:ty, |$cell:ident| $value:expr;)*) => {$(
+        impl Cell for $Type {
+            fn value(&self) -> ValueRef<'_> {
+                let $cell = self;
+                $value
+            }
+        }
+    )*};
+}
+
+cells! {
+    ValueRef<'_>, |value| *value;
+    i64, |number| ValueRef::Integer(*number);
+    u32, |number| ValueRef::Integer((*number).into());
+    bool, |flag| ValueRef::Integer((*flag).into());
+    Moment, |moment| ValueRef::Integer(moment.0);
+    str, |text| ValueRef::Text(text.as_bytes());
+    String, |text| ValueRef::Text(text.as_bytes());
+    Vec<u8>, |bytes| ValueRef::Blob(bytes);
+}
+
+impl<T: Cell + ?Sized> Cell for &T {
+    fn value(&self) -> ValueRef<'_> {
+        T::value(self)
+    }
+}
+
+impl<T: Cell> Cell for Option<T> {
+    fn value(&self) -> ValueRef<'_> {
+        self.as_ref().map_or(ValueRef::Null, T::value)
+    }
+}
 
 macro_rules! words {
     ($Type:ident { $($Variant:ident $word:literal,)* }) => {
-        impl ToSql for Word<$Type> {
-            fn to_sql(&self, column: Assign<'_>) -> rusqlite::Result<()> {
-                column.assign_transient_text(match self.0 { $($Type::$Variant => $word,)* })
-            }
-        }
+        cells! { $Type, |word| match word { $($Type::$Variant => $word,)* }.value(); }
 
         impl FromSql for Word<$Type> {
             fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
@@ -55,19 +91,21 @@ words!(Encoding {
     Canonical "canonical",
 });
 
+/// A graph, a stop or an ending.
 pub(super) struct Ron<T>(pub T);
-
-impl<T: Serialize> ToSql for Ron<T> {
-    fn to_sql(&self, column: Assign<'_>) -> rusqlite::Result<()> {
-        let text = encode(&self.0);
-        text.map_err(|why| rusqlite::Error::ToSqlConversionFailure(why.into()))?.into_sql(column)
-    }
-}
 
 impl<T: DeserializeOwned> FromSql for Ron<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        decode(value.as_str()?).map(Self).map_err(|why| FromSqlError::Other(why.into()))
+        parse_ron(value.as_str()?).map(Self).map_err(|why| FromSqlError::Other(why.into()))
     }
+}
+
+pub(super) fn ron(value: &impl Serialize) -> Result<String> {
+    ron::to_string(value).map_err(|why| durable_error(DurableErrorKind::Codec, why.to_string()))
+}
+
+pub(super) fn parse_ron<T: DeserializeOwned>(text: &str) -> ron::error::SpannedResult<T> {
+    ron::from_str(text)
 }
 
 /// What follows a node's name in a path: nothing, `[3]` or `[windows]`.
@@ -96,22 +134,23 @@ pub(super) fn parse_digests(bytes: &[u8]) -> Vec<Digest> {
     bytes.as_chunks().0.iter().map(|&bytes| Digest(u128::from_be_bytes(bytes))).collect()
 }
 
-/// Microseconds from the Unix epoch; -1 for any time before it.
-pub(super) struct Time(pub SystemTime);
-
-impl ToSql for Time {
-    fn to_sql(&self, column: Assign<'_>) -> rusqlite::Result<()> {
-        let since = self.0.duration_since(SystemTime::UNIX_EPOCH);
-        column
-            .assign_int(since.map_or(-1, |since| since.as_micros().try_into().unwrap_or(i64::MAX)))
+impl FromSql for Moment {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_i64().map(Self)
     }
 }
 
-impl FromSql for Time {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let micros = value.as_i64()?;
-        let time =
-            SystemTime::UNIX_EPOCH.checked_add(Duration::from_micros(micros.max(0).unsigned_abs()));
-        time.map(Self).ok_or(FromSqlError::OutOfRange(micros))
-    }
+/// Just before the Unix epoch for any time before it.
+pub(super) fn moment(time: SystemTime) -> Moment {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(Moment(-1), |since| Moment(0).after(since))
+}
+
+/// The times that readers see follow the system's clock, also while tokio's is paused.
+pub(super) fn wall_clock() -> Moment {
+    moment(SystemTime::now())
+}
+
+pub(super) fn system_time(moment: Moment) -> SystemTime {
+    let since = Duration::from_micros(moment.0.max(0).unsigned_abs());
+    SystemTime::UNIX_EPOCH.checked_add(since).unwrap_or(SystemTime::UNIX_EPOCH)
 }

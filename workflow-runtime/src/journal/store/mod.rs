@@ -1,22 +1,38 @@
 //! The file: its connections and its transactions.
 
+mod brakes;
 mod columns;
-mod lock;
-mod offload;
+mod connection;
+mod edit;
+mod file;
+mod format;
+mod identify;
+mod lane;
 mod open;
+mod owner;
 mod queue;
 mod read;
+mod remove;
+mod run_row;
+mod tables;
 mod trouble;
 mod write;
 
+use std::mem;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rusqlite::{Connection, TransactionBehavior};
 
-pub(super) use self::lock::RunLock;
-pub(super) use self::offload::offload;
-use self::queue::Queue;
+pub(super) use self::file::File;
+use self::format::Format;
+use self::lane::Lane;
+use self::open::{Opened, Unlocked};
+pub(super) use self::owner::{Call, Lease};
+use self::owner::{Leases, Litter};
+use self::queue::{Batch, Load};
 pub(super) use self::read::StoredRun;
 use self::trouble::{InFile, backend};
 pub(super) use self::write::Write;
@@ -25,47 +41,64 @@ use super::{Result, lock};
 /// The longest encoding of one value, error or input, in bytes.
 pub(super) const LARGEST_VALUE: usize = 64 << 20;
 
+/// How long the writer stays awake after a commit. A quick successor submits the next within this,
+/// and on a fast disk waking a thread for it would be a good part of the commit's cost.
+const LINGER: Duration = Duration::from_micros(100);
+
 pub(super) struct Store {
     path: PathBuf,
-    /// Apart, so that loading a long run holds up no commit. Both are `None` once closed.
-    reader: Mutex<Option<Connection>>,
+    /// Three connections, so that listing holds up no run, and loading a long run no commit. Each
+    /// is `None` once closed.
     writer: Mutex<Option<Connection>>,
-    queue: Mutex<Queue>,
-}
-
-/// The file, within a transaction.
-pub(super) struct File<'a> {
-    connection: &'a Connection,
-    path: &'a Path,
+    loader: Mutex<Option<Connection>>,
+    reader: Mutex<Option<Connection>>,
+    unlocked: Option<Unlocked>,
+    commits: Arc<Lane<Batch>>,
+    loads: Arc<Lane<Load>>,
+    leases: Mutex<Leases>,
+    has_swept: AtomicBool,
 }
 
 impl Store {
     pub fn open(path: &Path, may_create: bool) -> Result<Self> {
-        let (path, [writer, reader]) = open::connect(path, may_create)?;
-        let (reader, writer) = (Mutex::new(Some(reader)), Mutex::new(Some(writer)));
-        Ok(Self { path, reader, writer, queue: Mutex::default() })
+        let Opened { path, connections, unlocked } = open::connect(path, may_create)?;
+        let [writer, loader, reader] = connections.map(|connection| Mutex::new(Some(connection)));
+        let commits = Lane::new("journal-writer", LINGER);
+        let loads = Lane::new("journal-loader", Duration::ZERO);
+        let (leases, has_swept) = Default::default();
+        Ok(Self { path, writer, loader, reader, unlocked, commits, loads, leases, has_swept })
     }
 
+    /// No call may be left that could submit a job.
     pub fn close(&self) {
-        lock(&self.reader).take();
-        lock(&self.writer).take();
+        if !lock(&self.leases).left.is_empty() {
+            let _ = self.write(|_| Ok(()));
+        }
+        self.loads.close();
+        self.commits.close();
+        for connection in [&self.reader, &self.loader, &self.writer] {
+            lock(connection).take();
+        }
+        lock(&self.leases).close();
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn lock_run(&self, id: &str) -> Result<RunLock> {
-        RunLock::take(&self.path, id)
+    pub fn begin_call(&self) -> Result<Lease> {
+        self.check_writable()?;
+        lock(&self.leases).begin(&self.path).in_file(&self.path)
+    }
+
+    /// `unfinished` is the id of the run whose row still names the call, if one does.
+    pub fn end_call(&self, lease: &Lease, unfinished: Option<&str>) {
+        lock(&self.leases).end(lease, unfinished);
     }
 
     /// Reads one consistent state of the file.
     pub fn read<T>(&self, read: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
-        self.transact(&mut lock(&self.reader), TransactionBehavior::Deferred, read)
-    }
-
-    pub fn write<T>(&self, write: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
-        self.transact(&mut lock(&self.writer), TransactionBehavior::Immediate, write)
+        self.read_on(&self.reader, read)
     }
 
     /// Changes a run that nobody is executing.
@@ -74,8 +107,76 @@ impl Store {
         id: &str,
         amend: impl FnOnce(&File<'_>, &StoredRun) -> Result<()>,
     ) -> Result<()> {
-        let _lock = self.lock_run(id)?;
-        self.write(|file| amend(file, &file.run(id)?))
+        self.write(|file| {
+            let run = file.run(id)?;
+            file.check_vacant(&run)?;
+            amend(file, &run)
+        })
+    }
+
+    fn write<T>(&self, write: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
+        self.write_on(&mut lock(&self.writer), write)
+    }
+
+    fn read_on<T>(
+        &self,
+        reader: &Mutex<Option<Connection>>,
+        read: impl FnOnce(&File<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.transact(&mut lock(reader), TransactionBehavior::Deferred, read);
+        self.unlocked.iter().try_for_each(|unlocked| unlocked.check_unchanged(&self.path))?;
+        result
+    }
+
+    /// Besides its own work, a write upgrades the file, and takes calls that have left off their runs.
+    fn write_on<T>(
+        &self,
+        writer: &mut Option<Connection>,
+        write: impl FnOnce(&File<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.check_writable()?;
+        let left = mem::take(&mut lock(&self.leases).left);
+        let result = self.transact(writer, TransactionBehavior::Immediate, |file| {
+            let is_old = file.format == Format::One;
+            if is_old {
+                format::upgrade(file)?;
+            }
+            let file = &File { format: Format::Two, ..*file };
+            let litter = self.sweep(file)?;
+            left.iter().try_for_each(|(id, _)| file.note_fates("id = ?", id))?;
+            Ok((write(file)?, litter, is_old))
+        });
+        let (value, litter, was_old) =
+            result.inspect_err(|_| lock(&self.leases).left.extend(left))?;
+        self.has_swept.store(true, Ordering::Relaxed);
+        litter.into_iter().for_each(Litter::remove);
+        if let (true, Some(writer)) = (was_old, writer) {
+            // The old tables have left as much space as the new ones take, and format 1 wiped
+            // nothing that it deleted. The journal is whole without this.
+            let _ = writer.execute_batch("VACUUM");
+        }
+        Ok(value)
+    }
+
+    /// Deletes the lock files of dead processes, once. Gives those that have to outlast the commit,
+    /// which takes over their marks.
+    fn sweep(&self, file: &File<'_>) -> Result<Vec<Litter>> {
+        let mut marked = Vec::new();
+        if !self.has_swept.load(Ordering::Relaxed) {
+            for litter in Litter::beside(&self.path) {
+                if litter.has_marks {
+                    file.note_fates("owner = ?", &litter.owner)?;
+                    marked.push(litter);
+                } else {
+                    litter.remove();
+                }
+            }
+        }
+        Ok(marked)
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        self.unlocked.as_ref().map_or(Ok(()), |unlocked| Err(unlocked.refusal.clone()))
     }
 
     fn transact<T>(
@@ -87,16 +188,9 @@ impl Store {
         let path = &self.path;
         let connection = connection.as_mut().ok_or_else(|| backend(path, "it is closed"))?;
         let transaction = connection.transaction_with_behavior(behavior).in_file(path)?;
-        open::check_version(&transaction, path)?;
-        let value = work(&File { connection: &transaction, path })?;
+        let format = Format::of(&transaction, path)?;
+        let value = work(&File { store: self, connection: &transaction, format })?;
         transaction.commit().in_file(path)?;
         Ok(value)
     }
-}
-
-/// The file whose name is that of the journal, and then `suffix`.
-fn beside(journal: &Path, suffix: &str) -> PathBuf {
-    let mut name = journal.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }

@@ -1,75 +1,123 @@
-//! Telling a journal from any other file without changing it, and making a new one.
-//!
-//! Only SQLite may open the file: on Unix, closing any other descriptor would drop its locks.
+//! Opening a journal: for all uses, or just for reading where nothing can be written beside it.
 
+use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Instant, SystemTime};
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::beside;
+use super::connection::{PATIENCE, PAUSE, beside, open, open_unlocked, pragma};
+use super::format::{self, APPLICATION_ID, Format};
+use super::identify::identify;
 use super::trouble::{InFile, backend, damaged, foreign};
 use crate::journal::Result;
-use crate::model::{DurableErrorKind, durable_error};
+use crate::model::DurableError;
 
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"wkfl");
-const FORMAT: i32 = 2;
+/// SQLite empties the log into the file at 1,000 pages, which is about 4 MiB. A log that has grown
+/// well past that is then cut back.
+const WRITER_SETTINGS: &str = "
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA journal_size_limit = 5000000;
+    PRAGMA secure_delete = ON;";
 
-/// How long to wait for another process's commit.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(super) struct Opened {
+    /// The file's one true path, by which its lock files are named.
+    pub path: PathBuf,
+    pub connections: [Connection; 3],
+    pub unlocked: Option<Unlocked>,
+}
 
-/// Gives the file's one true path, by which its locks are named, and two connections to it.
-pub(super) fn connect(path: &Path, may_create: bool) -> Result<(PathBuf, [Connection; 2])> {
+/// A journal that is read without SQLite's locks, which is sound only while nobody changes it.
+pub(super) struct Unlocked {
+    /// Why it cannot be opened for writing.
+    pub refusal: DurableError,
+    stamps: [Option<(u64, SystemTime)>; 2],
+}
+
+pub(super) fn connect(path: &Path, may_create: bool) -> Result<Opened> {
     // Absolute, so that SQLite takes neither `:memory:` nor `file:…` for anything but a name.
-    let path = &std::path::absolute(path).map_err(|error| backend(path, error))?;
-    let size = match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => metadata.len(),
-        Ok(_) => return Err(foreign(path)),
-        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-            return Err(backend(path, error));
+    let path = &std::path::absolute(path).in_file(path)?;
+    let size = identify(path, may_create)?;
+    connect_for_writing(path, size, may_create).or_else(|refusal| {
+        let cause = refusal.source().and_then(|cause| cause.downcast_ref::<rusqlite::Error>());
+        match cause.and_then(rusqlite::Error::sqlite_error_code) {
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) if size > 0 => {
+                connect_for_reading(path, size, refusal)
+            }
+            _ => Err(refusal),
         }
-        Err(_) if may_create => 0,
-        Err(_) => {
-            let message = format!("there is no journal at {path:?}");
-            return Err(durable_error(DurableErrorKind::NotFound, message));
-        }
-    };
-    // SQLite takes a file of one byte for an empty one.
-    if size == 1 || size == 0 && !may_create {
-        return Err(foreign(path));
-    }
+    })
+}
+
+fn connect_for_writing(path: &Path, size: u64, may_create: bool) -> Result<Opened> {
     let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
     let mut writer = open(path, create).in_file(path)?;
-    let path = fs::canonicalize(path).map_err(|error| backend(path, error))?;
+    let path = fs::canonicalize(path).in_file(path)?;
 
     let has_log = beside(&path, "-wal").exists();
     unprotect_companions(&path);
-    // Closing would otherwise merge the log of a file that turns out not to be ours.
+    // Closing would otherwise merge the log of a file that turns out to be of no use.
     writer.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log).in_file(&path)?;
     if pragma(&writer, "page_count").in_file(&path)? == 0 {
-        create_tables(&mut writer).in_file(&path)?;
+        format::create(&mut writer).in_file(&path)?;
     }
-    check_format(&writer, &path)?;
-    // SQLite notices a page that is missing, but not one that is cut short.
-    let page_size = pragma(&writer, "page_size").in_file(&path)?;
-    if !has_log && size.cast_signed() % page_size != 0 {
-        return Err(damaged(&path, "it is truncated"));
-    }
+    check(&writer, &path, size, has_log)?;
+    write_ahead(&writer).and_then(|()| writer.execute_batch(WRITER_SETTINGS)).in_file(&path)?;
     writer.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).in_file(&path)?;
 
-    write_ahead(&writer).in_file(&path)?;
-    migrate(&mut writer).in_file(&path)?;
-    let reader = open(&path, OpenFlags::empty()).in_file(&path)?;
-    Ok((path, [writer, reader]))
+    let reader = || open(&path, OpenFlags::empty()).in_file(&path);
+    Ok(Opened { connections: [writer, reader()?, reader()?], path, unlocked: None })
 }
 
-fn open(path: &Path, create: OpenFlags) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX | create;
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
-    Ok(connection)
+/// Readers of a log share its index through a file, which a read-only folder has no room for.
+fn connect_for_reading(path: &Path, size: u64, refusal: DurableError) -> Result<Opened> {
+    let path = fs::canonicalize(path).in_file(path)?;
+    let stamps = stamps(&path);
+    let has_log = stamps[1].is_some_and(|(size, _)| size > 0);
+    let parameters = match (has_log, cfg!(windows)) {
+        (false, _) => "immutable=1",
+        (true, false) => "vfs=unix-none",
+        (true, true) => "vfs=win32-none",
+    };
+    let reader = || {
+        let connection = open_unlocked(&path, parameters)?;
+        connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // In this mode the index of the log is kept in memory.
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE").map(|()| connection)
+    };
+    let reader = || -> Result<_> { reader().in_file(&path) };
+    let connections = [reader()?, reader()?, reader()?];
+    check(&connections[0], &path, size, has_log)?;
+    Ok(Opened { path, connections, unlocked: Some(Unlocked { refusal, stamps }) })
+}
+
+impl Unlocked {
+    pub fn check_unchanged(&self, path: &Path) -> Result<()> {
+        let why = "it is open for reading only, and has changed since; open it again";
+        if stamps(path) == self.stamps { Ok(()) } else { Err(backend(path, why)) }
+    }
+}
+
+/// The size and the time of the file, and of its log.
+fn stamps(path: &Path) -> [Option<(u64, SystemTime)>; 2] {
+    ["", "-wal"].map(|suffix| {
+        let metadata = fs::metadata(beside(path, suffix)).ok()?;
+        Some((metadata.len(), metadata.modified().ok()?))
+    })
+}
+
+fn check(connection: &Connection, path: &Path, size: u64, has_log: bool) -> Result<()> {
+    if pragma(connection, "application_id").in_file(path)? != APPLICATION_ID {
+        return Err(foreign(path));
+    }
+    Format::of(connection, path)?;
+    // SQLite notices a page that is missing, but not one that is cut short.
+    let page_size = pragma(connection, "page_size").in_file(path)?;
+    let is_whole = has_log || size.cast_signed() % page_size == 0;
+    if is_whole { Ok(()) } else { Err(damaged(path, "it is truncated")) }
 }
 
 /// Reading a read-only journal leaves a read-only log and index, which would go on refusing writes
@@ -86,54 +134,6 @@ fn unprotect_companions(path: &Path) {
     }
 }
 
-fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i64> {
-    connection.pragma_query_value(None, name, |row| row.get(0))
-}
-
-fn create_tables(connection: &mut Connection) -> rusqlite::Result<()> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have got here first.
-    if pragma(&transaction, "schema_version")? == 0 {
-        transaction.execute_batch(include_str!("schema.sql"))?;
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", 1)?;
-    }
-    transaction.commit()
-}
-
-fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
-    if pragma(connection, "user_version")? != 1 {
-        return Ok(());
-    }
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have got here first.
-    if pragma(&transaction, "user_version")? == 1 {
-        transaction.execute_batch(include_str!("migrate-1.sql"))?;
-        transaction.pragma_update(None, "user_version", FORMAT)?;
-    }
-    transaction.commit()
-}
-
-fn check_format(connection: &Connection, path: &Path) -> Result<()> {
-    if pragma(connection, "application_id").in_file(path)? != i64::from(APPLICATION_ID) {
-        return Err(foreign(path));
-    }
-    check_version(connection, path)
-}
-
-/// Every transaction repeats this: a later release may migrate the file while this one has it open.
-pub(super) fn check_version(connection: &Connection, path: &Path) -> Result<()> {
-    let mut query = connection.prepare_cached("PRAGMA user_version").in_file(path)?;
-    let format: i32 = query.query_one([], |row| row.get(0)).in_file(path)?;
-    if format > FORMAT {
-        let message = format!(
-            "the journal {path:?} comes from a later release: it has format {format}, and this one reads {FORMAT}"
-        );
-        return Err(durable_error(DurableErrorKind::Format, message));
-    }
-    if format < 1 { Err(damaged(path, "it has no format")) } else { Ok(()) }
-}
-
 /// With a write-ahead log a commit is one fsync, and readers never wait for it.
 fn write_ahead(connection: &Connection) -> rusqlite::Result<()> {
     let began = Instant::now();
@@ -143,7 +143,7 @@ fn write_ahead(connection: &Connection) -> rusqlite::Result<()> {
         {
             return Err(error);
         }
-        std::thread::sleep(Duration::from_millis(1));
+        std::thread::sleep(PAUSE);
     }
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+    Ok(())
 }

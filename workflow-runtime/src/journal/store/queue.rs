@@ -1,75 +1,78 @@
-//! The writes that wait for a commit. Those of all runs share one.
+//! The jobs of the journal's two threads: loading runs, and committing what they record.
 
-use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::task::Waker;
 
-use rusqlite::TransactionBehavior;
+use futures_channel::oneshot;
+use rusqlite::Connection;
 
-use super::{Store, Write, offload};
-use crate::journal::lock;
+use super::{File, Store, Write};
 use crate::journal::session::Session;
+use crate::journal::{Result, lock};
 
-/// How long the writer stays awake after a commit. A quick successor submits the next within this,
-/// and on a fast disk waking a thread for it would be a good part of the commit's cost.
-const LINGER: Duration = Duration::from_micros(100);
+pub(super) type Load = Box<dyn FnOnce(&Store) + Send>;
 
-#[derive(Default)]
-pub(super) struct Queue {
-    batches: Vec<(Arc<Session>, Vec<Write>)>,
-    has_worker: bool,
-}
+/// The writes that one poll of a call has made.
+pub(super) struct Batch(Arc<Session>, Vec<Write>);
 
 impl Store {
+    /// Reads one consistent state of the file, on another thread.
+    pub async fn load<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&File<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, result) = oneshot::channel();
+        let load = move |store: &Self| {
+            if !sender.is_canceled() {
+                let read = AssertUnwindSafe(|| store.read_on(&store.loader, read));
+                drop(sender.send(catch_unwind(read)));
+            }
+        };
+        let store = Arc::clone(self);
+        let work = move || store.loads.take().into_iter().for_each(|load| load(&store));
+        self.loads.submit(Box::new(load), work);
+        result.await.expect("a lane does every job").unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
     /// Queues writes for another thread, which tells the session what became of them.
     pub fn submit(self: &Arc<Self>, session: Arc<Session>, writes: Vec<Write>) {
-        let mut queue = lock(&self.queue);
-        queue.batches.push((session, writes));
-        if !mem::replace(&mut queue.has_worker, true) {
-            drop(queue);
-            let store = Arc::clone(self);
-            offload::detach(move || store.work());
-        }
-    }
-
-    fn work(&self) {
-        loop {
-            self.commit_queued();
-            self.linger();
-            let mut queue = lock(&self.queue);
-            if queue.batches.is_empty() {
-                queue.has_worker = false;
-                return;
-            }
-        }
-    }
-
-    /// Spins and does not yield, since yielding on a busy machine would hold up the next commit for a time slice.
-    fn linger(&self) {
-        let start = Instant::now();
-        while lock(&self.queue).batches.is_empty() && start.elapsed() < LINGER {
-            (0..16).for_each(|_| std::hint::spin_loop());
-        }
+        let store = Arc::clone(self);
+        self.commits.submit(Batch(session, writes), move || store.commit_queued());
     }
 
     /// Commits all that is queued, of every run, as one. All that was submitted is then settled.
     pub fn commit_queued(&self) {
         // The queue is emptied only under this lock, which keeps commits and reports in order.
-        let mut connection = lock(&self.writer);
-        let mut batches = mem::take(&mut lock(&self.queue).batches);
-        batches.retain(|(session, _)| !session.is_broken());
+        let mut writer = lock(&self.writer);
+        let (batches, mut tasks) = (self.commits.take(), Vec::new());
+        self.commit(&mut writer, &Vec::from_iter(&batches), &mut tasks);
+        // A waker runs foreign code, which may even drop a run.
+        drop(writer);
+        tasks.into_iter().for_each(Waker::wake);
+    }
+
+    /// If the commit fails, each half is tried alone, so that the error reaches only its cause.
+    fn commit(&self, writer: &mut Option<Connection>, batches: &[&Batch], tasks: &mut Vec<Waker>) {
+        let batches = Vec::from_iter(batches.iter().copied().filter(|it| !it.0.is_broken()));
         if batches.is_empty() {
             return;
         }
-        let result = self.transact(&mut connection, TransactionBehavior::Immediate, |file| {
-            batches.iter().try_for_each(|(session, writes)| file.apply(&session.id, writes))
+        let mut has_begun = false;
+        let result = self.write_on(writer, |file| {
+            has_begun = true;
+            let apply = |Batch(session, writes): &Batch| {
+                file.apply(&session.id, session.call.as_ref(), writes)
+            };
+            batches.iter().copied().try_for_each(apply)
         });
-        let tasks = batches
-            .iter()
-            .map(|(session, writes)| session.hear_of_commit(writes.len(), result.clone()));
-        let tasks = Vec::from_iter(tasks.flatten());
-        // A waker runs foreign code, which may even drop a run.
-        drop(connection);
-        tasks.into_iter().for_each(std::task::Waker::wake);
+        if result.is_err() && has_begun && batches.len() > 1 {
+            let (first, second) = batches.split_at(batches.len() / 2);
+            self.commit(writer, first, tasks);
+            return self.commit(writer, second, tasks);
+        }
+        for Batch(session, writes) in batches {
+            tasks.extend(session.hear_of_commit(writes.len(), result.clone()));
+        }
     }
 }

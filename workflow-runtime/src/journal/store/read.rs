@@ -2,15 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Params, Row, params};
+use rusqlite::Row;
 
 use super::File;
-use super::columns::{Ron, Time, Word, label, parse_digests, parse_label, parse_names};
-use super::trouble::InFile;
-use crate::journal::{Result, RunInfo, RunState};
+use super::columns::{
+    Cells, Ron, Word, label, parse_digests, parse_label, parse_names, parse_ron, system_time,
+};
+use super::format::Format;
+use super::run_row::RunRow;
+use super::tables::{
+    COLLECTIONS, GRAPHS, INPUTS, OUTCOMES, RECORDS, RETRIES, ROSTERS, SCOPES, Table,
+};
+use super::write::Revision;
+use crate::journal::{Result, RunInfo};
 use crate::model::{
-    Collection, DurableErrorKind, History, Item, Moment, NodeHistory, Outcome, Path, Record,
-    RecordedEnding, Retrying, Rosters, StoredGraph, StoredValue, durable_error,
+    Collection, History, Item, NodeHistory, Outcome, Path, Record, RecordedEnding, Retrying,
+    Rosters, StoredGraph, StoredValue,
 };
 
 pub(in crate::journal) struct StoredRun {
@@ -20,94 +27,99 @@ pub(in crate::journal) struct StoredRun {
     pub nonce: String,
     pub graph: StoredGraph,
     pub ending: Option<RecordedEnding>,
+    pub revision: Revision,
 }
 
-impl File<'_> {
-    pub(super) fn query<T, All: FromIterator<T>>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<All> {
-        let mut statement = self.connection.prepare_cached(sql).in_file(self.path)?;
-        statement
-            .query_map(params, read)
-            .and_then(Iterator::collect::<Result<All, _>>)
-            .in_file(self.path)
-    }
+const OF_RUN: &str = "run = ?";
+const OF_NODE: &str = "run = ? AND scope = ? AND node = ?";
 
+impl File<'_> {
     pub fn find_run(&self, id: &str) -> Result<Option<StoredRun>> {
-        let sql = "SELECT run, nonce, graph, ending FROM runs WHERE id = ?";
-        let mut runs: Vec<_> = self.query(sql, [id], |row| {
-            let (number, nonce, Ron(graph), ending): (_, _, _, Option<Ron<_>>) = row.try_into()?;
-            Ok(StoredRun {
-                number,
-                id: id.to_owned(),
-                nonce,
-                graph,
-                ending: ending.map(|ending| ending.0),
-            })
-        })?;
-        Ok(runs.pop())
+        self.find_run_row(id)?.map(|row| self.stored_run(row)).transpose()
     }
 
     pub fn run(&self, id: &str) -> Result<StoredRun> {
-        self.find_run(id)?.ok_or_else(|| {
-            let message = format!("there is no run {id:?} in the journal {:?}", self.path);
-            durable_error(DurableErrorKind::NotFound, message)
-        })
+        self.find_run(id)?.ok_or_else(|| self.no_such_run(id))
+    }
+
+    fn stored_run(&self, mut row: RunRow) -> Result<StoredRun> {
+        if self.format == Format::One {
+            // What the upgrade will make of it, unless the release writes to the run meanwhile.
+            row.tally = self.sum(row.number, &RECORDS)?;
+        }
+        let (number, revision) = (row.number, row.revision());
+        let graph = self.rows(GRAPHS, OF_RUN, &[&number], |row| row.get(0))?.pop();
+        let Ron(graph) = graph.ok_or_else(|| self.damaged_run(number, "has lost its graph"))?;
+        let ending = row.ending.as_deref().map(parse_ron).transpose();
+        let ending = ending.map_err(|_| self.damaged_run(number, "has an unreadable ending"))?;
+        Ok(StoredRun { number, id: row.id, nonce: row.nonce, graph, ending, revision })
+    }
+
+    /// `Busy` if a call is executing the run.
+    pub fn check_vacant(&self, run: &StoredRun) -> Result<()> {
+        self.vacate(&mut self.run_row(run.number)?)
     }
 
     pub fn inputs(&self, run: i64) -> Result<BTreeMap<String, StoredValue>> {
-        self.query("SELECT name, encoding, value FROM inputs WHERE run = ?", [run], |row| {
+        let inputs = self.rows(INPUTS, OF_RUN, &[&run], |row| {
             let (name, Word(encoding), text) = row.try_into()?;
             Ok((name, StoredValue { encoding, text }))
-        })
-    }
-
-    /// Unless it is `with_values`, the text of each record is empty.
-    pub fn history(&self, run: i64, with_values: bool) -> Result<History> {
-        let mut history = History::default();
-        let sql = "SELECT scope, stop, counts_from FROM scopes WHERE run = ?";
-        self.query::<_, ()>(sql, [run], |row| {
-            let (scope, stop, counts_from): (String, Option<Ron<_>>, Option<i64>) =
-                row.try_into()?;
-            let nested = history.scope(&Path::parse_scope(&scope));
-            (nested.stop, nested.counts_from) = (stop.map(|stop| stop.0), counts_from.map(Moment));
-            Ok(())
-        })?;
-        let sql = "SELECT coalesce(counts_from, started_at) FROM runs WHERE run = ?";
-        let mut moments: Vec<_> = self.query(sql, [run], |row| row.get(0).map(Moment))?;
-        history.counts_from = moments.pop();
-
-        let sql =
-            "SELECT sequence, outcome, encoding, iif(?2, value, ''), iif(?2, own_error, NULL),
-                          label, scope, node
-                   FROM outcomes WHERE run = ?1";
-        self.query::<_, ()>(sql, params![run, with_values], |row| {
-            node_of(&mut history, row, 6)?.records.insert(item(row, 5)?, record(row)?);
-            Ok(())
-        })?;
-        let sql = "SELECT failed, began_at, next_at, label, scope, node FROM retries WHERE run = ?";
-        self.query::<_, ()>(sql, [run], |row| {
-            let (failed, began, next) = (row.get(0)?, Moment(row.get(1)?), Moment(row.get(2)?));
-            let retrying = Retrying { failed, began, next };
-            node_of(&mut history, row, 4)?.retries.insert(item(row, 3)?, retrying);
-            Ok(())
-        })?;
-        let sql = "SELECT count, digest, names, scope, node FROM collections WHERE run = ?";
-        self.query::<_, ()>(sql, [run], |row| {
-            node_of(&mut history, row, 3)?.collection = Some(collection(row)?);
-            Ok(())
-        })?;
-        Ok(history)
+        });
+        inputs.map(BTreeMap::from_iter)
     }
 
     pub fn rosters(&self, run: i64) -> Result<Rosters> {
-        self.query("SELECT path, digests FROM rosters WHERE run = ?", [run], |row| {
+        let rosters = self.rows(ROSTERS, OF_RUN, &[&run], |row| {
             let (path, digests): (String, Vec<u8>) = row.try_into()?;
             Ok((Path::parse(&path), parse_digests(&digests)))
-        })
+        });
+        rosters.map(Rosters::from_iter)
+    }
+
+    /// Unless it is `with_values`, the text of each record is empty. It also makes sure that the
+    /// run has lost no row, of any table.
+    pub fn history(&self, run: i64, with_values: bool) -> Result<History> {
+        let (row, of_run): (_, Cells<'_>) = (self.run_row(run)?, &[&run]);
+        let mut history = History { counts_from: Some(row.counts_from), ..History::default() };
+        let mut sum = self.scan(SCOPES, OF_RUN, of_run, |row| {
+            let (scope, counts_from, stop): (String, Option<_>, Option<Ron<_>>) = row.try_into()?;
+            let nested = history.scope(&Path::parse_scope(&scope));
+            nested.stop = stop.map(|stop| stop.0);
+            nested.counts_from = nested.counts_from.or(counts_from);
+            Ok(())
+        })?;
+        sum += self.scan(OUTCOMES, OF_RUN, of_run, |row| {
+            node_of(&mut history, row)?.records.insert(item(row)?, record(row, with_values)?);
+            Ok(())
+        })?;
+        sum += self.scan(RETRIES, OF_RUN, of_run, |row| {
+            let retrying = Retrying { failed: row.get(3)?, began: row.get(4)?, next: row.get(5)? };
+            node_of(&mut history, row)?.retries.insert(item(row)?, retrying);
+            Ok(())
+        })?;
+        sum += self.scan(COLLECTIONS, OF_RUN, of_run, |row| {
+            node_of(&mut history, row)?.collection = Some(collection(row)?);
+            Ok(())
+        })?;
+        self.check_tally(&row, sum, &[GRAPHS, INPUTS, ROSTERS])?;
+        Ok(history)
+    }
+
+    /// Checks the run's rows in the `other` tables, and that they and `sum` make up its tally.
+    fn check_tally(&self, row: &RunRow, sum: i64, other: &[&Table]) -> Result<()> {
+        if self.format == Format::One || sum + self.sum(row.number, other)? == row.tally {
+            return Ok(());
+        }
+        Err(self.damaged_run(row.number, "has lost a record"))
+    }
+
+    fn sum(&self, run: i64, tables: &[&Table]) -> Result<i64> {
+        tables.iter().map(|table| self.scan(table, OF_RUN, &[&run], |_| Ok(()))).sum()
+    }
+
+    /// Only the whole run can tell a record that was lost from one that was never made.
+    fn check_complete(&self, run: i64) -> Result<()> {
+        self.check_tally(&self.run_row(run)?, 0, &RECORDS)
     }
 
     pub fn record(
@@ -117,84 +129,95 @@ impl File<'_> {
         node: &str,
         item: &Option<Item>,
     ) -> Result<Option<Record>> {
-        let sql = "SELECT sequence, outcome, encoding, value, own_error FROM outcomes
-                   WHERE run = ? AND scope = ? AND node = ? AND label = ?";
-        let params = params![run, scope.scope_text(), node, label(item)];
-        Ok(self.query::<_, Vec<_>>(sql, params, record)?.pop())
+        let key: Cells<'_> = &[&run, &scope.scope_text(), &node, &label(item)];
+        let condition = format!("{OF_NODE} AND label = ?");
+        let record = self.rows(OUTCOMES, &condition, key, |row| record(row, true))?.pop();
+        if record.is_none() {
+            self.check_complete(run)?;
+        }
+        Ok(record)
     }
 
     /// The records and the collection of one node, without its nested runs.
     pub fn node_history(&self, run: i64, scope: &Path, node: &str) -> Result<NodeHistory> {
-        let params = params![run, scope.scope_text(), node];
-        let sql = "SELECT sequence, outcome, encoding, value, own_error, label FROM outcomes
-                   WHERE run = ? AND scope = ? AND node = ?";
-        let records = self.query(sql, params, |row| Ok((item(row, 5)?, record(row)?)))?;
-        let sql = "SELECT count, digest, names FROM collections
-                   WHERE run = ? AND scope = ? AND node = ?";
-        let collection = self.query::<_, Vec<_>>(sql, params, collection)?.pop();
-        Ok(NodeHistory { records, collection, ..NodeHistory::default() })
+        self.check_complete(run)?;
+        let key: Cells<'_> = &[&run, &scope.scope_text(), &node];
+        let records =
+            self.rows(OUTCOMES, OF_NODE, key, |row| Ok((item(row)?, record(row, true)?)))?;
+        let collection = self.rows(COLLECTIONS, OF_NODE, key, collection)?.pop();
+        Ok(NodeHistory {
+            records: records.into_iter().collect(),
+            collection,
+            ..NodeHistory::default()
+        })
     }
 
     /// The messages of the run's failures, by sequence.
     pub fn messages(&self, run: i64) -> Result<BTreeMap<i64, String>> {
-        let sql = "SELECT sequence, message FROM outcomes WHERE run = ? AND message IS NOT NULL";
-        self.query(sql, [run], |row| row.try_into())
+        let read = |row: &Row<'_>| Ok((row.get(3)?, row.get(7)?));
+        self.rows(OUTCOMES, "run = ? AND message IS NOT NULL", &[&run], read)
+            .map(BTreeMap::from_iter)
     }
 
     pub fn runs(&self) -> Result<Vec<RunInfo>> {
-        self.infos(i64::MIN, i64::MAX)
+        self.run_rows("TRUE ORDER BY run", &[])?.into_iter().map(|row| self.info_of(row)).collect()
+    }
+
+    pub fn find_info(&self, id: &str) -> Result<Option<RunInfo>> {
+        self.find_run_row(id)?.map(|row| self.info_of(row)).transpose()
     }
 
     pub fn info(&self, run: i64) -> Result<RunInfo> {
-        Ok(self.infos(run, run)?.pop().expect("the run was found in this transaction"))
+        self.info_of(self.run_row(run)?)
     }
 
-    fn infos(&self, first: i64, last: i64) -> Result<Vec<RunInfo>> {
-        let sql = "SELECT run, id, workflow, version, state, started_at, ended_at
-                   FROM runs WHERE run BETWEEN ? AND ?";
-        let mut infos: BTreeMap<i64, _> = self.query(sql, [first, last], |row| {
-            let (run, id, workflow, version, Word::<RunState>(state), Time(started_at), ended_at) =
-                row.try_into()?;
-            let ended_at = Option::map(ended_at, |Time(time)| time);
-            let statuses = BTreeMap::new();
-            Ok((run, RunInfo { id, workflow, version, state, started_at, ended_at, statuses }))
+    fn info_of(&self, mut row: RunRow) -> Result<RunInfo> {
+        self.settle(&mut row)?;
+        // Items, and the runs nested in them, can be countless. Checksums would need every value.
+        let sql = format!(
+            "SELECT scope || node, outcome FROM {}
+             WHERE run = ? AND label = '' AND instr(scope, '[') = 0",
+            self.source(OUTCOMES).unwrap_or_default()
+        );
+        let statuses = self.query(&sql, &[&row.number], |row| {
+            let (node, Word::<Outcome>(outcome)) = row.try_into()?;
+            Ok((node, outcome.status()))
         })?;
-        // Items, and the runs nested in them, can be countless.
-        let sql = "SELECT run, scope || node, outcome FROM outcomes
-                   WHERE run BETWEEN ? AND ? AND item = -1 AND instr(scope, '[') = 0";
-        self.query::<_, ()>(sql, [first, last], |row| {
-            let (run, node, Word::<Outcome>(outcome)) = row.try_into()?;
-            infos.entry(run).and_modify(|info| _ = info.statuses.insert(node, outcome.status()));
-            Ok(())
-        })?;
-        Ok(infos.into_values().collect())
+        Ok(RunInfo {
+            id: row.id,
+            workflow: row.workflow,
+            version: row.version,
+            state: row.state,
+            started_at: system_time(row.started_at),
+            ended_at: row.ended_at.map(system_time),
+            is_running: row.call.is_some(),
+            crashes: row.crashes,
+            last_panic: row.panic,
+            statuses,
+        })
     }
 }
 
-/// The history of the node whose scope is in the column `scope`, and whose name is in the next.
-fn node_of<'h>(
-    history: &'h mut History,
-    row: &Row<'_>,
-    scope: usize,
-) -> rusqlite::Result<&'h mut NodeHistory> {
-    let (path, node): (String, String) = (row.get(scope)?, row.get(scope + 1)?);
-    Ok(history.scope(&Path::parse_scope(&path)).node(&node))
+/// The history of the node whose scope and name are the first two columns.
+fn node_of<'h>(history: &'h mut History, row: &Row<'_>) -> rusqlite::Result<&'h mut NodeHistory> {
+    let (scope, node): (String, String) = row.try_into()?;
+    Ok(history.scope(&Path::parse_scope(&scope)).node(&node))
 }
 
-fn item(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Item>> {
-    Ok(parse_label(&row.get::<_, String>(column)?))
+/// The item whose label is the third column.
+fn item(row: &Row<'_>) -> rusqlite::Result<Option<Item>> {
+    Ok(parse_label(&row.get::<_, String>(2)?))
 }
 
-fn record(row: &Row<'_>) -> rusqlite::Result<Record> {
-    let (sequence, Word(outcome), Word(encoding), text, own_error) = row.try_into()?;
+fn record(row: &Row<'_>, with_value: bool) -> rusqlite::Result<Record> {
+    let (sequence, Word(outcome), Word(encoding)) = (row.get(3)?, row.get(5)?, row.get(6)?);
+    let (own_error, text) =
+        if with_value { (row.get(8)?, row.get(9)?) } else { Default::default() };
     Ok(Record { sequence, outcome, value: StoredValue { encoding, text }, own_error })
 }
 
 fn collection(row: &Row<'_>) -> rusqlite::Result<Collection> {
-    let (count, digest, names): (u32, Vec<u8>, String) = row.try_into()?;
-    Ok(Collection {
-        count: count as usize,
-        digest: parse_digests(&digest).pop(),
-        names: parse_names(&names),
-    })
+    let (count, digest, names): (u32, Vec<u8>, String) = (row.get(2)?, row.get(3)?, row.get(4)?);
+    let (digest, names) = (parse_digests(&digest).pop(), parse_names(&names));
+    Ok(Collection { count: count as usize, digest, names })
 }

@@ -1,41 +1,104 @@
--- Format 1. docs/journal.md describes it; a change needs a new format and a migration.
+-- Format 2. A change needs a new format and a migration.
+--
+-- A row's `checksum` covers the name of its table and all its other columns. It stands before the
+-- columns that may be long, so that it can be read without them.
 
-CREATE TABLE runs (
-    run        INTEGER PRIMARY KEY,
-    id         TEXT NOT NULL UNIQUE,
-    workflow   TEXT NOT NULL,
-    version    INTEGER NOT NULL,
-    state      TEXT NOT NULL,
-    started_at INTEGER NOT NULL,
-    resumed_at INTEGER,
-    ended_at   INTEGER,
-    ending     TEXT,
-    nonce      TEXT NOT NULL,
-    graph      TEXT NOT NULL
+CREATE TABLE stored_runs (
+    run          INTEGER PRIMARY KEY,
+    checksum     INTEGER NOT NULL,
+    -- The sum of the checksums of the run's rows in all other tables, which a lost row upsets.
+    tally        INTEGER NOT NULL,
+    id           TEXT NOT NULL,
+    workflow     TEXT NOT NULL,
+    version      INTEGER NOT NULL,
+    state        TEXT NOT NULL,
+    started_at   INTEGER NOT NULL,
+    resumed_at   INTEGER,
+    ended_at     INTEGER,
+    counts_from  INTEGER NOT NULL,
+    nonce        TEXT NOT NULL,
+    -- The call that executes the run, or last did.
+    owner        TEXT,
+    call         INTEGER,
+    -- Whether that call has neither recorded an outcome nor been counted in `crashes`.
+    is_undecided INTEGER NOT NULL,
+    crashes      INTEGER NOT NULL,
+    ending       TEXT,
+    panic        TEXT
 ) STRICT;
 
-CREATE TABLE inputs (
-    run   INTEGER NOT NULL,
-    name  TEXT NOT NULL,
-    value TEXT NOT NULL,
+-- Two indexes, so that damage to one cannot make a run begin again under new idempotency keys.
+CREATE UNIQUE INDEX run_ids ON stored_runs (id);
+CREATE UNIQUE INDEX spare_run_ids ON stored_runs (id);
+
+CREATE TABLE stored_graphs (
+    run      INTEGER PRIMARY KEY,
+    checksum INTEGER NOT NULL,
+    graph    TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE stored_inputs (
+    run      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    name     TEXT NOT NULL,
+    encoding TEXT NOT NULL,
+    value    TEXT NOT NULL,
     PRIMARY KEY (run, name)
 ) STRICT;
 
-CREATE TABLE scopes (
-    run   INTEGER NOT NULL,
-    scope TEXT NOT NULL,
-    stop  TEXT,
+CREATE TABLE stored_scopes (
+    run         INTEGER NOT NULL,
+    scope       TEXT NOT NULL,
+    checksum    INTEGER NOT NULL,
+    counts_from INTEGER,
+    stop        TEXT,
     PRIMARY KEY (run, scope)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TABLE outcomes (
-    sequence INTEGER PRIMARY KEY,
+CREATE TABLE stored_outcomes (
+    sequence  INTEGER PRIMARY KEY,
+    run       INTEGER NOT NULL,
+    checksum  INTEGER NOT NULL,
+    scope     TEXT NOT NULL,
+    node      TEXT NOT NULL,
+    label     TEXT NOT NULL,
+    item      INTEGER NOT NULL,
+    outcome   TEXT NOT NULL,
+    encoding  TEXT NOT NULL,
+    message   TEXT,
+    own_error TEXT,
+    value     TEXT NOT NULL,
+    UNIQUE (run, scope, node, label)
+) STRICT;
+
+CREATE TABLE stored_retries (
     run      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
     scope    TEXT NOT NULL,
     node     TEXT NOT NULL,
-    item     INTEGER NOT NULL,
-    outcome  TEXT NOT NULL,
+    label    TEXT NOT NULL,
+    failed   INTEGER NOT NULL,
+    began_at INTEGER NOT NULL,
+    next_at  INTEGER NOT NULL,
     message  TEXT,
-    value    TEXT NOT NULL,
-    UNIQUE (run, scope, node, item)
+    PRIMARY KEY (run, scope, node, label)
+) STRICT;
+
+CREATE TABLE stored_collections (
+    run      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    scope    TEXT NOT NULL,
+    node     TEXT NOT NULL,
+    count    INTEGER NOT NULL,
+    digest   BLOB NOT NULL,
+    names    TEXT NOT NULL,
+    PRIMARY KEY (run, scope, node)
+) STRICT;
+
+CREATE TABLE stored_rosters (
+    run      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    path     TEXT NOT NULL,
+    digests  BLOB NOT NULL,
+    PRIMARY KEY (run, path)
 ) STRICT;

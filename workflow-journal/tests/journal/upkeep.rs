@@ -1,0 +1,112 @@
+//! A file that many runs share, and that is kept for long.
+
+use std::error::Error as _;
+use std::fs;
+use std::time::Duration;
+
+use futures::future::join_all;
+use rusqlite::Connection;
+use workflow_runtime::DurableErrorKind::Backend;
+use workflow_runtime::{Journal, Options, RunError, workflow};
+
+use crate::runs::Batch;
+use crate::support::Act::Pass;
+use crate::support::{files, place, script};
+
+workflow! {
+    #[durable]
+    workflow Echo(text: String, times: usize) -> usize {
+        node copies(text: String, times: usize) -> Vec<String> { vec![text; times] }
+        #[each(copy)]
+        node echo(copy: String) -> String { copy }
+        node size(echo: Vec<String>) -> usize { echo.concat().len() }
+        edge [text, times] -> copies -> echo -> size -> return;
+    }
+}
+
+async fn echo(journal: &Journal, id: &str, text: String, times: usize) {
+    let size = text.len() * times;
+    assert_eq!(
+        Echo::run_durable(journal, id, Options::new(), text, times).await.into_result(),
+        Ok(size)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_error_of_one_run_fails_no_other_in_its_commit() {
+    let (place, s) = (place(), script([("total", Pass(1))]));
+    let trap = "CREATE TRIGGER trap BEFORE INSERT ON stored_outcomes
+                WHEN new.node = 'total' AND (SELECT id FROM runs WHERE run = new.run) IN ('7', '20')
+                BEGIN SELECT raise(ABORT, 'no room for this one'); END";
+    let connection = Connection::open(&place.path).unwrap();
+    connection.execute_batch(trap).unwrap();
+    let run = async |n: u32| {
+        Batch::run_durable(&place.journal, &n.to_string(), Options::new(), &s, 2)
+            .await
+            .into_result()
+    };
+    for (n, result) in join_all((0..30).map(run)).await.into_iter().enumerate() {
+        if n != 7 && n != 20 {
+            assert_eq!(result, Ok(10));
+            continue;
+        }
+        let Err(RunError::Durable(error)) = result else { panic!("{result:?}") };
+        let source = error.source().unwrap().downcast_ref::<rusqlite::Error>().unwrap();
+        assert_eq!((error.kind(), &*source.to_string()), (Backend, "no room for this one"));
+    }
+    connection.execute_batch("DROP TRIGGER trap").unwrap();
+    assert_eq!(run(7).await, Ok(10));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_source_of_an_error_of_the_file_system_is_that_error() {
+    let error = Journal::open(place().path.join("\0")).unwrap_err();
+    let source = error.source().unwrap().downcast_ref::<std::io::Error>().unwrap();
+    assert_eq!((error.kind(), source.kind()), (Backend, std::io::ErrorKind::InvalidInput));
+}
+
+#[tokio::test]
+async fn the_log_shrinks_after_it_has_had_to_grow() {
+    let place = place();
+    let log = || fs::metadata(place.path.with_extension("db-wal")).unwrap().len();
+    let reader = Connection::open(&place.path).unwrap();
+    reader.execute_batch("BEGIN; SELECT * FROM runs").unwrap();
+    echo(&place.journal, "long", "x".repeat(1 << 20), 5).await;
+    assert!(log() > 10_000_000);
+    drop(reader);
+    echo(&place.journal, "short", "x".to_owned(), 1).await;
+    assert!(log() <= 5_000_000, "{}", log());
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_run_that_is_removed_or_pruned_leaves_no_trace() {
+    let place = place();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut alive = Vec::from_iter((0..150).map(|n| format!("secret{n:03}")));
+    random.shuffle(&mut alive);
+    // Runs of many sizes, side by side, so that they share pages, and removals move their rows.
+    for some in alive.chunks(30) {
+        join_all(some.iter().map(|id| {
+            let length = 1 << random.u32(..10);
+            echo(&place.journal, id, id.repeat(length), random.usize(1..6))
+        }))
+        .await;
+    }
+    let traces = || {
+        let mut traces = std::collections::BTreeSet::new();
+        for bytes in files(place.path.parent().unwrap()).into_values() {
+            let text = String::from_utf8_lossy(&bytes);
+            let ids = text.match_indices("secret").filter_map(|(at, _)| text.get(at..at + 9));
+            traces.extend(ids.filter(|id| id[6..].parse::<u8>().is_ok()).map(String::from));
+        }
+        Vec::from_iter(traces)
+    };
+    random.shuffle(&mut alive);
+    alive.drain(50..).for_each(|id| place.journal.remove(&id).unwrap());
+    alive.sort();
+    assert_eq!(traces(), alive);
+    assert_eq!(place.journal.prune(Duration::ZERO), Ok(50));
+    assert_eq!(traces(), [""; 0]);
+}

@@ -1,0 +1,91 @@
+//! The tables of schema.sql, and how format 1 kept their rows.
+
+/// Every row also has a `run` and a `checksum`. Statements name those after the row's own columns.
+pub(super) struct Table {
+    pub name: &'static str,
+    /// How many columns of its own a row has.
+    pub width: usize,
+    /// How many of those, from the first, tell a run's rows apart.
+    pub key_width: usize,
+    /// The condition that gives the key's columns one parameter each.
+    pub key: &'static str,
+    pub columns: &'static str,
+    /// Changes nothing if the key is taken.
+    pub insert: &'static str,
+    /// The same rows and columns from a file of format 1, if that has any.
+    pub format_1: Option<&'static str>,
+}
+
+macro_rules! table {
+    ($name:literal, [$($key:ident)*], [$($rest:ident)*], $format_1:expr) => {
+        table!(@ $name, [$($key)*], [$($key)* $($rest)*], $format_1)
+    };
+    (@ $name:literal, [$($key:ident)*], [$($column:ident)*], $format_1:expr) => {
+        &Table {
+            name: $name,
+            width: [$(stringify!($column)),*].len(),
+            key_width: <[&str]>::len(&[$(stringify!($key)),*]),
+            key: concat!($(stringify!($key), " = ? AND ",)* "TRUE"),
+            columns: concat!($(stringify!($column), ", ",)* "run, checksum"),
+            insert: concat!(
+                "INSERT INTO ", $name, " (", $(stringify!($column), ", ",)* "run, checksum) ",
+                "VALUES (", $(":", stringify!($column), ", ",)* "?, ?) ON CONFLICT DO NOTHING",
+            ),
+            format_1: $format_1,
+        }
+    };
+}
+
+pub(super) const RUNS: &Table = table!(
+    "stored_runs",
+    [id],
+    [
+        workflow version state started_at resumed_at ended_at counts_from nonce owner call
+        is_undecided crashes ending panic tally
+    ],
+    Some(
+        "(SELECT *, started_at AS counts_from, NULL AS owner, NULL AS call, FALSE AS is_undecided,
+                 0 AS crashes, NULL AS panic, 0 AS tally, 0 AS checksum
+          FROM runs)"
+    )
+);
+
+pub(super) const GRAPHS: &Table =
+    table!("stored_graphs", [], [graph], Some("(SELECT *, 0 AS checksum FROM runs)"));
+
+pub(super) const INPUTS: &Table = table!(
+    "stored_inputs",
+    [name],
+    [encoding value],
+    Some("(SELECT *, 'canonical' AS encoding, 0 AS checksum FROM inputs)")
+);
+
+pub(super) const SCOPES: &Table = table!(
+    "stored_scopes",
+    [scope],
+    [counts_from stop],
+    Some("(SELECT *, NULL AS counts_from, 0 AS checksum FROM scopes)")
+);
+
+pub(super) const OUTCOMES: &Table = table!(
+    "stored_outcomes",
+    [scope node label],
+    [sequence item outcome encoding message own_error value],
+    Some(
+        "(SELECT *, iif(item < 0, '', '[' || item || ']') AS label, 'ron' AS encoding,
+                 NULL AS own_error, 0 AS checksum
+          FROM outcomes)"
+    )
+);
+
+pub(super) const RETRIES: &Table =
+    table!("stored_retries", [scope node label], [failed began_at next_at message], None);
+
+pub(super) const COLLECTIONS: &Table =
+    table!("stored_collections", [scope node], [count digest names], None);
+
+pub(super) const ROSTERS: &Table = table!("stored_rosters", [path], [digests], None);
+
+/// The tables whose rows count towards a run's tally.
+pub(super) const RECORDS: [&Table; 7] =
+    [GRAPHS, INPUTS, SCOPES, OUTCOMES, RETRIES, COLLECTIONS, ROSTERS];
