@@ -47,6 +47,11 @@ fn the_temporal_driver_has_layers() {
 
 #[test]
 fn the_macro_has_layers() {
+    assert_layers("workflow-macros", &[], "text errors types syntax graph expand");
+}
+
+#[test]
+fn the_expansion_has_layers() {
     assert_layers(
         "workflow-macros",
         &["expand"],
@@ -77,21 +82,21 @@ fn the_executor_and_the_adapters_know_no_back_end() {
 #[test]
 fn imports_are_found_in_every_spelling() {
     let code = "use super::{a, b::{self, X}}; pub(in crate::z) fn f() { m!(crate::c::Y); }
-                mod tests { use super::super::d::*; }";
+                mod tests { use super::super::d::*; use crate::*; }";
     let found = imports(code.parse().unwrap(), &["top".into(), "own".into()]);
     let found = Vec::from_iter(found.iter().map(|path| path.join("::")));
-    assert_eq!(found, ["top::a", "top::b", "top::b::X", "c::Y", "top::d"]);
+    assert_eq!(found, ["top::a", "top::b", "top::b::X", "c::Y", "top::d::*", "*"]);
 }
 
 /// `order` names every part of the module `folder`, from the lowest. The folder's own `mod.rs` or
-/// `lib.rs` is above them all, so no part may import from it.
+/// `lib.rs` is above them all, so no part may import from it. A module `tests` may import anything.
 fn assert_layers(package: &str, folder: &[&str], order: &str) {
     let order = Vec::from_iter(order.split_whitespace());
     let source = root().join(package).join("src");
     let mut breaches = Vec::new();
     for (file, text) in sources(&source.join(folder.join("/"))) {
         let module = module_of(file.strip_prefix(&source).unwrap());
-        let Some(part) = module.get(folder.len()) else { continue };
+        let Some(part) = module.get(folder.len()).filter(|part| *part != "tests") else { continue };
         let rank = order.iter().position(|known| known == part);
         let rank = rank.unwrap_or_else(|| panic!("`{part}` has no place in the order"));
         for path in imports(text.parse().unwrap(), &module) {
@@ -165,6 +170,7 @@ fn follow(tokens: &[TokenTree], mut path: Vec<String>, found: &mut Vec<Vec<Strin
                 return follow(&rest[2..], path, found);
             }
         }
+        [star, ..] if is_punct(star, '*') => path.push("*".to_owned()),
         _ => {}
     }
     found.push(path);
