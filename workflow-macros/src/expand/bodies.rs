@@ -63,7 +63,8 @@ pub fn path(workflow: &Workflow, node: &Node) -> TokenStream {
     }
 }
 
-/// A body on another thread must be `'static`, so it is kept from generics that it does not use.
+/// Whether the body's function goes without the workflow's generics. A body on another thread must
+/// be `'static`, which even an unused generic parameter could prevent.
 fn is_detached(workflow: &Workflow, node: &Node) -> bool {
     if node.attributes.thread().is_none() || workflow.generics.params.is_empty() {
         return false;

@@ -1,6 +1,6 @@
 //! Where the values and failures of a local run lie: in its state.
 //!
-//! A source fills the cells of its ports, with no more clones than it takes. A node empties its
+//! A source fills the cells of its ports, with as few clones as possible. A node empties its
 //! ports' cells as it starts.
 
 use std::collections::HashMap;

@@ -23,16 +23,16 @@ pub struct LeafRequest {
     /// The pending nodes. They are resumed from the first place on, up to the first gap among them.
     pub(crate) due: Members,
     /// The nodes after which no other node is started.
-    pub(crate) stops: Members,
-    /// What `stops` becomes once a node that was started is pending.
-    pub(crate) barriers: Members,
+    pub(crate) last_starts: Members,
+    /// What `last_starts` becomes once a node that was started is pending.
+    pub(crate) last_if_pending: Members,
 }
 
 impl LeafRequest {
     /// Resumes the nodes that are `due`. If none is, starts only the node at the first place.
     #[inline]
     pub(crate) fn only(due: Members) -> Self {
-        Self { due, stops: Members::MAX, barriers: Members::MAX }
+        Self { due, last_starts: Members::MAX, last_if_pending: Members::MAX }
     }
 }
 
@@ -96,7 +96,7 @@ impl LeafCursor {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn ends_before_starts(&mut self) -> bool {
         let LeafResult { last, end, .. } = self.result;
-        if end == TurnEnd::Succeeded && !self.stops_after(last) {
+        if end == TurnEnd::Succeeded && !self.is_last_start(last) {
             return false;
         }
         self.result.pending = Members::from(end == TurnEnd::Pending) << last;
@@ -113,10 +113,10 @@ impl LeafCursor {
                 return true;
             }
             self.result.pending |= 1 << last;
-            self.request.stops = self.request.barriers;
+            self.request.last_starts = self.request.last_if_pending;
         }
         self.next = last + 1;
-        if self.stops_after(last) {
+        if self.is_last_start(last) {
             unlikely();
             (self.result.last, self.result.end) = (last, end);
             return true;
@@ -125,8 +125,8 @@ impl LeafCursor {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn stops_after(&self, last: u8) -> bool {
-        usize::from(last) == LEAF - 1 || self.request.stops & 1 << last != 0
+    fn is_last_start(&self, last: u8) -> bool {
+        usize::from(last) == LEAF - 1 || self.request.last_starts & 1 << last != 0
     }
 }
 

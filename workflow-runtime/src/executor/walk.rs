@@ -55,10 +55,10 @@ impl<const LEAVES: usize> Walk<LEAVES> {
             }
             let place = usize::from(self.next);
             let Some(&waves) = all_waves.get(place / LEAF) else { return Poll::Ready(true) };
-            let barriers = waves.ends | waves.outside;
-            let stops = if self.waiting_from.is_some() { barriers } else { 0 };
-            let result =
-                leaves.follow(place, LeafRequest { due: self.lone, stops, barriers }, turn);
+            let last_if_pending = waves.ends | waves.outside;
+            let last_starts = if self.waiting_from.is_some() { last_if_pending } else { 0 };
+            let request = LeafRequest { due: self.lone, last_starts, last_if_pending };
+            let result = leaves.follow(place, request, turn);
             flow = self.record(place / LEAF, waves, result);
         }
     }

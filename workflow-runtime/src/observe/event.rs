@@ -75,7 +75,7 @@ impl Event<'static> {
         Self { status, cause, attempt, message, ..Self::new(plan, node, EventKind::Settled) }
     }
 
-    /// The same event, as the run sees it in which `outer` nests its workflow.
+    /// This event of a nested run, as the outer run sees it. `outer` is the nesting node or item.
     pub(crate) fn nested_in(mut self, outer: Segment<NodeRef>) -> Self {
         self.node = Cow::Owned(format!("{}/{}", outer.node.get().name, self.node));
         self.scope.nest_in(outer);

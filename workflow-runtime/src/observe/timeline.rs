@@ -161,7 +161,7 @@ impl Timeline {
 
     /// The same as [`Event::path`](super::Event::path).
     pub fn path(&self, track: usize) -> String {
-        // An item's track lies under that of its node, and its segment stands for both.
+        // An item's segment names its node too, so the node's track above the item is left out.
         let (mut path, mut is_item) = (Path::default(), false);
         for track in [track].into_iter().chain(self.ancestors(track)) {
             let subject = &self.tracks[track].subject;
@@ -173,7 +173,7 @@ impl Timeline {
         path.to_string()
     }
 
-    /// For each node, the one whose settling left it nothing more to wait for.
+    /// For each node, the last to settle of the nodes that it had to wait for.
     pub fn releasers(&self, plan: &Plan) -> Vec<Option<usize>> {
         let mut releasers = vec![None; plan.nodes.len()];
         let mut ordinary = plan.nodes.len() - plan.finally.len();

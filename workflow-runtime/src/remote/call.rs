@@ -18,7 +18,7 @@ pub type Answering<'a> = Pin<Box<dyn Future<Output = Answer> + 'a>>;
 
 /// What a back end tells of itself.
 pub struct Host<'a> {
-    /// Whether the request is withdrawn. If not, it wakes the waker when it is.
+    /// Whether the request is withdrawn. The waker is woken by a later withdrawal.
     pub is_aborted: &'a dyn Fn(&Waker) -> bool,
     /// The most items that an `each` can have.
     pub most_items: usize,

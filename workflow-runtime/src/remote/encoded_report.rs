@@ -38,7 +38,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Setback {
     status: Unsuccessful,
-    /// The node that it goes back to.
+    /// The node whose failure or skip caused this status.
     pub(super) origin: String,
 }
 

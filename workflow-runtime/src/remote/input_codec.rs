@@ -44,7 +44,8 @@ impl Own for CStr {
     type Owned = CString;
 }
 
-/// The codec of one type. As a value it has no bounds, so a breach of them is reported once.
+/// The codec of one type. Only making the codec needs serde's traits, so a type that lacks them
+/// causes one error, and not one for each use.
 pub struct InputCodec<T: Own + ?Sized> {
     pub(super) encode: fn(&T) -> CodecResult<String>,
     pub(super) decode: fn(&str) -> CodecResult<T::Owned>,

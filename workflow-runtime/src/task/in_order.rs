@@ -7,6 +7,9 @@ use std::collections::VecDeque;
 /// `values` has no gaps. Where a running item would leave one, the value of an item that belongs
 /// past the end stands in; there are always exactly as many of those as gaps. So each running item
 /// *holds* one item past the end: the one in its gap, or itself if it is past the end too.
+///
+/// Say item 2 has finished, while items 0 and 1 run. `values` is then `[2]`. Item 0 holds item 2,
+/// whose value fills its gap, and item 1 is past the end and holds itself.
 pub(super) struct InOrder<V> {
     values: Vec<V>,
     /// By lane.
@@ -50,8 +53,8 @@ impl<V> InOrder<V> {
         if item < last {
             self.values.swap(item, last);
         }
-        // The value of `held` is now last. If it belongs further on, it changes places with the
-        // item that belongs there, whose holder takes it over.
+        // The value of `held` is now at `last`. If that is the place of another item, the two values
+        // are swapped, and the other item's holder holds `held` from now on.
         let holder = self.holders.pop_front().expect("a running item holds one");
         if held != last {
             let running = &mut self.running[holder];

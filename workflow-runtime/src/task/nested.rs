@@ -44,7 +44,7 @@ impl<Make: FnOnce(ParentLink) -> W, W: Runner<Output = Option<T>>, T> Work for N
             return Poll::Ready(None);
         };
         link.pass_stop(turn);
-        // The run stops by itself, so its runner is never told to drop it.
+        // The link passes stops to the inner run, so the runner must not drop that run on an abort.
         let poll = || Runner::poll(run, &mut turn.context(), StopLevel::Go);
         // A run that panics has told how its nodes settled first, and those events must not be lost.
         let polled = catch_unwind(AssertUnwindSafe(poll));

@@ -27,7 +27,7 @@ pub trait Node<S> {
     ) -> TurnEnd;
 }
 
-/// A node that is only a future. Most are, so it is compiled with as few functions as can be.
+/// A node that is only a future. Most nodes are, so this compiles to as few functions as it can.
 impl<S, F, Start, Store> Node<S> for (Start, Store)
 where
     F: Future,
@@ -57,10 +57,10 @@ where
     }
 }
 
-/// A trait, because rustc compiles a method together with its type. For a free function it would
-/// describe every future to the debugger once more.
+/// A trait, because rustc compiles a method together with its type. For a free function rustc
+/// would describe every future to the debugger once more.
 trait PlainBody: Future + Sized {
-    /// Polls the work unless it is to be aborted, and drops it unless it is pending.
+    /// Polls the work, unless `level` aborts. Drops the work once it has ended or is aborted.
     fn advance(
         work: &mut Pinned<'_, Self>,
         level: StopLevel,

@@ -31,7 +31,7 @@ impl Fallible {
         output
     }
 
-    /// Keeps a value in a cell that has the node's declared type, the only name there is for it.
+    /// Keeps a value in a cell of the node's declared `Result` type: the macro cannot name `T` alone.
     #[inline]
     pub fn keep<'run, T, X>(self, cell: &mut LentValue<'run, Result<T, X>>, value: T) -> &'run T {
         cell.keep(Ok(value)).as_ref().unwrap_or_else(|_| unreachable!())
@@ -50,8 +50,8 @@ impl Plain {
     }
 }
 
-/// Nothing implements it. A check with a second impl that needs this infers nothing when it
-/// fails, so that no more errors follow.
+/// A bound that no type meets. A generated check has a second impl with this bound, so rustc infers
+/// no type from a check that fails, and reports no further errors.
 pub trait Decoy {}
 
 /// The error of a node of this `Kind` becomes `E`, as `?` would convert it.

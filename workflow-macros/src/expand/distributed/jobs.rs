@@ -6,7 +6,7 @@ use syn::Path;
 use syn::spanned::Spanned;
 
 use super::codecs;
-use super::request::{self, Scope};
+use super::request::{self, Subject};
 use crate::expand::adapters::Adapters;
 use crate::expand::checks::{self, Check};
 use crate::expand::tokens::{at, option};
@@ -88,7 +88,7 @@ impl Jobs<'_, '_> {
         let key = self.node.each_port().and_then(|port| self.adapters.key(port));
         let mut read = self.node.syntax.ports_read_by(&quote!(#condition; #limit; #key));
         read.extend(self.node.each_port().filter(|port| !read.contains(port)));
-        let ports = self.ports(read, Scope::Node);
+        let ports = self.ports(read, Subject::Node);
         let test = condition.map(|condition| {
             quote!(let __runs = #condition; if !__runs { return __wf::Ok(__remote::Reply::Skip); })
         });
@@ -136,7 +136,7 @@ impl Jobs<'_, '_> {
 
     /// Makes one attempt of the node, or of one item.
     fn attempt(&self) -> TokenStream {
-        let (index, ports) = (self.index, self.ports(0..self.adapters.ports.len(), Scope::Item));
+        let (index, ports) = (self.index, self.ports(0..self.adapters.ports.len(), Subject::Item));
         let timeout = settings::timeout(self.node.syntax).into_iter();
         let (retry, task) = (self.retry(), self.adapters.attempt());
         let codec = codecs::of_node(index);
@@ -155,7 +155,7 @@ impl Jobs<'_, '_> {
             (0..self.adapters.ports.len()).map(|port| format_ident!("__argument{port}")).collect();
         // A request from within the nested run may have come without a port.
         let arguments = names.iter().zip(self.graph.incoming(self.index)).map(|(name, edge)| {
-            let (statements, port) = request::receive(self.graph, edge, Scope::Item);
+            let (statements, port) = request::receive(self.graph, edge, Subject::Item);
             let port = port.optional();
             quote!(#statements let #name = #port;)
         });
@@ -165,7 +165,7 @@ impl Jobs<'_, '_> {
         )*)};
         let timeout = settings::timeout(self.node.syntax);
         let read_by_timeout =
-            self.ports(self.node.syntax.ports_read_by(&quote!(#timeout)), Scope::Item);
+            self.ports(self.node.syntax.ports_read_by(&quote!(#timeout)), Subject::Item);
         let timeout = option(timeout);
         let leave = self.leave(inner);
         let span = at(inner.span());
@@ -190,7 +190,7 @@ impl Jobs<'_, '_> {
     /// Turns the end of a nested run into the exit of the attempt.
     fn leave(&self, inner: &Path) -> TokenStream {
         let (graph, syntax) = (self.graph, self.node.syntax);
-        let ports = self.ports(settings::read_by_retry(syntax), Scope::Item);
+        let ports = self.ports(settings::read_by_retry(syntax), Subject::Item);
         let (name, retry, judge) = (&syntax.name, self.retry(), self.adapters.judge());
         let [from_timeout, from_panic] = [checks::timed_out, checks::panicked]
             .map(|check| option(check(graph.syntax, syntax).as_ref().map(Check::expression)));
@@ -215,10 +215,10 @@ impl Jobs<'_, '_> {
     }
 
     /// Statements that bind these `ports`.
-    fn ports(&self, ports: impl IntoIterator<Item = usize>, scope: Scope) -> TokenStream {
+    fn ports(&self, ports: impl IntoIterator<Item = usize>, subject: Subject) -> TokenStream {
         let bind = |port: usize| {
             let edge = self.graph.edge_to(self.index, port);
-            request::bind_port(self.graph, edge, scope, &self.adapters.ports[port])
+            request::bind_port(self.graph, edge, subject, &self.adapters.ports[port])
         };
         ports.into_iter().map(bind).collect()
     }

@@ -14,14 +14,19 @@ use crate::types;
 
 /// What a request is for. The two differ only for a node with `each`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum Subject {
     Node,
     Item,
 }
 
 /// Statements that bind `name` to the port that `edge` feeds.
-pub fn bind_port(graph: &Graph<'_>, edge: &Edge<'_>, scope: Scope, name: &Ident) -> TokenStream {
-    let (statements, port) = receive(graph, edge, scope);
+pub fn bind_port(
+    graph: &Graph<'_>,
+    edge: &Edge<'_>,
+    subject: Subject,
+    name: &Ident,
+) -> TokenStream {
+    let (statements, port) = receive(graph, edge, subject);
     let port = port.required();
     quote!(#statements let #name = #port;)
 }
@@ -29,13 +34,13 @@ pub fn bind_port(graph: &Graph<'_>, edge: &Edge<'_>, scope: Scope, name: &Ident)
 /// The body of the function that gives the workflow's output.
 pub fn output(graph: &Graph<'_>) -> TokenStream {
     let Some(edge) = graph.output else { return quote!(__wf::Ok(())) };
-    let port = bind_port(graph, &graph.edges[edge], Scope::Node, &format_ident!("__output"));
+    let port = bind_port(graph, &graph.edges[edge], Subject::Node, &format_ident!("__output"));
     quote!(#port __wf::Ok(__output))
 }
 
 /// Statements that decode what `edge` brings, and the port that is made of it.
-pub fn receive(graph: &Graph<'_>, edge: &Edge<'_>, scope: Scope) -> (TokenStream, Port) {
-    let (mut statements, content) = content(graph, edge, scope);
+pub fn receive(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream, Port) {
+    let (mut statements, content) = content(graph, edge, subject);
     let failure = edge.reading.error.and(graph.port(edge.target)).map(|port| {
         let (name, decoded) = (&port.name, format_ident!("__failure{}", edge.number));
         statements.extend(quote!(let #decoded = __ports.failure(#name)?;));
@@ -111,13 +116,13 @@ pub fn decode(graph: &Graph<'_>, source: Source, variable: &Ident) -> TokenStrea
 }
 
 /// Statements that decode the edge's value, and an `Option` of the content of the port's cell.
-fn content(graph: &Graph<'_>, edge: &Edge<'_>, scope: Scope) -> (TokenStream, TokenStream) {
+fn content(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream, TokenStream) {
     let (decoded, is_borrowed) = (variable(edge), edge.reading.borrows.is_some());
     let mapped = |by_reference: bool, content: TokenStream| {
         let and = by_reference.then(|| quote!(&));
         quote!(match #and #decoded { __wf::Some(__value) => __wf::Some(#content), __wf::None => __wf::None })
     };
-    if scope == Scope::Item && graph.carries_items(edge) {
+    if subject == Subject::Item && graph.carries_items(edge) {
         let (port, codec) =
             (graph.target_text(edge.target), checks::item_codec(graph, edge).expression());
         let item = match edge.reading.borrows {
@@ -126,7 +131,7 @@ fn content(graph: &Graph<'_>, edge: &Edge<'_>, scope: Scope) -> (TokenStream, To
         };
         return (quote!(let #decoded = __ports.item(#port, &#codec)?;), mapped(is_borrowed, item));
     }
-    if scope == Scope::Item && is_sent_apart(graph, edge) {
+    if subject == Subject::Item && is_sent_apart(graph, edge) {
         let (name, codec) =
             (graph.source_text(edge), checks::field_codec(graph, edge).expression());
         let field = ports::checked(graph, edge, &quote!(__value));
