@@ -11,8 +11,8 @@ fn the_runtime_has_layers() {
     assert_layers(
         "workflow-runtime",
         &[],
-        "features text plan model rules backend observe executor options task graph report wiring durable \
-         remote journal private",
+        "features text throttle plan model rules backend observe executor options task graph report wiring \
+         durable remote journal private",
     );
 }
 

@@ -12,6 +12,9 @@ mod features;
 
 mod text;
 
+#[cfg(feature = "tokio")]
+mod throttle;
+
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod plan;
 
@@ -68,6 +71,8 @@ pub use model::{DurableError, DurableErrorKind};
 pub use observe::{Event, EventKind};
 pub use options::Options;
 pub use report::{Report, Timing};
+#[cfg(feature = "tokio")]
+pub use throttle::{Throttle, ThrottleGuard};
 
 /// Declares one or more workflows.
 ///
