@@ -3,13 +3,6 @@
 
 use super::World;
 
-/// A nested run is drained from outside, and then stops itself, by a `fail_fast` or `drain` failure
-/// or by its `timeout`, without losing a node. The runtime forgets the second stop with the first,
-/// and the nested run may succeed.
-pub(super) fn own_stop_is_lost_after_an_outer_drain(world: &mut World<'_>) {
-    world.instant.note_race();
-}
-
 /// A spawned nested run hears of a stop only in its own next poll. If the call is dropped before
 /// that, the next call takes the stop for one that came before the nested run's nodes began.
 pub(super) fn spawned_run_records_a_stop_late(world: &mut World<'_>) {

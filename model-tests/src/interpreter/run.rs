@@ -4,7 +4,7 @@ use workflow_runtime::Status;
 
 use super::job::{Job, Site};
 use super::outcomes::{Message, Outcome, Outcomes};
-use super::{Exit, Stop, World, known_faults};
+use super::{Exit, Stop, World};
 use crate::graph::{Graph, Millis, NodeId, Policy};
 use crate::path::Path;
 use crate::script::{Script, Settings};
@@ -359,9 +359,6 @@ impl<'a> Run<'a> {
 
     /// How a nested run ends, once it is over.
     pub fn exit(&self, world: &mut World<'_>) -> Exit {
-        if self.was_told_first && self.own_stop.is_some() && !self.outcomes.has_cancelled_node() {
-            known_faults::own_stop_is_lost_after_an_outer_drain(world);
-        }
         match (self.panic, self.result()) {
             (Some(path), _) => Exit::Panicked(path),
             _ if self.was_told_first && self.outcomes.has_cancelled_node() => Exit::Cancelled,

@@ -161,3 +161,19 @@ async fn the_inner_runs_own_timeout_is_the_nodes_failure() {
     let report = Around::run_with(Options::new(), Duration::from_millis(3)).await;
     assert_eq!(verdict(report), "`inner` failed: `Inner` timed out after 3ms");
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_inner_stop_counts_after_an_outer_drain() {
+    workflow! {
+        workflow Inner() -> Result<(), Error> {
+            #[on_failure(fail_fast)]
+            node pay() -> Outcome { nap(20).await; fail("declined") }
+        }
+        workflow Outer() -> Result<(), Error> {
+            node inner() -> Outcome = workflow Inner;
+        }
+    }
+    let report = Outer::run_with(drain_at(10)).await;
+    assert_eq!(report.status("inner"), Some(Failed));
+    assert_eq!(report.failures().len(), 1);
+}

@@ -67,6 +67,8 @@ pub(crate) struct Ledger<'a> {
     /// What running nodes are told.
     level: StopLevel,
     first_stop: Option<Stop>,
+    /// The first stop that is no cancellation, and so cannot have come from an outer run.
+    own_stop: Option<Stop>,
     /// Something other than a success has happened. Until then there is nothing to decide.
     is_eventful: bool,
     /// Only `finally` nodes are left.
@@ -146,6 +148,7 @@ impl<'a> Ledger<'a> {
             ready,
             level: StopLevel::Go,
             first_stop: None,
+            own_stop: None,
             is_eventful: false,
             is_closing: false,
             has_met_stop: false,
@@ -288,6 +291,9 @@ impl Ledger<'_> {
             self.level = self.level.then(StopLevel::Go);
         } else {
             self.is_eventful = true;
+            if stop != Stop::Cancelled {
+                self.own_stop.get_or_insert_with(|| stop.clone());
+            }
             self.first_stop.get_or_insert(stop);
             self.level = self.level.max(level);
         }
@@ -324,7 +330,7 @@ impl Ledger<'_> {
     pub fn take_lost_failure(&mut self) -> Option<usize> {
         let Some(Stop::Failed(node)) = self.first_stop else { return None };
         (self.entries[node].end.status != Status::Failed).then(|| {
-            self.first_stop = Some(Stop::Cancelled);
+            (self.first_stop, self.own_stop) = (Some(Stop::Cancelled), None);
             node
         })
     }
@@ -334,11 +340,9 @@ impl Ledger<'_> {
     pub fn verdict(&self, is_nested: bool) -> Option<Stop> {
         let is_cancelled = |entry: &Entry| entry.end.status == Status::Cancelled;
         // A nested run that finished in spite of the outer run's drain is like any finished node.
-        let has_outrun = |stop: &Stop| {
-            is_nested && *stop == Stop::Cancelled && !self.entries.iter().any(is_cancelled)
-        };
-        let stop = self.first_stop.clone().filter(|stop| !has_outrun(stop));
-        stop.or_else(|| self.unhandled_failure().map(Stop::Failed))
+        let has_outrun = is_nested && !self.entries.iter().any(is_cancelled);
+        let stop = if has_outrun { &self.own_stop } else { &self.first_stop };
+        stop.clone().or_else(|| self.unhandled_failure().map(Stop::Failed))
     }
 
     fn unhandled_failure(&self) -> Option<usize> {
