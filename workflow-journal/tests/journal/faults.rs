@@ -226,9 +226,6 @@ fn files_with_the_names_of_companions_are_left_untouched() {
         fs::write(&neighbour, "my diary\n".repeat(99)).unwrap();
         fs::write(&notes, "hello\n".repeat(999)).unwrap();
         assert_refused(&notes, "no journal");
-        if neighbour.ends_with("notes-shm") {
-            continue;
-        }
         fs::write(&notes, "").unwrap();
         assert_refused(&notes, "would overwrite");
         fs::remove_file(&notes).unwrap();

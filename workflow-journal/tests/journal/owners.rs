@@ -159,6 +159,23 @@ async fn a_suspension_or_a_dropped_future_is_no_crash() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_dropped_future_is_no_crash_even_if_the_journal_closes_without_saying_so() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("runs.db");
+    let journal = Journal::open(&path).unwrap();
+    suspend(Two::run_durable(&journal, "id", Options::new(), &script([("first", Hang)]))).await;
+    let writer = rusqlite::Connection::open(&path).unwrap();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    drop(journal);
+    drop(writer);
+
+    let journal = Journal::open(&path).unwrap();
+    assert_eq!((crashes(&journal, "id"), lock_files(directory.path())), (0, 1));
+    journal.rerun_failed("id").unwrap();
+    assert_eq!((crashes(&journal, "id"), lock_files(directory.path())), (0, 0));
+}
+
+#[tokio::test(start_paused = true)]
 async fn deaths_in_a_row_are_counted_and_their_lock_files_deleted() {
     const NAME: &str = "owners::deaths_in_a_row_are_counted_and_their_lock_files_deleted";
     if let Some(directory) = child_directory() {

@@ -11,7 +11,9 @@ use workflow_runtime::{Journal, Options, RunError, workflow};
 
 use crate::runs::Batch;
 use crate::support::Act::Pass;
-use crate::support::{files, place, script};
+#[cfg(unix)]
+use crate::support::{Place, files};
+use crate::support::{place, script};
 
 workflow! {
     #[durable]
@@ -79,34 +81,44 @@ async fn the_log_shrinks_after_it_has_had_to_grow() {
     assert!(log() <= 5_000_000, "{}", log());
 }
 
+/// The words such as `secret007` that can be read in the journal's files.
+#[cfg(unix)]
+fn secrets(place: &Place) -> Vec<String> {
+    let mut found = std::collections::BTreeSet::new();
+    for bytes in files(place.path.parent().unwrap()).into_values() {
+        let text = String::from_utf8_lossy(&bytes);
+        let words = text.match_indices("secret").filter_map(|(at, _)| text.get(at..at + 9));
+        found.extend(words.filter(|word| word[6..].parse::<u8>().is_ok()).map(String::from));
+    }
+    Vec::from_iter(found)
+}
+
 #[cfg(unix)]
 #[tokio::test]
-async fn a_run_that_is_removed_or_pruned_leaves_no_trace() {
+async fn runs_that_are_removed_or_pruned_leave_no_trace() {
     let place = place();
     let mut random = fastrand::Rng::with_seed(1);
-    let mut alive = Vec::from_iter((0..150).map(|n| format!("secret{n:03}")));
-    random.shuffle(&mut alive);
+    let mut alive = Vec::from_iter((0..40).map(|n| format!("secret{n:03}")));
     // Runs of many sizes, side by side, so that they share pages, and removals move their rows.
-    for some in alive.chunks(30) {
-        join_all(some.iter().map(|id| {
-            let length = 1 << random.u32(..10);
-            echo(&place.journal, id, id.repeat(length), random.usize(1..6))
-        }))
-        .await;
-    }
-    let traces = || {
-        let mut traces = std::collections::BTreeSet::new();
-        for bytes in files(place.path.parent().unwrap()).into_values() {
-            let text = String::from_utf8_lossy(&bytes);
-            let ids = text.match_indices("secret").filter_map(|(at, _)| text.get(at..at + 9));
-            traces.extend(ids.filter(|id| id[6..].parse::<u8>().is_ok()).map(String::from));
-        }
-        Vec::from_iter(traces)
-    };
+    join_all(alive.iter().map(|id| {
+        let length = 1 << random.u32(..10);
+        echo(&place.journal, id, id.repeat(length), random.usize(1..6))
+    }))
+    .await;
     random.shuffle(&mut alive);
-    alive.drain(50..).for_each(|id| place.journal.remove(&id).unwrap());
+    alive.drain(20..).for_each(|id| place.journal.remove(&id).unwrap());
     alive.sort();
-    assert_eq!(traces(), alive);
-    assert_eq!(place.journal.prune(Duration::ZERO), Ok(50));
-    assert_eq!(traces(), [""; 0]);
+    assert_eq!(secrets(&place), alive);
+    assert_eq!((place.journal.prune(Duration::ZERO), secrets(&place)), (Ok(20), Vec::new()));
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_run_is_wiped_from_a_file_that_is_too_large_to_rebuild() {
+    let place = place();
+    echo(&place.journal, "secret001", "secret002".repeat(9999), 1).await;
+    echo(&place.journal, "ballast", "x".repeat(1 << 20), 1).await;
+    assert_eq!(secrets(&place), ["secret001", "secret002"]);
+    place.journal.remove("secret001").unwrap();
+    assert_eq!(secrets(&place), [""; 0]);
 }

@@ -5,7 +5,7 @@
 //! the locks that the process has on it. SQLite alone knows to put off such a close.
 
 use std::fs;
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use super::connection::{beside, open_unlocked, pragma};
@@ -35,8 +35,10 @@ pub(super) fn identify(path: &Path, may_create: bool) -> Result<u64> {
     }
     // SQLite looks for the neighbours of the file that a link leads to.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    check_neighbour(&target, "-journal", &[0xd9, 0xd5, 0x05])?;
-    check_neighbour(&target, "-wal", &[0x37, 0x7f, 0x06])?;
+    check_companion(&target, "-journal", |file, _| begins_with(file, [0xd9, 0xd5, 0x05]))?;
+    check_companion(&target, "-wal", |file, _| begins_with(file, [0x37, 0x7f, 0x06]))?;
+    // Locks are on this one, so it must not be opened. It has 3 bytes or none, or whole pages.
+    check_companion(&target, "-shm", |_, size| Ok(size == 3 || size % 4096 == 0))?;
     Ok(size)
 }
 
@@ -53,24 +55,31 @@ fn check_header(path: &Path) -> Result<()> {
     if is_empty { Ok(()) } else { Err(foreign(path)) }
 }
 
-/// SQLite deletes or overwrites whatever has the name of one of its companion files. Its own begin
-/// with `mark`, or with zeros while they are being written. No lock is ever on them.
-fn check_neighbour(path: &Path, suffix: &str, mark: &[u8]) -> Result<()> {
-    let neighbour = beside(path, suffix);
-    let Ok(metadata) = fs::metadata(&neighbour) else { return Ok(()) };
-    if metadata.is_file() {
-        let mut start = Vec::new();
-        match fs::File::open(&neighbour) {
-            Ok(file) => file.take(mark.len() as u64).read_to_end(&mut start).in_file(path)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => 0,
-            Err(error) => return Err(error).in_file(path),
-        };
-        if start == mark || start.iter().all(|&byte| byte == 0) {
-            return Ok(());
+/// SQLite deletes or overwrites whatever has the name of one of its companion files.
+fn check_companion(
+    path: &Path,
+    suffix: &str,
+    is_sqlites: impl FnOnce(&Path, u64) -> io::Result<bool>,
+) -> Result<()> {
+    let companion = beside(path, suffix);
+    let is_sqlites = fs::metadata(&companion)
+        .and_then(|metadata| Ok(metadata.is_file() && is_sqlites(&companion, metadata.len())?));
+    match is_sqlites {
+        Ok(true) => Ok(()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error).in_file(path),
+        Ok(false) => {
+            let message = format!(
+                "cannot use {path:?} as a journal: SQLite would overwrite {companion:?}, which is damaged or not its own"
+            );
+            Err(durable_error(DurableErrorKind::Format, message))
         }
     }
-    let message = format!(
-        "cannot use {path:?} as a journal: SQLite would overwrite {neighbour:?}, which is damaged or not its own"
-    );
-    Err(durable_error(DurableErrorKind::Format, message))
+}
+
+/// Whether the file begins with `mark`, or with the zeros that SQLite writes before the mark.
+fn begins_with(file: &Path, mark: [u8; 3]) -> io::Result<bool> {
+    let mut start = Vec::new();
+    fs::File::open(file)?.take(3).read_to_end(&mut start)?;
+    Ok(start == mark || start.iter().all(|&byte| byte == 0))
 }

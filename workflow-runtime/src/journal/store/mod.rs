@@ -45,6 +45,8 @@ pub(super) const LARGEST_VALUE: usize = 64 << 20;
 /// and on a fast disk waking a thread for it would be a good part of the commit's cost.
 const LINGER: Duration = Duration::from_micros(100);
 
+const PATIENCE_AT_CLOSE: Duration = Duration::from_secs(1);
+
 pub(super) struct Store {
     path: PathBuf,
     /// Three connections, so that listing holds up no run, and loading a long run no commit. Each
@@ -72,7 +74,10 @@ impl Store {
     /// No call may be left that could submit a job.
     pub fn close(&self) {
         if !lock(&self.leases).left.is_empty() {
-            let _ = self.write(|_| Ok(()));
+            // If this commit fails, the lock file stays behind with the marks of those calls.
+            let mut writer = lock(&self.writer);
+            let _ = writer.as_mut().map(|writer| writer.busy_timeout(PATIENCE_AT_CLOSE));
+            let _ = self.write_on(&mut writer, |_| Ok(()));
         }
         self.loads.close();
         self.commits.close();

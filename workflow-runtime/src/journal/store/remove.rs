@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::columns::moment;
-use super::connection::{PAUSE, be_patient};
+use super::connection::{PAUSE, be_patient, pragma};
 use super::tables::{RECORDS, RUNS};
 use super::trouble::InFile;
 use super::{File, Store};
@@ -15,6 +15,8 @@ use crate::model::DurableErrorKind;
 const TURN: Duration = Duration::from_millis(20);
 /// Long enough for a writer of another process to notice its turn.
 const BREAK: Duration = PAUSE.saturating_mul(5);
+/// How many pages in use can be written anew in about one turn.
+const SMALL_FILE: i64 = 512;
 /// How long to wait for readers that still use the log.
 const PATIENCE_WITH_READERS: Duration = Duration::from_secs(2);
 
@@ -29,7 +31,7 @@ impl Store {
             }
             file.delete_run(run)
         })?;
-        self.empty_log()
+        self.wipe()
     }
 
     pub fn prune(&self, cutoff: SystemTime) -> Result<usize> {
@@ -58,14 +60,16 @@ impl Store {
             sleep(BREAK);
         }
         if count > 0 {
-            self.empty_log()?;
+            self.wipe()?;
         }
         Ok(count)
     }
 
-    /// Deleting wipes the latest copy of each page. Earlier copies are in the log and in the file,
+    /// Deleting wipes the latest copy of each row. Earlier copies are in the log and in the file,
     /// until the log is moved into the file and cut to nothing.
-    fn empty_log(&self) -> Result<()> {
+    fn wipe(&self) -> Result<()> {
+        // The runs are gone, so a disk that is too full for this is no reason to stop.
+        let _ = self.rebuild_if_small();
         let began = Instant::now();
         while !self.try_to_empty_log().in_file(&self.path)?
             && began.elapsed() < PATIENCE_WITH_READERS
@@ -73,6 +77,14 @@ impl Store {
             sleep(TURN);
         }
         Ok(())
+    }
+
+    /// When SQLite moves rows between pages, it now and then leaves a copy in a page's spare room.
+    /// Only a rebuild reaches those, and that of a large file would hold up every run.
+    fn rebuild_if_small(&self) -> rusqlite::Result<()> {
+        let Some(writer) = &*lock(&self.writer) else { return Ok(()) };
+        let in_use = pragma(writer, "page_count")? - pragma(writer, "freelist_count")?;
+        if in_use <= SMALL_FILE { writer.execute_batch("VACUUM") } else { Ok(()) }
     }
 
     fn try_to_empty_log(&self) -> rusqlite::Result<bool> {
