@@ -22,7 +22,7 @@ fn the_messages_and_the_workers_half_have_layers() {
         "workflow-runtime",
         &["remote"],
         "trouble ports route start encoded_report request reply names input_codec reader call \
-         distributed report attempt split nested",
+         distributed report attempt split nested audience",
     );
 }
 
@@ -31,7 +31,8 @@ fn the_temporal_crate_has_layers() {
     assert_layers(
         "workflow-temporal",
         &[],
-        "explain payload failure driver activity sdk replay history stall client run start worker",
+        "explain payload names codec failure driver activity sdk replay history diagnosis stall \
+         follow client run start polling worker",
     );
 }
 
@@ -40,7 +41,7 @@ fn the_temporal_driver_has_layers() {
     assert_layers(
         "workflow-temporal",
         &["driver"],
-        "workflow budget gate context clock runner caller assignment activity nested adapters \
+        "witness workflow budget gate context clock runner caller assignment activity nested adapters \
          tasks nodes close execute",
     );
 }

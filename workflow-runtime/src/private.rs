@@ -81,11 +81,12 @@ pub mod backend {
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
     pub use crate::journal::{Inspection, Recording, inspect};
-    pub use crate::model::{Item, Stop, StopLevel, TurnEnd, panicked, resumable};
+    pub use crate::model::{Item, Stop, StopLevel, TurnEnd, panicked};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
     pub use crate::remote::{
-        Answering, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport, Format,
-        Hop, Host, Job, Ports, Reply, Request, Split, Start, StopRequest, Trouble, Verdict, report,
+        Answering, Audience, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport,
+        Format, Hop, Host, Job, PastEvent, Ports, Reply, Request, Split, Start, StopRequest,
+        Trouble, Verdict, digest, pending_report, report,
     };
     pub use crate::rules::{Entry, Starting, may_start};
     pub use crate::task::{

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Waker};
 use std::time::Duration;
@@ -12,17 +11,14 @@ use temporalio_common::data_converters::RawValue;
 use temporalio_common::error::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::runtime::Handle;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use workflow_runtime::__private::backend::{
     Answering, Call, Distributed, Host, Reply, Request, Trouble, panicked,
 };
 
 use crate::driver::MAX_COMMANDS;
-use crate::failure::{self, NOT_SERVED, WORKER_LEFT};
+use crate::failure::{self, NOT_SERVED, UNREADABLE, WORKER_LEFT};
 use crate::payload::{self, Message};
-
-/// A stop reaches an activity in the answer to a heartbeat, so this is also how long that takes.
-pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A registered workflow, with its contexts.
 pub(crate) trait Service: Send + Sync {
@@ -42,8 +38,13 @@ pub(crate) struct Services {
     pub(crate) registered: HashMap<(String, String), Arc<dyn Service>>,
     /// The caller's, to which the contexts belong.
     pub(crate) runtime: Handle,
+    /// Closes when the worker begins to shut down.
+    pub(crate) serving: watch::Receiver<()>,
     /// Closes when the worker's future is dropped.
     pub(crate) alive: watch::Receiver<()>,
+    /// The SDK counts each task queue apart, and this counts them together.
+    pub(crate) capacity: Semaphore,
+    pub(crate) heartbeat_interval: Duration,
 }
 
 impl Services {
@@ -52,42 +53,75 @@ impl Services {
         context: ActivityContext,
         input: RawValue,
     ) -> Result<RawValue, ActivityError> {
-        let request: Request = payload::decode(&input.payloads).map_err(|why| lack(why.message))?;
+        let request: Request = payload::decode(&input.payloads).map_err(|_| lack(UNREADABLE))?;
         let wanted = (request.route.workflow.clone(), request.route.fingerprint.clone());
         let Some(service) = self.registered.get(&wanted).cloned() else {
-            return Err(lack(format!("this worker does not have that `{}`", wanted.0)));
+            return Err(lack(&format!("this worker does not have that `{}`", wanted.0)));
         };
-        let subject = request.subject();
-
-        // A thread to each request: its body need not be `Send`, and cannot hold up heartbeats.
-        let (keep_going, abort) = oneshot::channel::<()>();
-        let (send, reply) = oneshot::channel();
-        let thread = std::thread::Builder::new().name(request.node.clone());
-        let (alive, mut watched) = (self.alive.clone(), self.alive.clone());
-        let stopped = async move {
-            tokio::select! {
-                _ = abort => {}
-                _ = watched.changed() => {}
-            }
+        let (subject, name) = (request.subject(), request.job.activity_type(&request.node));
+        let reply = tokio::select! {
+            reply = self.reply(&context, service, request) => reply?,
+            never = self.keep_beating(&context) => never,
         };
-        let answer = move || send.send(answer(&self.runtime, &*service, &request, stopped));
-        thread.spawn(move || drop(answer())).map_err(|why| lack(why.to_string()))?;
-
-        let (mut keep_going, mut reply) = (Some(keep_going), pin!(reply));
-        let reply = loop {
-            tokio::select! {
-                reply = &mut reply => break reply.unwrap_or(Reply::Cancelled),
-                () = context.cancelled(), if keep_going.is_some() => keep_going = None,
-                () = tokio::time::sleep(HEARTBEAT_INTERVAL) => context.record_heartbeat(()).await?,
-            }
-        };
-        let left = || refusal(WORKER_LEFT, "the worker is shutting down".to_owned());
+        let left = || refusal(WORKER_LEFT, "the worker is shutting down");
         match reply {
             Reply::Cancelled if context.is_cancelled() => Err(ActivityError::cancelled()),
             Reply::Cancelled => Err(left()),
             // The runtime often goes with the worker, and then its timers panic and its I/O fails.
-            Reply::Failed { .. } | Reply::Trouble(_) if alive.has_changed().is_err() => Err(left()),
-            reply => deliver(&reply, &subject),
+            Reply::Failed { .. } | Reply::Trouble(_) if self.alive.has_changed().is_err() => {
+                Err(left())
+            }
+            reply => deliver(&reply, &subject, &name),
+        }
+    }
+
+    /// Waits for capacity, and then for a thread to answer `request`.
+    async fn reply(
+        &self,
+        context: &ActivityContext,
+        service: Arc<dyn Service>,
+        request: Request,
+    ) -> Result<Reply, ActivityError> {
+        let mut serving = self.serving.clone();
+        let _permit = tokio::select! {
+            biased;
+            permit = self.capacity.acquire() => permit,
+            () = context.cancelled() => return Ok(Reply::Cancelled),
+            _ = serving.changed() => return Ok(Reply::Cancelled),
+        };
+
+        let (keep_going, abort) = oneshot::channel::<()>();
+        let (runtime, mut alive) = (self.runtime.clone(), self.alive.clone());
+        let stopped = async move {
+            tokio::select! {
+                _ = abort => {}
+                _ = alive.changed() => {}
+            }
+        };
+        // A thread to each request: its body need not be `Send`, and cannot hold up heartbeats.
+        let (send, mut reply) = oneshot::channel();
+        let thread = std::thread::Builder::new().name(request.node.clone());
+        let answer = move || drop(send.send(answer(&runtime, &*service, &request, stopped)));
+        thread.spawn(answer).map_err(|why| lack(&why.to_string()))?;
+
+        let reply = tokio::select! {
+            reply = &mut reply => reply,
+            () = context.cancelled() => {
+                drop(keep_going);
+                reply.await
+            }
+        };
+        Ok(reply.unwrap_or(Reply::Cancelled))
+    }
+
+    async fn keep_beating<T>(&self, context: &ActivityContext) -> T {
+        // The timeout is that of the worker which scheduled the activity, and may be shorter.
+        let longest = context.info().heartbeat_timeout.filter(|timeout| !timeout.is_zero());
+        let interval = self.heartbeat_interval.min(longest.unwrap_or(Duration::MAX) / 2);
+        loop {
+            tokio::time::sleep(interval).await;
+            // Only a payload can fail to convert, and there is none.
+            let _ = context.record_heartbeat(RawValue::default()).await;
         }
     }
 }
@@ -115,7 +149,7 @@ fn answer(
 }
 
 /// Sends a failure as one, so that Temporal's tools show it as such.
-fn deliver(reply: &Reply, subject: &str) -> Result<RawValue, ActivityError> {
+fn deliver(reply: &Reply, subject: &str, activity: &str) -> Result<RawValue, ActivityError> {
     let part = match reply {
         Reply::Failed { .. } => "error",
         Reply::Split(_) => "collection",
@@ -124,21 +158,25 @@ fn deliver(reply: &Reply, subject: &str) -> Result<RawValue, ActivityError> {
     };
     let message = match Message::new(reply, || format!("the {part} of {subject}")) {
         Ok(message) => message,
-        Err(trouble) => return deliver(&Reply::Trouble(trouble), subject),
+        Err(trouble) => return deliver(&Reply::Trouble(trouble), subject, activity),
     };
-    let (kind, why) = match reply {
-        Reply::Failed { .. } => ("Failed".to_owned(), format!("{subject} failed")),
-        Reply::Trouble(trouble) => (format!("{:?}", trouble.kind), trouble.message.clone()),
+    let name = format!("`{activity}`");
+    Err(ActivityError::application(match reply {
+        Reply::Failed { .. } => {
+            failure::carrying("Failed".into(), format!("{name} failed"), message)
+        }
+        Reply::Trouble(trouble) => failure::of_trouble(&name, trouble, message),
         _ => return Ok(message.into_raw()),
-    };
-    Err(ActivityError::application(failure::carrying(kind, why, message)))
+    }))
 }
 
 /// Leaves the request to another worker.
-fn lack(why: String) -> ActivityError {
+fn lack(why: &str) -> ActivityError {
     refusal(NOT_SERVED, why)
 }
 
-fn refusal(kind: &str, why: String) -> ActivityError {
-    ActivityError::application(ApplicationFailure::builder(why).type_name(kind.to_owned()).build())
+/// A failure that Temporal retries.
+fn refusal(kind: &str, why: &str) -> ActivityError {
+    let failure = ApplicationFailure::builder(why.to_owned()).type_name(kind.to_owned());
+    ActivityError::application(failure.build())
 }

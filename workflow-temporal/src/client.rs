@@ -1,11 +1,13 @@
 //! Connects to a queue, and stops runs.
 
 use std::fmt::{self, Debug, Formatter};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use temporalio_client::errors::WorkflowInteractionError;
 use temporalio_client::{ClientOptions, ConnectionOptions, TlsOptions, UntypedSignal, Url};
 use temporalio_common::data_converters::RawValue;
+use tokio::runtime::{Builder, Runtime};
 use workflow_runtime::__private::backend::Trouble;
 use workflow_runtime::DurableError;
 
@@ -14,6 +16,12 @@ use crate::explain::explain;
 use crate::history::Handle;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A connection's tasks stay in the runtime that made it. In the caller's, busy nodes could hold up
+/// the heartbeats, and be taken for dead.
+static CONNECTIONS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(2).thread_name("temporal-io").enable_all().build()
+});
 
 /// A connection to one task queue of a Temporal server. Clones share the connection.
 #[derive(Clone)]
@@ -25,7 +33,7 @@ pub struct Client {
 
 impl Client {
     /// Connects to the server at `url`, such as `http://127.0.0.1:7233`. An `https` URL uses TLS
-    /// with the system's roots; for anything more, see [`from_sdk`](Self::from_sdk).
+    /// with the system's roots; for anything more, see [`connect_with`](Self::connect_with).
     ///
     /// # Errors
     ///
@@ -37,17 +45,38 @@ impl Client {
         })?;
         let tls = (target.scheme() == "https").then(TlsOptions::default);
         let connection = ConnectionOptions::new(target).maybe_tls_options(tls).build();
-        let connecting =
-            temporalio_client::Client::connect(connection, ClientOptions::new(namespace).build());
-        let why = match tokio::time::timeout(CONNECT_TIMEOUT, connecting).await {
-            Ok(Ok(sdk)) => return Ok(Self::from_sdk(sdk, queue)),
-            Ok(Err(error)) => explain(&error),
-            Err(_) => format!("no answer in {CONNECT_TIMEOUT:?}"),
-        };
-        Err(Trouble::backend(format!("cannot reach the Temporal server at {url}: {why}")).into())
+        Self::connect_with(connection, ClientOptions::new(namespace).build(), queue).await
     }
 
-    /// Uses a client of Temporal's SDK, set up with certificates, an API key or a payload codec.
+    /// Connects with the SDK's own options, for certificates, an API key or a payload codec.
+    ///
+    /// # Errors
+    ///
+    /// `Backend` if the server does not answer.
+    pub async fn connect_with(
+        connection: ConnectionOptions,
+        options: ClientOptions,
+        queue: &str,
+    ) -> Result<Self, DurableError> {
+        let url = connection.target.as_str().trim_end_matches('/').to_owned();
+        let connecting = async {
+            let connecting = temporalio_client::Client::connect(connection, options);
+            let connected = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await;
+            let connected = connected.map_err(|_| format!("no answer in {CONNECT_TIMEOUT:?}"))?;
+            connected.map_err(|error| explain(&error))
+        };
+        let connected = match &*CONNECTIONS {
+            Ok(runtime) => runtime.spawn(connecting).await.unwrap_or_else(|why| Err(explain(&why))),
+            Err(why) => Err(explain(why)),
+        };
+        let unreachable = |why| format!("cannot reach the Temporal server at {url}: {why}");
+        Ok(Self::from_sdk(connected.map_err(|why| Trouble::backend(unreachable(why)))?, queue))
+    }
+
+    /// Uses a client of Temporal's SDK that the program has anyway.
+    ///
+    /// Its connection, and so a worker's heartbeats, stall with the tokio runtime that it was made
+    /// in. [`connect_with`](Self::connect_with) depends on no runtime of the caller's.
     #[must_use]
     pub fn from_sdk(client: temporalio_client::Client, queue: &str) -> Self {
         Self { sdk: client, queue: queue.to_owned(), patience: Duration::from_secs(30) }

@@ -33,11 +33,16 @@
 
 mod activity;
 mod client;
+mod codec;
+mod diagnosis;
 mod driver;
 mod explain;
 mod failure;
+mod follow;
 mod history;
+mod names;
 mod payload;
+mod polling;
 mod replay;
 mod run;
 mod sdk;
@@ -46,10 +51,12 @@ mod start;
 mod worker;
 
 pub use client::Client;
-pub use replay::replay;
+pub use replay::{replay, replay_with};
 pub use run::Run;
 /// The release of Temporal's client that [`Client::from_sdk`] takes.
 pub use temporalio_client;
+/// The release of the SDK's crate that has `DataConverter` and `PayloadCodec`.
+pub use temporalio_common;
 pub use worker::Worker;
 #[doc(inline)]
 pub use workflow_runtime::__private::backend::Distributed;

@@ -24,7 +24,7 @@ use temporalio_sdk::{WorkerOptions, WorkflowContext, WorkflowContextView, Workfl
 use workflow_runtime::__private::backend::{Plan, Trouble};
 
 use crate::activity::Services;
-use crate::driver::{self, DRAIN, Workflow};
+use crate::driver::{self, DRAIN, Settings, Workflow};
 
 type LocalBoxFuture<T> = Pin<Box<dyn Future<Output = T>>>;
 type Output = Box<dyn WorkflowOutputValue>;
@@ -57,10 +57,11 @@ pub(crate) fn with_nested(
 /// Calls `register` with the function that makes a [`Workflow`], under the name of `plan`.
 pub(crate) fn with_workflow<R>(
     plan: &'static Plan,
+    settings: Settings,
     register: impl FnOnce(Box<dyn Fn() -> Workflow + Send + Sync>) -> R,
 ) -> R {
     REGISTERING.set(plan.workflow_type());
-    register(Box::new(move || Workflow::new(plan)))
+    register(Box::new(move || Workflow::new(plan, settings.clone())))
 }
 
 pub(crate) fn register_activity(options: &mut WorkerOptions, name: String, with: &Arc<Services>) {

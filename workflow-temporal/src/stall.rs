@@ -1,4 +1,4 @@
-//! Tells a run that is taking its time from one that nobody is serving, and says why.
+//! Tells a run that is taking its time from one that nobody is serving.
 //!
 //! Temporal lets a run wait for a worker for ever. That suits the run, but not its caller.
 
@@ -6,13 +6,11 @@ use std::time::Duration;
 
 use temporalio_client::UntypedQuery;
 use temporalio_common::data_converters::RawValue;
-use temporalio_common::protos::temporal::api::enums::v1::WorkflowTaskFailedCause;
 use tokio::time::{sleep, timeout};
-use workflow_runtime::__private::backend::Trouble;
+use workflow_runtime::__private::backend::{Plan, Trouble};
 
-use crate::driver::ANOTHER_GRAPH;
-use crate::explain::explain;
-use crate::history::{Handle, last_refusal};
+use crate::diagnosis::{diagnose, turned_down};
+use crate::history::Handle;
 
 /// The SDK answers this query for any workflow, but only on a worker that can replay the run.
 const PROBE: &str = "__temporal_workflow_metadata";
@@ -26,19 +24,22 @@ const DIAGNOSIS_TIMEOUT: Duration = Duration::from_secs(5);
 /// The length of the history, and the second of the latest heartbeat.
 type Progress = (usize, Option<i64>);
 
-/// Completes when the run has shown no sign of life for `patience`.
-pub(crate) async fn stalled(run: &Handle, patience: Duration) -> Trouble {
+/// Completes when the run of `plan`, from a client of `queue`, is alive and has shown no sign of
+/// that for `patience`.
+pub(crate) async fn stalled(run: &Handle, queue: &str, plan: &Plan, patience: Duration) -> Trouble {
     let (interval, mut progress) = (patience / 4, None);
-    loop {
+    let why = loop {
         sleep(interval).await;
-        if timeout(patience - interval, sign_of_life(run, &mut progress)).await.is_err() {
-            break;
+        if timeout(patience - interval, sign_of_life(run, &mut progress)).await.is_ok() {
+            continue;
         }
-    }
-    let why = match timeout(DIAGNOSIS_TIMEOUT, diagnose(run, patience)).await {
-        Ok(Ok(trouble)) => return trouble,
-        Ok(Err(why)) => why,
-        Err(_) => "no answer".to_owned(),
+        match timeout(DIAGNOSIS_TIMEOUT, diagnose(run, queue, plan, patience)).await {
+            Ok(Ok(Some(trouble))) => return trouble,
+            // The run has ended, and its report is on the way.
+            Ok(Ok(None)) => {}
+            Ok(Err(why)) => break why,
+            Err(_) => break "no answer".to_owned(),
+        }
     };
     let id = &run.info().workflow_id;
     Trouble::backend(format!("the Temporal server is unreachable ({why}); run {id:?} is kept"))
@@ -56,7 +57,7 @@ async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
     // Nothing moves in a run that waits for a timer, a nested run or a busy worker.
     let answers = async {
         let probe = || run.query(UntypedQuery::new(PROBE), RawValue::default(), Default::default());
-        while probe().await.is_err() {
+        while is_stuck(run).await || probe().await.is_err() {
             sleep(PAUSE).await;
         }
     };
@@ -74,28 +75,7 @@ async fn has_moved(run: &Handle, known: &mut Option<Progress>) -> bool {
     known.replace(progress).is_some_and(|known| known < progress)
 }
 
-async fn diagnose(run: &Handle, patience: Duration) -> Result<Trouble, String> {
-    let description = run.describe(Default::default()).await.map_err(|error| explain(&error))?;
-    let (id, workflow) = (description.id(), description.workflow_type());
-    let queue = description.task_queue();
-    let waits = format!("run {id:?} waits, and goes on when one does");
-    let Some(refusal) = last_refusal(run).await else {
-        return Ok(Trouble::backend(format!(
-            "no worker has served queue {queue:?} for {patience:?}; {waits}"
-        )));
-    };
-    let cannot_replay = refusal.cause() == WorkflowTaskFailedCause::NonDeterministicError;
-    let why = refusal.failure.unwrap_or_default().message;
-    Ok(if why == format!("Workflow type {workflow} not found") {
-        Trouble::not_found(format!(
-            "no worker on queue {queue:?} has registered workflow `{workflow}`; {waits}"
-        ))
-    } else if cannot_replay || why.contains(ANOTHER_GRAPH) {
-        Trouble::mismatch(format!(
-            "no worker on queue {queue:?} has the graph of `{workflow}` that the run started with \
-             (a changed graph needs a new `version`); {waits}"
-        ))
-    } else {
-        Trouble::backend(format!("no worker on queue {queue:?} can continue run {id:?}: {why:?}"))
-    })
+/// Whether workers keep turning down one of the run's activities.
+async fn is_stuck(run: &Handle) -> bool {
+    run.describe(Default::default()).await.is_ok_and(|it| turned_down(&it).is_some())
 }

@@ -1,11 +1,10 @@
 //! Starts a run, or joins the one that has its id.
 
+use futures_util::StreamExt;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{UntypedWorkflow, WorkflowIdReusePolicy, WorkflowStartOptions};
-use temporalio_common::data_converters::{SerializationContextData, WorkflowSerializationContext};
 use temporalio_common::protos::temporal::api::history::v1::WorkflowExecutionStartedEventAttributes;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
-use tokio_stream::StreamExt;
 use workflow_runtime::__private::backend::{Distributed, Plan, Start, Trouble};
 use workflow_runtime::{DurableError, Options};
 
@@ -14,6 +13,7 @@ use crate::explain::explain;
 use crate::history::Handle;
 use crate::payload::{self, Message};
 use crate::run::Run;
+use crate::{codec, names};
 
 impl Client {
     /// Starts the run `id` of `W`, or joins it if the server knows the id, running or ended.
@@ -21,8 +21,9 @@ impl Client {
     /// `inputs` is a tuple of the inputs that are not contexts, in order and owned: `T` for `&T`,
     /// `String` for `&str`, `Vec<T>` for `&[T]` and `PathBuf` for `&Path`.
     ///
-    /// A run keeps the `max_concurrency` that it started with. The futures of `cancel_on` and
-    /// `drain_on` are watched here and during [`Run::report`]. Observers are not called.
+    /// A run keeps the `max_concurrency` that it started with. The futures of `cancel_on`,
+    /// `drain_on` and `suspend_on` are watched here and during [`Run::report`], which also feeds the
+    /// observers.
     ///
     /// # Errors
     ///
@@ -36,6 +37,9 @@ impl Client {
         inputs: W::Inputs,
     ) -> Result<Run<'a, W>, DurableError> {
         let plan = W::plan();
+        if self.queue.is_empty() {
+            Err(Trouble::backend(format!("cannot start run {id:?}: the queue has no name")))?;
+        }
         payload::check_id(id, || "the run's id".to_owned())?;
         let start = Start::new(plan, W::encode_inputs(&inputs)?, &mut options);
         drop(inputs);
@@ -45,21 +49,27 @@ impl Client {
             format!("the start of `{}`, with its input `{name}`,", plan.workflow_type())
         })?;
 
-        let workflow = UntypedWorkflow::new(plan.workflow_type());
-        let settings = WorkflowStartOptions::new(&self.queue, id)
-            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
-            .build();
-        let owed = match self.sdk.start_workflow(workflow, message.into_raw(), settings).await {
-            Ok(_) => None,
+        let queue = names::graph_queue(&self.queue, plan);
+        let is_the_codecs = |error: &_| matches!(error, WorkflowStartError::PayloadConversion(_));
+        let started = codec::persist(is_the_codecs, || {
+            let workflow = UntypedWorkflow::new(plan.workflow_type());
+            let settings = WorkflowStartOptions::new(&queue, id)
+                .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
+                .build();
+            Box::pin(self.sdk.start_workflow(workflow, message.clone().into_raw(), settings))
+        });
+        let is_joined = match started.await {
+            Ok(_) => false,
             Err(WorkflowStartError::AlreadyStarted { .. }) => {
                 check_is_same(&self.handle(id), plan, &start, W::same_input).await?;
-                start.stop
+                true
             }
+            Err(WorkflowStartError::PayloadConversion(error)) => Err(codec::trouble(id, &error))?,
             Err(error) => {
                 Err(Trouble::backend(format!("cannot start run {id:?}: {}", explain(&error))))?
             }
         };
-        Ok(Run::new(self.clone(), id, options, owed))
+        Ok(Run::new(self.clone(), id, options, start.stop, is_joined))
     }
 }
 
@@ -83,10 +93,11 @@ async fn check_is_same(
             "belongs to another workflow or version: `{known}`, not `{name}`"
         ));
     }
-    let context = SerializationContextData::Workflow(WorkflowSerializationContext::new());
-    let codec = run.client().options().data_converter.codec();
-    let input = codec.decode(&context, started.input.unwrap_or_default().payloads).await;
-    let known: Start = payload::decode(&input.map_err(|error| unreadable(explain(&error)))?)?;
+    let (converter, context) = (&run.client().options().data_converter, codec::context());
+    let input = started.input.unwrap_or_default().payloads;
+    let input =
+        codec::persist(|_| true, || converter.codec().decode(&context, input.clone())).await;
+    let known: Start = payload::decode(&input.map_err(|error| codec::trouble(id, &error))?)?;
     if known.fingerprint != wanted.fingerprint {
         return mismatch(format!("started with another graph of `{name}`"));
     }

@@ -1,26 +1,19 @@
 //! A process's part in running workflows.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt::{self, Debug, Formatter};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use temporalio_common::worker::WorkerDeploymentOptions;
-use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
-use temporalio_sdk::{Runtime, WorkerOptions};
 use tokio::runtime::Handle;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use workflow_runtime::__private::backend::{Distributed, Plan, Trouble};
 use workflow_runtime::DurableError;
 
-use crate::activity::{HEARTBEAT_INTERVAL, Registered, Service, Services};
+use crate::activity::{Registered, Service, Services};
 use crate::client::Client;
-use crate::explain::explain;
-use crate::sdk::{self, with_nested};
-
-/// How long a run waits for the worker that had it last, which may be dead, before any will do.
-const STICKY_TIMEOUT: Duration = Duration::from_secs(1);
+use crate::driver::Settings;
+use crate::polling::{Polling, SHORTEST_HEARTBEAT, cannot_work, serve};
 
 /// More threads than a process can have, and fewer than make the SDK's semaphore panic.
 const MAX_CAPACITY: usize = 1 << 24;
@@ -35,13 +28,21 @@ pub struct Worker {
     workflows: Vec<(&'static Plan, Arc<dyn Service>)>,
     capacity: usize,
     grace: Duration,
+    heartbeat_interval: Duration,
+    settings: Settings,
 }
 
 impl Worker {
     /// A worker with no workflows yet.
     pub fn new(client: &Client) -> Self {
-        let (capacity, grace) = (100, Duration::from_secs(20));
-        Self { client: client.clone(), workflows: Vec::new(), capacity, grace }
+        Self {
+            client: client.clone(),
+            workflows: Vec::new(),
+            capacity: 100,
+            grace: Duration::from_secs(20),
+            heartbeat_interval: Duration::from_secs(1),
+            settings: Settings::DEFAULT,
+        }
     }
 
     /// Adds the workflow `W`, and those nested in it.
@@ -74,6 +75,27 @@ impl Worker {
         self
     }
 
+    /// Sends a heartbeat for each running node every `interval`, and takes a worker for dead when it
+    /// has sent none for `timeout`. The defaults are one second and five.
+    ///
+    /// A stop reaches a node with its next heartbeat, and a dead worker's nodes start again after
+    /// the timeout. That applies to the nodes that this worker schedules, wherever they run, so give
+    /// all workers of a queue the same.
+    ///
+    /// # Panics
+    ///
+    /// If `interval` is less than 100 milliseconds, or `timeout` less than twice `interval`.
+    #[track_caller]
+    pub fn heartbeat(mut self, interval: Duration, timeout: Duration) -> Self {
+        assert!(interval >= SHORTEST_HEARTBEAT, "a heartbeat's `interval` must be at least 100ms");
+        assert!(
+            timeout / 2 >= interval,
+            "a heartbeat's `timeout` must be at least twice its `interval`"
+        );
+        (self.heartbeat_interval, self.settings.heartbeat_timeout) = (interval, timeout);
+        self
+    }
+
     /// Works until `shutdown` completes and the running nodes have ended or been handed on.
     ///
     /// It outlasts the server's absence. Dropping the future hands running nodes on at once.
@@ -83,9 +105,20 @@ impl Worker {
     /// `NotFound` if nothing was registered, `Mismatch` if two workflows have one name and version,
     /// and `Backend` if the server refuses the worker.
     pub async fn run(self, shutdown: impl Future) -> Result<(), DurableError> {
+        if self.client.queue.is_empty() {
+            Err(Trouble::backend("the worker's queue has no name"))?;
+        }
         let (_alive, alive) = watch::channel(());
-        let options = self.options(alive)?;
-        let (serving, stop) = oneshot::channel::<()>();
+        let (serving, stop) = watch::channel(());
+        let services = self.services(stop.clone(), alive)?;
+        let polling = Polling {
+            services,
+            settings: self.settings,
+            capacity: self.capacity,
+            grace: self.grace,
+        };
+        let plans = Vec::from_iter(self.workflows.iter().map(|(plan, _)| *plan));
+        let options = polling.task_queues(&self.client.queue, &plans)?;
         let (send, mut ended) = oneshot::channel();
 
         // The SDK's worker is not `Send`, and replays histories without yielding.
@@ -104,22 +137,11 @@ impl Worker {
         Ok(ended.map_err(|_| Trouble::backend("the worker's thread panicked"))??)
     }
 
-    fn options(&self, alive: watch::Receiver<()>) -> Result<WorkerOptions, Trouble> {
-        let fixed = |count| FixedSizeSlotSupplier::new(count);
-        let tuner = TunerHolder::builder()
-            .workflow_task_slot_supplier(fixed(100))
-            .activity_task_slot_supplier(fixed(self.capacity))
-            .local_activity_task_slot_supplier(fixed(1))
-            .nexus_task_slot_supplier(fixed(1))
-            .build();
-        let mut options = WorkerOptions::new(&self.client.queue)
-            .deployment_options(WorkerDeploymentOptions::from_build_id(build_id()))
-            .tuner(tuner)
-            .sticky_queue_schedule_to_start_timeout(STICKY_TIMEOUT)
-            .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL / 2)
-            .graceful_shutdown_period(self.grace)
-            .build();
-
+    fn services(
+        &self,
+        serving: watch::Receiver<()>,
+        alive: watch::Receiver<()>,
+    ) -> Result<Arc<Services>, Trouble> {
         let mut registered = HashMap::new();
         for (plan, service) in &self.workflows {
             let name = plan.workflow_type();
@@ -128,56 +150,18 @@ impl Worker {
                 return Err(Trouble::mismatch(format!("workflow `{name}` is registered twice")));
             }
         }
-        let services = Arc::new(Services { registered, runtime: Handle::current(), alive });
-        let mut activities = BTreeSet::new();
-        for plan in with_nested(self.workflows.iter().map(|(plan, _)| *plan))? {
-            sdk::with_workflow(plan, |make| {
-                options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
-            });
-            activities.extend(plan.activity_types());
-        }
-        for name in activities {
-            sdk::register_activity(&mut options, name, &services);
-        }
-        if options.workflows().is_empty() {
+        if registered.is_empty() {
             return Err(Trouble::not_found("the worker has no workflow; call `register`"));
         }
-        Ok(options)
+        Ok(Arc::new(Services {
+            registered,
+            runtime: Handle::current(),
+            serving,
+            alive,
+            capacity: Semaphore::new(self.capacity),
+            heartbeat_interval: self.heartbeat_interval,
+        }))
     }
-}
-
-/// Has a runtime of its own, as it winds down after the caller's may have gone.
-fn serve(
-    client: temporalio_client::Client,
-    options: WorkerOptions,
-    stop: oneshot::Receiver<()>,
-) -> Result<(), Trouble> {
-    tokio::runtime::Runtime::new().map_err(cannot_work)?.block_on(async {
-        let runtime = Runtime::from_current_tokio(Default::default()).map_err(cannot_work)?;
-        let mut worker =
-            temporalio_sdk::Worker::new(&runtime, client, options).map_err(cannot_work)?;
-        let shut_down = worker.shutdown_handle();
-        let await_stop = async {
-            let _ = stop.await;
-            shut_down();
-            std::future::pending().await
-        };
-        tokio::select! {
-            ended = worker.run() => ended.map_err(cannot_work),
-            never = await_stop => never,
-        }
-    })
-}
-
-/// The SDK refuses a second worker on one client and queue unless their build ids differ.
-fn build_id() -> String {
-    static NEXT: AtomicUsize = AtomicUsize::new(1);
-    let worker = NEXT.fetch_add(1, Ordering::Relaxed);
-    format!("workflow-temporal-{}-{worker}", env!("CARGO_PKG_VERSION"))
-}
-
-fn cannot_work(error: impl std::error::Error) -> Trouble {
-    Trouble::backend(format!("the worker cannot go on: {}", explain(&error)))
 }
 
 impl Debug for Worker {

@@ -69,6 +69,12 @@ impl<'a> Observers<'a> {
         if self.began.is_some() { Some(self) } else { None }
     }
 
+    /// Emits an event that happened elsewhere, `time` after the start of its run.
+    pub fn emit_at(&mut self, mut event: Event<'static>, time: std::time::Duration) {
+        event.at = self.began.map(|began| (began + time).into()).unwrap_or_default();
+        self.emit(event);
+    }
+
     /// Marks the end of the run or of its call, and gives its timeline if it was timed.
     pub fn end(&mut self, is_suspended: bool) -> Option<Timeline> {
         if let Some(payload) = self.panic.take() {

@@ -4,6 +4,7 @@
 //! user's code. Nothing here knows of Temporal.
 
 mod attempt;
+mod audience;
 mod call;
 mod distributed;
 mod encoded_report;
@@ -20,14 +21,16 @@ mod split;
 mod start;
 mod trouble;
 
+pub use audience::{Audience, PastEvent};
 pub use call::{Answering, Call, Host};
 pub use distributed::{ContextsOf, Distributed, InputsOf, Served};
 pub use encoded_report::{EncodedReport, Verdict};
 pub use input_codec::{InputCodec, Own, wire};
+pub use names::digest;
 pub use ports::{Encoded, EncodedFailure, Inputs, Ports};
 pub use reader::Reader;
 pub use reply::{Reply, Split};
-pub use report::report;
+pub use report::{pending_report, report};
 pub use request::{ChildEnd, Job, Request};
 pub use route::{Format, Hop};
 pub use start::{Start, StopRequest};

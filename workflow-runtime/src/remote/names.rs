@@ -7,6 +7,14 @@ use fnv::FnvHasher;
 use super::request::{ChildEnd, Job};
 use crate::plan::{Gathers, Inlet, Plan, Policy};
 
+/// Sixteen hexadecimal digits that stand for `text`, and are the same in every release.
+pub fn digest(text: &str) -> String {
+    // The standard library's hashers may change between releases.
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.as_bytes());
+    format!("{:016x}", hasher.finish())
+}
+
 impl Plan {
     /// The name on the cluster. Versions differ in it, so that one worker can serve several.
     pub fn workflow_type(&self) -> String {
@@ -39,10 +47,7 @@ impl Plan {
     ///
     /// Runs in flight carry it, so what goes into it must never change.
     pub fn fingerprint(&self) -> String {
-        // The standard library's hashers may change between releases.
-        let mut hasher = FnvHasher::default();
-        self.outline().iter().for_each(|line| hasher.write(format!("{line}\n").as_bytes()));
-        format!("{:016x}", hasher.finish())
+        digest(&(self.outline().join("\n") + "\n"))
     }
 
     /// The lines that [`Self::fingerprint`] digests.

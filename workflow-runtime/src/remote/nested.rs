@@ -1,5 +1,6 @@
 //! A worker's answers for `= workflow Inner`: before, during and after the nested run.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use super::call::{Answer, Answering, Call};
@@ -42,20 +43,23 @@ impl<'a> Call<'a> {
         from_timeout: Option<fn(TimedOut) -> E>,
         from_panic: Option<fn(Panicked) -> E>,
     ) -> Result<Exit<T, E>, Trouble> {
-        let encoded = match end {
-            ChildEnd::Ended(encoded) => encoded,
+        let exit = || match end {
             ChildEnd::Expired(limit) => {
                 let removed = || format!("node `{node}` timed out, and now has no `timeout`");
                 let from = from_timeout.ok_or_else(|| Trouble::mismatch(removed()))?;
-                return Ok(Exit::Failed(from(timed_out(node, *limit)), Advice::Retry));
+                Ok(Exit::Failed(from(timed_out(node, *limit)), Advice::Retry))
             }
+            ChildEnd::Ended(report) => match &report.trouble {
+                Some(Trouble { panic: Some(text), .. }) if from_panic.is_some() => {
+                    resume_unwind(Box::new(text.clone()))
+                }
+                Some(trouble) => Err(trouble.clone()),
+                None => Ok(Inner::output(typed::<Inner>(report)?).map_or(Exit::Cancelled, judge)),
+            },
         };
-        match (&encoded.trouble, from_panic) {
-            (Some(Trouble { panic: Some(text), .. }), Some(from)) => {
-                Ok(Exit::Failed(from(panicked(text)), Advice::GiveUp))
-            }
-            (Some(trouble), _) => Err(trouble.clone()),
-            (None, _) => Ok(Inner::output(typed::<Inner>(encoded)?).map_or(Exit::Cancelled, judge)),
-        }
+        // As in a local run, `catch_panic` also covers the conversions and the closures of `retry`.
+        let Some(from) = from_panic else { return exit() };
+        catch_unwind(AssertUnwindSafe(exit))
+            .unwrap_or_else(|payload| Ok(Exit::Failed(from(panicked(&*payload)), Advice::GiveUp)))
     }
 }

@@ -5,7 +5,7 @@ use super::encoded_report::{EncodedReport, Verdict};
 use super::reader::{Reader, index_of};
 use super::trouble::Trouble;
 use crate::executor::Details;
-use crate::model::{NodeEnd, Status, Stop};
+use crate::model::{NodeEnd, Status, Stop, resumable};
 use crate::plan::Plan;
 use crate::report::Report;
 
@@ -15,6 +15,16 @@ pub fn report<W: Distributed>(encoded: &EncodedReport) -> Report<W::Value, W::Er
         let (plan, result) = (W::plan(), Err(Stop::Durable(trouble.into())));
         Report { plan, result, failures: Vec::new(), details: Some(details(plan, encoded)) }
     })
+}
+
+/// The report of a caller that has stopped waiting for a run that is still alive: for `trouble`, or
+/// else for a suspension.
+pub fn pending_report<W: Distributed>(trouble: Option<Trouble>) -> Report<W::Value, W::Error> {
+    let plan = W::plan();
+    let stop = trouble.map_or(Stop::Suspended, |it| Stop::Durable(resumable(it.into(), true)));
+    let ends = (0..plan.nodes.len()).map(|node| NodeEnd::new(Status::Pending, node));
+    let details = Some(Box::new(Details::new(ends.collect())));
+    Report { plan, result: Err(stop), failures: Vec::new(), details }
 }
 
 pub(super) fn typed<W: Distributed>(

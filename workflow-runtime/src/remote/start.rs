@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ports::Inputs;
 use super::route::Route;
+use crate::model::StopLevel;
 use crate::options::Options;
 use crate::plan::Plan;
 
@@ -30,11 +31,16 @@ impl Start {
         let (workflow, fingerprint) = (plan.workflow_type(), plan.fingerprint());
         let route = Route::new(workflow, fingerprint.clone());
         let max_concurrency = options.controls().max_concurrency.and_then(NonZero::new);
-        let due = || match StopRequest::poll(options, Waker::noop()) {
-            Poll::Ready(stop) => Some(stop),
+        let stop = match StopRequest::poll(options, Waker::noop()) {
             Poll::Pending => None,
+            Poll::Ready(Some(stop)) => Some(stop),
+            Poll::Ready(None) => {
+                // The suspension is for the wait that follows.
+                *options = std::mem::take(options).suspend_on(async {});
+                None
+            }
         };
-        Self { route, fingerprint, inputs, max_concurrency, stop: std::iter::from_fn(due).max() }
+        Self { route, fingerprint, inputs, max_concurrency, stop }
     }
 }
 
@@ -46,9 +52,15 @@ pub enum StopRequest {
 }
 
 impl StopRequest {
-    /// Takes the next stop that `drain_on` or `cancel_on` asks for.
-    pub fn poll(options: &mut Options<'_>, waker: &Waker) -> Poll<Self> {
-        let Some((_, level)) = options.controls().next_stop(waker) else { return Poll::Pending };
-        Poll::Ready(if level.aborts() { Self::Cancel } else { Self::Drain })
+    /// Takes all that `drain_on`, `cancel_on` and `suspend_on` ask for by now, and gives the hardest
+    /// of it. That is `None` for a suspension, which is the caller's alone.
+    pub fn poll(options: &mut Options<'_>, waker: &Waker) -> Poll<Option<Self>> {
+        let due = std::iter::from_fn(|| options.controls().next_stop(waker));
+        match due.map(|(_, level)| level).max() {
+            None => Poll::Pending,
+            Some(StopLevel::Go | StopLevel::Suspend) => Poll::Ready(None),
+            Some(StopLevel::Drain) => Poll::Ready(Some(Self::Drain)),
+            Some(StopLevel::Abort) => Poll::Ready(Some(Self::Cancel)),
+        }
     }
 }

@@ -13,11 +13,8 @@ use workflow_runtime::__private::backend::{Reply, Request, Trouble};
 use super::budget::Cost;
 use super::caller::Caller;
 use super::context::{FOR_EVER, Interrupted};
-use crate::failure::{NOT_SERVED, WORKER_LEFT};
+use crate::failure::{NOT_SERVED, TOO_LARGE, WORKER_LEFT};
 use crate::payload::Message;
-
-/// A worker that has been silent for so long counts as dead.
-const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(5);
 
 const MAX_DEATHS: u32 = 5;
 
@@ -54,6 +51,12 @@ impl Caller {
                     run.timer(pause, abort.clone()).await;
                     pause = (pause * 2).min(Duration::from_secs(30));
                 }
+                Fate::TooLarge(why) => {
+                    Err(Trouble::too_large(format!(
+                        "the reply of {} is refused: {why}",
+                        self.subject
+                    )))?;
+                }
                 Fate::Other(why) => {
                     Err(Trouble::backend(format!("{} was cut short: {why}", self.subject)))?;
                 }
@@ -64,9 +67,8 @@ impl Caller {
     fn options(&self, abort: &WorkflowCancellationToken) -> ActivityOptions {
         // A node's own `timeout` is kept by its worker.
         ActivityOptions::with_start_to_close_timeout(FOR_EVER)
-            .heartbeat_timeout(HEARTBEAT_TIMEOUT)
-            // Temporal's retries cannot tell a worker's death from its shutdown.
-            .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
+            .heartbeat_timeout(self.run.settings.heartbeat_timeout.min(FOR_EVER))
+            .retry_policy(retry_policy())
             .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
             .cancellation_token(abort.clone())
             .maybe_summary(self.item.map(|item| format!("item {item}")))
@@ -83,13 +85,26 @@ impl Caller {
     }
 }
 
+/// Has the server hand an activity on, at no cost to the history, when a worker shuts down, lacks the
+/// graph or meets an error of the payload codec. A reply is never retried, and nor is a death, which
+/// the run has to count.
+fn retry_policy() -> RetryPolicy {
+    RetryPolicy::builder()
+        .initial_interval(Duration::from_millis(100))
+        .maximum_interval(Duration::from_secs(4))
+        .non_retryable_error_types(["TemporalTimeout:Heartbeat", TOO_LARGE])
+        .build()
+}
+
 /// What came of an activity.
 enum Fate<'a> {
     Replied(&'a [Payload]),
     WorkerDied,
+    /// Like `NotServed`, it ends only an activity that a worker of the first release scheduled.
     WorkerLeft,
     /// The worker that took it shares the queue, but not this workflow.
     NotServed,
+    TooLarge(String),
     Other(String),
 }
 
@@ -101,6 +116,7 @@ impl<'a> Fate<'a> {
                 match (failure.type_name(), failure.raw_details()) {
                     (Some(NOT_SERVED), _) => Self::NotServed,
                     (Some(WORKER_LEFT), _) => Self::WorkerLeft,
+                    (Some(TOO_LARGE), _) => Self::TooLarge(failure.to_string()),
                     (_, Some(reply @ [_])) => Self::Replied(reply),
                     _ => Self::Other(failure.to_string()),
                 }

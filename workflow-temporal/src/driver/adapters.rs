@@ -7,37 +7,52 @@ use workflow_runtime::__private::backend::{Encoded, Exit, Item, Items, Runner, T
 
 use super::runner::Remote;
 
-pub(super) type BoxedTask = Pin<Box<dyn Task<Value = Encoded, Error = String>>>;
+/// The error of a node or an item, as its worker gave it.
+pub(super) struct RemoteError {
+    pub(super) encoded: String,
+    /// For observers.
+    pub(super) message: Option<String>,
+}
+
+impl RemoteError {
+    pub(super) fn message(&self) -> Option<String> {
+        self.message.clone()
+    }
+}
+
+pub(super) type BoxedTask = Pin<Box<dyn Task<Value = Encoded, Error = RemoteError>>>;
 
 /// Waits for a worker to prepare the node, and hands the worker's answer to a `When`.
 pub(super) struct Prepared {
     preparing: Remote<Option<BoxedTask>>,
+    has_reserved: bool,
     task: Option<BoxedTask>,
 }
 
 impl Prepared {
     /// `preparing` gives no task if the node is skipped.
     pub(super) fn new(preparing: Remote<Option<BoxedTask>>) -> Self {
-        Self { preparing, task: None }
+        Self { preparing, has_reserved: false, task: None }
     }
 }
 
 impl Task for Prepared {
     type Value = Encoded;
-    type Error = String;
+    type Error = RemoteError;
 
-    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, RemoteError>> {
         let this = &mut *self;
         let task = match &mut this.task {
             Some(task) => task,
             vacant => {
                 // Locally the test takes no time, so the node keeps its place in the order of starts.
-                turn.claim_free_slot();
-                let Some(answer) =
-                    ready!(Pin::new(&mut this.preparing).poll(&mut turn.context(), turn.level()))
-                else {
-                    return Poll::Ready(Exit::Cancelled);
-                };
+                this.has_reserved |= turn.reserve_slot();
+                let preparing = Pin::new(&mut this.preparing);
+                let answer = ready!(preparing.poll(&mut turn.context(), turn.level()));
+                if this.has_reserved {
+                    turn.end_reservation(matches!(answer, Some(Some(_))));
+                }
+                let Some(answer) = answer else { return Poll::Ready(Exit::Cancelled) };
                 vacant.insert(Box::pin(When::new(|| answer.map(Boxed))))
             }
         };
@@ -49,9 +64,9 @@ struct Boxed(BoxedTask);
 
 impl Task for Boxed {
     type Value = Encoded;
-    type Error = String;
+    type Error = RemoteError;
 
-    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, RemoteError>> {
         self.0.as_mut().poll(turn)
     }
 }
@@ -59,11 +74,11 @@ impl Task for Boxed {
 /// Makes one value of the values of an `each`'s items.
 pub(super) struct Gather<T, V>(pub(super) T, pub(super) fn(V) -> Encoded);
 
-impl<T: Task<Value = Vec<V>, Error = String> + Unpin, V> Task for Gather<T, V> {
+impl<T: Task<Value = Vec<V>, Error = RemoteError> + Unpin, V> Task for Gather<T, V> {
     type Value = Encoded;
-    type Error = String;
+    type Error = RemoteError;
 
-    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, String>> {
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, RemoteError>> {
         Poll::Ready(match ready!(Pin::new(&mut self.0).poll(turn)) {
             Exit::Done(items) => {
                 Exit::Done(Encoded::Items(items.into_iter().map(self.1).collect()))

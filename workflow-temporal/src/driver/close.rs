@@ -14,7 +14,6 @@ pub(super) fn close(plan: &Plan, mut report: EncodedReport) -> WorkflowResult<Ra
         report.trouble.get_or_insert(why);
         Message::new(&report, String::new).expect("the statuses of 2,048 nodes fit")
     });
-    // No error's text goes here: a payload codec encrypts only the details.
     let (kind, why) = match (report.trouble, report.verdict) {
         (None, Verdict::Succeeded) => return Ok(message.into_raw()),
         (None, Verdict::Cancelled) => {
@@ -24,7 +23,7 @@ pub(super) fn close(plan: &Plan, mut report: EncodedReport) -> WorkflowResult<Ra
         (None, Verdict::TimedOut(limit)) => {
             ("TimedOut".to_owned(), format!("the run timed out after {limit:?}"))
         }
-        (Some(trouble), _) => (format!("{:?}", trouble.kind), trouble.message),
+        (Some(trouble), _) => return Err(failure::of_trouble("the run", &trouble, message).into()),
     };
     Err(failure::carrying(kind, why, message).into())
 }

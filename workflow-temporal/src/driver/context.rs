@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use temporalio_common::protos::temporal::api::common::v1::Payload;
 use temporalio_sdk::{TimerOptions, WorkflowCancellationToken, WorkflowContext};
-use workflow_runtime::__private::backend::{Reply, Trouble};
+use workflow_runtime::__private::backend::{Format, Reply, Trouble};
 
 use super::budget::{Budget, Cost};
 use super::gate::Gate;
-use super::workflow::Workflow;
+use super::witness::Sighting;
+use super::workflow::{Settings, Workflow};
 use crate::payload;
 
 /// Stands for no limit, where Temporal wants one.
@@ -19,6 +20,7 @@ pub(super) const FOR_EVER: Duration = Duration::from_secs(50 * 365 * 24 * 60 * 6
 
 pub(super) struct RunContext {
     pub(super) sdk: WorkflowContext<Workflow>,
+    pub(super) settings: Settings,
     pub(super) budget: Rc<Budget>,
     pub(super) gate: Gate,
     /// The first trouble. It stops the run, and no policy or port sees it.
@@ -43,15 +45,22 @@ pub(super) fn unexpected(reply: Result<Reply, Interrupted>) -> Interrupted {
 }
 
 impl RunContext {
-    pub(super) fn new(sdk: WorkflowContext<Workflow>) -> Rc<Self> {
-        let gate = Gate::new(sdk.clone());
-        Rc::new(Self { sdk, budget: Rc::default(), gate, trouble: RefCell::new(None) })
+    pub(super) fn new(sdk: WorkflowContext<Workflow>, format: Format) -> Rc<Self> {
+        let gate = Gate::new(sdk.clone(), format);
+        let settings = sdk.state(|state| state.settings.clone());
+        Rc::new(Self { sdk, settings, budget: Rc::default(), gate, trouble: RefCell::new(None) })
     }
 
     /// Keeps the trouble behind `interrupted`, unless the run has met trouble before.
     pub(super) fn record_trouble(&self, interrupted: Interrupted) {
         if let Interrupted::Trouble(trouble) = interrupted {
             self.trouble.borrow_mut().get_or_insert(trouble);
+        }
+    }
+
+    pub(super) fn show(&self, sighting: Sighting) {
+        if let Some(witness) = &self.settings.witness {
+            witness.see(sighting);
         }
     }
 

@@ -7,7 +7,8 @@ use std::task::Poll;
 use temporalio_common::data_converters::RawValue;
 use temporalio_sdk::{WorkflowCancellationToken, WorkflowContext, WorkflowResult};
 use workflow_runtime::__private::backend::{
-    EncodedReport, Entry, Reply, Scheduler, Start, Stop, StopLevel, StopRequest, words_for,
+    EncodedReport, Entry, PastEvent, Reply, Scheduler, Start, Stop, StopLevel, StopRequest,
+    words_for,
 };
 
 use super::budget::Cost;
@@ -15,7 +16,9 @@ use super::caller::Caller;
 use super::close::close;
 use super::context::{RunContext, unexpected};
 use super::nodes::RemoteNodes;
+use super::witness::Sighting;
 use super::workflow::Workflow;
+use crate::failure::UNREADABLE;
 use crate::payload;
 
 /// How a worker turns down a run that started with another graph.
@@ -30,8 +33,7 @@ pub(crate) async fn run(
         Ok(start) if start.fingerprint == plan.fingerprint() => start,
         // Failing only this task leaves the run as it is, for a worker that can take it.
         refused => {
-            context
-                .force_task_fail(refused.map_or_else(|why| why.message, |_| ANOTHER_GRAPH.into()));
+            context.force_task_fail(refused.map_or(UNREADABLE, |_| ANOTHER_GRAPH));
             return pending().await;
         }
     };
@@ -45,7 +47,7 @@ pub(crate) async fn run(
         Some(StopRequest::Drain) => drain.cancel(),
         None => {}
     }
-    let run = RunContext::new(context);
+    let run = RunContext::new(context, start.route.format());
     run.budget.record(Cost { commands: 0, bytes: payload::size(&input.payloads) });
     let report = execute(RemoteNodes::new(plan, Rc::clone(&run), start), cancel, drain).await;
     close(plan, report)
@@ -73,8 +75,15 @@ async fn execute(
     let mut scheduler =
         Scheduler::replayable(plan, limit.map(usize::from), is_nested, &mut entries, &mut words);
 
+    if let Some(witness) = run.settings.witness.clone() {
+        scheduler.observe(move |event| witness.see(Sighting::Event(PastEvent::of(event))));
+    }
+
     // The SDK polls the workflow after every event, so the tokens need no waker.
     let ending = poll_fn(|cx| {
+        if let Some((witness, now)) = run.settings.witness.as_ref().zip(run.sdk.workflow_time()) {
+            witness.set_time(now);
+        }
         if drain.is_cancelled() {
             scheduler.stop(Stop::Cancelled, StopLevel::Drain);
         }

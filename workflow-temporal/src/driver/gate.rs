@@ -1,7 +1,7 @@
 //! Holds calls back while Temporal would refuse them.
 //!
 //! The server fails a workflow task, for ever, if it leaves more than 2,000 activities or children
-//! pending, or sends more than 4 MiB.
+//! pending, and terminates the run if the task's transaction passes 4 MiB.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -9,16 +9,17 @@ use std::time::Duration;
 use temporalio_sdk::{
     TimerOptions, WaitConditionOptions, WorkflowCancellationToken, WorkflowContext,
 };
+use workflow_runtime::__private::backend::Format;
 
 use super::workflow::Workflow;
 
 pub(super) const MAX_PENDING: usize = 1_000;
-const MAX_BYTES_PER_TASK: usize = 3_500_000;
 /// What a command takes, apart from its message.
 const ENVELOPE_BYTES: usize = 1_500;
 
 pub(super) struct Gate {
     context: WorkflowContext<Workflow>,
+    most_bytes_per_task: usize,
     pending: Cell<usize>,
     waiting: Cell<usize>,
     /// The workflow task in which `sent` was counted, known by the length of the history before it.
@@ -29,10 +30,23 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(context: WorkflowContext<Workflow>) -> Self {
+    pub(super) fn new(context: WorkflowContext<Workflow>, format: Format) -> Self {
+        let most_bytes_per_task = match format {
+            Format::One => 3_500_000,
+            // Up to 2 MiB of replies that arrive during the task join its transaction.
+            Format::Two => 2_010_000,
+        };
         let zero = || Cell::new(0);
         let (task, ticking) = (Cell::new(0), Cell::new(false));
-        Self { context, pending: zero(), waiting: zero(), task, sent: zero(), ticking }
+        Self {
+            context,
+            most_bytes_per_task,
+            pending: zero(),
+            waiting: zero(),
+            task,
+            sent: zero(),
+            ticking,
+        }
     }
 
     /// Waits until a call of `bytes` may be sent, and counts it as pending until [`Self::leave`].
@@ -45,7 +59,7 @@ impl Gate {
             }
             if self.pending.get() >= MAX_PENDING {
                 self.wait(abort, || self.pending.get() < MAX_PENDING).await;
-            } else if self.sent.get() + bytes <= MAX_BYTES_PER_TASK {
+            } else if self.sent.get() + bytes <= self.most_bytes_per_task {
                 self.sent.set(self.sent.get() + bytes);
                 self.pending.set(self.pending.get() + 1);
                 return true;

@@ -17,8 +17,10 @@ mod nested;
 mod nodes;
 mod runner;
 mod tasks;
+mod witness;
 mod workflow;
 
 pub(crate) use budget::MAX_COMMANDS;
 pub(crate) use execute::{ANOTHER_GRAPH, run};
-pub(crate) use workflow::{DRAIN, Workflow};
+pub(crate) use witness::{NestedRun, Sighting, Witness};
+pub(crate) use workflow::{DRAIN, Settings, Workflow};

@@ -14,8 +14,8 @@ use temporalio_sdk::{
     ChildWorkflowOptions, ParentClosePolicy, SignalWorkflowOptions, WorkflowCancellationToken,
 };
 use workflow_runtime::__private::backend::{
-    ChildEnd, EncodedReport, Hop, Job, Plan, Ports, Reply, Request, Start, Starting, Trouble,
-    may_start,
+    ChildEnd, EncodedReport, Format, Hop, Job, Plan, Ports, Reply, Request, Start, Starting,
+    Trouble, may_start,
 };
 
 use super::assignment::Assignment;
@@ -23,9 +23,10 @@ use super::budget::Cost;
 use super::caller::Caller;
 use super::context::{Interrupted, unexpected};
 use super::runner::Stops;
+use super::witness::{NestedRun, Sighting};
 use super::workflow::DRAIN;
-use crate::failure;
 use crate::payload::{self, Message};
+use crate::{failure, names};
 
 /// A child's start and its end each bring a workflow task, so a child counts as two commands.
 const CHILD_COMMANDS: usize = 2;
@@ -64,9 +65,8 @@ impl Caller {
             stop: None,
         };
 
-        let id = format!("{}#{}", self.run.sdk.workflow_id(), request.segment());
         let stops_of_child = Stops { abort: stops.abort.child_token(), ..stops.clone() };
-        let child = self.child(inner, id, &start, &stops_of_child);
+        let child = self.child(inner, assignment, &start, &stops_of_child);
         let (ended, has_expired) = self.within(timeout, &stops_of_child.abort, child).await;
         let job = match (ended, timeout) {
             (Ok(report), _) => Job::Leave(ChildEnd::Ended(Box::new(report))),
@@ -108,25 +108,38 @@ impl Caller {
         }
     }
 
+    fn child_id(&self, request: &Request) -> Result<String, Trouble> {
+        let (sdk, route) = (&self.run.sdk, &request.route);
+        let own = sdk.workflow_id();
+        if route.format() == Format::One {
+            let id = format!("{own}#{}", request.segment());
+            payload::check_id(&id, || format!("the id of the run nested in {}", self.subject))?;
+            return Ok(id);
+        }
+        let outer = if route.path.is_empty() { own } else { names::without_chance(own) };
+        // The item goes by its number, since its key is the user's text and an id passes no codec.
+        Ok(names::nested_run(outer, &request.node, request.item, sdk.random()))
+    }
+
     async fn child(
         &self,
-        inner: &Plan,
-        id: String,
+        inner: &'static Plan,
+        assignment: &Assignment,
         start: &Start,
         stops: &Stops,
     ) -> Result<EncodedReport, Interrupted> {
-        let subject = &self.subject;
-        payload::check_id(&id, || format!("the id of the run nested in {subject}"))?;
+        let (subject, id) = (&self.subject, self.child_id(&assignment.request)?);
         let message = Message::new(start, || format!("the input of {subject}"))?;
         self.admit(Cost { commands: CHILD_COMMANDS, bytes: message.len() }, &stops.abort).await?;
-        let ended = self.start_and_await(inner, id, message, stops).await;
+        let ended = self.start_and_await(inner, assignment, id, message, stops).await;
         self.run.gate.leave();
         ended
     }
 
     async fn start_and_await(
         &self,
-        inner: &Plan,
+        inner: &'static Plan,
+        assignment: &Assignment,
         id: String,
         start: Message,
         stops: &Stops,
@@ -143,6 +156,15 @@ impl Caller {
         let workflow = UntypedWorkflow::new(inner.workflow_type());
         let child = context.start_child_workflow(workflow, start.into_raw(), options).await;
         let child = child.map_err(|error| trouble(format!("did not start: {error}")))?;
+        let run_id = child.run_id.clone();
+        let nested = NestedRun {
+            id: id.clone(),
+            run_id: run_id.clone(),
+            plan: inner,
+            node: assignment.node,
+            item: assignment.request.segment().item,
+        };
+        self.run.show(Sighting::NestedStarted(nested));
 
         let pass_on_an_abort = async {
             stops.abort.cancelled().await;
@@ -166,6 +188,7 @@ impl Caller {
             never = pass_on_an_abort => never,
             never = pass_on_a_drain => never,
         };
+        self.run.show(Sighting::NestedEnded { run_id });
         match ended {
             Ok(report) => Ok(self.run.read(&report.payloads)?),
             Err(error) if error.as_cancelled().is_some() => {

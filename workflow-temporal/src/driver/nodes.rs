@@ -123,7 +123,9 @@ impl Nodes for RemoteNodes {
             Poll::Ready(Exit::Failed(error, _)) => {
                 let (name, item) = (self.plan.nodes[node].name, turn.failed_item());
                 let item = item.map(|item| item.to_string());
-                self.errors.push((node, EncodedFailure { node: name.to_owned(), item, error }));
+                turn.describe(|| error.message);
+                let failure = EncodedFailure { node: name.to_owned(), item, error: error.encoded };
+                self.errors.push((node, failure));
                 TurnEnd::Failed
             }
             Poll::Ready(Exit::Skipped) => TurnEnd::Skipped,

@@ -12,7 +12,7 @@ use workflow_runtime::__private::backend::{
     Split, Task, Trouble,
 };
 
-use super::adapters::{BoxedTask, Gather, Prepared, SplitItems};
+use super::adapters::{BoxedTask, Gather, Prepared, RemoteError, SplitItems};
 use super::assignment::Assignment;
 use super::budget::Cost;
 use super::clock::HistoryClock;
@@ -62,16 +62,20 @@ fn items(mut node: Assignment, split: Split) -> Result<BoxedTask, Trouble> {
     });
     let items = SplitItems(items);
     Ok(if keeps_going {
-        let each = Each::new(items, limit, no_message, |item, _| KeepGoing::new(item, no_message));
-        let kept = |item: Result<Encoded, String>| item.unwrap_or_else(Encoded::error);
+        let each = Each::new(items, limit, RemoteError::message, |item, _| {
+            KeepGoing::new(item, RemoteError::message)
+        });
+        let kept = |item: Result<Encoded, RemoteError>| {
+            item.unwrap_or_else(|error| Encoded::error(error.encoded))
+        };
         Box::pin(Gather(each, kept))
     } else {
-        Box::pin(Gather(Each::new(items, limit, no_message, |item, _| item), |item| item))
+        Box::pin(Gather(Each::new(items, limit, RemoteError::message, |item, _| item), |item| item))
     })
 }
 
 /// The attempts of one node or item. A failed attempt brings the settings of its `retry`, if any.
-fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String> {
+fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = RemoteError> {
     let backoff = Rc::new(Cell::new(Backoff::DEFAULT));
     let clock = HistoryClock(Rc::clone(&assignment.run));
     let settings = Rc::clone(&backoff);
@@ -79,7 +83,7 @@ fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String
     Retry::new(
         move || settings.get(),
         clock,
-        no_message,
+        RemoteError::message,
         move || {
             let shared = Rc::clone(&shared);
             let remote = Remote::new(Rc::clone(&shared.0.run), |stops| async move {
@@ -90,13 +94,13 @@ fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String
                 };
                 match reply {
                     Ok(Reply::Value(value)) => Ok(Exit::Done(Encoded::Value(value))),
-                    Ok(Reply::Failed { error, retry: None, .. }) => {
-                        Ok(Exit::Failed(error, Advice::GiveUp))
-                    }
-                    Ok(Reply::Failed { error, retry: Some(hint), .. }) => {
-                        let (settings, advice) = hint.into_parts();
-                        backoff.set(settings);
-                        Ok(Exit::Failed(error, advice))
+                    Ok(Reply::Failed { error, retry, message }) => {
+                        let advice = retry.map_or(Advice::GiveUp, |hint| {
+                            let (settings, advice) = hint.into_parts();
+                            backoff.set(settings);
+                            advice
+                        });
+                        Ok(Exit::Failed(RemoteError { encoded: error, message }, advice))
                     }
                     other => Err(unexpected(other)),
                 }
@@ -104,9 +108,4 @@ fn attempts(assignment: Assignment) -> impl Task<Value = Encoded, Error = String
             Judged::new(remote, |exit| exit)
         },
     )
-}
-
-/// Nobody observes a run from inside its workflow.
-fn no_message<E>(_: &E) -> Option<String> {
-    None
 }

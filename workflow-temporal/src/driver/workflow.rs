@@ -1,19 +1,37 @@
 //! The state that the SDK keeps for a run.
 
+use std::time::Duration;
+
 use temporalio_sdk::WorkflowCancellationToken;
 use workflow_runtime::__private::backend::Plan;
 
+use super::witness::Witness;
+
 /// The signal that drains a run. Cancelling is Temporal's own request.
 pub(crate) const DRAIN: &str = "drain";
+
+/// What a worker or a replay may choose, since no history depends on it.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    /// A worker that has been silent for so long counts as dead.
+    pub(crate) heartbeat_timeout: Duration,
+    pub(crate) witness: Option<Witness>,
+}
+
+impl Settings {
+    pub(crate) const DEFAULT: Self =
+        Self { heartbeat_timeout: Duration::from_secs(5), witness: None };
+}
 
 /// One run of any workflow.
 pub(crate) struct Workflow {
     pub(crate) plan: &'static Plan,
     pub(crate) drain: WorkflowCancellationToken,
+    pub(super) settings: Settings,
 }
 
 impl Workflow {
-    pub(crate) fn new(plan: &'static Plan) -> Self {
-        Self { plan, drain: WorkflowCancellationToken::new() }
+    pub(crate) fn new(plan: &'static Plan, settings: Settings) -> Self {
+        Self { plan, drain: WorkflowCancellationToken::new(), settings }
     }
 }

@@ -76,19 +76,33 @@ workflow! {
         #[timeout(500ms)]
         node slow(log: &Log) -> Result<usize, Setback> = workflow Hangs;
 
-        node gather(all: Option<Kept>, slow: Option<Result<usize, Setback>>) -> Kept {
-            all.into_iter().flatten().chain(slow).collect()
+        #[catch_panic]
+        #[timeout(1ms)]
+        node touchy() -> Result<usize, Setback> = workflow Sleeps;
+
+        node gather(
+            all: Option<Kept>,
+            slow: Option<Result<usize, Setback>>,
+            touchy: Result<usize, Setback>,
+        ) -> Kept {
+            all.into_iter().flatten().chain(slow).chain([touchy]).collect()
         }
 
         edge items -> all.item;
         edge all => slow;
-        edge [all, slow] -> gather -> return;
+        edge [all, slow, touchy] -> gather -> return;
     }
 
     #[distributed]
     workflow Behaves(#[context] log: &Log, item: String) -> Result<usize, Setback> {
         node body(log: &Log, item: String) -> Result<usize, Setback> = behave;
         edge item -> body -> return;
+    }
+
+    #[distributed]
+    workflow Sleeps() -> Result<usize, Setback> {
+        node body() -> usize { std::future::pending().await }
+        edge body -> return;
     }
 
     #[distributed]
@@ -140,7 +154,12 @@ async fn attributes_nest_around_a_body_as_they_do_locally() {
 async fn attributes_nest_around_a_nested_run_as_they_do_locally() {
     let [local, remote] = both!(Nests, ["works", "recovers", "fails", "panics"]);
     assert_eq!(remote.0, local.0);
-    let failures = [Err(Setback::Refused), panicked("in the body"), Err(Setback::TimedOut)];
+    let failures = [
+        Err(Setback::Refused),
+        panicked("in the body"),
+        Err(Setback::TimedOut),
+        panicked("in the conversion"),
+    ];
     assert_eq!((&remote.0[..2], &remote.0[2..]), (&[Ok(1), Ok(2)][..], &failures[..]));
     let attempts = "when works recovers recovers fails fails fails panics panics tidy tidy";
     assert_eq!([remote.1, local.1], [attempts; 2]);

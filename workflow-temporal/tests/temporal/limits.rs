@@ -1,9 +1,11 @@
 //! At Temporal's limits a run either works or is refused by name.
 
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use workflow_runtime::{DurableErrorKind, Options, Status, workflow};
 use workflow_temporal::Worker;
 
 use crate::support::*;
+use crate::workflows::NestedRetries;
 
 const MIB: usize = 1 << 20;
 
@@ -35,6 +37,24 @@ workflow! {
 
         edge count -> list -> work.item;
         edge [ballast, width] -> work -> return;
+    }
+
+    #[distributed]
+    workflow Heavy(ballast: &str) {
+        node list() -> Vec<u8> { (0..6).collect() }
+        #[each(item)]
+        node work(item: u8, ballast: &str) -> String { item.to_string().repeat(ballast.len() * 9 / 17) }
+
+        edge list -> work.item;
+        edge ballast -> work;
+    }
+
+    #[distributed]
+    workflow Deep(#[context] log: &Log, items: Vec<u32>) -> Result<Vec<usize>, Problem> {
+        #[each(item)]
+        node a_name_of_some_length(log: &Log, item: u32) -> Result<usize, Problem> = workflow NestedRetries;
+
+        edge items -> a_name_of_some_length -> return;
     }
 }
 
@@ -70,8 +90,46 @@ async fn a_runs_input_id_or_output_past_the_limit_is_named() {
 #[tokio::test(flavor = "multi_thread")]
 async fn more_than_one_request_to_the_server_holds_is_sent_in_parts() {
     let client = served::<Fan>((Log::shared(),)).await;
-    let values = run::<Fan>(&client, (6, "b".repeat(MIB), 0)).await.into_result().unwrap();
+    let (id, inputs) = (unique("run"), (6, "b".repeat(MIB), 0));
+    let run = client.start::<Fan>(&id, Options::new(), inputs).await.unwrap();
+    let values = no_hang(run.report()).await.into_result().unwrap();
     assert_eq!(values, Vec::from_iter((MIB..MIB + 6).map(|value| value.to_string())));
+
+    // A task's commands share a transaction of 4 MiB with up to 2 MiB of replies.
+    let mut by_task = std::collections::BTreeMap::<i64, usize>::new();
+    for event in history(&id).await.unwrap().events {
+        if let Some(Attributes::ActivityTaskScheduledEventAttributes(call)) = event.attributes {
+            let bytes = call.input.unwrap().payloads[0].data.len();
+            *by_task.entry(call.workflow_task_completed_event_id).or_default() += bytes;
+        }
+    }
+    assert!(by_task.values().all(|&bytes| bytes < 2 * MIB), "{by_task:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "long"]
+async fn long_large_replies_and_commands_never_outgrow_a_transaction() {
+    let server = Server::in_memory();
+    let client = client_of(&server).await;
+    serve(Worker::new(&client).register::<Heavy>(()));
+    let mut troubles = Vec::new();
+    for _ in 0..16 {
+        troubles.extend(run::<Heavy>(&client, ("b".repeat(1_700_000),)).await.into_result().err());
+    }
+    assert!(troubles.is_empty(), "{} of 16: {troubles:?}", troubles.len());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nested_runs_and_queues_fit_a_server_that_allows_ids_of_255_bytes() {
+    let server = Server::with("limit.maxIDLength=255");
+    let name = "é".repeat(127);
+    let client = workflow_temporal::Client::connect(&server.url(), "default", &name)
+        .await
+        .unwrap()
+        .patience(LONGEST_WAIT);
+    serve(Worker::new(&client).register::<Deep>((Log::shared(),)));
+    let run = client.start::<Deep>(&name, Options::new(), (vec![0, 0],)).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result().unwrap().len(), 2);
 }
 
 #[tokio::test(flavor = "multi_thread")]

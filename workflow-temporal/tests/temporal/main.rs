@@ -3,10 +3,16 @@
 
 mod api;
 mod attributes;
+mod codecs;
+mod deploys;
 mod example;
 mod faults;
+mod heartbeats;
 mod limits;
+mod observers;
+mod release;
 mod replay;
+mod resets;
 mod runs;
 mod scenarios;
 mod support;

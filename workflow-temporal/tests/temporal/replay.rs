@@ -26,7 +26,7 @@ fn path(scenario: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/histories/{scenario}.binpb"))
 }
 
-fn recorded(scenario: &str) -> History {
+pub fn recorded(scenario: &str) -> History {
     History::decode(&*fs::read(path(scenario)).expect(scenario)).unwrap()
 }
 

@@ -41,6 +41,12 @@ workflow! {
     }
 
     #[distributed]
+    workflow AlsoInTurn(#[context] log: &Log, n: u32) -> Result<(), Problem> {
+        node inner(log: &Log, n: u32) -> Result<(), Problem> = workflow InTurn;
+        edge n -> inner;
+    }
+
+    #[distributed]
     workflow Slow(#[context] log: &Log) -> u32 {
         node block(log: &Log) -> u32 { log.note("block"); std::thread::sleep(Duration::from_secs(7)); 7 }
         edge block -> return;
@@ -90,12 +96,40 @@ async fn cancel_stops_a_run_by_its_id() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_suspension_ends_only_the_wait() {
+    let (log, id) = (Log::shared(), unique("run"));
+    let client = served::<Waits>((log.clone(),)).await;
+    let (at_once, later) = (async {}, log.until("waiting"));
+    for options in [Options::new().suspend_on(at_once), Options::new().suspend_on(later).timed()] {
+        let report = no_hang(client.start::<Waits>(&id, options, ()).await.unwrap().report()).await;
+        assert_eq!((report.status("wait"), report.elapsed()), (Some(Status::Pending), None));
+        assert_eq!(report.into_result(), Err(RunError::Suspended));
+    }
+    log.note("go");
+    let run = client.start::<Waits>(&id, Options::new(), ()).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result(), Ok(()));
+    assert_eq!(log.lines(), ["waiting", "go"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_real_stop_outranks_a_suspension() {
+    let log = Log::shared();
+    let client = served::<FailFast>((log.clone(),)).await;
+    let at_once = Options::new().suspend_on(async {}).drain_on(async {});
+    let in_turn = Options::new().cancel_on(log.until("slow")).suspend_on(log.until("slow dropped"));
+    for options in [at_once, in_turn] {
+        let run = client.start::<FailFast>(&unique("run"), options, (0,)).await.unwrap();
+        assert_eq!(no_hang(run.report()).await.into_result(), Err(RunError::Cancelled));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn cancelling_only_a_nested_run_stops_the_outer_one() {
     let (log, id) = (Log::shared(), unique("run"));
     let client = served::<NestedStop>((log.clone(),)).await;
     let run = client.start::<NestedStop>(&id, Options::new(), (0,)).await.unwrap();
     no_hang(log.until("slow")).await;
-    client.cancel(&format!("{id}#inner")).await.unwrap();
+    client.cancel(&nested_id(&id).await.unwrap()).await.unwrap();
     let message = trouble(no_hang(run.report()).await, DurableErrorKind::Backend);
     assert_names(&message, &["node `inner`", "from outside"]);
     assert_eq!(log.lines(), ["slow", "slow dropped", "tidy None None", "outer"]);
@@ -105,9 +139,14 @@ async fn cancelling_only_a_nested_run_stops_the_outer_one() {
 async fn a_terminated_run_gives_the_operators_reason() {
     let (client, id) = (client().await, unique("run"));
     let run = client.start::<Tally>(&id, Options::new(), counts()).await.unwrap();
-    SERVER.cli(&["workflow", "terminate", "--workflow-id", &id, "--reason", "bad data"]).unwrap();
-    let message = trouble(no_hang(run.report()).await, DurableErrorKind::Backend);
-    assert_names(&message, &["terminated", "bad data"]);
+    // It ends as the server's own reasons do.
+    let reason = "bad data exceeds limit.";
+    SERVER.cli(&["workflow", "terminate", "--workflow-id", &id, "--reason", reason]).unwrap();
+    let report = no_hang(run.report()).await;
+    assert_eq!(report.status("add"), Some(Status::Cancelled));
+    let Err(RunError::Durable(error)) = report.into_result() else { panic!("it has no trouble") };
+    assert_eq!((error.kind(), error.is_resumable()), (DurableErrorKind::Backend, false));
+    assert_names(&error.to_string(), &["terminated", reason]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -118,9 +157,32 @@ async fn temporals_cli_shows_attempts_by_node_and_a_nested_run_as_a_child() {
 
     let show = |id: &str| SERVER.cli(&["workflow", "show", "--detailed", "-w", id]).unwrap();
     assert_names(&show(&id), &["workflowType.name: Retries", "ChildWorkflowExecutionCompleted"]);
-    let child = show(&format!("{id}#inner"));
+    let child = nested_id(&id).await.unwrap();
+    assert!(child.starts_with(&format!("{id}#inner")), "{child}");
+    let child = show(&child);
     assert_eq!(child.matches("activityType.name: flaky").count(), 2, "{child}");
     assert_names(&child, &["ActivityTaskFailed", "attempt 1"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_may_be_called_what_a_nested_run_is_shown_as() {
+    let client = client().await;
+    let worker = Worker::new(&client).register::<NestedRetries>((Log::shared(),));
+    serve(worker.register::<Second>(()));
+    let outer = async |id: &str| {
+        let run = client.start::<NestedRetries>(id, Options::new(), (0,)).await.unwrap();
+        no_hang(run.report()).await.into_result().unwrap();
+    };
+    let namesake = async |id: &str| {
+        let run = client.start::<Second>(&format!("{id}#inner"), Options::new(), counts()).await;
+        assert_eq!(no_hang(run.unwrap().report()).await.into_result().unwrap(), 20);
+    };
+    let (one, other) = (unique("run"), unique("run"));
+    outer(&one).await;
+    namesake(&one).await;
+    namesake(&other).await;
+    outer(&other).await;
+    namesake(&other).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -256,10 +318,12 @@ async fn a_run_from_a_later_release_is_left_to_its_workers() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_worker_runs_no_more_than_its_capacity() {
     let (client, log) = (client().await, Log::shared());
-    serve(Worker::new(&client).register::<InTurn>((log.clone(),)).capacity(1));
-    run::<InTurn>(&client, (1,)).await.into_result().unwrap();
+    let worker = Worker::new(&client).register::<InTurn>((log.clone(),));
+    serve(worker.register::<AlsoInTurn>((log.clone(),)).capacity(1));
+    let (one, other) = tokio::join!(run::<InTurn>(&client, (1,)), run::<AlsoInTurn>(&client, (1,)));
+    one.into_result().and(other.into_result()).unwrap();
     let turns = log.lines().concat().replace(char::is_numeric, "");
-    assert_eq!(turns, "in out ".repeat(3));
+    assert_eq!(turns, "in out ".repeat(6));
 }
 
 #[tokio::test(flavor = "multi_thread")]

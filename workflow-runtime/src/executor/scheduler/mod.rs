@@ -102,6 +102,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         Self { replayable: true, is_nested, ..Self::new(plan, settings, entries, words) }
     }
 
+    /// Adds an observer, before the first poll.
+    pub fn observe(&mut self, observer: impl FnMut(&Event<'_>) + Send + 'o) {
+        let observers = &mut self.controls.get_or_insert_default().observers;
+        observers.add(observer);
+        observers.begin();
+    }
+
     /// Stops the run from outside; the stop takes effect in the next poll.
     pub fn stop(&mut self, stop: Stop, level: StopLevel) {
         self.ledger.stop(stop, level);

@@ -20,7 +20,7 @@ impl Turn<'_> {
 
     /// Keeps an error's text for the next event, if anyone is watching.
     #[inline]
-    pub(crate) fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
+    pub fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
         if self.is_watched() {
             self.failure_notes().message = message();
         }

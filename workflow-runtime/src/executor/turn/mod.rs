@@ -145,10 +145,22 @@ impl<'a> Turn<'a> {
         self.holds_slot()
     }
 
-    /// Takes a slot if one is free, for a node that has other things to wait for if none is.
-    pub fn claim_free_slot(&mut self) {
-        if self.slot == Slot::Free && self.may_start(Starting::Node) {
-            self.claim_slot();
+    /// Takes a slot if one is free, for a node whose `when` is tested elsewhere. The node has not
+    /// started before [`Self::end_reservation`].
+    pub fn reserve_slot(&mut self) -> bool {
+        let reserves = self.slot == Slot::Free && self.may_start(Starting::Node);
+        if reserves {
+            self.slot = Slot::Held;
+        }
+        reserves
+    }
+
+    /// Tells the observers that a node with a reserved slot starts, or else that it never did.
+    pub fn end_reservation(&mut self, starts: bool) {
+        if starts {
+            self.emit(EventKind::Started, |_| {});
+        } else {
+            self.attempt = 0;
         }
     }
 

@@ -8,7 +8,7 @@ use temporalio_common::protos::temporal::api::enums::v1::EventType;
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::history;
+use super::{history, nested_id};
 
 #[derive(Default)]
 pub struct Log {
@@ -47,6 +47,11 @@ impl Log {
         self.lines.subscribe().wait_for(has_line).await.map(drop).unwrap();
     }
 
+    pub async fn until_times(&self, line: &str, times: usize) {
+        let count = |lines: &Vec<String>| lines.iter().filter(|known| *known == line).count();
+        self.lines.subscribe().wait_for(|lines| count(lines) >= times).await.map(drop).unwrap();
+    }
+
     /// Notes `name`, never ends, and notes when it is dropped.
     pub async fn hang<T>(&self, name: &str) -> T {
         self.note(name);
@@ -70,7 +75,8 @@ impl Log {
         let Some(id) = &self.run else { return sleep(Duration::from_secs(1)).await };
         let stops = [EventType::WorkflowExecutionSignaled, EventType::ActivityTaskFailed];
         loop {
-            let innermost = history(&format!("{id}#inner")).await.or(history(id).await).unwrap();
+            let innermost = nested_id(id).await.unwrap_or_else(|| id.clone());
+            let innermost = history(&innermost).await.unwrap_or_default();
             if innermost.events.iter().any(|event| stops.contains(&event.event_type())) {
                 return;
             }

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod log;
+mod network;
 mod server;
 
 use std::fmt::{self, Debug, Display, Formatter};
@@ -9,14 +10,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use temporalio_common::data_converters::DataConverter;
+use temporalio_common::protos::temporal::api::enums::v1::EventType;
 use temporalio_common::protos::temporal::api::history::v1::History;
-use workflow_runtime::{DurableErrorKind, Options, Panicked, Report, RunError, TimedOut};
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
+use workflow_runtime::{DurableErrorKind, Options, Panicked, Report, RunError, Status, TimedOut};
 use workflow_temporal::temporalio_client::{
     self, ClientOptions, ConnectionOptions, GrpcCompression, UntypedWorkflow, Url,
 };
 use workflow_temporal::{Client, Distributed, Worker};
 
 pub use self::log::Log;
+pub use self::network::Network;
 pub use self::server::{Server, free_port};
 
 /// Past this, a test takes a run to be stuck, however busy the machine is.
@@ -40,18 +45,43 @@ pub async fn client_of(server: &Server) -> Client {
 }
 
 async fn sdk_client(server: &Server) -> temporalio_client::Client {
+    sdk_client_with(server, DataConverter::default()).await
+}
+
+pub async fn sdk_client_with(
+    server: &Server,
+    converter: DataConverter,
+) -> temporalio_client::Client {
     // The default identity has the machine's name, which recorded histories would keep.
     let connection = ConnectionOptions::new(Url::parse(&server.url()).unwrap()).identity("tests");
     // Without optimisation, compressing takes most of the time of the tests with large values.
     let connection = connection.grpc_compression(GrpcCompression::None);
-    let namespace = ClientOptions::new("default").build();
+    let namespace = ClientOptions::new("default").data_converter(converter).build();
     temporalio_client::Client::connect(connection.build(), namespace).await.unwrap()
 }
 
 /// The events of the run `id` on the shared server, if there is such a run.
 pub async fn history(id: &str) -> Option<History> {
-    let run = sdk_client(&SERVER).await.get_workflow_handle::<UntypedWorkflow>(id);
+    history_on(&SERVER, id).await
+}
+
+pub async fn history_on(server: &Server, id: &str) -> Option<History> {
+    let run = sdk_client(server).await.get_workflow_handle::<UntypedWorkflow>(id);
     Some(History { events: run.fetch_history(Default::default()).into_events().await.ok()? })
+}
+
+pub fn count(history: &History, kind: EventType) -> usize {
+    history.events.iter().filter(|event| event.event_type() == kind).count()
+}
+
+/// The id of the latest run that is nested in the run `id`.
+pub async fn nested_id(id: &str) -> Option<String> {
+    history(id).await?.events.into_iter().rev().find_map(|event| match event.attributes? {
+        Attributes::StartChildWorkflowExecutionInitiatedEventAttributes(child) => {
+            Some(child.workflow_id)
+        }
+        _ => None,
+    })
 }
 
 /// Runs `worker` until the test ends.
@@ -88,7 +118,11 @@ pub async fn diagnosis<W: Distributed<Error: Debug>>(
     let ask = async {
         loop {
             let run = client.start::<W>(id, Options::new(), inputs()).await.unwrap();
-            match run.report().await.into_result().map(drop) {
+            let report = run.report().await;
+            let mut statuses = W::plan().nodes.iter().map(|node| report.status(node.name));
+            assert!(statuses.all(|it| it == Some(Status::Pending)));
+            match report.into_result().map(drop) {
+                Err(RunError::Durable(error)) if !error.is_resumable() => panic!("{error:?}"),
                 Err(RunError::Durable(error)) if error.to_string().contains("unreachable") => {}
                 Err(RunError::Durable(error)) if error.kind() == kind => return error.to_string(),
                 Err(RunError::Durable(error)) if error.kind() == DurableErrorKind::Backend => {}

@@ -1,0 +1,163 @@
+//! A payload codec, such as one that encrypts.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::future::{BoxFuture, ready};
+use prost::Message;
+use temporalio_common::data_converters::{
+    DataConverter, DefaultFailureConverter, PayloadCodec, PayloadConversionError, PayloadConverter,
+    SerializationContextData,
+};
+use temporalio_common::protos::temporal::api::common::v1::Payload;
+use workflow_runtime::{DurableErrorKind, Options, workflow};
+use workflow_temporal::{Client, Worker, replay, replay_with};
+
+use crate::support::*;
+
+const SECRET: &str = "hunter2";
+
+workflow! {
+    /// The secret is in an input, an item, a key, a value, an error, a panic and a decoder's complaint.
+    #[distributed]
+    workflow Leaky(texts: Vec<String>) -> Result<Vec<String>, Problem> {
+        #[each(text, key = |text| text.clone())]
+        node inner(text: String) -> Result<String, Problem> = workflow Echo;
+        edge texts -> inner -> return;
+    }
+
+    #[distributed]
+    workflow Echo(text: String) -> Result<String, Problem> {
+        node echo(text: String) -> Result<Picky, Problem> {
+            assert!(!text.starts_with("panic"), "{text}");
+            if text.starts_with("fail") { fail(&text) } else { Ok(Picky(text)) }
+        }
+        node open(echo: Picky) -> String { echo.0 }
+        edge text -> echo -> open -> return;
+    }
+}
+
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
+struct Picky(String);
+
+impl TryFrom<String> for Picky {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.starts_with("refuse") { Err(text) } else { Ok(Self(text)) }
+    }
+}
+
+impl From<Picky> for String {
+    fn from(picky: Picky) -> Self {
+        picky.0
+    }
+}
+
+type Coded = BoxFuture<'static, Result<Vec<Payload>, PayloadConversionError>>;
+
+/// Flips every bit, unless `fails` says otherwise of the direction and the payloads in clear.
+struct Cipher<F> {
+    fails: F,
+}
+
+impl<F: Fn(&str) -> bool> Cipher<F> {
+    fn flip(&self, mut payloads: Vec<Payload>, are_clear: bool) -> Coded {
+        let text = |all: &[Payload]| {
+            String::from_iter(all.iter().map(|it| String::from_utf8_lossy(&it.data)))
+        };
+        let before = text(&payloads);
+        payloads.iter_mut().flat_map(|payload| &mut payload.data).for_each(|byte| *byte = !*byte);
+        let clear = if are_clear {
+            format!("encode {before}")
+        } else {
+            format!("decode {}", text(&payloads))
+        };
+        let fails = (self.fails)(&clear);
+        let hiccup = PayloadConversionError::EncodingError("the key service is away".into());
+        Box::pin(ready(if fails { Err(hiccup) } else { Ok(payloads) }))
+    }
+}
+
+impl<F: Fn(&str) -> bool> PayloadCodec for Cipher<F> {
+    fn encode(&self, _: &SerializationContextData, payloads: Vec<Payload>) -> Coded {
+        self.flip(payloads, true)
+    }
+
+    fn decode(&self, _: &SerializationContextData, payloads: Vec<Payload>) -> Coded {
+        self.flip(payloads, false)
+    }
+}
+
+fn converter(fails: impl Fn(&str) -> bool + Send + Sync + 'static) -> DataConverter {
+    let cipher = Arc::new(Cipher { fails });
+    DataConverter::new(PayloadConverter::default(), DefaultFailureConverter::default(), cipher)
+}
+
+async fn client_with(converter: DataConverter) -> Client {
+    let sdk = sdk_client_with(&SERVER, converter).await;
+    Client::from_sdk(sdk, &unique("queue")).patience(LONGEST_WAIT)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_text_of_the_users_is_stored_outside_the_codec() {
+    let client = client_with(converter(|_| false)).await;
+    serve(Worker::new(&client).register::<Leaky>(()));
+    for deed in ["echo", "fail", "panic", "refuse"] {
+        let (id, texts) = (unique("run"), vec![format!("{deed} {SECRET}")]);
+        let run = client.start::<Leaky>(&id, Options::new(), (texts,)).await.unwrap();
+        let result = format!("{:?}", no_hang(run.report()).await.into_result());
+        assert!(result.contains(SECRET), "the caller is told: {result}");
+        for id in [nested_id(&id).await.unwrap(), id] {
+            let stored = history(&id).await.unwrap().encode_to_vec();
+            assert!(!String::from_utf8_lossy(&stored).contains(SECRET), "{deed} leaks in {id}");
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_outlasts_one_error_wherever_the_codec_is_called() {
+    // Each kind of message fails once on its way out, and once on its way in.
+    let seen = std::sync::Mutex::new(std::collections::HashSet::new());
+    let client =
+        client_with(converter(move |text| seen.lock().unwrap().insert(text.to_owned()))).await;
+    serve(Worker::new(&client).register::<Echo>(()));
+    let run = client.start::<Echo>("hiccups", Options::new().timed(), ("hello".to_owned(),)).await;
+    let report = no_hang(run.unwrap().report()).await;
+    assert_eq!(report.timing("echo").unwrap().attempts(), 1);
+    assert_eq!(report.into_result().unwrap(), "hello");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_codec_that_keeps_failing_is_named_and_the_run_waits_for_it() {
+    static IS_BROKEN: AtomicBool = AtomicBool::new(true);
+    let fails =
+        |text: &str| text.starts_with("encode {\"Value") && IS_BROKEN.load(Ordering::SeqCst);
+    let (client, id) = (client_with(converter(fails)).await, unique("run"));
+    serve(Worker::new(&client).register::<Echo>(()));
+    let inputs = || ("hello".to_owned(),);
+    let told = async {
+        while !diagnosis::<Echo>(&client, &id, inputs, DurableErrorKind::Backend)
+            .await
+            .contains("key service")
+        {}
+    };
+    no_hang(told).await;
+
+    IS_BROKEN.store(false, Ordering::SeqCst);
+    let run = client.start::<Echo>(&id, Options::new(), inputs()).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result().unwrap(), "hello");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_encoded_history_replays_with_the_converter() {
+    let (client, id) = (client_with(converter(|_| false)).await, unique("run"));
+    serve(Worker::new(&client).register::<Echo>(()));
+    let run = client.start::<Echo>(&id, Options::new(), (SECRET.to_owned(),)).await.unwrap();
+    no_hang(run.report()).await.into_result().unwrap();
+    let history = history(&id).await.unwrap();
+    replay_with::<Echo>(history.clone().into(), converter(|_| false)).await.unwrap();
+    let error = replay::<Echo>(history.into()).await.unwrap_err();
+    assert_names(&error.to_string(), &["payload codec"]);
+}
