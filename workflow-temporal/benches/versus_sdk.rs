@@ -12,7 +12,9 @@ mod server;
 
 use std::time::{Duration, Instant};
 
-use temporalio_client::{ClientOptions, ConnectionOptions, Url, WorkflowStartOptions};
+use temporalio_client::{
+    ClientOptions, ConnectionOptions, UntypedWorkflow, Url, WorkflowStartOptions,
+};
 use temporalio_macros::{activities, workflow as sdk_workflow, workflow_methods};
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::workflows::join_all;
@@ -108,8 +110,24 @@ where
     run.report().await.into_result().unwrap()
 }
 
+fn id(name: &str, side: usize, sample: usize) -> String {
+    format!("{name} {side} {sample}")
+}
+
+/// The median length of one side's histories. The server's work grows with it.
+async fn events(sdk: &temporalio_client::Client, name: &str, side: usize) -> usize {
+    let mut lengths = Vec::new();
+    for sample in 1..=SAMPLES {
+        let run = sdk.get_workflow_handle::<UntypedWorkflow>(id(name, side, sample));
+        lengths.push(run.describe(Default::default()).await.unwrap().history_length());
+    }
+    lengths.sort_unstable();
+    lengths[SAMPLES / 2]
+}
+
 /// Times the two sides in turn, swapping which goes first, and prints their medians.
 async fn compare(
+    sdk: &temporalio_client::Client,
     name: &str,
     expected: u64,
     declared: impl AsyncFn(String) -> u64,
@@ -118,7 +136,7 @@ async fn compare(
     let mut times = [Vec::new(), Vec::new()];
     for sample in 0..=SAMPLES {
         for side in [sample % 2, 1 - sample % 2] {
-            let (id, began) = (format!("{name} {side} {sample}"), Instant::now());
+            let (id, began) = (id(name, side, sample), Instant::now());
             assert_eq!(if side == 0 { declared(id).await } else { by_hand(id).await }, expected);
             // The first sample warms both sides up.
             times[side].extend((sample > 0).then(|| began.elapsed()));
@@ -129,7 +147,9 @@ async fn compare(
         times[SAMPLES / 2]
     });
     let ratio = ours.div_duration_f64(theirs);
-    println!("| {name} | {} ms | {} ms | {ratio:.2}× |", ours.as_millis(), theirs.as_millis());
+    let (our_events, their_events) = (events(sdk, name, 0).await, events(sdk, name, 1).await);
+    let (ours, theirs) = (ours.as_millis(), theirs.as_millis());
+    println!("| {name} | {ours} ms | {theirs} ms | {ratio:.2}× | {our_events} | {their_events} |");
 }
 
 #[tokio::main]
@@ -158,10 +178,11 @@ async fn main() -> anyhow::Result<()> {
     };
     let measure = async {
         println!(
-            "| median of {SAMPLES} | `workflow!` | by hand | ratio |\n| --- | --: | --: | --: |"
+            "| median of {SAMPLES} | `workflow!` | by hand | ratio | events | events by hand |\n\
+             | --- | --: | --: | --: | --: | --: |"
         );
-        compare("chain of 20", 21, |id| declared::<Chain>(&client, id), chain_by_hand).await;
-        compare("fan of 100", 200, |id| declared::<Fan>(&client, id), fan_by_hand).await;
+        compare(&sdk, "chain of 20", 21, |id| declared::<Chain>(&client, id), chain_by_hand).await;
+        compare(&sdk, "fan of 100", 200, |id| declared::<Fan>(&client, id), fan_by_hand).await;
         stop_sdk_worker();
     };
     let (ours, theirs) = tokio::join!(worker.run(measure), sdk_worker.run());
