@@ -3,7 +3,7 @@
 use super::File;
 use super::columns::{Cell, Cells};
 use super::run_row::RunRow;
-use super::tables::Table;
+use super::tables::{RETRIES, Table};
 use crate::journal::Result;
 
 /// A run that is being changed. Its row has to be written last.
@@ -12,11 +12,13 @@ pub(super) struct Edit<'a> {
     pub row: RunRow,
     /// The highest `sequence` that is in use, once that is known.
     sequence: Option<i64>,
+    /// Whether the run may have a row in `RETRIES`, once that is known.
+    has_retries: Option<bool>,
 }
 
 impl<'a> Edit<'a> {
     pub fn new(file: &'a File<'a>, row: RunRow) -> Self {
-        Self { file, row, sequence: None }
+        Self { file, row, sequence: None, has_retries: None }
     }
 
     /// Adds a row, in place of any that has its key.
@@ -44,6 +46,20 @@ impl<'a> Edit<'a> {
             self.row.tally -= checksums.into_iter().map(i64::from).sum::<i64>();
         }
         Ok(())
+    }
+
+    pub fn put_retry(&mut self, cells: Cells<'_>) -> Result<()> {
+        self.has_retries = Some(true);
+        self.put(RETRIES, cells)
+    }
+
+    /// Most runs have no retries, and their items need not look for one each.
+    pub fn delete_retry(&mut self, key: Cells<'_>) -> Result<()> {
+        let sql = "SELECT EXISTS (SELECT * FROM stored_retries WHERE run = ?)";
+        let look = || self.file.number(sql, &[&self.row.number]).map(|exists| exists != 0);
+        let has_retries = self.has_retries.map_or_else(look, Ok)?;
+        self.has_retries = Some(has_retries);
+        if has_retries { self.delete(RETRIES, RETRIES.key, key) } else { Ok(()) }
     }
 
     pub fn next_sequence(&mut self) -> Result<i64> {

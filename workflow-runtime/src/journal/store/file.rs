@@ -163,8 +163,11 @@ fn run_of<'r>(table: &Table, row: &'r Row<'_>) -> ValueRef<'r> {
 
 /// CRC-32 of the table's name, and of the type, length and bytes of each cell.
 fn checksum<'c>(table: &Table, cells: impl Iterator<Item = ValueRef<'c>>) -> i64 {
+    const GATHERED: usize = 512;
     let mut crc = crc32fast::Hasher::new();
-    crc.update(table.name.as_bytes());
+    // The CRC is many times quicker on one long slice than on many short ones.
+    let mut gathered = Vec::with_capacity(GATHERED);
+    gathered.extend_from_slice(table.name.as_bytes());
     for cell in cells {
         let (kind, number, bytes) = match cell {
             ValueRef::Null => (0, 0, &[][..]),
@@ -173,10 +176,16 @@ fn checksum<'c>(table: &Table, cells: impl Iterator<Item = ValueRef<'c>>) -> i64
             ValueRef::Text(bytes) => (3, bytes.len() as u64, bytes),
             ValueRef::Blob(bytes) => (4, bytes.len() as u64, bytes),
         };
-        let mut head = [kind; 9];
-        head[1..].copy_from_slice(&number.to_le_bytes());
-        crc.update(&head);
-        crc.update(bytes);
+        gathered.push(kind);
+        gathered.extend_from_slice(&number.to_le_bytes());
+        if gathered.len() + bytes.len() <= GATHERED {
+            gathered.extend_from_slice(bytes);
+        } else {
+            crc.update(&gathered);
+            crc.update(bytes);
+            gathered.clear();
+        }
     }
+    crc.update(&gathered);
     crc.finalize().into()
 }

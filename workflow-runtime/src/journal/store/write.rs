@@ -157,7 +157,7 @@ impl Edit<'_> {
             Change::Retried { scope, of, retrying: Retrying { failed, began, next }, message } => {
                 self.forget_scopes(&scope.join(of.clone()).scope_text())?;
                 let [scope, node, label] = &key(scope, of);
-                self.put(RETRIES, &[scope, node, label, failed, began, next, message])
+                self.put_retry(&[scope, node, label, failed, began, next, message])
             }
             Change::Settled { scope, of, index, settled } => {
                 let Settled { outcome, value: StoredValue { encoding, text }, own_error, message } =
@@ -166,7 +166,7 @@ impl Edit<'_> {
                     self.row.note_progress();
                 }
                 let [scope, node, label] = &key(scope, of);
-                self.delete(RETRIES, RETRIES.key, &[scope, node, label])?;
+                self.delete_retry(&[scope, node, label])?;
                 let (sequence, item) = (self.next_sequence()?, index.map_or(-1, |it| it as i64));
                 // The row replaces at most a status that followed from a graph that has changed since.
                 self.put(
@@ -206,7 +206,7 @@ impl Edit<'_> {
                 let Some((scope, of)) = path.split_scope() else { return Ok(()) };
                 let [scope, node, label] = &key(&scope, of);
                 self.delete(OUTCOMES, OUTCOMES.key, &[scope, node, label])?;
-                self.delete(RETRIES, RETRIES.key, &[scope, node, label])
+                self.delete_retry(&[scope, node, label])
             }
             Forget::Node(path) => {
                 let Some((scope, of)) = path.split_scope() else { return Ok(()) };
