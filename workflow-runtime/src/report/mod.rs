@@ -53,7 +53,18 @@ impl<T, E> Report<T, E> {
     /// If the run was stopped, or a failure was left unhandled.
     #[inline]
     pub fn into_result(self) -> Result<T, RunError<E>> {
-        self.result.map_err(|stop| run_error(self.plan, stop, self.failures))
+        match self {
+            // Nothing here owns memory, but dropping the report would take two calls to learn that.
+            Self { result: Ok(output), failures, details: None, .. }
+                if failures.capacity() == 0 =>
+            {
+                std::mem::forget(failures);
+                Ok(output)
+            }
+            Self { result, failures, plan, .. } => {
+                result.map_err(|stop| run_error(plan, stop, failures))
+            }
+        }
     }
 
     /// The workflow's output, or `None` if [`into_result`](Self::into_result) would give an error.

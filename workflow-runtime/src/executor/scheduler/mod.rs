@@ -157,6 +157,14 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     /// Takes the stops that are due from outside, and has any stop recorded.
     #[inline]
     fn poll_stops(&mut self, waker: &Waker) {
+        // This runs after every node, and most runs with options can neither stop nor record.
+        if self.controls.as_ref().is_some_and(|it| it.may_stop() || it.scope.is_some()) {
+            self.poll_outside(waker);
+        }
+    }
+
+    #[inline(never)]
+    fn poll_outside(&mut self, waker: &Waker) {
         let Some(controls) = &mut self.controls else { return };
         // No stop counts once the run is closing, but a suspension does.
         if controls.may_stop() && (!self.ledger.is_closing() || controls.logbook().is_some()) {
