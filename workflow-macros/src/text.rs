@@ -1,6 +1,6 @@
 //! Tokens as people write them.
 
-use proc_macro2::{Delimiter, Ident, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 
@@ -12,17 +12,53 @@ pub fn name(ident: &Ident) -> String {
 /// A type or a path, spaced as rustfmt would. Equal texts are equal types.
 pub fn compact(tokens: impl ToTokens) -> String {
     let mut text = String::new();
-    write(tokens.into_token_stream(), &mut text);
+    write(tokens.into_token_stream(), true, &mut text);
     text
 }
 
-fn write(tokens: TokenStream, text: &mut String) {
+/// [`compact`], without the parentheses that were added around a fragment. `GRAPH` gives this text.
+pub fn as_written(tokens: impl ToTokens) -> String {
+    let mut text = String::new();
+    write(tokens.into_token_stream(), false, &mut text);
+    text
+}
+
+/// Puts an invisible group around `parentheses` and one within, by which [`as_written`] knows them.
+pub fn mark_as_added(parentheses: Group) -> Group {
+    let enclose = |delimiter, tokens| {
+        let mut group = Group::new(delimiter, tokens);
+        group.set_span(parentheses.span());
+        group
+    };
+    let within = enclose(Delimiter::None, parentheses.stream());
+    let marked = enclose(Delimiter::Parenthesis, within.into_token_stream());
+    enclose(Delimiter::None, marked.into_token_stream())
+}
+
+/// The group with this `delimiter` that is all that `outer` holds.
+pub fn only_group(outer: &Group, delimiter: Delimiter) -> Option<Group> {
+    let mut tokens = outer.stream().into_iter();
+    match (tokens.next()?, tokens.next()) {
+        (TokenTree::Group(group), None) if group.delimiter() == delimiter => Some(group),
+        _ => None,
+    }
+}
+
+/// What is within the parentheses, if `group` comes from [`mark_as_added`].
+fn within_added(group: &Group) -> Option<Group> {
+    let marked = (group.delimiter() == Delimiter::None).then_some(group)?;
+    only_group(&only_group(marked, Delimiter::Parenthesis)?, Delimiter::None)
+}
+
+fn write(tokens: TokenStream, shows_added: bool, text: &mut String) {
     // After a lifetime or a keyword, a bracket begins a type rather than a list of arguments.
     let mut is_prefix = false;
     for token in tokens {
         let follows_word = text.ends_with(|last: char| last.is_alphanumeric() || last == '_');
         match &token {
             TokenTree::Group(group) => {
+                let within = within_added(group).filter(|_| !shows_added);
+                let group = within.as_ref().unwrap_or(group);
                 let (open, close) = match group.delimiter() {
                     Delimiter::Parenthesis => ("(", ")"),
                     Delimiter::Bracket => ("[", "]"),
@@ -31,7 +67,7 @@ fn write(tokens: TokenStream, text: &mut String) {
                 };
                 text.push_str(if is_prefix { " " } else { "" });
                 text.push_str(open);
-                write(group.stream(), text);
+                write(group.stream(), shows_added, text);
                 text.truncate(text.trim_end().len());
                 text.push_str(close);
             }

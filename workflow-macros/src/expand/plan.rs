@@ -16,7 +16,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let (name, docs) = (text::name(&workflow.name), doc_text(&workflow.attributes.docs));
     let inputs = graph.inputs.iter().enumerate().map(|(index, input)| {
         let (name, ty, is_context) =
-            (&input.syntax.name, text::compact(&input.syntax.ty), graph.is_context(index));
+            (&input.syntax.name, text::as_written(&input.syntax.ty), graph.is_context(index));
         quote!(__wf::InputPlan { name: #name, ty: #ty, is_context: #is_context })
     });
     let mut attributes = SharedAttributes::default();
@@ -79,7 +79,7 @@ fn node(
     shared: &mut SharedAttributes,
 ) -> TokenStream {
     let node = &graph.nodes[index];
-    let (name, ty) = (&node.syntax.name, text::compact(&node.syntax.output));
+    let (name, ty) = (&node.syntax.name, text::as_written(&node.syntax.output));
     let (inlet, successors) = (inlet(graph, &node.incoming), numbers(graph.successors(index)));
     let [predecessors, place] = [predecessors(graph, index), place].map(Literal::usize_unsuffixed);
     let attributes = shared.of(graph, index);
@@ -106,8 +106,8 @@ fn inlet(graph: &Graph<'_>, edges: &[usize]) -> TokenStream {
 
 fn port(graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
     let (name, ty) = match graph.port(edge.target) {
-        Some(port) => (&*port.name, text::compact(&port.ty)),
-        None => ("return", graph.syntax.success_type().map(text::compact).unwrap_or_default()),
+        Some(port) => (&*port.name, text::as_written(&port.ty)),
+        None => ("return", graph.syntax.success_type().map(text::as_written).unwrap_or_default()),
     };
     let accepts = match edge.reading.wrapping {
         Wrapping::Bare => quote!(Value),

@@ -4,6 +4,7 @@ mod attributes;
 mod conditional;
 mod duration;
 mod edge;
+mod fragments;
 mod node;
 mod recovery;
 mod runtime;
@@ -189,5 +190,5 @@ pub fn parse(tokens: TokenStream) -> syn::Result<(Runtime, Vec<Declaration>)> {
         }
         Ok((runtime, declarations))
     };
-    parser.parse2(tokens)
+    parser.parse2(fragments::regroup_declarations(tokens))
 }

@@ -4,10 +4,11 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, Expr, Ident, LitInt, Meta, Token};
+use syn::{Attribute, Expr, Ident, LitInt, Meta, MetaList, Token};
 
 use super::{Durable, Duration, Each, Policy, Retry};
 use crate::errors::{error_at, error_on, suggest};
+use crate::syntax::fragments::regroup_expressions;
 use crate::text;
 
 pub fn none(attribute: &Attribute) -> syn::Result<()> {
@@ -146,7 +147,8 @@ fn parse<T>(
     let list = attribute.meta.require_list().ok().filter(|list| !list.tokens.is_empty());
     let list =
         list.ok_or_else(|| error_on(attribute, format!("`{name}` needs {needs}"), &repair))?;
-    list.parse_args_with(|input: ParseStream<'_>| {
+    let tokens = regroup_expressions(list.tokens.clone());
+    MetaList { tokens, ..list.clone() }.parse_args_with(|input: ParseStream<'_>| {
         let value = parser(input)?;
         input.parse::<Option<Token![,]>>()?;
         let rest: TokenStream = input.parse()?;
