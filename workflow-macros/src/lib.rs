@@ -27,7 +27,8 @@ fn compile(input: TokenStream) -> TokenStream {
         return calls;
     }
     match syntax::parse(input) {
-        Ok((runtime, declarations)) => {
+        Ok((runtime, mut declarations)) => {
+            graph::check_nesting(&mut declarations);
             declarations.into_iter().map(|declaration| compile_one(&runtime, declaration)).collect()
         }
         Err(error) => error.into_compile_error(),

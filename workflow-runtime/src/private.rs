@@ -34,13 +34,13 @@ pub use crate::plan::{
 pub use crate::report::Report;
 pub use crate::task::{
     Advice, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing, Keyed, Nested,
-    NoWorkflow, Replaceable, Retry, StandInOutput, Timeout, When, advise, cores, key_of,
+    Replaceable, Retry, StandInOutput, Timeout, When, advise, cores, key_of,
 };
 pub use crate::wiring::{
     Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, Lends, LentError, LentFailures,
-    LentValue, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst, ProbeDeref, Raises, Run, State,
-    Vacant, describe, fail, fork, infallible, leaf, map, nested_output, opaque, probe, probe_of,
-    received, take, task_node,
+    LentValue, NestedRun, NoWorkflow, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst, ProbeDeref,
+    ProbeErasure, Raises, Run, State, Vacant, describe, fail, fork, infallible, leaf, map,
+    nested_output, opaque, probe, probe_of, received, take, task_node,
 };
 
 /// For the code of a `#[durable]` workflow.

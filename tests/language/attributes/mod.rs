@@ -1,5 +1,6 @@
 //! Each attribute of a node, alone and with the others.
 
+mod depth;
 mod each;
 mod finally;
 mod nesting;

@@ -139,10 +139,19 @@ pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream
     // A durable workflow also names `path` as a type, and a wrong name should be one error. Other
     // workflows may leave the generic arguments to inference.
     let inner = if workflow.is_durable() { quote_spanned!(span=> <#path>) } else { quote!(#path) };
+    let is_generic = workflow.generics.params.len() > workflow.generics.lifetimes().count();
+    // `__run` ends before the `await`, or its type would be part of the future's after all.
     quote_spanned! {span=> {
-        let __output = #inner::__run_nested(__link, (#(#names,)*)).await?;
-        let __output: #output = __output;
-        __wf::Some(__output)
+        let (__convert, __future) = {
+            use __wf::ProbeErasure as _;
+            let __run = #inner::__run_nested(__link, (#(#names,)*));
+            let __convert = __run.with_output(|__output| {
+                let __output: #output = __output;
+                __output
+            });
+            (__convert, (&__run.probe::<#is_generic>()).erasure().future(__run))
+        };
+        __wf::Some(__convert(__future.await?))
     }}
 }
 

@@ -73,6 +73,8 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
     let options = if is_taken { quote!(__options) } else { quote!(options) };
 
     let from_timeout = option(checks::workflow_timed_out(workflow).map(|check| check.expression()));
+    // To ask whether a run that contains its outer run is `Send` would be a cycle for rustc.
+    let is_erasable = workflow.nests() && !workflow.may_recur;
     let declared = outputs::declared(workflow);
     let inputs = quote!(__options: __wf::Options<'_>, #(#inputs),*);
     let span = at(name.span());
@@ -121,13 +123,14 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
             }
 
             #[doc(hidden)]
-            #visibility async fn __run_nested(
+            #visibility fn __run_nested(
                 __link: __wf::ParentLink,
                 (#(#names,)*): (#(#types,)*),
-            ) -> __wf::Option<#output> {
-                let __report = Self::__run(__wf::nested_options(__link), #(#names),*).await.report(#plan);
-                let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
-                __wf::Some(#declared)
+            ) -> __wf::NestedRun<impl __wf::Future<Output = __wf::Option<#output>>, #is_erasable> {
+                __wf::NestedRun::new(__wf::map(Self::__run(__wf::nested_options(__link), #(#names),*), |__conclusion| {
+                    let __result = __wf::nested_output(__conclusion.report(#plan), Self::__FROM_TIMEOUT)?;
+                    __wf::Some(#declared)
+                }))
             }
 
             #execute

@@ -5,6 +5,7 @@ mod distributed;
 mod flow;
 mod limits;
 mod names;
+mod nesting;
 mod order;
 mod rules;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use crate::errors::Errors;
 use crate::syntax::{self, Marker, Parameter, Policy, Runtime};
 use crate::{text, types};
 pub use limits::check_size;
+pub use nesting::check_nesting;
 
 pub struct Graph<'a> {
     pub syntax: &'a syntax::Workflow,

@@ -55,6 +55,8 @@ pub struct Workflow {
     pub stray_bodies: Vec<Group>,
     /// No node or edge was lost to a syntax error, so the graph is worth checking.
     pub is_whole: bool,
+    /// A body may run this workflow again, directly or through others of the same macro call.
+    pub may_recur: bool,
 }
 
 /// An input of a workflow, or a port of a node.
@@ -121,6 +123,11 @@ impl Workflow {
 
     pub fn is_distributed(&self) -> bool {
         self.attributes.durable.as_ref().is_some_and(|durable| durable.value.is_distributed)
+    }
+
+    /// Whether any node is `= workflow Inner`.
+    pub fn nests(&self) -> bool {
+        self.nodes.iter().any(|node| node.body.workflow().is_some())
     }
 
     pub fn has_error_type(&self) -> bool {

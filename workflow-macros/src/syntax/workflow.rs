@@ -57,6 +57,7 @@ fn parse_workflow(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Wo
         chains: Vec::new(),
         stray_bodies: Vec::new(),
         is_whole: true,
+        may_recur: false,
     };
     let parse_items = |input: ParseStream<'_>| {
         while !input.is_empty() {

@@ -226,6 +226,30 @@ fn cycles_apart_are_each_reported_and_a_knot_only_once() {
 }
 
 #[test]
+fn each_circle_of_nesting_is_one_error() {
+    // `A:B` declares a workflow `A` that nests `B`.
+    let circles = |workflows: &str| {
+        let declare = |workflow: &str| {
+            let (head, inner) = workflow.split_once(':').unwrap();
+            let (cfg, name) = head.split_at(head.len() - 1);
+            let inner = inner.split_terminator(',').enumerate();
+            let nodes = inner.map(|(index, inner)| format!("node n{index}() = workflow {inner};"));
+            format!("{cfg} workflow {name}() {{ {} }}", String::from_iter(nodes))
+        };
+        let expanded = expand_text(&String::from_iter(workflows.split(' ').map(declare)));
+        let errors = expanded.split("nests itself: ").skip(1);
+        Vec::from_iter(errors.map(|rest| rest.split('\\').next().unwrap())).join(", ")
+    };
+    assert_eq!(circles("A:A,A"), "A -> A");
+    assert_eq!(circles("A:Self B:B<u8>"), "A -> A, B -> B");
+    assert_eq!(circles("A:B B:C C:D,B D:"), "B -> C -> B");
+    assert_eq!(circles("A:B,C B:C C:A"), "A -> C -> A");
+    assert_eq!(circles("A:B #[cfg(x)]B:A"), "B -> A -> B");
+    assert_eq!(circles("A:B,C B:D C:D D:other::A"), "");
+    assert_eq!(circles("#[cfg(x)]A:B #[cfg(x)]B: #[cfg(not(x))]A: #[cfg(not(x))]B:A"), "");
+}
+
+#[test]
 fn types_are_written_as_people_write_them() {
     for ty in [
         "Vec<(A, &'a B)>",

@@ -24,7 +24,7 @@ pub use catch_panic::CatchPanic;
 pub use each::{DEFAULT_LIMIT, Each, cores};
 pub use items::{Items, Keyed, key_of};
 pub use keep_going::KeepGoing;
-pub use nested::{Nested, NoWorkflow};
+pub use nested::Nested;
 pub use retry::{Backoff, Retry, advise};
 pub use stand_in::{Replaceable, StandInOutput};
 pub use timeout::Timeout;

@@ -55,22 +55,3 @@ impl<Make: FnOnce(ParentLink) -> W, W: Runner<Output = Option<T>>, T> Work for N
         polled.map(Option::flatten)
     }
 }
-
-/// What `= workflow T` calls if `T` has no such function of its own, for a clear error.
-pub trait NoWorkflow {
-    fn __run_nested<Ports, Output>(_: ParentLink, _: Ports) -> std::future::Ready<Option<Output>>
-    where
-        Self: Workflow,
-    {
-        std::future::ready(None)
-    }
-}
-
-impl<T: ?Sized> NoWorkflow for T {}
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a workflow",
-    label = "`= workflow` takes a type that `workflow!` declared",
-    note = "to call an async function, write `= function;`"
-)]
-pub trait Workflow {}

@@ -1,0 +1,127 @@
+//! The future of `= workflow Inner`, kept from growing with the depth of nesting.
+//!
+//! A box keeps the inner run out of the outer run's size, and so out of its stack frames. But rustc
+//! proves `Send` through every box, and gives up after a few levels. So a run that nests others
+//! is erased to a `dyn Future`, with or without `Send`, and the proof for the outer run ends there.
+
+use std::future::{Ready, ready};
+use std::marker::PhantomData;
+use std::pin::Pin;
+
+use super::probe::{Probe, probe};
+use crate::executor::ParentLink;
+
+/// A nested run, which gives `None` if it is cut short. It `IS_ERASABLE` if it nests others.
+pub struct NestedRun<F, const IS_ERASABLE: bool>(Pin<Box<F>>);
+
+impl<F: Future<Output = Option<T>>, T, const IS_ERASABLE: bool> NestedRun<F, IS_ERASABLE> {
+    pub fn new(run: F) -> Self {
+        Self(Box::pin(run))
+    }
+
+    /// Gives `convert` back. The bound lets rustc infer the workflow's generics from its output,
+    /// before it is asked whether the run is `Send`.
+    pub fn with_output<U, Convert: FnOnce(T) -> U>(&self, convert: Convert) -> Convert {
+        convert
+    }
+
+    /// What to ask for its `erasure`, in an outer workflow that `IS_GENERIC` or not.
+    pub fn probe<const IS_GENERIC: bool>(&self) -> Probe<Site<F, IS_ERASABLE, IS_GENERIC>> {
+        probe()
+    }
+}
+
+/// A nested run, and the workflow that it is nested in.
+pub struct Site<F, const IS_ERASABLE: bool, const IS_GENERIC: bool>(PhantomData<F>);
+
+/// The nested run is `Send`, and is erased.
+pub struct EraseSend;
+
+/// The nested run is not `Send`, and is erased.
+pub struct EraseLocal;
+
+/// The nested run keeps its type, so that the outer run is `Send` wherever the nested run is.
+pub struct Keep;
+
+// The question costs a proof of `Send` that the program may never need, so it is put only where
+// depth calls for it.
+impl<F: Send, const IS_GENERIC: bool> Probe<Site<F, true, IS_GENERIC>> {
+    pub fn erasure(&self) -> EraseSend {
+        EraseSend
+    }
+}
+
+/// The later choices for `erasure`.
+pub trait ProbeErasure {
+    type Erasure;
+
+    fn erasure(&self) -> Self::Erasure;
+}
+
+// In a generic workflow, a run that is not known to be `Send` may still be for some arguments.
+impl<F> ProbeErasure for Probe<Site<F, true, false>> {
+    type Erasure = EraseLocal;
+
+    fn erasure(&self) -> EraseLocal {
+        EraseLocal
+    }
+}
+
+impl<T> ProbeErasure for &Probe<T> {
+    type Erasure = Keep;
+
+    fn erasure(&self) -> Keep {
+        Keep
+    }
+}
+
+impl EraseSend {
+    pub fn future<'a, F: Future + Send + 'a>(
+        self,
+        run: NestedRun<F, true>,
+    ) -> Pin<Box<dyn Future<Output = F::Output> + Send + 'a>> {
+        run.0
+    }
+}
+
+impl EraseLocal {
+    pub fn future<'a, F: Future + 'a>(
+        self,
+        run: NestedRun<F, true>,
+    ) -> Pin<Box<dyn NestedRunThatIsNotSend<Output = F::Output> + 'a>> {
+        run.0
+    }
+}
+
+impl Keep {
+    pub fn future<F, const IS_ERASABLE: bool>(self, run: NestedRun<F, IS_ERASABLE>) -> Pin<Box<F>> {
+        run.0
+    }
+}
+
+/// Any future. The name explains rustc's error to someone who spawns the outer run.
+pub trait NestedRunThatIsNotSend: Future {}
+
+impl<F: Future> NestedRunThatIsNotSend for F {}
+
+/// What `= workflow T` calls if `T` has no such function of its own, for a clear error.
+pub trait NoWorkflow {
+    fn __run_nested<Ports, Output>(
+        _: ParentLink,
+        _: Ports,
+    ) -> NestedRun<Ready<Option<Output>>, false>
+    where
+        Self: Workflow,
+    {
+        NestedRun::new(ready(None))
+    }
+}
+
+impl<T: ?Sized> NoWorkflow for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a workflow",
+    label = "`= workflow` takes a type that `workflow!` declared",
+    note = "to call an async function, write `= function;`"
+)]
+pub trait Workflow {}
