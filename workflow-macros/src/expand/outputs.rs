@@ -14,11 +14,11 @@ pub fn bind_kind(node: &Node) -> TokenStream {
     quote!(let __kind = (&__wf::probe::<#output>()).output_kind();)
 }
 
-/// Statements that bind `__value` from `__output`, or fail the node.
-pub fn split(workflow: &Workflow, node: &Node, index: usize) -> TokenStream {
+/// Statements that fail the node, or bind `__value` from `__output` and go on with `success`.
+pub fn split(workflow: &Workflow, node: &Node, index: usize, success: &TokenStream) -> TokenStream {
     let workflow_error = types::in_result(&workflow.output).map(|(_, error)| text::compact(error));
     let (kind, result, error) = match Output::of(workflow, node) {
-        Output::Plain => return quote!(let __value = __output;),
+        Output::Plain => return quote!(let __value = __output; #success),
         Output::Result { error, .. } if Some(text::compact(error)) == workflow_error => {
             (quote!(), quote!(__output), quote!(__error))
         }
@@ -30,11 +30,10 @@ pub fn split(workflow: &Workflow, node: &Node, index: usize) -> TokenStream {
     };
     quote! {
         #kind
-        let __value = match #result {
-            __wf::Ok(__value) => __value,
-            #[allow(unreachable_code)] // Older compilers see that an infallible node never gets here.
-            __wf::Err(__error) => return __wf::fail(__state, __turn, #index, #error),
-        };
+        match #result {
+            __wf::Ok(__value) => { #success }
+            __wf::Err(__error) => __wf::fail(__state, __turn, #index, #error),
+        }
     }
 }
 

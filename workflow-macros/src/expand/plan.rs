@@ -143,18 +143,31 @@ fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
 struct SharedAttributes {
     /// By the text of the value.
     names: HashMap<String, Ident>,
+    /// The static of the nodes that have neither, which spares them the making of that text.
+    bare: Option<Ident>,
     items: TokenStream,
 }
 
 impl SharedAttributes {
-    fn of(&mut self, graph: &Graph<'_>, node: usize) -> &Ident {
+    fn of(&mut self, graph: &Graph<'_>, node: usize) -> Ident {
+        let syntax = graph.nodes[node].syntax;
+        let is_bare = syntax.attributes.docs.is_empty()
+            && syntax.attributes.texts.is_empty()
+            && syntax.body.workflow().is_none();
+        if let Some(name) = self.bare.clone().filter(|_| is_bare) {
+            return name;
+        }
         let (value, count) = (attributes(graph, node), self.names.len());
-        self.names.entry(value.to_string()).or_insert_with(|| {
+        let name = self.names.entry(value.to_string()).or_insert_with(|| {
             let name = format_ident!("__ATTRIBUTES{count}");
             self.items
                 .extend(quote!(#[allow(deprecated)] static #name: __wf::NodeAttributes = #value;));
             name
-        })
+        });
+        if is_bare {
+            self.bare = Some(name.clone());
+        }
+        name.clone()
     }
 }
 

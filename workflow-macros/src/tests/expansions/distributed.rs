@@ -178,6 +178,7 @@ const _: () = {
             &mut self.failures
         }
     }
+    #[allow(unreachable_code)]
     impl<'__run> __State<'__run> {
         #[inline]
         fn nodes() -> impl __wf::Group<Self> {
@@ -292,15 +293,25 @@ const _: () = {
             Self::__run(options, order).await.report(__wf::plan_of(&__GRAPH))
         }
         #[doc(hidden)]
-        async fn __run_nested(
+        fn __run_nested(
             __link: __wf::ParentLink,
             (order,): (Order,),
-        ) -> __wf::Option<Result<Receipt, Error>> {
-            let __report = Self::__run(__wf::nested_options(__link), order)
-                .await
-                .report(__wf::plan_of(&__GRAPH));
-            let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
-            __wf::Some(__result)
+        ) -> __wf::NestedRun<
+            impl __wf::Future<Output = __wf::Option<Result<Receipt, Error>>>,
+            false,
+        > {
+            __wf::NestedRun::new(
+                __wf::map(
+                    Self::__run(__wf::nested_options(__link), order),
+                    |__conclusion| {
+                        let __result = __wf::nested_output(
+                            __conclusion.report(__wf::plan_of(&__GRAPH)),
+                            Self::__FROM_TIMEOUT,
+                        )?;
+                        __wf::Some(__result)
+                    },
+                ),
+            )
         }
         async fn __run(
             __options: __wf::Options<'_>,

@@ -198,12 +198,13 @@ const _: () = {
             &mut self.failures
         }
     }
+    #[allow(unreachable_code)]
     impl<'__run> __State<'__run> {
         #[inline]
         fn nodes() -> impl __wf::Group<Self> {
             __wf::leaf((
                 (
-                    |__state: &mut Self, __turn: &__wf::Turn<'_>| __Bodies::user(
+                    |__state: &mut Self, _: &__wf::Turn<'_>| __Bodies::user(
                         __wf::take(&mut __state.cells0.0),
                     ),
                     |
@@ -211,41 +212,41 @@ const _: () = {
                         __turn: &mut __wf::Turn<'_>,
                         __output: Result<User, Error>|
                     {
-                        let __value = match __output {
-                            __wf::Ok(__value) => __value,
-                            #[allow(unreachable_code)]
+                        match __output {
+                            __wf::Ok(__value) => {
+                                let __value = __state.lent_values0.0.keep(__value);
+                                __state.cells0.1 = __wf::Some({
+                                    #[diagnostic::on_unimplemented(
+                                        message = "mismatched types: `user.name` gives `{Self}`, but `text.name` takes `&{U}`",
+                                        label = "expected `&{U}`, found `{Self}`",
+                                    )]
+                                    trait __Lends<U: ?__wf::Sized, Path> {
+                                        fn lend(&self) -> &U;
+                                    }
+                                    #[diagnostic::do_not_recommend]
+                                    impl<
+                                        T: ?__wf::Sized + __wf::Lends<U, Path>,
+                                        U: ?__wf::Sized,
+                                        Path,
+                                    > __Lends<U, Path> for T {
+                                        #[inline]
+                                        fn lend(&self) -> &U {
+                                            __wf::Lends::lend(self)
+                                        }
+                                    }
+                                    let __given = &(*__value).name;
+                                    __Lends::<str, _>::lend(__given)
+                                });
+                                __wf::TurnEnd::Succeeded
+                            }
                             __wf::Err(__error) => {
-                                return __wf::fail(__state, __turn, 0usize, __error);
+                                __wf::fail(__state, __turn, 0usize, __error)
                             }
-                        };
-                        let __value = __state.lent_values0.0.keep(__value);
-                        __state.cells0.1 = __wf::Some({
-                            #[diagnostic::on_unimplemented(
-                                message = "mismatched types: `user.name` gives `{Self}`, but `text.name` takes `&{U}`",
-                                label = "expected `&{U}`, found `{Self}`",
-                            )]
-                            trait __Lends<U: ?__wf::Sized, Path> {
-                                fn lend(&self) -> &U;
-                            }
-                            #[diagnostic::do_not_recommend]
-                            impl<
-                                T: ?__wf::Sized + __wf::Lends<U, Path>,
-                                U: ?__wf::Sized,
-                                Path,
-                            > __Lends<U, Path> for T {
-                                #[inline]
-                                fn lend(&self) -> &U {
-                                    __wf::Lends::lend(self)
-                                }
-                            }
-                            let __given = &(*__value).name;
-                            __Lends::<str, _>::lend(__given)
-                        });
-                        __wf::TurnEnd::Succeeded
+                        }
                     },
                 ),
                 (
-                    |__state: &mut Self, __turn: &__wf::Turn<'_>| __Bodies::text(
+                    |__state: &mut Self, _: &__wf::Turn<'_>| __Bodies::text(
                         __wf::take(&mut __state.cells0.1),
                     ),
                     |__state: &mut Self, __turn: &mut __wf::Turn<'_>, __output: String| {
@@ -299,15 +300,25 @@ const _: () = {
             Self::__run(options, id).await.report(__wf::plan_of(&__GRAPH))
         }
         #[doc(hidden)]
-        async fn __run_nested(
+        fn __run_nested(
             __link: __wf::ParentLink,
             (id,): (u32,),
-        ) -> __wf::Option<Result<String, Error>> {
-            let __report = Self::__run(__wf::nested_options(__link), id)
-                .await
-                .report(__wf::plan_of(&__GRAPH));
-            let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
-            __wf::Some(__result)
+        ) -> __wf::NestedRun<
+            impl __wf::Future<Output = __wf::Option<Result<String, Error>>>,
+            false,
+        > {
+            __wf::NestedRun::new(
+                __wf::map(
+                    Self::__run(__wf::nested_options(__link), id),
+                    |__conclusion| {
+                        let __result = __wf::nested_output(
+                            __conclusion.report(__wf::plan_of(&__GRAPH)),
+                            Self::__FROM_TIMEOUT,
+                        )?;
+                        __wf::Some(__result)
+                    },
+                ),
+            )
         }
         async fn __run(
             __options: __wf::Options<'_>,

@@ -214,6 +214,7 @@ const _: () = {
             &mut self.failures
         }
     }
+    #[allow(unreachable_code)]
     impl<'__run, '__input1> __State<'__run, '__input1> {
         #[inline]
         fn nodes() -> impl __wf::Group<Self> {
@@ -514,15 +515,25 @@ const _: () = {
             Self::__run(options, client, urls).await.report(__wf::plan_of(&__GRAPH))
         }
         #[doc(hidden)]
-        async fn __run_nested(
+        fn __run_nested(
             __link: __wf::ParentLink,
             (client, urls): (&Client, Vec<Url>),
-        ) -> __wf::Option<Result<(), Error>> {
-            let __report = Self::__run(__wf::nested_options(__link), client, urls)
-                .await
-                .report(__wf::plan_of(&__GRAPH));
-            let __result = __wf::nested_output(__report, Self::__FROM_TIMEOUT)?;
-            __wf::Some(__result)
+        ) -> __wf::NestedRun<
+            impl __wf::Future<Output = __wf::Option<Result<(), Error>>>,
+            false,
+        > {
+            __wf::NestedRun::new(
+                __wf::map(
+                    Self::__run(__wf::nested_options(__link), client, urls),
+                    |__conclusion| {
+                        let __result = __wf::nested_output(
+                            __conclusion.report(__wf::plan_of(&__GRAPH)),
+                            Self::__FROM_TIMEOUT,
+                        )?;
+                        __wf::Some(__result)
+                    },
+                ),
+            )
         }
         async fn __run(
             __options: __wf::Options<'_>,
