@@ -68,21 +68,19 @@ fn padded(members: &[TokenStream]) -> TokenStream {
 /// The closure that starts a node, and the closure that hands on its output.
 fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (workflow, node) = (state.graph.syntax, &state.graph.nodes[index]);
+    let parameters = quote!(__state: &mut Self, __turn: &__wf::Turn<'_>);
     let deliveries = local::deliver_output(state, index);
     if workflow.needs_adapters(node.syntax) {
         let task = adapters::expand(state, index);
-        return quote!(__wf::task_node::<#index, _, _, _, _>(|__state: &mut Self, __turn: &__wf::Turn<'_>| { #task }, |__state: &mut Self, __value| { #deliveries }));
+        return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
     }
     let body = bodies::path(workflow, node.syntax);
     let ports = local::receive_all(state, index);
-    // A name costs debug information, and only a port that takes failures reads the turn.
-    let reads_turn = state.graph.incoming(index).any(|edge| edge.reading.error.is_some());
-    let turn = if reads_turn { quote!(__turn) } else { quote!(_) };
     let success = quote!(#deliveries __wf::TurnEnd::Succeeded);
     let (output, split) =
         (&node.syntax.output, outputs::split(workflow, node.syntax, index, &success));
     quote! {(
-        |__state: &mut Self, #turn: &__wf::Turn<'_>| #body(#(#ports),*),
+        |#parameters| #body(#(#ports),*),
         |__state: &mut Self, __turn: &mut __wf::Turn<'_>, __output: #output| { #split },
     )}
 }

@@ -204,7 +204,7 @@ const _: () = {
         fn nodes() -> impl __wf::Group<Self> {
             __wf::leaf((
                 (
-                    |__state: &mut Self, _: &__wf::Turn<'_>| __Bodies::user(
+                    |__state: &mut Self, __turn: &__wf::Turn<'_>| __Bodies::user(
                         __wf::take(&mut __state.cells0.0),
                     ),
                     |
@@ -246,7 +246,7 @@ const _: () = {
                     },
                 ),
                 (
-                    |__state: &mut Self, _: &__wf::Turn<'_>| __Bodies::text(
+                    |__state: &mut Self, __turn: &__wf::Turn<'_>| __Bodies::text(
                         __wf::take(&mut __state.cells0.1),
                     ),
                     |__state: &mut Self, __turn: &mut __wf::Turn<'_>, __output: String| {
