@@ -115,7 +115,7 @@ async fn through_several_macros_and_cfg_attr() {
             }
         }};
     }
-    outer!(YES || NO || YES);
+    outer!(NO || YES);
 }
 
 #[tokio::test(start_paused = true)]
