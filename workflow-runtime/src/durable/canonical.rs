@@ -3,29 +3,25 @@
 //! It looks like RON, but is written here and never parsed: journals store it, so it must not change
 //! with a release of `ron`. Type names, the width of numbers and the order of fields are left out.
 
-use std::any::type_name;
 use std::fmt::{self, Display, Write};
 
 use serde::de::value::Error;
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
 use super::CodecResult;
+use super::json::{Depth, is_named};
 
 /// The same text for equal values, whatever the order of their hash maps and hash sets.
+/// It has the limit on depth that JSON has.
 pub fn canonical<T: Serialize + ?Sized>(value: &T) -> CodecResult<String> {
     let mut text = String::new();
-    value.serialize(Writer(&mut text)).map_err(|error| error.to_string())?;
+    value.serialize(Writer(&mut text, Depth::default())).map_err(|error| error.to_string())?;
     Ok(text)
 }
 
 type Written<T = ()> = Result<T, Error>;
 
-/// Serde shows a `HashSet` as it shows a `Vec`; only the name of the type tells them apart.
-fn is_named<T>(name: &str) -> bool {
-    type_name::<T>().split('<').next().is_some_and(|path| path.ends_with(name))
-}
-
-struct Writer<'a>(&'a mut String);
+struct Writer<'a>(&'a mut String, Depth);
 
 impl<'a> Writer<'a> {
     fn write(self, text: impl Display) -> Written {
@@ -33,15 +29,23 @@ impl<'a> Writer<'a> {
     }
 
     fn open(self, name: &str, [open, close]: [char; 2], is_sorted: bool) -> Written<List<'a>> {
+        let depth = self.1.in_brackets().map_err(Error::custom)?;
         self.0.push_str(name);
         self.0.push(open);
-        Ok(List { start: self.0.len(), out: self.0, unsorted: is_sorted.then(Vec::new), close })
+        let unsorted = is_sorted.then(Vec::new);
+        Ok(List { start: self.0.len(), out: self.0, depth, unsorted, close })
+    }
+
+    /// Writes the inside of an `Option` or a newtype.
+    fn wrapped(&mut self, value: &(impl Serialize + ?Sized)) -> Written {
+        value.serialize(Writer(self.0, self.1.in_wrapper().map_err(Error::custom)?))
     }
 }
 
 /// The members of a sequence, map or struct. Each is followed by a comma until the end.
 struct List<'a> {
     out: &'a mut String,
+    depth: Depth,
     start: usize,
     /// The finished members, if their order is to be forgotten.
     unsorted: Option<Vec<String>>,
@@ -50,13 +54,13 @@ struct List<'a> {
 
 impl List<'_> {
     fn key(&mut self, key: &(impl Serialize + ?Sized)) -> Written {
-        key.serialize(Writer(self.out))?;
+        key.serialize(Writer(self.out, self.depth))?;
         self.out.push(':');
         Ok(())
     }
 
     fn member(&mut self, value: &(impl Serialize + ?Sized)) -> Written {
-        value.serialize(Writer(self.out))?;
+        value.serialize(Writer(self.out, self.depth))?;
         self.out.push(',');
         if let Some(members) = &mut self.unsorted {
             members.push(self.out.split_off(self.start));
@@ -132,8 +136,10 @@ impl<'a> Serializer for Writer<'a> {
         self.write("None")
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        self.serialize_newtype_variant("", 0, "Some", value)
+    fn serialize_some<T: Serialize + ?Sized>(mut self, value: &T) -> Written {
+        self.0.push_str("Some(");
+        self.wrapped(value)?;
+        self.write(')')
     }
 
     fn serialize_unit(self) -> Written {
@@ -144,8 +150,8 @@ impl<'a> Serializer for Writer<'a> {
         self.write(variant)
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Written {
-        value.serialize(self)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(mut self, _: &str, value: &T) -> Written {
+        self.wrapped(value)
     }
 
     fn serialize_newtype_variant<T>(self, _: &str, _: u32, variant: &str, value: &T) -> Written
@@ -265,6 +271,21 @@ mod tests {
         assert_ne!(canonical(&vec![1, 2]), canonical(&vec![2, 1]));
         let (one, two) = (HashSet::from([1]), HashSet::from([2]));
         assert_ne!(canonical(&vec![&one, &two]), canonical(&vec![&two, &one]));
+    }
+
+    #[test]
+    fn a_value_that_is_too_deep_is_refused() {
+        #[derive(Serialize)]
+        struct List(Option<Box<List>>);
+        #[derive(Serialize)]
+        struct Tree(Vec<Tree>, u8);
+        let list = |n| (0..n).fold(List(None), |list, _| List(Some(Box::new(list))));
+        let tree = |n| (0..n).fold(Tree(vec![], 0), |tree, _| Tree(vec![tree], 0));
+        assert!(canonical(&(list(128), tree(128))).is_ok());
+        // Leaked, since dropping them recurses too.
+        let (list, tree) = Box::leak(Box::new((list(10_000), tree(10_000))));
+        assert!(canonical(list).unwrap_err().contains("deep"));
+        assert!(canonical(tree).unwrap_err().contains("deep"));
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod canonical;
 mod codec;
 mod error_kind;
 mod inner;
+mod json;
 mod keys;
 mod listed;
 mod output_codec;
