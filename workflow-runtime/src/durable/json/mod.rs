@@ -28,6 +28,8 @@
 //! A value may nest 400 arrays and objects, and 400 `Option`s and newtypes besides. Marks do not
 //! count. That is more than 128 levels of a recursive type, even if each level is a struct variant
 //! (two objects) with a list in it. A deeper value is refused, when written and when read.
+//! Past 128 arrays and objects, reading also gives up once it has taken 1.5 MiB of stack, as it can
+//! in a debug build when each level is a large struct.
 
 mod compare;
 mod depth;

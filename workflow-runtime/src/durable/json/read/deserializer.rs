@@ -14,10 +14,13 @@ use super::error::{Error, Read};
 use super::members::{Elements, Entries};
 use super::null::MarkedNull;
 use super::number;
+use super::stack::Stack;
 
 pub struct Reader<'de> {
     pub cursor: Cursor<'de>,
     pub depth: Depth,
+    /// Where the reading began.
+    pub stack: Stack,
     /// The name of the nearest field around the cursor.
     pub field: &'de str,
     doubts: Doubts<'de>,
@@ -34,7 +37,7 @@ struct Start {
 impl<'de> Reader<'de> {
     pub fn new(text: &'de str) -> Self {
         let (depth, doubts) = Default::default();
-        Self { cursor: Cursor::new(text), depth, field: "", doubts }
+        Self { cursor: Cursor::new(text), depth, stack: Stack::here(), field: "", doubts }
     }
 
     /// Reads a value, and settles the doubts inside it.

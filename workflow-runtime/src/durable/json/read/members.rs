@@ -22,6 +22,7 @@ impl Reader<'_> {
     fn open(&mut self, bracket: &str) -> Read<Depth> {
         let outer = self.depth;
         self.depth = outer.in_brackets()?;
+        self.stack.check(self.depth)?;
         self.cursor.expect(bracket).map(|()| outer)
     }
 

@@ -12,6 +12,7 @@ mod key;
 mod members;
 mod null;
 mod number;
+mod stack;
 
 use serde::de::DeserializeOwned;
 

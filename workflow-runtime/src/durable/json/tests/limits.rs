@@ -87,6 +87,16 @@ fn a_text_that_is_too_deep_is_refused() {
 }
 
 #[test]
+fn large_frames_do_not_overflow_the_stack() {
+    serde_types! { struct Large { next: Option<Box<Large>>, #[serde(default)] padding: [u128; 32] } }
+    on_a_2_mib_stack(|| {
+        let text = |levels| format!("{}null{}", r#"{"next":"#.repeat(levels), "}".repeat(levels));
+        decode::<Large>(&text(128)).unwrap();
+        assert!(decode::<Large>(&text(10_000)).unwrap_err().contains("deep"));
+    });
+}
+
+#[test]
 fn the_limit_is_the_length_of_the_text() {
     let value = (BTreeMap::from([(Some(1), "a\n"), (None, "")]), HashSet::from([1, 2]), Some(()));
     let len = text_of(&value).len();

@@ -55,7 +55,7 @@ fn keys_are_numbers_or_strings_as_the_type_says() {
 fn bytes_and_floats_come_back_from_the_buffer() {
     comes_back_also_buffered((OnlyBytes(vec![1]), vec![1_u8], OnlyBytes(vec![])));
     comes_back_also_buffered([7.038531e-26_f32, -7.038531e-26, 1e15, f32::MAX, f32::NAN, -0.0]);
-    comes_back_also_buffered([2.2250738585072011e-308, 0.1 + 0.2, f64::MAX, -0.0]);
+    comes_back_also_buffered([2.225073858507201e-308, 0.1 + 0.2, f64::MAX, -0.0]);
 }
 
 #[test]
