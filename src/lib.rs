@@ -15,6 +15,10 @@ mod observing {}
 mod journal {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/values.md")]
+mod values {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/language.md")]
 mod language {}
 

@@ -21,7 +21,7 @@ fn the_messages_and_the_workers_half_have_layers() {
     assert_layers(
         "workflow-runtime",
         &["remote"],
-        "trouble ports route start encoded_report request reply names input_codec reader call \
+        "trouble text ports route start encoded_report request reply names input_codec reader call \
          distributed report attempt split nested audience",
     );
 }

@@ -34,13 +34,17 @@ fn summary(run: &RunInfo) -> Value {
 fn details(run: &Inspection) -> Value {
     let nodes = run.recordings.iter().map(|node| {
         let status = node.status.map(|status| status.to_string());
-        json!({ "node": node.path, "status": status, "value": node.value, "error": node.error })
+        let [value, error] = [&node.value, &node.error].map(|it| it.as_ref().map(|it| &it.text));
+        let encoding = node.value.as_ref().or(node.error.as_ref()).map(|it| it.encoding);
+        json!({ "node": node.path, "status": status, "value": value, "error": error, "encoding": encoding })
     });
     let mut details = summary(&run.info);
     details["cause"] = json!(run.cause);
     details["crashes"] = json!(run.info.crashes());
     details["last_panic"] = json!(run.last_panic);
-    details["inputs"] = json!(run.inputs);
+    details["inputs"] = run.inputs.iter().map(|(name, input)| (name, &*input.text)).collect();
+    details["input_encodings"] =
+        run.inputs.iter().map(|(name, input)| (name, input.encoding)).collect();
     details["nodes"] = nodes.collect();
     details
 }

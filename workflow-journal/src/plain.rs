@@ -51,12 +51,12 @@ fn details(run: &Inspection, is_full: bool) -> String {
     let crashes = Some(run.info.crashes()).filter(|&crashes| crashes > 0);
     let crashes = crashes.map(|crashes| ["crashes".to_owned(), format!("{crashes} in a row")]);
     let panic = run.last_panic.iter().map(|message| ["last panic".to_owned(), cut(message)]);
-    let inputs = run.inputs.iter().map(|(name, value)| [format!("input {name}"), cut(value)]);
+    let inputs = run.inputs.iter().map(|(name, value)| [format!("input {name}"), cut(&value.text)]);
 
     let header = ["NODE", "STATUS", "VALUE OR ERROR"].map(String::from);
     let row = |node: &Recording| {
         let status = node.status.map_or_else(|| "-".to_owned(), |status| status.to_string());
-        let text = node.value.as_deref().or(node.error.as_deref());
+        let text = node.value.as_ref().or(node.error.as_ref()).map(|stored| &*stored.text);
         [node.path.clone(), status, text.map(cut).unwrap_or_default()]
     };
     let groups = run.recordings.chunk_by(|a, b| each_of(a).is_some() && each_of(a) == each_of(b));

@@ -1,6 +1,6 @@
 //! What the spelling of a type shows.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Lifetime, PathArguments, Type, TypeReference};
 
@@ -175,4 +175,13 @@ pub fn unnameable_part(ty: &Type) -> Option<Type> {
     let mut finder = Finder(None);
     finder.visit_type_mut(&mut ty.clone());
     finder.0
+}
+
+/// Whether a type is spelt with a reference or a lifetime anywhere.
+pub fn borrows(ty: TokenStream) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Punct(punct) => matches!(punct.as_char(), '&' | '\''),
+        TokenTree::Group(group) => borrows(group.stream()),
+        _ => false,
+    })
 }

@@ -7,7 +7,7 @@ pub use core::convert::{From, Infallible};
 pub use core::future::{Future, IntoFuture};
 pub use core::iter::{IntoIterator, Iterator};
 pub use core::marker::{PhantomData, Send, Sized, Sync};
-pub use core::ops::Fn;
+pub use core::ops::{Fn, FnOnce};
 pub use core::option::Option::{self, None, Some};
 pub use core::pin::pin;
 pub use core::primitive::{bool, u32, usize};
@@ -48,14 +48,14 @@ pub use crate::wiring::{
 pub mod durable {
     pub use std::iter::DoubleEndedIterator;
     pub use std::primitive::str;
-    pub use std::string::String;
 
     pub use serde::Serialize;
     pub use serde::de::DeserializeOwned;
 
     pub use crate::durable::{
-        CodecResult, Durable, ErrorCodec, InnerWorkflow, Inputs, Listed, ProbeErrorKind, ProbeItem,
-        RecordsAs, ValueCodec, Witnessed, canonical, idempotency_key, recorded, with_keys,
+        Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs, Listed, ProbeConversion,
+        ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError, RecordsAs, ValueCodec,
+        Witnessed, idempotency_key, recorded, with_keys,
     };
     #[cfg(feature = "journal")]
     pub use crate::journal::{Journal, run_durable};
@@ -69,8 +69,8 @@ pub mod remote {
     pub use std::sync::Arc;
 
     pub use crate::remote::{
-        Answering, Call, ContextsOf, Distributed, InputCodec, Inputs, InputsOf, Job, Own, Reader,
-        Reply, Served, Trouble, wire,
+        Answering, Call, ContextsOf, Distributed, InputCodec, InputsOf, Job, Own, Reader, Reply,
+        Served, Trouble, wire,
     };
 }
 
@@ -85,8 +85,8 @@ pub mod backend {
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
     pub use crate::remote::{
         Answering, Audience, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport,
-        Format, Hop, Host, Job, PastEvent, Ports, Reply, Request, Split, Start, StopRequest,
-        Trouble, Verdict, digest, pending_report, report,
+        Format, Hop, Host, Job, PastEvent, Ports, Reply, Request, Split, Start, StopRequest, Text,
+        Trouble, Verdict, decode_message, digest, encode_message, pending_report, report,
     };
     pub use crate::rules::{Entry, Starting, may_start};
     pub use crate::task::{

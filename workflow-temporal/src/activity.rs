@@ -140,7 +140,8 @@ fn answer(
             .take_if(|stopped| stopped.as_mut().poll(&mut Context::from_waker(waker)).is_ready());
         stopped.is_none()
     };
-    let host = Host { is_aborted: &is_aborted, most_items: MAX_COMMANDS };
+    let host =
+        Host { is_aborted: &is_aborted, most_items: MAX_COMMANDS, most_bytes: payload::MAX_BYTES };
     let answer = || runtime.block_on(async { service.answer(Call::new(request, &host)).await });
     let answered = catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(|payload| {
         Err(Trouble::panic(&request.subject(), panicked(&*payload).message()))

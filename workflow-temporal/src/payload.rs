@@ -1,13 +1,13 @@
-//! Messages as Temporal stores them: JSON, which its CLI and web UI can show, around values in RON.
+//! Messages as Temporal stores them: JSON, which its CLI and web UI can show.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use temporalio_common::data_converters::RawValue;
 use temporalio_common::protos::temporal::api::common::v1::Payload;
-use workflow_runtime::__private::backend::Trouble;
+use workflow_runtime::__private::backend::{Trouble, decode_message, encode_message};
 
 /// The most bytes in one message. Temporal's own limit, 2 MiB, includes its envelope.
-const MAX_BYTES: usize = 2_000_000;
+pub(crate) const MAX_BYTES: usize = 2_000_000;
 const MAX_ID_BYTES: usize = 1_000;
 
 /// An encoded message that Temporal will accept.
@@ -20,7 +20,7 @@ impl Message {
         message: &impl Serialize,
         subject: impl FnOnce() -> String,
     ) -> Result<Self, Trouble> {
-        let json = serde_json::to_vec(message).expect("messages hold only text and numbers");
+        let json = encode_message(message).into_bytes();
         if json.len() > MAX_BYTES {
             return Err(Trouble::too_large(format!(
                 "{} takes {} bytes, and the limit on Temporal is {MAX_BYTES} (2 MB); \
@@ -59,7 +59,7 @@ pub(crate) fn size(payloads: &[Payload]) -> usize {
 
 pub(crate) fn decode<T: DeserializeOwned>(payloads: &[Payload]) -> Result<T, Trouble> {
     let json = payloads.first().map_or(&[][..], |payload| &payload.data);
-    serde_json::from_slice(json).map_err(|error| {
+    decode_message(json).map_err(|error| {
         Trouble::format(format!("this release of workflow-temporal cannot read a message: {error}"))
     })
 }

@@ -11,7 +11,7 @@ use workflow_runtime::{DurableError, Options};
 use crate::client::Client;
 use crate::explain::explain;
 use crate::history::Handle;
-use crate::payload::{self, Message};
+use crate::payload::{self, MAX_BYTES, Message};
 use crate::run::Run;
 use crate::{codec, names};
 
@@ -41,10 +41,9 @@ impl Client {
             Err(Trouble::backend(format!("cannot start run {id:?}: the queue has no name")))?;
         }
         payload::check_id(id, || "the run's id".to_owned())?;
-        let start = Start::new(plan, W::encode_inputs(&inputs)?, &mut options);
-        drop(inputs);
+        let start = Start::new(plan, &W::inputs(&inputs), MAX_BYTES, &mut options)?;
         let message = Message::new(&start, || {
-            let largest = start.inputs.iter().max_by_key(|(_, text)| text.len());
+            let largest = start.inputs.iter().max_by_key(|(_, text)| text.size());
             let name = largest.map_or("", |(name, _)| name);
             format!("the start of `{}`, with its input `{name}`,", plan.workflow_type())
         })?;
@@ -61,7 +60,8 @@ impl Client {
         let is_joined = match started.await {
             Ok(_) => false,
             Err(WorkflowStartError::AlreadyStarted { .. }) => {
-                check_is_same(&self.handle(id), plan, &start, W::same_input).await?;
+                let known = known_start(&self.handle(id), plan, &start).await?;
+                known.compare_inputs(id, plan, &W::inputs(&inputs), MAX_BYTES)?;
                 true
             }
             Err(WorkflowStartError::PayloadConversion(error)) => Err(codec::trouble(id, &error))?,
@@ -73,15 +73,8 @@ impl Client {
     }
 }
 
-/// Whether the known `run` is the one that the caller means.
-///
-/// `same_input` compares two encodings of the named input as values.
-async fn check_is_same(
-    run: &Handle,
-    plan: &Plan,
-    wanted: &Start,
-    same_input: fn(&str, &str, &str) -> bool,
-) -> Result<(), Trouble> {
+/// The start of the known `run`, if that run is of the workflow and the graph that are `wanted`.
+async fn known_start(run: &Handle, plan: &Plan, wanted: &Start) -> Result<Start, Trouble> {
     let id = &run.info().workflow_id;
     let unreadable = |why| Trouble::backend(format!("cannot read run {id:?}: {why}"));
     let mismatch = |why| Err(Trouble::mismatch(format!("run {id:?} {why}")));
@@ -101,16 +94,7 @@ async fn check_is_same(
     if known.fingerprint != wanted.fingerprint {
         return mismatch(format!("started with another graph of `{name}`"));
     }
-    let differs = |(input, text): &(&String, &String)| {
-        known
-            .inputs
-            .get(*input)
-            .is_none_or(|known| known != *text && !same_input(input, known, text))
-    };
-    match wanted.inputs.iter().find(differs) {
-        Some((input, _)) => mismatch(format!("started with another value of the input `{input}`")),
-        None => Ok(()),
-    }
+    Ok(known)
 }
 
 async fn first_event(run: &Handle) -> Result<WorkflowExecutionStartedEventAttributes, String> {

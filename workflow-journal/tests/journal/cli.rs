@@ -66,9 +66,9 @@ NODE         STATUS           VALUE OR ERROR
 list         succeeded        [0,1]
 extra        skipped
 after_extra  skipped
-work         failed           Step(\"work1\")
+work         failed           {\"Step\":\"work1\"}
 work[0]      succeeded        0
-work[1]      failed           Step(\"work1\")
+work[1]      failed           {\"Step\":\"work1\"}
 total        upstream failed
 tidy         succeeded        1
 ";
@@ -77,10 +77,13 @@ tidy         succeeded        1
     assert!(text("rerun-failed", path, &["good"]).contains("nothing has changed"));
     assert!(text("rerun-failed", path, &["bad"]).contains("the next call with this id"));
     let nodes = &parsed("rerun-failed", path, &["bad"])["nodes"];
-    assert_eq!(nodes[3], json!({ "node": "work", "status": null, "value": null, "error": null }));
+    assert_eq!(
+        nodes[3],
+        json!({ "node": "work", "status": null, "value": null, "error": null, "encoding": null })
+    );
     assert_eq!(
         nodes[4],
-        json!({ "node": "work[0]", "status": "succeeded", "value": "0", "error": null })
+        json!({ "node": "work[0]", "status": "succeeded", "value": "0", "error": null, "encoding": "json" })
     );
     assert_eq!(parsed("prune", path, &["--older-than", "1h"]), json!({ "removed": 0 }));
     assert_eq!(parsed("rerun-from", path, &["bad", "list"])["nodes"][0]["status"], Value::Null);
@@ -117,7 +120,7 @@ async fn a_long_each_is_shortened_but_for_its_failures() {
     };
     let ends = [
         "work[9]      succeeded        90",
-        "work[30]     failed           Step(\"work30\")",
+        "work[30]     failed           {\"Step\":\"work30\"}",
         "work[…]      succeeded        and 39 more, which --full shows",
     ];
     assert_eq!(items(&["id"])[9..], ends);

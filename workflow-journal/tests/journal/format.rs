@@ -109,6 +109,10 @@ async fn format_1_opens_and_resumes() {
         (result.unwrap(), &*calls),
         ("7 kg, 1b330c011691c45a6ce6506a3216f44d:ship/post".to_owned(), "post tidy")
     );
+    // The resume has stored the inputs again, so that they decode. A run that has ended is only read.
+    let encoding = |id| crate::cli::parsed("show", &path, &[id])["input_encodings"]["cart"].take();
+    assert_eq!([encoding("unfinished"), encoding("finished")], ["json", "canonical"]);
+    assert_eq!(resume("unfinished").await.1, "");
     let (result, calls) = resume("draining").await;
     assert!(
         matches!(result, Err(RunError::Cancelled)) && calls == "pick5 tidy",
@@ -117,4 +121,6 @@ async fn format_1_opens_and_resumes() {
 
     journal.rerun_failed("failed").unwrap();
     assert_eq!(resume("failed").await.1, "pick5 pack post tidy");
+    // One item is RON, and the other JSON.
+    assert_eq!(journal.value("failed", "pick"), Ok(Some(vec![2, 5])));
 }

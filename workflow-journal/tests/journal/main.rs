@@ -5,9 +5,11 @@ mod attempts;
 mod changes;
 mod cli;
 mod damage;
+mod errors;
 #[cfg(unix)]
 mod faults;
 mod format;
+mod inputs;
 mod interruptions;
 mod items;
 mod kills;
@@ -23,3 +25,4 @@ mod threads;
 mod types;
 mod upgrade;
 mod upkeep;
+mod values;

@@ -11,6 +11,14 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use workflow_runtime::{DurableErrorKind, Journal, Panicked, Report, RunError, RunState, TimedOut};
 
+macro_rules! serde_types {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        $item
+    )*};
+}
+pub(crate) use serde_types;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Error {
     Step(String),

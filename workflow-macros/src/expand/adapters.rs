@@ -148,7 +148,7 @@ impl<'g, 'a> Adapters<'g, 'a> {
     /// One call of the body, with its `timeout` and `catch_panic`.
     pub fn attempt(&self) -> TokenStream {
         let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
-        let (work, judge) = (self.work(), self.judge());
+        let (work, judge) = (durable::noting(workflow, syntax, self.work()), self.judge());
         let mut task = quote!(__wf::Judged::new(#work, __judge));
         if let Some(convert) = checks::timed_out(workflow, syntax) {
             let convert = convert.expression();

@@ -1,4 +1,4 @@
-//! One text for each value, by which the inputs of two calls are compared.
+//! One text for each value, by which items and the inputs of format 1 are compared.
 //!
 //! It looks like RON, but is written here and never parsed: journals store it, so it must not change
 //! with a release of `ron`. Type names, the width of numbers and the order of fields are left out.
@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Write};
 use serde::de::value::Error;
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
-use super::CodecResult;
+use super::codec::CodecResult;
 use super::json::{Depth, is_named};
 
 /// The same text for equal values, whatever the order of their hash maps and hash sets.

@@ -1,138 +1,142 @@
-//! Values and errors as RON.
+//! Which encoding a value gets, and the proof that it comes back.
 
-use std::convert::Infallible;
+use std::borrow::Borrow;
+use std::fmt::Display;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::RecordedError;
-use crate::model::ErrorVtable;
+use super::imprint::imprint;
+use super::json::{self, EncodeError};
+use super::ron;
+use crate::model::{DurableErrorKind, Encoding, StoredValue};
 
 /// The error is the reason alone: the caller knows which node to name.
 pub type CodecResult<T> = Result<T, String>;
 
-pub fn encode<T: Serialize + ?Sized>(value: &T) -> CodecResult<String> {
-    ron::to_string(value).map_err(|error| error.to_string())
+/// How a back end wants its texts.
+#[derive(Clone, Copy)]
+pub struct Writing {
+    /// `None` for a run that keeps format 1, whose texts are RON of any length.
+    limit: Option<usize>,
+    is_input: bool,
 }
 
-pub fn decode<T: DeserializeOwned>(text: &str) -> CodecResult<T> {
-    ron::from_str(text).map_err(|error| error.code.to_string())
-}
+impl Writing {
+    pub(crate) const FORMAT_1: Self = Self { limit: None, is_input: false };
 
-/// How a workflow's error type is recorded. `RecordsAs` makes one.
-pub struct ErrorCodec<E> {
-    pub(crate) vtable: ErrorVtable<E>,
-    encode: fn(&E, &ErrorVtable<E>) -> CodecResult<String>,
-    decode: fn(&str) -> CodecResult<E>,
-}
-
-impl<E> ErrorCodec<E> {
-    pub(super) fn serde(vtable: ErrorVtable<E>) -> Self
-    where
-        E: Serialize + DeserializeOwned,
-    {
-        Self { vtable, encode: |error, _| encode(error), decode }
+    /// Texts of at most `limit` bytes.
+    pub(crate) const fn at_most(limit: usize) -> Self {
+        Self { limit: Some(limit), is_input: false }
     }
 
-    pub(super) fn messages(vtable: ErrorVtable<E>) -> Self
-    where
-        E: From<RecordedError>,
-    {
-        Self {
-            vtable,
-            encode: |error, vtable| encode(&RecordedError::of(error, vtable)),
-            decode: |text| decode::<RecordedError>(text).map(E::from),
-        }
+    /// The same, for an input, whose text is compared.
+    pub(super) fn of_input(self) -> Self {
+        Self { is_input: true, ..self }
     }
 
-    pub fn encode(&self, error: &E) -> CodecResult<String> {
-        (self.encode)(error, &self.vtable)
-    }
-
-    pub fn decode(&self, text: &str) -> CodecResult<E> {
-        (self.decode)(text)
-    }
-
-    /// The messages of the error and its sources, for readers that lack its type.
-    pub fn describe(&self, error: &E) -> Option<String> {
-        (self.vtable.message)(error)
-            .map(|_| format!("{:#}", RecordedError::of(error, &self.vtable)))
+    pub(super) fn is_format_1(self) -> bool {
+        self.limit.is_none()
     }
 }
 
-impl ErrorCodec<Infallible> {
-    pub(super) fn never(vtable: ErrorVtable<Infallible>) -> Self {
-        Self {
-            vtable,
-            encode: |error, _| match *error {},
-            decode: |_| Err("the workflow has no error type".to_owned()),
-        }
+/// Why a value cannot be stored.
+pub struct Refusal {
+    pub kind: DurableErrorKind,
+    /// The rest of a sentence about the value.
+    pub why: String,
+}
+
+impl Refusal {
+    /// Makes a whole sentence of the reason.
+    #[must_use]
+    pub(crate) fn of(self, subject: impl Display) -> Self {
+        Self { why: format!("{subject} {}", self.why), ..self }
+    }
+
+    pub(super) fn does_not(verb: &str, why: impl Display) -> Self {
+        Self { kind: DurableErrorKind::Codec, why: format!("does not {verb}: {why}") }
+    }
+
+    fn too_large(limit: usize) -> Self {
+        let size = match limit % (1 << 20) {
+            0 => format!("{} MiB", limit >> 20),
+            _ => format!("{limit} bytes"),
+        };
+        let why =
+            format!("is past the limit of {size} (store large data elsewhere and pass its key)");
+        Self { kind: DurableErrorKind::TooLarge, why }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeMap;
-    use std::time::Duration;
+/// A value's text, and what a reader will make of that text.
+pub struct Written<T> {
+    pub stored: StoredValue,
+    pub copy: CodecResult<T>,
+}
 
-    use serde::Deserialize;
+/// The text of a value, whether or not that text decodes.
+pub(super) fn encode<T: Serialize + ?Sized>(
+    value: &T,
+    writing: Writing,
+) -> Result<StoredValue, Refusal> {
+    let Some(limit) = writing.limit else {
+        let text = ron::encode(value).map_err(|why| Refusal::does_not("encode", why))?;
+        return Ok(StoredValue { encoding: Encoding::Ron, text });
+    };
+    let encode = if writing.is_input { json::encode_input } else { json::encode };
+    encode(value, limit).map(StoredValue::json).map_err(|error| match error {
+        EncodeError::TooLarge => Refusal::too_large(limit),
+        EncodeError::Other(why) => Refusal::does_not("encode", why),
+    })
+}
 
-    use super::*;
-    use crate::model::{panicked, timed_out};
+pub fn decode<T: DeserializeOwned>(stored: &StoredValue) -> CodecResult<T> {
+    decode_borrowed(stored)
+}
 
-    #[track_caller]
-    fn is_stored_as<T: Serialize + DeserializeOwned + std::fmt::Debug>(value: T, text: &str) {
-        assert_eq!(encode(&value).as_deref(), Ok(text));
-        assert_eq!(format!("{:?}", decode::<T>(text).unwrap()), format!("{value:?}"));
+pub(super) fn decode_borrowed<'de, T: Deserialize<'de>>(
+    stored: &'de StoredValue,
+) -> CodecResult<T> {
+    match stored.encoding {
+        Encoding::Json => json::decode(&stored.text),
+        Encoding::Ron => ron::decode(&stored.text),
+        Encoding::Canonical => Err("format 1 stored it only to compare it".to_owned()),
     }
+}
 
-    /// Journals and histories hold such texts, so a release of `ron` that fails this cannot be used.
-    #[test]
-    fn the_stored_text_never_changes() {
-        #[derive(Debug, Serialize, Deserialize)]
-        struct Id(u8);
-        #[derive(Debug, Serialize, Deserialize)]
-        struct Marker;
-        #[derive(Debug, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case", rename_all_fields = "kebab-case")]
-        enum Shape {
-            Dot,
-            Named(Id),
-            ThinLine(i128, Marker),
-            Box { is_open: bool },
-        }
-        #[derive(Debug, Serialize, Deserialize)]
-        #[serde(tag = "type")]
-        enum Tagged {
-            Empty,
-            Full { size: u64, rest: Option<f64> },
-        }
+/// Encodes a value and reads it back. It is JSON, unless only RON brings it back.
+pub fn write<T, Owned>(value: &T, writing: Writing) -> Result<Written<Owned>, Refusal>
+where
+    T: Serialize + ?Sized,
+    Owned: DeserializeOwned + Borrow<T>,
+{
+    let stored = encode(value, writing)?;
+    let Some(limit) = writing.limit else { return Ok(Written { copy: decode(&stored), stored }) };
+    let imprint_of = |copy: &CodecResult<Owned>| imprint(copy.as_ref().ok()?.borrow());
 
-        is_stored_as(
-            (Some(None::<u8>), (), '\'', "a\"\\\n\0é".to_owned()),
-            r#"(Some(None),(),'\'',"a\"\\\n\0é")"#,
-        );
-        is_stored_as([1.0, -0.0, 0.1, f64::NAN, f64::NEG_INFINITY], "(1.0,-0.0,0.1,NaN,-inf)");
-        is_stored_as(BTreeMap::from([((1, 'a'), vec![2])]), "{(1,'a'):[2]}");
-        is_stored_as(std::ffi::CString::new(b"a\xff").unwrap(), r#"b"a\xff""#);
-        is_stored_as(
-            vec![
-                Shape::Dot,
-                Shape::Named(Id(1)),
-                Shape::ThinLine(-1, Marker),
-                Shape::Box { is_open: true },
-            ],
-            "[dot,named((1)),r#thin-line(-1,()),box(r#is-open:true)]",
-        );
-        is_stored_as(
-            vec![Tagged::Empty, Tagged::Full { size: u64::MAX, rest: Some(0.1) }],
-            r#"[(type:"Empty"),(type:"Full",size:18446744073709551615,rest:Some(0.1))]"#,
-        );
-        // Users' errors hold these two.
-        is_stored_as(
-            timed_out("a", Duration::from_millis(1500)),
-            r#"(name:"a",limit:(secs:1,nanos:500000000))"#,
-        );
-        is_stored_as(panicked(&"oh"), r#"(message:"oh")"#);
+    let (copy, has_guessed) = json::decode_and_tell(&stored.text);
+    if copy.is_ok() && !has_guessed {
+        return Ok(Written { stored, copy });
     }
+    let (original, from_json) = (imprint(value), imprint_of(&copy));
+    if from_json == original {
+        return Ok(Written { stored, copy });
+    }
+    let as_ron = encode(value, Writing::FORMAT_1).ok().filter(|it| it.text.len() <= limit);
+    let as_ron = as_ron.map(|stored| Written { copy: decode(&stored), stored });
+    let from_ron = as_ron.as_ref().and_then(|written| imprint_of(&written.copy));
+    if let Some(written) = as_ron.filter(|_| from_ron == original) {
+        return Ok(written);
+    }
+    // The change is the type's own doing if `serde_json` would make it too, as it would of a text
+    // without marks; if RON makes it too; or if each reading gives another value.
+    let is_the_types = !json::has_marks(&stored.text)
+        || from_json == from_ron
+        || from_json != imprint_of(&decode(&stored));
+    if copy.is_err() || is_the_types {
+        return Ok(Written { stored, copy });
+    }
+    let why = "it would be read as another value, such as another variant of an untagged enum";
+    Err(Refusal::does_not("come back", why))
 }

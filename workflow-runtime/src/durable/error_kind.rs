@@ -1,6 +1,7 @@
 //! How the error type of a durable workflow is recorded, chosen by autoref from what it implements.
 
 use std::convert::Infallible;
+use std::io;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,6 +15,9 @@ pub struct AsSerde;
 
 /// The error keeps only its messages.
 pub struct AsMessages;
+
+/// The error keeps its messages and its kind.
+pub struct AsIo;
 
 /// The workflow cannot fail.
 pub struct AsNever;
@@ -40,6 +44,14 @@ impl ProbeErrorKind for Probe<Infallible> {
     }
 }
 
+impl ProbeErrorKind for Probe<io::Error> {
+    type Kind = AsIo;
+
+    fn error_kind(&self) -> AsIo {
+        AsIo
+    }
+}
+
 impl<E> ProbeErrorKind for &Probe<E> {
     type Kind = AsMessages;
 
@@ -62,6 +74,12 @@ impl<E: Serialize + DeserializeOwned> RecordsAs<AsSerde> for E {
 impl<E: From<RecordedError>> RecordsAs<AsMessages> for E {
     fn codec(vtable: ErrorVtable<E>) -> ErrorCodec<E> {
         ErrorCodec::messages(vtable)
+    }
+}
+
+impl RecordsAs<AsIo> for io::Error {
+    fn codec(vtable: ErrorVtable<Self>) -> ErrorCodec<Self> {
+        ErrorCodec::io(vtable)
     }
 }
 

@@ -2,28 +2,38 @@
 
 mod canonical;
 mod codec;
+mod error_codec;
 mod error_kind;
+mod imprint;
 mod inner;
-mod json;
+mod inputs;
+mod io_error;
+#[cfg(feature = "journal")]
+mod item_list;
+pub(crate) mod json;
 mod keys;
 mod listed;
 mod output_codec;
+mod own_codec;
 mod recorded;
 mod recorded_error;
+mod ron;
 
-pub use canonical::canonical;
-pub use codec::{CodecResult, ErrorCodec};
-pub(crate) use codec::{decode, encode};
+use canonical::canonical;
+pub(crate) use codec::{CodecResult, Refusal, Writing, decode, write};
+pub(crate) use error_codec::StoredError;
+pub use error_codec::{ErrorCodec, Fails};
 pub use error_kind::{ProbeErrorKind, RecordsAs};
 pub use inner::{Durable, InnerWorkflow, Witnessed};
+pub use inputs::{Input, Inputs};
+pub(crate) use inputs::{InputTrouble, StoredInputs};
+#[cfg(feature = "journal")]
+pub(crate) use item_list::decode_items;
 pub(crate) use keys::new_nonce;
 pub use keys::{idempotency_key, with_keys};
 pub use listed::{Listed, ProbeItem};
 pub(crate) use output_codec::StoredItem;
 pub use output_codec::{OutputCodec, ValueCodec};
+pub use own_codec::{OwnCodec, ProbeConversion, ProbeNestedError, ProbeOwnError};
 pub use recorded::recorded;
-pub(crate) use recorded::too_large;
 pub use recorded_error::RecordedError;
-
-/// The inputs that are not contexts, by name, in their canonical text.
-pub type Inputs = Vec<(&'static str, CodecResult<String>)>;

@@ -3,12 +3,14 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{CodecResult, ErrorCodec, decode, encode};
+use super::codec::{CodecResult, Refusal, Writing, Written, decode, write};
+use super::error_codec::StoredError;
+use crate::model::{Outcome, Record, StoredValue};
 
 /// The codec of `T`, as a value, so that the macro checks the bounds in one place.
 pub struct ValueCodec<T> {
-    pub encode: fn(&T) -> CodecResult<String>,
-    pub decode: fn(&str) -> CodecResult<T>,
+    pub(crate) write: fn(&T, Writing) -> Result<Written<T>, Refusal>,
+    pub(crate) decode: fn(&StoredValue) -> CodecResult<T>,
 }
 
 /// How a task's value `V` is recorded, given the codec of `T`.
@@ -22,12 +24,22 @@ pub enum OutputCodec<V, T, E> {
     },
 }
 
-type Gather<V, T, E> = fn(Vec<StoredItem>, ValueCodec<T>, &ErrorCodec<E>) -> CodecResult<V>;
+type Gather<V, T, E> = fn(Vec<StoredItem>, ValueCodec<T>, DecodeError<'_, E>) -> CodecResult<V>;
+type DecodeError<'a, E> = &'a dyn Fn(&StoredError) -> CodecResult<E>;
 
 /// The record of one item.
 pub enum StoredItem {
-    Value(String),
-    Error(String),
+    Value(StoredValue),
+    Error(StoredError),
+}
+
+impl From<Record> for StoredItem {
+    fn from(Record { outcome, value, own_error, .. }: Record) -> Self {
+        match outcome {
+            Outcome::Failed => Self::Error(StoredError { converted: value, own: own_error }),
+            _ => Self::Value(value),
+        }
+    }
 }
 
 impl<T> Clone for ValueCodec<T> {
@@ -44,7 +56,7 @@ impl<T> ValueCodec<T> {
     where
         T: Serialize + DeserializeOwned,
     {
-        Self { encode, decode }
+        Self { write, decode }
     }
 
     /// The codec of a node's value, or of an item's.
@@ -58,7 +70,7 @@ impl<T> ValueCodec<T> {
     pub fn values<E>(self) -> OutputCodec<Vec<T>, T, E> {
         let gather: Gather<_, T, E> = |items, codec, _| {
             gather(items, |item| match item {
-                StoredItem::Value(text) => (codec.decode)(&text),
+                StoredItem::Value(value) => (codec.decode)(&value),
                 StoredItem::Error(_) => Err("it is a failure".to_owned()),
             })
         };
@@ -68,10 +80,10 @@ impl<T> ValueCodec<T> {
     /// The codec of an `each` with `keep_going`.
     #[inline]
     pub fn results<E>(self) -> OutputCodec<Vec<Result<T, E>>, T, E> {
-        let gather: Gather<_, T, E> = |items, codec, errors| {
+        let gather: Gather<_, T, E> = |items, codec, decode_error| {
             gather(items, |item| match item {
-                StoredItem::Value(text) => (codec.decode)(&text).map(Ok),
-                StoredItem::Error(text) => errors.decode(&text).map(Err),
+                StoredItem::Value(value) => (codec.decode)(&value).map(Ok),
+                StoredItem::Error(error) => decode_error(&error).map(Err),
             })
         };
         OutputCodec::Items { item: self, count: Vec::len, gather }

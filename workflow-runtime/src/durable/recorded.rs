@@ -5,11 +5,14 @@ use std::task::{Poll, ready};
 
 use pin_project_lite::pin_project;
 
-use super::{CodecResult, ErrorCodec, OutputCodec, StoredItem};
+use super::codec::{CodecResult, Refusal, Writing, Written};
+use super::error_codec::{ErrorCodec, StoredError};
+use super::output_codec::{OutputCodec, StoredItem};
 use crate::backend::{Settled, Ticket};
 use crate::executor::{Logbook, Turn};
-use crate::model::{DurableErrorKind, Encoding, Item, Outcome, Record, StopLevel, StoredValue};
-use crate::rules::Starting;
+use crate::model::{DurableErrorKind, Item, Outcome, Record, StoredValue};
+use crate::plan::NodePlan;
+use crate::rules::{Starting, item_failure_ends_node};
 use crate::task::{Advice, Exit, Task};
 
 pin_project! {
@@ -57,10 +60,9 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                 .map_or(Poll::Ready(Exit::Cancelled), |task| task.poll(turn));
         }
         let ((node, item), waker) = (turn.subject(), turn.waker);
-        let has_keys = turn.node_plan().attributes.each_key.is_some();
-        let (index, errors) = (turn.index, *this.errors);
+        let (plan, index, errors) = (turn.node_plan(), turn.index, *this.errors);
         let codec =
-            |output| Codec { output, errors: errors(), node, item: item.clone(), index, has_keys };
+            |output| Codec { output, errors: errors(), node, item: item.clone(), index, plan };
         loop {
             match *this.phase {
                 Phase::New => {
@@ -101,7 +103,7 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     if !may_record {
                         return Poll::Ready(Exit::Cancelled);
                     }
-                    match codec(this.output).record(exit, turn.level, logbook(turn)) {
+                    match codec(this.output).record(exit, turn) {
                         (exit, Some(ticket)) => *this.phase = Phase::Committing(ticket, exit),
                         (exit, None) => return Poll::Ready(exit),
                     }
@@ -131,69 +133,90 @@ struct Codec<'a, V, One, E> {
     node: usize,
     item: Option<Item>,
     index: Option<usize>,
-    has_keys: bool,
+    plan: &'static NodePlan,
 }
 
 impl<V, One, E> Codec<'_, V, One, E> {
     fn replay(&self, record: Record, logbook: &mut Logbook) -> Exit<V, E> {
-        let exit = match (record.outcome, self.output) {
-            (Outcome::Succeeded, OutputCodec::Items { item: codec, gather, .. }) => {
+        let (outcome, name) = (record.outcome, self.plan.name);
+        let exit = match (StoredItem::from(record), self.output) {
+            _ if outcome == Outcome::WhenFalse => Ok(Exit::Skipped),
+            (StoredItem::Error(error), _) => self.failure(&error, logbook),
+            (StoredItem::Value(value), OutputCodec::Whole(codec)) => {
+                (codec.decode)(&value).map(Exit::Done)
+            }
+            (StoredItem::Value(count), OutputCodec::Items { item: codec, gather, .. }) => {
                 let items =
-                    logbook.past.take_items(self.node, self.has_keys).into_iter().map(|item| {
-                        match item.outcome {
-                            Outcome::Failed => StoredItem::Error(item.value.text),
-                            _ => StoredItem::Value(item.value.text),
-                        }
-                    });
-                let items = Vec::from_iter(items);
-                if record.value.text == items.len().to_string() {
-                    gather(items, *codec, &self.errors).map(Exit::Done)
+                    logbook.past.take_items(self.node, self.plan.attributes.each_key.is_some());
+                if count.text == items.len().to_string() {
+                    let items = items.into_iter().map(StoredItem::from).collect();
+                    gather(items, *codec, &|error| self.errors.decode(name, error)).map(Exit::Done)
                 } else {
-                    Err(format!("{} of its {} items are recorded", items.len(), record.value.text))
+                    Err(format!("{} of its {} items are recorded", items.len(), count.text))
                 }
             }
-            (outcome, _) => self.decode(outcome, &record.value.text),
         };
         exit.unwrap_or_else(|why| {
-            self.refuse(
-                logbook,
-                DurableErrorKind::Codec,
-                record.outcome,
-                format!("does not decode: {why}"),
-            )
+            let remedy =
+                "the node has run, and the next call runs it again only after `rerun_from`";
+            self.refuse(logbook, outcome, Refusal::does_not("decode", why), remedy);
+            Exit::Cancelled
         })
     }
 
-    fn decode(&self, outcome: Outcome, text: &str) -> CodecResult<Exit<V, E>> {
-        Ok(match (outcome, self.output) {
-            (Outcome::Succeeded, OutputCodec::Whole(codec)) => Exit::Done((codec.decode)(text)?),
-            (Outcome::Failed, _) => Exit::Failed(self.errors.decode(text)?, Advice::GiveUp),
-            _ => Exit::Skipped,
-        })
+    /// Decodes a failure, and keeps its own errors for the records that will repeat that failure:
+    /// the record of the whole `each`, and that of a node which nests this run.
+    fn failure(&self, error: &StoredError, logbook: &mut Logbook) -> CodecResult<Exit<V, E>> {
+        if self.item.is_none() || item_failure_ends_node(self.plan) {
+            logbook.own_errors.entry(self.node).or_insert_with(|| error.own_errors());
+        }
+        Ok(Exit::Failed(self.errors.decode(self.plan.name, error)?, Advice::GiveUp))
     }
 
     /// Gives the decoded copy, and the ticket that it has to wait for, if any.
-    fn record(
-        &self,
-        exit: Exit<V, E>,
-        level: StopLevel,
-        logbook: &mut Logbook,
-    ) -> (Exit<V, E>, Option<Ticket>) {
-        let subject = (self.node, self.item.clone());
-        let (outcome, text, message) = match (exit, self.output) {
+    fn record(&self, exit: Exit<V, E>, turn: &mut Turn<'_>) -> (Exit<V, E>, Option<Ticket>) {
+        let (level, own_errors) = (turn.level, turn.take_own_errors());
+        let (logbook, subject) = (logbook(turn), (self.node, self.item.clone()));
+        let writing = Writing::at_most(logbook.memory().value_limit());
+        let plain = |outcome, value| Settled { outcome, value, own_error: None, message: None };
+        let undecodable = |why| Refusal::does_not("decode", why);
+        let (outcome, written) = match (exit, self.output) {
             // The items are decoded copies, and on disk, already.
             (Exit::Done(items), OutputCodec::Items { count, .. }) => {
-                let ticket =
-                    self.store(logbook, Outcome::Succeeded, count(&items).to_string(), None);
-                return (Exit::Done(items), ticket);
+                let count = StoredValue::json(count(&items).to_string());
+                (Outcome::Succeeded, Ok((Exit::Done(items), plain(Outcome::Succeeded, count))))
             }
             (Exit::Done(value), OutputCodec::Whole(codec)) => {
-                (Outcome::Succeeded, (codec.encode)(&value), None)
+                let written =
+                    (codec.write)(&value, writing).and_then(|Written { stored, copy }| {
+                        Ok((
+                            Exit::Done(copy.map_err(undecodable)?),
+                            plain(Outcome::Succeeded, stored),
+                        ))
+                    });
+                (Outcome::Succeeded, written)
             }
-            (Exit::Failed(error, _), _) => {
-                (Outcome::Failed, self.errors.encode(&error), self.errors.describe(&error))
+            (Exit::Failed(error, _), output) => {
+                let own_errors = match output {
+                    OutputCodec::Whole(_) => own_errors,
+                    OutputCodec::Items { .. } => {
+                        logbook.own_errors.remove(&self.node).unwrap_or_default()
+                    }
+                };
+                let written = self.errors.encode(&error, own_errors, writing).and_then(|stored| {
+                    let copy = self.failure(&stored, logbook).map_err(undecodable)?;
+                    let (own_error, message) = (stored.own, self.errors.describe(&error));
+                    Ok((
+                        copy,
+                        Settled { own_error, message, ..plain(Outcome::Failed, stored.converted) },
+                    ))
+                });
+                (Outcome::Failed, written)
             }
-            (Exit::Skipped, _) => (Outcome::WhenFalse, Ok(String::new()), None),
+            (Exit::Skipped, _) => {
+                let settled = plain(Outcome::WhenFalse, StoredValue::json(""));
+                (Outcome::WhenFalse, Ok((Exit::Skipped, settled)))
+            }
             (Exit::Cancelled, _) => {
                 if !level.stops() && !logbook.is_interrupted() {
                     logbook.refuse(DurableErrorKind::Backend, subject, |path| {
@@ -203,58 +226,20 @@ impl<V, One, E> Codec<'_, V, One, E> {
                 return (Exit::Cancelled, None);
             }
         };
-        match self.round_trip(outcome, text, logbook.memory().value_limit()) {
-            Ok((exit, text)) => (exit, self.store(logbook, outcome, text, message)),
-            Err((kind, why)) => (self.refuse(logbook, kind, outcome, why), None),
+        match written {
+            Ok((exit, settled)) => (exit, logbook.record(subject, self.index, settled)),
+            Err(refusal) => {
+                let consequence = "the node has run, and the next call runs it again";
+                self.refuse(logbook, outcome, refusal, consequence);
+                (Exit::Cancelled, None)
+            }
         }
     }
 
-    fn store(
-        &self,
-        logbook: &mut Logbook,
-        outcome: Outcome,
-        text: String,
-        message: Option<String>,
-    ) -> Option<Ticket> {
-        let value = StoredValue { encoding: Encoding::Ron, text };
-        let settled = Settled { outcome, value, own_error: None, message };
-        logbook.record((self.node, self.item.clone()), self.index, settled)
-    }
-
-    fn round_trip(
-        &self,
-        outcome: Outcome,
-        text: CodecResult<String>,
-        limit: usize,
-    ) -> Result<(Exit<V, E>, String), (DurableErrorKind, String)> {
-        let text =
-            text.map_err(|why| (DurableErrorKind::Codec, format!("does not encode: {why}")))?;
-        if text.len() > limit {
-            return Err((DurableErrorKind::TooLarge, too_large(text.len(), limit)));
-        }
-        let exit = self.decode(outcome, &text);
-        Ok((
-            exit.map_err(|why| (DurableErrorKind::Codec, format!("does not decode: {why}")))?,
-            text,
-        ))
-    }
-
-    fn refuse(
-        &self,
-        logbook: &Logbook,
-        kind: DurableErrorKind,
-        outcome: Outcome,
-        why: String,
-    ) -> Exit<V, E> {
+    fn refuse(&self, logbook: &Logbook, outcome: Outcome, refusal: Refusal, consequence: &str) {
         let what = if outcome == Outcome::Failed { "error" } else { "value" };
-        logbook.refuse(kind, (self.node, self.item.clone()), |path| {
-            format!("the {what} of `{path}` {why}")
+        logbook.refuse(refusal.kind, (self.node, self.item.clone()), |path| {
+            format!("the {what} of `{path}` {}; {consequence}", refusal.why)
         });
-        Exit::Cancelled
     }
-}
-
-/// The end of a sentence about a value of `size` bytes.
-pub(crate) fn too_large(size: usize, limit: usize) -> String {
-    format!("takes {size} bytes, and the journal's limit is {} MiB", limit >> 20)
 }

@@ -11,8 +11,9 @@ use crate::model::{ErrorVtable, MOST_SOURCES};
 /// The messages of a recorded error and of its sources.
 ///
 /// The error type of a durable workflow is either serde, or `From<RecordedError>`. The latter holds
-/// for `anyhow::Error`, `Box<dyn Error>` and [`std::io::Error`]. Such an error keeps its text, but
-/// can no longer be downcast to its first type.
+/// for `anyhow::Error`, `Box<dyn Error>` and [`std::io::Error`]. Such an error keeps its text. It
+/// can be downcast to its first type only if the node's own error was recorded too, as one that is
+/// serde, an `io::Error`, `TimedOut` or `Panicked` is.
 #[derive(Clone, PartialEq, Eq)]
 pub struct RecordedError {
     message: String,
@@ -22,7 +23,11 @@ pub struct RecordedError {
 impl RecordedError {
     pub(super) fn of<E>(error: &E, vtable: &ErrorVtable<E>) -> Self {
         let message = (vtable.message)(error).unwrap_or_else(|| std::any::type_name::<E>().into());
-        let sources = successors((vtable.source)(error), |&source| source.source());
+        Self::with_sources(message, (vtable.source)(error))
+    }
+
+    pub(super) fn with_sources(message: String, source: Option<&(dyn Error + 'static)>) -> Self {
+        let sources = successors(source, |&source| source.source());
         Self::chain(message, sources.map(ToString::to_string))
     }
 

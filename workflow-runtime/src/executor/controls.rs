@@ -6,7 +6,7 @@ use std::task::{Context, Waker};
 use super::logbook::Logbook;
 use super::parent::ParentLink;
 use super::scope::Scope;
-use crate::model::{Stop, StopLevel};
+use crate::model::{OwnError, Stop, StopLevel};
 use crate::observe::Observers;
 
 /// What a caller's `Options` come to.
@@ -55,6 +55,17 @@ impl<'a> Controls<'a> {
         let position = self.triggers.iter_mut().position(due)?;
         let trigger = self.triggers.remove(position);
         Some((trigger.stop, trigger.level))
+    }
+
+    /// Tells the outer node of a recorded run what the error that `stop` stands for was made from.
+    pub(super) fn pass_out_own_errors(&mut self, stop: &Stop) {
+        let logbook = self.scope.as_mut().and_then(|scope| scope.logbook.as_mut());
+        if let (Some(parent), Some(logbook)) = (&self.parent, logbook) {
+            let plan = logbook.plan;
+            parent.set_own_errors(OwnError::of_stop(plan, stop, |node| {
+                logbook.own_errors.remove(&node)
+            }));
+        }
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::task::Waker;
 
 use super::scope::Scope;
 use super::turn::Turn;
-use crate::model::StopLevel;
+use crate::model::{OwnError, StopLevel};
 use crate::observe::Event;
 
 /// Stops go in through it, and events come out.
@@ -23,6 +23,8 @@ struct Shared {
     wakers: Option<Box<BothWakers>>,
     /// On its way to the inner run.
     scope: Option<Box<Scope>>,
+    /// What the error of the inner run was made from, once that run has ended.
+    own_errors: Vec<OwnError>,
 }
 
 struct BothWakers {
@@ -41,6 +43,7 @@ impl ParentLink {
             events: turn.is_watched().then(Vec::new),
             wakers: is_spawned.then(|| Box::new(wakers())),
             scope: turn.enter_scope(),
+            own_errors: Vec::new(),
         })))
     }
 
@@ -62,6 +65,10 @@ impl ParentLink {
             let events = self.lock().events.as_mut().map(mem::take);
             events.into_iter().flatten().for_each(|event| turn.emit_nested(event));
         }
+    }
+
+    pub(crate) fn take_own_errors(&self) -> Vec<OwnError> {
+        mem::take(&mut self.lock().own_errors)
     }
 
     pub(crate) fn is_parked(&self) -> bool {
@@ -96,6 +103,10 @@ impl ParentLink {
         let mut shared = self.lock();
         shared.events.get_or_insert_default().push(event);
         wake_outer(shared);
+    }
+
+    pub(super) fn set_own_errors(&self, errors: Vec<OwnError>) {
+        self.lock().own_errors = errors;
     }
 
     pub(super) fn set_parked(&self, is_parked: bool) {

@@ -1,6 +1,5 @@
 //! Taking an id: its past, whether that fits the call, and the right to go on with it.
 
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::sync::Arc;
 
@@ -9,16 +8,16 @@ use super::store::{File, LARGEST_VALUE, Write};
 use super::tenure::{Tenure, wound_down};
 use super::{Journal, Result};
 use crate::backend::{Hold, Memory};
-use crate::durable::{CodecResult, Inputs, new_nonce, too_large};
+use crate::durable::{InputTrouble, Inputs, Refusal, StoredInputs, Writing, new_nonce};
 use crate::model::{
-    DurableError, DurableErrorKind, Encoding, History, Moment, Path, RecordedEnding, Rosters,
-    StoredGraph, StoredValue, durable_error,
+    DurableError, DurableErrorKind, History, Moment, Path, RecordedEnding, Rosters, StoredGraph,
+    durable_error, resumable,
 };
 use crate::plan::Plan;
 use crate::rules::fit::Graphs;
 
-pub(super) fn mismatch(id: &str, why: &str) -> DurableError {
-    durable_error(DurableErrorKind::Mismatch, format!("run {id:?} {why}"))
+pub(super) fn mismatch(id: &str, why: &str, has_ended: bool) -> DurableError {
+    resumable(durable_error(DurableErrorKind::Mismatch, format!("run {id:?} {why}")), !has_ended)
 }
 
 /// The right to execute a run.
@@ -35,21 +34,24 @@ pub(super) struct Loaded {
     pub history: History,
     pub rosters: Rosters,
     pub ending: Option<RecordedEnding>,
+    /// `None` for a new run, and once they have been compared.
+    inputs: Option<StoredInputs>,
 }
 
 impl Claim {
-    pub async fn take(
+    /// The `arguments` are only read. A shared reference would ask them to be `Sync`.
+    pub async fn take<Arguments>(
         journal: &Journal,
         id: &str,
         plan: &'static Plan,
-        inputs: Inputs,
+        arguments: &mut Arguments,
+        inputs: fn(&Arguments) -> Inputs<'_>,
     ) -> Result<(Self, Loaded)> {
-        let inputs = check_inputs(id, inputs)?;
         wound_down(journal, id).await;
         // Tokio's clock is known only on the caller's thread.
         let (store, owned_id, now) = (journal.store(), id.to_owned(), super::clock::now());
-        let (past, begin) =
-            store.load(move |file| load(file, &owned_id, plan, inputs, now)).await?;
+        let (mut past, begin) = store.load(move |file| load(file, &owned_id, plan, now)).await?;
+        let inputs = inputs_to_store(id, plan, &mut past, &inputs(arguments))?;
 
         let lease = begin.is_some().then(|| store.begin_call()).transpose()?;
         let session = Session::new(Arc::clone(store), id, lease.as_ref().map(|it| it.call.clone()));
@@ -58,6 +60,7 @@ impl Claim {
         if let Some(begin) = begin {
             // This commit takes the run, or finds that another call has been quicker.
             claim.session.stage(begin);
+            claim.session.stage(Write::Inputs(inputs));
             claim.flush().await;
         }
         claim.session.trouble().map_or(Ok((claim, past)), Err)
@@ -89,53 +92,45 @@ impl Drop for Claim {
     }
 }
 
-fn check_inputs(id: &str, inputs: Inputs) -> Result<BTreeMap<String, StoredValue>> {
-    let check = |(name, text): (&str, CodecResult<String>)| {
-        let (kind, why) = match text {
-            Ok(text) if text.len() <= LARGEST_VALUE => {
-                return Ok((name.to_owned(), StoredValue { encoding: Encoding::Canonical, text }));
-            }
-            Ok(text) => (DurableErrorKind::TooLarge, too_large(text.len(), LARGEST_VALUE)),
-            Err(why) => (DurableErrorKind::Codec, format!("does not encode: {why}")),
-        };
-        Err(durable_error(kind, format!("run {id:?}: the input `{name}` {why}")))
+/// The texts to store: all of a new run's inputs, or those of a known run that format 1 stored.
+fn inputs_to_store(
+    id: &str,
+    plan: &Plan,
+    past: &mut Loaded,
+    given: &Inputs<'_>,
+) -> Result<StoredInputs> {
+    let writing = Writing::at_most(LARGEST_VALUE);
+    let texts = match past.inputs.take() {
+        None => given.store(writing).map_err(InputTrouble::Refused),
+        Some(known) => given.compare(&known, plan, writing),
     };
-    inputs.into_iter().map(check).collect()
+    texts.map_err(|trouble| match trouble {
+        InputTrouble::Mismatch(why) => mismatch(id, &why, past.ending.is_some()),
+        InputTrouble::Refused(Refusal { kind, why }) => {
+            durable_error(kind, format!("run {id:?}: {why}"))
+        }
+    })
 }
 
 /// Gives the run's past, and the write that begins or resumes it, unless it has ended.
-fn load(
-    file: &File<'_>,
-    id: &str,
-    plan: &Plan,
-    inputs: BTreeMap<String, StoredValue>,
-    now: Moment,
-) -> Result<(Loaded, Option<Write>)> {
+fn load(file: &File<'_>, id: &str, plan: &Plan, now: Moment) -> Result<(Loaded, Option<Write>)> {
     let (run, graph) = (file.find_run(id)?, StoredGraph::of(plan));
     let Some(run) = run else {
         let history = History { counts_from: Some(now), ..History::default() };
-        let past = Loaded { nonce: new_nonce(), history, rosters: Rosters::new(), ending: None };
-        let nonce = past.nonce.clone();
-        return Ok((past, Some(Write::Begin { nonce, graph, inputs, at: now })));
+        let (nonce, rosters) = (new_nonce(), Rosters::new());
+        let past = Loaded { nonce: nonce.clone(), history, rosters, ending: None, inputs: None };
+        return Ok((past, Some(Write::Begin { nonce, graph, at: now })));
     };
     file.check_vacant(&run)?;
     let history = file.history(run.number, true)?;
     let (graphs, outermost) = (Graphs { old: &run.graph, new: &graph }, Path::default());
-    graphs.check(plan, &history, &outermost).map_err(|why| mismatch(id, &why))?;
-    let known = file.inputs(run.number)?;
-    for name in known.keys().chain(inputs.keys()) {
-        let why = match (known.get(name), inputs.get(name)) {
-            (known, given) if known == given => continue,
-            (Some(_), Some(_)) => format!("began with another value of the input `{name}`"),
-            (Some(_), None) => format!("began with the input `{name}`, which is gone"),
-            (None, _) => format!("began without the input `{name}`"),
-        };
-        return Err(mismatch(id, &why));
-    }
+    graphs
+        .check(plan, &history, &outermost)
+        .map_err(|why| mismatch(id, &why, run.ending.is_some()))?;
     let [old, new] =
         [&run.graph, &graph].map(|graph| graph.workflow(&outermost).map(|it| &it.output));
     if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
-        return Err(mismatch(id, "has ended, with another edge to `return`"));
+        return Err(mismatch(id, "has ended, with another edge to `return`", true));
     }
     let resume = run.ending.is_none().then_some(Write::Resume { graph, loaded: run.revision });
     Ok((
@@ -144,6 +139,7 @@ fn load(
             history,
             rosters: file.rosters(run.number)?,
             ending: run.ending,
+            inputs: Some(file.inputs(run.number)?),
         },
         resume,
     ))

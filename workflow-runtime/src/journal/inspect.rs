@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::de::DeserializeOwned;
+
 use super::store::File;
 use super::{Journal, Result, RunInfo};
+use crate::durable::{CodecResult, StoredItem, decode, decode_items};
 use crate::model::{
-    DurableError, DurableErrorKind, History, Outcome, Path, Segment, Status, StopCause,
-    StoredGraph, durable_error,
+    DurableError, DurableErrorKind, Encoding, History, Outcome, Path, Record, Segment, Status,
+    StopCause, StoredGraph, StoredValue, durable_error,
 };
 use crate::plan::Gathers;
 
 /// All that is recorded of a run.
 pub struct Inspection {
     pub info: RunInfo,
-    pub inputs: BTreeMap<String, String>,
+    pub inputs: BTreeMap<String, StoredText>,
     /// Why the run has no output, or will have none.
     pub cause: Option<String>,
     /// The message of the latest panic that ended a call.
@@ -27,10 +30,28 @@ pub struct Recording {
     pub path: String,
     /// `None` until it has settled.
     pub status: Option<Status>,
-    /// In RON. An `each` has none but those of its items.
-    pub value: Option<String>,
-    /// The messages of its error, or the error in RON if it has none.
-    pub error: Option<String>,
+    /// An `each` has none but those of its items.
+    pub value: Option<StoredText>,
+    /// The messages of its error, or the encoded error if it has none.
+    pub error: Option<StoredText>,
+}
+
+/// A value, an input or an error.
+pub struct StoredText {
+    pub text: String,
+    /// `json`, `ron`, `canonical`, or `text` for messages.
+    pub encoding: &'static str,
+}
+
+impl From<StoredValue> for StoredText {
+    fn from(StoredValue { encoding, text }: StoredValue) -> Self {
+        let encoding = match encoding {
+            Encoding::Json => "json",
+            Encoding::Ron => "ron",
+            Encoding::Canonical => "canonical",
+        };
+        Self { text, encoding }
+    }
 }
 
 /// For the command line.
@@ -51,7 +72,7 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
             StopCause::Cancelled => "cancelled".to_owned(),
         });
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
-        let inputs = inputs.into_iter().map(|(name, value)| (name, value.text)).collect();
+        let inputs = inputs.into_iter().map(|(name, value)| (name, value.into())).collect();
         let last_panic = info.last_panic.clone();
         Ok(Inspection { info, inputs, cause, last_panic, recordings: lister.recordings })
     })
@@ -76,11 +97,13 @@ impl Lister<'_> {
                 let (mut value, mut error) = (None, None);
                 match record {
                     Some(record) if record.outcome == Outcome::Failed => {
-                        error = self.messages.remove(&record.sequence).or(Some(record.value.text));
+                        let messages = self.messages.remove(&record.sequence);
+                        let messages = messages.map(|text| StoredText { text, encoding: "text" });
+                        error = Some(messages.unwrap_or_else(|| record.value.into()));
                     }
                     Some(record) if record.outcome == Outcome::Succeeded => {
                         value =
-                            (item.is_some() || stored.each.is_none()).then_some(record.value.text);
+                            (item.is_some() || stored.each.is_none()).then(|| record.value.into());
                     }
                     _ => {}
                 }
@@ -93,8 +116,24 @@ impl Lister<'_> {
     }
 }
 
-/// The value of a node or an item in RON. That of an `each` is put together from its items.
-pub(super) fn value(file: &File<'_>, id: &str, path: &str) -> Result<Option<String>> {
+/// What is stored of the value of a node or an item.
+pub(super) enum Value {
+    Whole(StoredValue),
+    Items(Vec<Record>, Gathers),
+}
+
+impl Value {
+    pub fn decode<T: DeserializeOwned>(self) -> CodecResult<T> {
+        match self {
+            Self::Whole(value) => decode(&value),
+            Self::Items(items, gathers) => {
+                decode_items(items.into_iter().map(StoredItem::from), gathers)
+            }
+        }
+    }
+}
+
+pub(super) fn value(file: &File<'_>, id: &str, path: &str) -> Result<Option<Value>> {
     let run = file.run(id)?;
     let parsed = Path::parse(path);
     let (node, (scope, Segment { item, .. })) =
@@ -104,15 +143,10 @@ pub(super) fn value(file: &File<'_>, id: &str, path: &str) -> Result<Option<Stri
         return Ok(None);
     };
     let Some(gathers) = node.each.filter(|_| item.is_none()) else {
-        return Ok(Some(record.value.text));
+        return Ok(Some(Value::Whole(record.value)));
     };
     let items = file.node_history(run.number, &scope, &node.name)?.into_items(node.key.is_some());
-    let items = items.into_iter().map(|item| match (gathers, item.outcome) {
-        (Gathers::Values, _) => item.value.text,
-        (Gathers::Results, Outcome::Failed) => format!("Err({})", item.value.text),
-        (Gathers::Results, _) => format!("Ok({})", item.value.text),
-    });
-    Ok(Some(format!("[{}]", Vec::from_iter(items).join(","))))
+    Ok(Some(Value::Items(items, gathers)))
 }
 
 pub(super) fn no_such_node(id: &str, path: &str) -> DurableError {

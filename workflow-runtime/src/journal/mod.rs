@@ -26,7 +26,6 @@ pub use inspect::{Inspection, Recording, inspect};
 pub use run::run_durable;
 use store::Store;
 
-use crate::durable::decode;
 use crate::model::{DurableError, DurableErrorKind, durable_error};
 
 type Result<T, E = DurableError> = std::result::Result<T, E>;
@@ -102,8 +101,8 @@ impl Journal {
     ///
     /// `NotFound` if there is no such run or node; `Codec` if the value is no `T`.
     pub fn value<T: DeserializeOwned>(&self, id: &str, node: &str) -> Result<Option<T>> {
-        let text = self.store().read(|file| inspect::value(file, id, node))?;
-        text.as_deref().map(decode).transpose().map_err(|why| {
+        let found = self.store().read(|file| inspect::value(file, id, node))?;
+        found.map(inspect::Value::decode).transpose().map_err(|why| {
             let message = format!("the value of `{node}` in run {id:?} does not decode: {why}");
             durable_error(DurableErrorKind::Codec, message)
         })

@@ -14,30 +14,33 @@ use crate::durable::Inputs;
 use crate::executor::{Details, Logbook, Recall, Scope};
 use crate::model::{
     DurableError, DurableErrorKind, NodeEnd, RecordedEnding, Status, Stop, StopCause, panicked,
+    resumable,
 };
 use crate::options::Options;
 use crate::plan::Plan;
 use crate::report::Report;
 
-pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
+/// `inputs` picks from the `arguments` those that are no contexts, and `run` takes them all.
+pub async fn run_durable<'o, Arguments, T, E, F: Future<Output = Report<T, E>>>(
     journal: &Journal,
     id: &str,
     plan: &'static Plan,
-    inputs: Inputs,
+    mut arguments: Arguments,
+    inputs: fn(&Arguments) -> Inputs<'_>,
     mut options: Options<'o>,
-    run: impl FnOnce(Options<'o>) -> F,
+    run: impl FnOnce(Options<'o>, Arguments) -> F,
 ) -> Report<T, E> {
-    let (claim, past) = match Claim::take(journal, id, plan, inputs).await {
+    let (claim, past) = match Claim::take(journal, id, plan, &mut arguments, inputs).await {
         Ok(claimed) => claimed,
         Err(trouble) => return refused(plan, trouble),
     };
-    let session = &claim.session;
+    let (session, has_ended) = (&claim.session, past.ending.is_some());
     let recall = Recall::new(Arc::clone(session) as _, &past.history, past.rosters);
-    let logbook = Logbook::open(Arc::clone(&recall), plan, past.history, past.ending.is_some());
+    let logbook = Logbook::open(Arc::clone(&recall), plan, past.history, has_ended);
     options.controls().scope = Some(Scope::outermost(&past.nonce, Some(logbook)));
 
     let ended = {
-        let mut run = pin!(run(options));
+        let mut run = pin!(run(options, arguments));
         poll_fn(|cx| {
             let waker = cx.waker();
             let poll = || match catch_unwind(AssertUnwindSafe(|| run.as_mut().poll(cx))) {
@@ -60,6 +63,7 @@ pub async fn run_durable<'o, T, E, F: Future<Output = Report<T, E>>>(
     claim.flush().await;
     let mut report = ended.unwrap_or_else(|payload| resume_unwind(payload));
     if let Some(trouble) = session.trouble() {
+        let trouble = if has_ended { resumable(trouble, false) } else { trouble };
         report.result = Err(Stop::Durable(trouble));
     }
     let statuses = recall.take_statuses();
@@ -87,7 +91,7 @@ fn conclude<T, E>(report: &mut Report<T, E>, ending: Option<RecordedEnding>, ses
     }
     if !is_faithful {
         let why = "has ended, and the changed graph cannot repeat its result";
-        session.interrupt_with(Some(mismatch(&session.id, why)));
+        session.interrupt_with(Some(mismatch(&session.id, why, ending.is_some())));
     } else if ending.is_none() {
         let cause = report.result.as_ref().err().map(|stop| StopCause::of(stop, plan));
         let state = match cause {

@@ -52,16 +52,24 @@ pub struct Digest(pub(crate) u128);
 pub(crate) type Rosters = BTreeMap<Path, Vec<Digest>>;
 
 /// A value, an error or an input as text.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct StoredValue {
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
+pub struct StoredValue {
     pub encoding: Encoding,
     pub text: String,
 }
 
+impl StoredValue {
+    pub fn json(text: impl Into<String>) -> Self {
+        Self { encoding: Encoding::Json, text: text.into() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Encoding {
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
+pub enum Encoding {
     Json,
-    /// A value or an error of format 1.
+    /// A value or an error of format 1, or one that JSON does not bring back.
     Ron,
     /// An input of format 1, which can be compared but not decoded.
     Canonical,
@@ -74,7 +82,7 @@ pub(crate) struct Record {
     pub outcome: Outcome,
     /// The value or the error; for a whole `each`, the number of its items.
     pub value: StoredValue,
-    /// The node's own error, as it was before it became the workflow's.
+    /// A list of [`OwnError`](super::OwnError)s as JSON, unless the list is empty.
     pub own_error: Option<String>,
 }
 

@@ -5,6 +5,7 @@ mod error;
 mod history;
 mod item;
 mod moment;
+mod own_error;
 mod path;
 mod status;
 mod statuses;
@@ -15,14 +16,15 @@ mod stored_graph;
 pub use durable_error::{DurableError, DurableErrorKind, durable_error, resumable};
 pub use error::{ErrorVtable, Failure, Panicked, RunError, TimedOut, panicked, timed_out};
 pub(crate) use error::{MOST_SOURCES, SourceOf};
-pub use history::Digest;
 pub(crate) use history::{
-    Collection, Encoding, History, NodeHistory, Outcome, Record, RecordedEnding, RecordedStop,
-    Retrying, Rosters, StopCause, StoredValue,
+    Collection, History, NodeHistory, Outcome, Record, RecordedEnding, RecordedStop, Retrying,
+    Rosters, StopCause,
 };
+pub use history::{Digest, Encoding, StoredValue};
 pub use item::Item;
 pub(crate) use item::Namer;
 pub(crate) use moment::Moment;
+pub use own_error::OwnError;
 pub(crate) use path::NodeRef;
 pub use path::{Path, Segment};
 pub use status::{Cause, NodeEnd, Status, TurnEnd};

@@ -9,7 +9,7 @@ use super::reply::{Reply, RetryHint};
 use super::trouble::abridged;
 use crate::durable::ValueCodec;
 use crate::executor::Turn;
-use crate::model::StopLevel;
+use crate::model::{OwnError, StopLevel};
 use crate::task::{Backoff, Exit, Task};
 
 impl Call<'_> {
@@ -25,10 +25,11 @@ impl Call<'_> {
         let mut task = pin!(task);
         let exit = poll_fn(|cx| {
             let mut turn = Turn::new(reader.plan, node, cx.waker());
+            turn.is_on_worker = true;
             if (self.host.is_aborted)(cx.waker()) {
                 turn.level = StopLevel::Abort;
             }
-            task.as_mut().poll(&mut turn)
+            task.as_mut().poll(&mut turn).map(|exit| (exit, turn.take_own_errors()))
         });
         self.reply(exit.await, retry, reader, codec)
     }
@@ -36,15 +37,19 @@ impl Call<'_> {
     /// Encodes how an attempt ended.
     pub fn reply<T, E>(
         self,
-        exit: Exit<T, E>,
+        (exit, own_errors): (Exit<T, E>, Vec<OwnError>),
         retry: Backoff,
         reader: &Reader<'_, E>,
         codec: ValueCodec<T>,
     ) -> Answer {
         Ok(match exit {
-            Exit::Done(value) => Reply::Value(self.encoded("the value", (codec.encode)(&value))?),
+            Exit::Done(value) => Reply::Value(
+                self.encoded("the value", |writing| Ok((codec.write)(&value, writing)?.stored))?,
+            ),
             Exit::Failed(error, advice) => Reply::Failed {
-                error: self.encoded("the error", reader.errors.encode(&error))?,
+                error: self.encoded("the error", |writing| {
+                    reader.errors.encode(&error, own_errors, writing)
+                })?,
                 retry: RetryHint::new(retry, advice),
                 message: reader.errors.vtable.describe(&error).map(abridged),
             },

@@ -8,8 +8,9 @@ use std::task::Waker;
 use super::ports::Ports;
 use super::reply::Reply;
 use super::request::{Job, Request};
+use super::text::Text;
 use super::trouble::Trouble;
-use crate::durable::CodecResult;
+use crate::durable::{Refusal, Writing};
 
 pub type Answer = Result<Reply, Trouble>;
 
@@ -22,6 +23,8 @@ pub struct Host<'a> {
     pub is_aborted: &'a dyn Fn(&Waker) -> bool,
     /// The most items that an `each` can have.
     pub most_items: usize,
+    /// The most bytes that one value, input or error can take.
+    pub most_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -54,10 +57,18 @@ impl<'a> Call<'a> {
         self.request.idempotency_key()
     }
 
-    /// Names `part`, such as "the value", if it did not encode.
-    pub(super) fn encoded(&self, part: &str, text: CodecResult<String>) -> Result<String, Trouble> {
-        text.map_err(|why| {
-            Trouble::codec(format!("{part} of {} does not encode: {why}", self.request.subject()))
-        })
+    pub(super) fn writing(&self) -> Writing {
+        self.request.route.format().writing(self.host.most_bytes)
+    }
+
+    /// The text that `encode` gives. A refusal names `part`, such as "the value".
+    pub(super) fn encoded<T: Into<Text>>(
+        &self,
+        part: &str,
+        encode: impl FnOnce(Writing) -> Result<T, Refusal>,
+    ) -> Result<Text, Trouble> {
+        let name =
+            |refusal: Refusal| refusal.of(format_args!("{part} of {}", self.request.subject()));
+        Ok(encode(self.writing()).map_err(name)?.into())
     }
 }

@@ -3,11 +3,10 @@
 use std::future::ready;
 
 use super::call::{Answering, Call};
-use super::ports::Inputs;
 use super::reader::{Reader, index_of};
 use super::request::Job;
 use super::trouble::Trouble;
-use crate::durable::{Durable, ErrorCodec};
+use crate::durable::{Durable, Fails, Inputs};
 use crate::report::Report;
 
 /// A workflow that is declared `#[distributed]`. Only the macro implements this.
@@ -34,21 +33,17 @@ pub type InputsOf<W> = <W as Distributed>::Inputs;
 
 /// What back ends call of a [`Distributed`] workflow. The parameters are that trait's types.
 #[doc(hidden)]
-pub trait Served<Contexts, OwnedInputs, Value, Error>: Durable + 'static {
+pub trait Served<Contexts, OwnedInputs, Value, Error>: Durable + Fails<Error> + 'static {
     /// The output as declared.
     type Output;
 
     /// All inputs as declared, each in an `Option`: a use needs either the contexts or the rest.
     type Arguments<'a>;
 
-    fn errors() -> ErrorCodec<Error>;
+    fn inputs(inputs: &OwnedInputs) -> Inputs<'_>;
 
-    fn encode_inputs(inputs: &OwnedInputs) -> Result<Inputs, Trouble>;
-
-    fn encode_arguments(arguments: Self::Arguments<'_>) -> Result<Inputs, Trouble>;
-
-    /// Compares two encodings of an input as values.
-    fn same_input(input: &str, one: &str, other: &str) -> bool;
+    /// Shows `take` the `arguments` that are not contexts.
+    fn with_inputs<T>(arguments: Self::Arguments<'_>, take: impl FnOnce(Inputs<'_>) -> T) -> T;
 
     fn serve<'a>(contexts: &'a Contexts, call: Call<'a>) -> Answering<'a>;
 

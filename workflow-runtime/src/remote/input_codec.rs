@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::ports::Inputs;
-use super::trouble::Trouble;
-use crate::durable::{CodecResult, canonical, decode, encode};
+use crate::durable::{CodecResult, Input, Refusal, Writing, decode, write};
+use crate::model::StoredValue;
 
 /// Names the type that owns a `Self`. Unlike `ToOwned`, it needs no `Clone`.
 #[diagnostic::on_unimplemented(
@@ -47,31 +46,22 @@ impl Own for CStr {
 /// The codec of one type. Only making the codec needs serde's traits, so a type that lacks them
 /// causes one error, and not one for each use.
 pub struct InputCodec<T: Own + ?Sized> {
-    pub(super) encode: fn(&T) -> CodecResult<String>,
-    pub(super) decode: fn(&str) -> CodecResult<T::Owned>,
-    canonical: fn(&T) -> CodecResult<String>,
+    pub(super) encode: fn(&T, Writing) -> Result<StoredValue, Refusal>,
+    pub(super) decode: fn(&StoredValue) -> CodecResult<T::Owned>,
+    input: for<'a> fn(&'a T) -> Input<'a>,
 }
 
 pub fn wire<T: Own<Owned: DeserializeOwned> + Serialize + ?Sized>() -> InputCodec<T> {
-    InputCodec { encode, decode, canonical }
+    InputCodec {
+        encode: |value, writing| Ok(write::<T, T::Owned>(value, writing)?.stored),
+        decode,
+        input: |value| Input::decoded_as::<T, T::Owned>(value),
+    }
 }
 
 impl<T: Own + ?Sized> InputCodec<T> {
-    /// Adds the input `name`.
-    pub fn send(&self, name: &str, value: &T, inputs: &mut Inputs) -> Result<(), Trouble> {
-        let refuse = |why| Trouble::codec(format!("the input `{name}` does not encode: {why}"));
-        inputs.insert(name.to_owned(), (self.encode)(value).map_err(refuse)?);
-        Ok(())
-    }
-
-    /// The text by which a journal compares an input.
-    pub fn canonical(self, value: &T) -> CodecResult<String> {
-        (self.canonical)(value)
-    }
-
-    /// Whether two texts are of one value, such as a `HashMap` in another order.
-    pub fn is_same(&self, one: &str, other: &str) -> bool {
-        let canonical = |text| (self.canonical)((self.decode)(text)?.borrow());
-        matches!((canonical(one), canonical(other)), (Ok(one), Ok(other)) if one == other)
+    /// The value as an input of a run.
+    pub fn input(self, value: &T) -> Input<'_> {
+        (self.input)(value)
     }
 }

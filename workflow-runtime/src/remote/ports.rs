@@ -1,46 +1,83 @@
 //! Values and errors as text. Histories store these, so their serde names are frozen.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Formatter};
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::text::{Members, Text};
 
 /// The inputs of a run that are not contexts, by name, in the codec's text.
-pub type Inputs = BTreeMap<String, String>;
+pub type InputTexts = BTreeMap<String, Text>;
 
 /// The value of an input or a node, in the codec's text.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Encoded {
-    Value(String),
+    Value(Text),
     /// The value of an `each`, whose items were encoded apart.
     Items(Vec<Encoded>),
     /// An item that failed under `keep_going`.
     Error {
-        error: String,
+        error: Text,
     },
 }
 
 impl Encoded {
-    pub fn error(error: String) -> Self {
+    pub fn error(error: Text) -> Self {
         Self::Error { error }
     }
 
     pub fn size(&self) -> usize {
         match self {
-            Self::Value(text) | Self::Error { error: text } => text.len(),
+            Self::Value(text) | Self::Error { error: text } => text.size(),
             Self::Items(items) => items.iter().map(Self::size).sum(),
         }
     }
 }
 
-/// A node's own error, in the codec's text.
+/// Written out, since the buffer of a derived `untagged` would not keep JSON as it is.
+impl<'de> Deserialize<'de> for Encoded {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(EncodedVisitor)
+    }
+}
+
+struct EncodedVisitor;
+
+impl<'de> Visitor<'de> for EncodedVisitor {
+    type Value = Encoded;
+
+    fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("an encoded value, or a list of items")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Encoded, E> {
+        Ok(Encoded::Value(Text::ron(text)))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Encoded, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(items)).map(Encoded::Items)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Encoded, A::Error> {
+        match Members::read(map)? {
+            Members { error: Some(error), .. } => Ok(Encoded::Error { error }),
+            members => members.into_text().map(Encoded::Value),
+        }
+    }
+}
+
+/// The failure of a node.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EncodedFailure {
     pub node: String,
     /// The item whose failure it was, as a path spells it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub item: Option<String>,
-    pub error: String,
+    pub error: Text,
 }
 
 /// What has reached a node's ports.
@@ -54,7 +91,7 @@ pub struct Ports {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub failures: BTreeMap<String, EncodedFailure>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub item: Option<String>,
+    pub item: Option<Text>,
 }
 
 impl Ports {
@@ -63,7 +100,29 @@ impl Ports {
     }
 
     pub fn size(&self) -> usize {
-        let errors = self.failures.values().map(|failure| failure.error.len());
+        let errors = self.failures.values().map(|failure| failure.error.size());
         self.values.values().map(Encoded::size).chain(errors).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::text::{decode_message, encode_message};
+    use super::Encoded;
+
+    #[test]
+    fn the_messages_of_both_formats_are_written_as_they_were_read() {
+        let texts = [
+            r#""(a:\"b\")""#,
+            r#"["1",{"error":"[\"no\"]"}]"#,
+            r#"{"json":{"colour":"teal","litres":2.50}}"#,
+            r#"{"json":null}"#,
+            r#"{"json":{"$rust:raw":"{\"$rust:float\":\"NaN\"}"}}"#,
+            r#"[{"json":[]},{"error":{"json":["no"],"own":[1]}},{"error":{"ron":"'a'","own":[]}}]"#,
+        ];
+        for text in texts {
+            let encoded: Encoded = decode_message(text.as_bytes()).unwrap();
+            assert_eq!(encode_message(&encoded), text);
+        }
     }
 }

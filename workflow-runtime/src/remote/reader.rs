@@ -4,7 +4,7 @@ use super::input_codec::{InputCodec, Own};
 use super::ports::{Encoded, EncodedFailure, Ports};
 use super::trouble::Trouble;
 use crate::durable::{CodecResult, ErrorCodec, OutputCodec, StoredItem};
-use crate::model::{Failure, Item};
+use crate::model::{Failure, Item, StoredValue};
 use crate::plan::Plan;
 
 /// Each method gives `None` if nothing of that name has come.
@@ -26,11 +26,11 @@ impl<'a, E> Reader<'a, E> {
         output: &OutputCodec<V, T, E>,
     ) -> Result<Option<V>, Trouble> {
         let decode = |value: &Encoded| match (output, value) {
-            (OutputCodec::Whole(codec), value) => (codec.decode)(value.text()?),
+            (OutputCodec::Whole(codec), value) => (codec.decode)(value.single()?),
             (OutputCodec::Items { item, gather, .. }, Encoded::Items(items)) => gather(
                 items.iter().map(Encoded::stored).collect::<Result<_, _>>()?,
                 *item,
-                &self.errors,
+                &|error| self.errors.decode(node, error),
             ),
             (OutputCodec::Items { .. }, _) => Err("it is no list of items".to_owned()),
         };
@@ -44,7 +44,7 @@ impl<'a, E> Reader<'a, E> {
         name: &str,
         codec: &InputCodec<T>,
     ) -> Result<Option<T::Owned>, Trouble> {
-        let value = self.ports.values.get(name).map(|value| (codec.decode)(value.text()?));
+        let value = self.ports.values.get(name).map(|value| (codec.decode)(value.single()?));
         value.transpose().map_err(|why| undecodable(&format!("`{name}`"), &why))
     }
 
@@ -54,7 +54,7 @@ impl<'a, E> Reader<'a, E> {
         port: &str,
         codec: &InputCodec<T>,
     ) -> Result<Option<T::Owned>, Trouble> {
-        let item = self.ports.item.as_deref().map(codec.decode).transpose();
+        let item = self.ports.item.as_ref().map(|item| (codec.decode)(&item.value)).transpose();
         item.map_err(|why| undecodable(&format!("an item for `{port}`"), &why))
     }
 
@@ -67,7 +67,7 @@ impl<'a, E> Reader<'a, E> {
         &self,
         EncodedFailure { node, item, error }: &EncodedFailure,
     ) -> Result<Failure<E>, Trouble> {
-        let error = self.errors.decode(error);
+        let error = self.errors.decode(node, &error.to_error());
         let error =
             error.map_err(|why| undecodable(&format!("the error of node `{node}`"), &why))?;
         let node = &self.plan.nodes[index_of(self.plan, node)?];
@@ -87,17 +87,17 @@ fn undecodable(subject: &str, why: &str) -> Trouble {
 }
 
 impl Encoded {
-    fn text(&self) -> CodecResult<&str> {
+    fn single(&self) -> CodecResult<&StoredValue> {
         match self {
-            Self::Value(text) => Ok(text),
+            Self::Value(text) => Ok(&text.value),
             Self::Items(_) | Self::Error { .. } => Err("it is no single value".to_owned()),
         }
     }
 
     fn stored(&self) -> CodecResult<StoredItem> {
         match self {
-            Self::Error { error } => Ok(StoredItem::Error(error.clone())),
-            value => Ok(StoredItem::Value(value.text()?.to_owned())),
+            Self::Error { error } => Ok(StoredItem::Error(error.to_error())),
+            value => Ok(StoredItem::Value(value.single()?.clone())),
         }
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::ports::{Inputs, Ports};
+use super::ports::{InputTexts, Ports};
+use super::text::Text;
 use super::trouble::Trouble;
 use crate::task::{Advice, Backoff};
 
@@ -18,12 +19,12 @@ pub enum Reply {
     Run,
     Split(Split),
     Entered {
-        inputs: Inputs,
+        inputs: InputTexts,
         timeout: Option<Duration>,
     },
-    Value(String),
+    Value(Text),
     Failed {
-        error: String,
+        error: Text,
         /// `None` if the error is not worth another attempt, or the node has no `retry`.
         retry: Option<RetryHint>,
         /// The error in words, for observers, which lack the error types of nested workflows.
@@ -37,7 +38,7 @@ pub enum Reply {
 /// An `each`, ready to run.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Split {
-    pub items: Vec<String>,
+    pub items: Vec<Text>,
     /// The key of each item as a path spells it, if the `each` has `key`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<String>,

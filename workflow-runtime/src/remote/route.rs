@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ports::Ports;
+use crate::durable::Writing;
 
 /// How a worker finds the code and the contexts of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +54,11 @@ pub enum Format {
 impl Format {
     /// That of new runs.
     pub const CURRENT: Self = Self::Two;
+
+    /// How a run in this format writes its texts, on a back end that takes `most_bytes` in one.
+    pub(super) fn writing(self, most_bytes: usize) -> Writing {
+        if self.is_first() { Writing::FORMAT_1 } else { Writing::at_most(most_bytes) }
+    }
 
     fn is_first(&self) -> bool {
         *self == Self::One

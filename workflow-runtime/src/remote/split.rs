@@ -38,7 +38,9 @@ impl<T: Own + ?Sized> Splitter<'_, T> {
                 request.subject()
             )));
         }
-        self.split.items.push(self.call.encoded("an item", (self.codec.encode)(item))?);
+        self.split
+            .items
+            .push(self.call.encoded("an item", |writing| (self.codec.encode)(item, writing))?);
         Ok(())
     }
 
@@ -60,7 +62,9 @@ impl<T: Own + ?Sized> Splitter<'_, T> {
         field: &F,
         codec: &InputCodec<F>,
     ) -> Result<(), Trouble> {
-        let text = self.call.encoded(&format!("`{name}`, a port"), (codec.encode)(field))?;
+        let text = self
+            .call
+            .encoded(&format!("`{name}`, a port"), |writing| (codec.encode)(field, writing))?;
         self.split.shared.values.insert(name.to_owned(), Encoded::Value(text));
         Ok(())
     }

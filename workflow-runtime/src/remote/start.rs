@@ -5,8 +5,10 @@ use std::task::{Poll, Waker};
 
 use serde::{Deserialize, Serialize};
 
-use super::ports::Inputs;
-use super::route::Route;
+use super::ports::InputTexts;
+use super::route::{Format, Route};
+use super::trouble::Trouble;
+use crate::durable::{InputTrouble, Inputs, Writing};
 use crate::model::StopLevel;
 use crate::options::Options;
 use crate::plan::Plan;
@@ -17,7 +19,7 @@ pub struct Start {
     /// That of this workflow. The route has that of the outermost one.
     #[serde(rename = "shape")]
     pub fingerprint: String,
-    pub inputs: Inputs,
+    pub inputs: InputTexts,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_concurrency: Option<NonZero<usize>>,
     /// A stop that was due before the run began.
@@ -26,8 +28,14 @@ pub struct Start {
 }
 
 impl Start {
-    /// The start of a run that is not nested.
-    pub fn new(plan: &Plan, inputs: Inputs, options: &mut Options<'_>) -> Self {
+    /// The start of a run that is not nested, on a back end that takes `most_bytes` in one input.
+    pub fn new(
+        plan: &Plan,
+        inputs: &Inputs<'_>,
+        most_bytes: usize,
+        options: &mut Options<'_>,
+    ) -> Result<Self, Trouble> {
+        let inputs = encode_inputs(inputs, Format::CURRENT.writing(most_bytes))?;
         let (workflow, fingerprint) = (plan.workflow_type(), plan.fingerprint());
         let route = Route::new(workflow, fingerprint.clone());
         let max_concurrency = options.controls().max_concurrency.and_then(NonZero::new);
@@ -40,8 +48,28 @@ impl Start {
                 None
             }
         };
-        Self { route, fingerprint, inputs, max_concurrency, stop }
+        Ok(Self { route, fingerprint, inputs, max_concurrency, stop })
     }
+
+    /// Whether the run `id`, which began with this message, has the inputs that are `given`.
+    pub fn compare_inputs(
+        self,
+        id: &str,
+        plan: &Plan,
+        given: &Inputs<'_>,
+        most_bytes: usize,
+    ) -> Result<(), Trouble> {
+        let known = self.inputs.into_iter().map(|(name, text)| (name, text.value)).collect();
+        match given.compare(&known, plan, self.route.format().writing(most_bytes)) {
+            Ok(_) => Ok(()),
+            Err(InputTrouble::Refused(refusal)) => Err(refusal.into()),
+            Err(InputTrouble::Mismatch(why)) => Err(Trouble::mismatch(format!("run {id:?} {why}"))),
+        }
+    }
+}
+
+pub(super) fn encode_inputs(inputs: &Inputs<'_>, writing: Writing) -> Result<InputTexts, Trouble> {
+    Ok(inputs.store(writing)?.into_iter().map(|(name, value)| (name, value.into())).collect())
 }
 
 /// A stop from outside the run.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::durable::Refusal;
 use crate::model::{DurableError, DurableErrorKind, durable_error, resumable};
 
 const MAX_CHARACTERS: usize = 4_000;
@@ -48,6 +49,13 @@ kinds! {
     Mismatch mismatch,
     NotFound not_found,
     TooLarge too_large,
+}
+
+/// Of a refusal that is a whole sentence.
+impl From<Refusal> for Trouble {
+    fn from(Refusal { kind, why }: Refusal) -> Self {
+        if kind == DurableErrorKind::TooLarge { Self::too_large(why) } else { Self::codec(why) }
+    }
 }
 
 impl Trouble {

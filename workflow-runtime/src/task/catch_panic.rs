@@ -8,7 +8,7 @@ use pin_project_lite::pin_project;
 
 use super::{Advice, Exit, Task};
 use crate::executor::Turn;
-use crate::model::{Panicked, panicked};
+use crate::model::{OwnError, Panicked, panicked};
 
 pin_project! {
     /// Turns a panic into a failure that is not retried.
@@ -34,7 +34,11 @@ impl<T: Task<Error = E>, E> Task for CatchPanic<T, E> {
         catch_unwind(AssertUnwindSafe(|| this.task.poll(turn))).unwrap_or_else(|payload| {
             // An adapter within may have raised the level, and had no chance to lower it again.
             turn.level = level;
-            Poll::Ready(Exit::Failed((this.convert)(panicked(&*payload)), Advice::GiveUp))
+            let panicked = panicked(&*payload);
+            // The panic may have come while an error was being converted.
+            turn.take_own_errors();
+            turn.note_own_errors(|| [OwnError::Panicked(panicked.clone())]);
+            Poll::Ready(Exit::Failed((this.convert)(panicked), Advice::GiveUp))
         })
     }
 }

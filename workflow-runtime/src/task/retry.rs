@@ -168,6 +168,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
                 let message = (this.message)(error);
                 *this.ticket = Some(logbook.record_retry(turn.subject(), retrying, message));
             }
+            turn.take_own_errors();
             turn.describe(|| (this.message)(error));
             turn.emit(EventKind::Retried, |event| event.delay = Some(delay));
             if !delay.is_zero() {

@@ -9,7 +9,7 @@ use pin_project_lite::pin_project;
 use super::{Advice, Exit, Task};
 use crate::backend::Clock;
 use crate::executor::Turn;
-use crate::model::{StopLevel, TimedOut, timed_out};
+use crate::model::{OwnError, StopLevel, TimedOut, timed_out};
 
 pin_project! {
     /// Aborts a task that outlasts its limit, counted from its first poll, and waits for it to end.
@@ -55,6 +55,7 @@ impl<T: Task<Error = E>, C: Clock, E> Task for Timeout<T, C, E> {
             // With no abort from above, only this timeout can have aborted a resumed nested run.
             Exit::Cancelled if !level.aborts() && (*this.has_expired || turn.was_aborted()) => {
                 let timed_out = timed_out(turn.plan.nodes[turn.node].name, *this.limit);
+                turn.note_own_errors(|| [OwnError::TimedOut(timed_out.clone())]);
                 Exit::Failed((this.convert)(timed_out), Advice::Retry)
             }
             exit => exit,

@@ -3,13 +3,15 @@
 use std::pin::Pin;
 use std::task::{Poll, ready};
 
-use workflow_runtime::__private::backend::{Encoded, Exit, Item, Items, Runner, Task, Turn, When};
+use workflow_runtime::__private::backend::{
+    Encoded, Exit, Item, Items, Runner, Task, Text, Turn, When,
+};
 
 use super::runner::Remote;
 
 /// The error of a node or an item, as its worker gave it.
 pub(super) struct RemoteError {
-    pub(super) encoded: String,
+    pub(super) encoded: Text,
     /// For observers.
     pub(super) message: Option<String>,
 }

@@ -31,7 +31,7 @@ pub(super) fn close(plan: &Plan, mut report: EncodedReport) -> WorkflowResult<Ra
 /// Names the largest part of a report.
 fn contents(plan: &Plan, report: &EncodedReport) -> String {
     let errors =
-        report.failures.iter().map(|failure| (failure.error.len(), "error", &failure.node));
+        report.failures.iter().map(|failure| (failure.error.size(), "error", &failure.node));
     let values = report.output.values.iter().map(|(node, value)| (value.size(), "value", node));
     let largest = errors.chain(values).max();
     let part = largest.map(|(_, part, node)| format!(", with the {part} of node `{node}`,"));

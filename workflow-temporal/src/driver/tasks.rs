@@ -45,7 +45,7 @@ fn items(mut node: Assignment, split: Split) -> Result<BoxedTask, Trouble> {
     node.request.ports = split.shared;
     let commands = if node.node_plan().attributes.inner.is_some() { NESTED_COMMANDS } else { 1 };
     let shared = node.request.ports.size();
-    let costs = split.items.iter().map(|item| Cost { commands, bytes: shared + item.len() });
+    let costs = split.items.iter().map(|item| Cost { commands, bytes: shared + item.size() });
     let room =
         node.run.budget.reserve(costs.collect(), node.node_plan().attributes.is_finally, || {
             format!("the {} items of node `{}`", split.items.len(), node.node_plan().name)

@@ -16,5 +16,6 @@ mod resets;
 mod runs;
 mod scenarios;
 mod support;
+mod values;
 mod wiring;
 mod workflows;

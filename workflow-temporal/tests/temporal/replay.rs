@@ -14,7 +14,9 @@ use temporalio_common::protos::temporal::api::failure::v1::Failure;
 use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
-use workflow_runtime::__private::backend::{EncodedReport, Reply, Request, Start};
+use workflow_runtime::__private::backend::{
+    EncodedReport, Reply, Request, Start, decode_message, encode_message,
+};
 use workflow_runtime::{DurableErrorKind, workflow};
 use workflow_temporal::{Distributed, replay};
 
@@ -76,8 +78,8 @@ recorded! {
 fn messages_of_earlier_releases_are_written_the_same_today() {
     fn check<T: Serialize + DeserializeOwned>(message: Option<Payloads>) {
         let text = String::from_utf8(message.unwrap().payloads.remove(0).data).unwrap();
-        let message: T = serde_json::from_str(&text).expect(&text);
-        assert_eq!(serde_json::to_string(&message).unwrap(), text);
+        let message: T = decode_message(text.as_bytes()).expect(&text);
+        assert_eq!(encode_message(&message), text);
     }
     fn details(failure: Option<Failure>) -> Option<Payloads> {
         let FailureInfo::ApplicationFailureInfo(info) = failure?.failure_info? else { return None };

@@ -1,6 +1,6 @@
 //! Checks of what follows a node's `=`.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{ExprPath, Path};
@@ -48,6 +48,16 @@ pub fn witness(workflow: &Workflow, node: &Node) -> Option<Ident> {
     workflow.generics.params.is_empty().then(|| format_ident!("__fits_{}", node.name))
 }
 
+/// The type of the workflow that a node of a durable workflow runs.
+pub fn inner_type(workflow: &Workflow, node: &Node, path: &Path) -> TokenStream {
+    match witness(workflow, node) {
+        Some(witness) => {
+            quote_spanned!(at(path.span())=> <#path as __wf::durable::Witnessed<#witness>>::Itself)
+        }
+        None => quote!(#path),
+    }
+}
+
 /// The `InnerWorkflow` that a node of a durable workflow runs.
 pub fn nested(workflow: &Workflow, node: &Node, path: &Path) -> Check {
     let (kind, bound, lost, instead) = if workflow.is_distributed() {
@@ -75,12 +85,7 @@ pub fn nested(workflow: &Workflow, node: &Node, path: &Path) -> Check {
         #[diagnostic::do_not_recommend]
         impl<W: __wf::Decoy> __Nests<(), __wf::bool> for W {}
     };
-    let ty = match witness(workflow, node) {
-        Some(witness) => {
-            quote_spanned!(span=> <#path as __wf::durable::Witnessed<#witness>>::Itself)
-        }
-        None => quote!(#path),
-    };
+    let ty = inner_type(workflow, node, path);
     let value = quote_spanned!(span=> <#ty as __Nests<_, _>>::nested());
     Check::new(span, wording, declaration, blanket, value).shared(workflow, "nested", name)
 }

@@ -1,6 +1,6 @@
 //! Checks that what is recorded or sent to a worker has a codec. Each gives that codec.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
@@ -88,17 +88,17 @@ pub fn error_codec(workflow: &Workflow) -> TokenStream {
     }
 }
 
-/// The canonical text of an input, from a reference that has the input's name.
-pub fn input_text(workflow: &Workflow, input: &Parameter) -> TokenStream {
+/// An input without its type, from a reference that has the input's name.
+pub fn input(workflow: &Workflow, input: &Parameter) -> TokenStream {
     let (name, ident, span) = (&input.name, generated(&input.ident), at(input.ty.span()));
     if workflow.is_distributed() {
         let codec = input_codec(workflow, input).expression();
-        return quote!(__wf::remote::InputCodec::canonical(#codec, #ident));
+        return quote!(__wf::remote::InputCodec::input(#codec, #ident));
     }
-    let (bounds, words) = if borrows(input.ty.to_token_stream()) {
-        (quote!(), "Serialize")
+    let (bounds, words, kind) = if types::borrows(input.ty.to_token_stream()) {
+        (quote!(), "Serialize", quote!(borrowed))
     } else {
-        (quote!(+ __wf::durable::DeserializeOwned), "Serialize + DeserializeOwned")
+        (quote!(+ __wf::durable::DeserializeOwned), "Serialize + DeserializeOwned", quote!(owned))
     };
     let wording = Wording {
         message: format!("the input `{name}` cannot be recorded: `{{Self}}` is not `{words}`"),
@@ -110,25 +110,17 @@ pub fn input_text(workflow: &Workflow, input: &Parameter) -> TokenStream {
         wording,
         quote!(
             trait __Records {
-                fn text(&self) -> __wf::durable::CodecResult<__wf::durable::String>;
+                fn input(&self) -> __wf::durable::Input<'_>;
             }
         ),
         quote! {
             impl<T: __wf::durable::Serialize #bounds> __Records for T {
-                fn text(&self) -> __wf::durable::CodecResult<__wf::durable::String> { __wf::durable::canonical(self) }
+                fn input(&self) -> __wf::durable::Input<'_> { __wf::durable::Input::#kind(self) }
             }
         },
-        quote_spanned!(span=> __Records::text(#ident)),
-    ).expression()
-}
-
-/// Whether a type is spelt with a reference or a lifetime anywhere.
-fn borrows(ty: TokenStream) -> bool {
-    ty.into_iter().any(|token| match token {
-        TokenTree::Punct(punct) => matches!(punct.as_char(), '&' | '\''),
-        TokenTree::Group(group) => borrows(group.stream()),
-        _ => false,
-    })
+        quote_spanned!(span=> __Records::input(#ident)),
+    )
+    .expression()
 }
 
 /// The codec of an input that is sent to workers.

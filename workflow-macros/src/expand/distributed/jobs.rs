@@ -10,7 +10,7 @@ use super::request::{self, Subject};
 use crate::expand::adapters::Adapters;
 use crate::expand::checks::{self, Check};
 use crate::expand::tokens::{at, option};
-use crate::expand::{ports, settings};
+use crate::expand::{durable, ports, settings};
 use crate::graph::{Graph, Node};
 
 /// The functions, and `__serve`, which picks one.
@@ -194,8 +194,9 @@ impl Jobs<'_, '_> {
         let (name, retry, judge) = (&syntax.name, self.retry(), self.adapters.judge());
         let [from_timeout, from_panic] = [checks::timed_out, checks::panicked]
             .map(|check| option(check(graph.syntax, syntax).as_ref().map(Check::expression)));
+        let own = durable::own_codec(graph.syntax, syntax);
         let exit = quote_spanned! {at(inner.span())=>
-            __remote::Call::leave(__inner, __left, #name, __judge, #from_timeout, #from_panic)
+            __remote::Call::leave(__inner, __left, #name, __judge, #own, #from_timeout, #from_panic)
         };
         let codec = codecs::of_node(self.index);
         quote! {

@@ -56,10 +56,6 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
                 #for_workers
                 #for_clients
 
-                fn errors() -> __wf::durable::ErrorCodec<#error> {
-                    Self::__error_codec()
-                }
-
                 fn value(__ports: &__remote::Reader<'_, #error>) -> __wf::Result<#value, __remote::Trouble> {
                     #returned
                 }
@@ -112,7 +108,7 @@ fn for_workers(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
     (quote!((#(#kept,)*)), functions)
 }
 
-/// The type of the other inputs as a client gives them, and the functions that encode those.
+/// The type of the other inputs as a client gives them, and the functions that show those to the codec.
 fn for_clients(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
     let inputs: Vec<_> =
         (0..graph.inputs.len()).filter(|&input| !graph.is_context(input)).collect();
@@ -132,22 +128,16 @@ fn for_clients(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
         let (position, and) = (Index::from(input), (!graph.is_reference(input)).then(|| quote!(&)));
         quote!(#and __wf::take(&mut __arguments.#position))
     });
-    let encoded = quote!(__wf::Result<__remote::Inputs, __remote::Trouble>);
     let functions = quote! {
-        fn encode_inputs(__inputs: &__remote::InputsOf<Self>) -> #encoded {
-            let mut __encoded = __remote::Inputs::new();
-            #(#codecs().send(#names, __remote::Borrow::borrow(&__inputs.#positions), &mut __encoded)?;)*
-            __wf::Ok(__encoded)
+        fn inputs(__inputs: &__remote::InputsOf<Self>) -> __wf::durable::Inputs<'_> {
+            __wf::durable::Inputs::new([#((#names, #codecs().input(__remote::Borrow::borrow(&__inputs.#positions)))),*])
         }
 
-        fn encode_arguments(mut __arguments: Self::Arguments<'_>) -> #encoded {
-            let mut __encoded = __remote::Inputs::new();
-            #(#codecs().send(#names, #arguments, &mut __encoded)?;)*
-            __wf::Ok(__encoded)
-        }
-
-        fn same_input(__input: &__remote::str, __one: &__remote::str, __other: &__remote::str) -> __wf::bool {
-            #(__input == #names && #codecs().is_same(__one, __other) ||)* false
+        fn with_inputs<__T>(
+            mut __arguments: Self::Arguments<'_>,
+            __take: impl __wf::FnOnce(__wf::durable::Inputs<'_>) -> __T,
+        ) -> __T {
+            __take(__wf::durable::Inputs::new([#((#names, #codecs().input(#arguments))),*]))
         }
     };
     (quote!((#(#owned,)*)), functions)

@@ -77,7 +77,7 @@ fn recorded(workflow: &Workflow, form: &TokenStream, task: TokenStream) -> Token
         return task;
     }
     let (name, (_, arguments, _)) = (generated(&workflow.name), workflow.generics.split_for_impl());
-    quote!(__wf::durable::recorded(#task, __codec.#form(), <#name #arguments>::__error_codec))
+    quote!(__wf::durable::recorded(#task, __codec.#form(), <#name #arguments as __wf::durable::Fails<_>>::errors))
 }
 
 /// A `when` is read once: a node that began before a suspension does not read it again.

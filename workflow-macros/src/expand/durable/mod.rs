@@ -1,6 +1,7 @@
 //! `#[durable]`: `run_durable`, and what records a run.
 
 mod hooks;
+mod own_errors;
 mod witnesses;
 
 use proc_macro2::TokenStream;
@@ -10,6 +11,7 @@ use super::tokens::generated;
 use super::{checks, naming};
 use crate::syntax::{Marker, Runtime, Workflow};
 pub use hooks::{condition, form, item, items, node, options, prelude};
+pub use own_errors::{noting, own_codec};
 
 /// The items that a durable workflow has besides the ordinary ones.
 pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
@@ -18,10 +20,10 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
     }
     let inputs = workflow.inputs.iter().filter(|input| !input.is(Marker::Context));
     let inputs = inputs.map(|input| {
-        let (name, text) = (&input.name, checks::input_text(workflow, input));
-        quote!((#name, #text))
+        let (name, input) = (&input.name, checks::input(workflow, input));
+        quote!((#name, #input))
     });
-    let error_codec = checks::error_codec(workflow);
+    let error_codec = own_errors::add_to(workflow, &checks::error_codec(workflow));
     let Workflow { visibility, name, .. } = workflow;
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
     let (value, error) = (naming::value_type(workflow), naming::error_type(workflow));
@@ -41,9 +43,15 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
                 #options: __wf::Options<'_>,
                 #(#names: #types),*
             ) -> __wf::Report<#value, #error> {
-                let __inputs = Self::__inputs(#(&#names),*);
-                let __run = move |__options| Self::run_with(__options, #(#names),*);
-                __wf::durable::run_durable(#journal, #id, __wf::plan_of(&__GRAPH), __inputs, #options, __run).await
+                __wf::durable::run_durable(
+                    #journal,
+                    #id,
+                    __wf::plan_of(&__GRAPH),
+                    (#(#names,)*),
+                    Self::__inputs,
+                    #options,
+                    |__options, (#(#names,)*)| Self::run_with(__options, #(#names),*),
+                ).await
             }
         }
     });
@@ -58,18 +66,20 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
             }
         }
 
+        #[allow(clippy::all, clippy::pedantic, deprecated)]
+        impl #parameters __wf::durable::Fails<#error> for #name #arguments #where_clause {
+            fn errors() -> __wf::durable::ErrorCodec<#error> {
+                #error_codec
+            }
+        }
+
         #[allow(clippy::too_many_arguments, deprecated)]
         impl #parameters #name #arguments #where_clause {
             #run_durable
 
-            #[allow(dead_code)]
-            fn __error_codec() -> __wf::durable::ErrorCodec<#error> {
-                #error_codec
-            }
-
             #[allow(clippy::all, clippy::pedantic, dead_code, unused_variables)]
-            fn __inputs(#(#names: &#types),*) -> __wf::durable::Inputs {
-                __wf::Vec::from([#(#inputs),*])
+            fn __inputs<'__given>((#(#names,)*): &'__given (#(#types,)*)) -> __wf::durable::Inputs<'__given> {
+                __wf::durable::Inputs::new([#(#inputs),*])
             }
         }
     }

@@ -234,13 +234,20 @@ const _: () = {
                                         }
                                     };
                                     __wf::Judged::new(
-                                        __wf::Inline::new(__Bodies::charge(__port0, __port1)),
+                                        ({
+                                            use __wf::durable::ProbeOwnError as _;
+                                            (&&&&__wf::probe::<(Result<Receipt, Error>, Error)>())
+                                                .own_codec()
+                                        })
+                                            .noting(
+                                                __wf::Inline::new(__Bodies::charge(__port0, __port1)),
+                                            ),
                                         __judge,
                                     )
                                 }
                             },
                             __codec.whole(),
-                            <Pay>::__error_codec,
+                            <Pay as __wf::durable::Fails<_>>::errors,
                         )
                     },
                     |__state: &mut Self, __value| {
@@ -356,6 +363,60 @@ const _: () = {
             __wf::plan_of(&__GRAPH)
         }
     }
+    #[allow(clippy::all, clippy::pedantic, deprecated)]
+    impl __wf::durable::Fails<Error> for Pay {
+        fn errors() -> __wf::durable::ErrorCodec<Error> {
+            use __wf::durable::{ProbeConversion as _, ProbeNestedError as _};
+            __wf::durable::ErrorCodec::with_own_errors(
+                {
+                    use __wf::durable::ProbeErrorKind as _;
+                    let __probe = &__wf::probe::<Error>();
+                    let __kind = __probe.error_kind();
+                    let __vtable = __wf::ErrorVtable {
+                        source: __probe.error_source(),
+                        message: __probe.error_message(),
+                    };
+                    {
+                        #[diagnostic::on_unimplemented(
+                            message = "a failure of node `charge` cannot be recorded: `{Self}` is neither serde nor `From<RecordedError>`",
+                            label = "the error type of a durable workflow",
+                            note = "derive `Serialize` and `Deserialize` for it, or implement `From<workflow_runtime::RecordedError>`, which keeps its messages"
+                        )]
+                        trait __Records<Kind>: __wf::Sized {
+                            fn codec(
+                                kind: Kind,
+                                vtable: __wf::ErrorVtable<Self>,
+                            ) -> __wf::durable::ErrorCodec<Self>;
+                        }
+                        #[diagnostic::do_not_recommend]
+                        impl<E: __wf::durable::RecordsAs<Kind>, Kind> __Records<Kind>
+                        for E {
+                            fn codec(
+                                _: Kind,
+                                vtable: __wf::ErrorVtable<E>,
+                            ) -> __wf::durable::ErrorCodec<E> {
+                                __wf::durable::RecordsAs::codec(vtable)
+                            }
+                        }
+                        __Records::codec(__kind, __vtable)
+                    }
+                },
+                (&__wf::probe::<(__wf::TimedOut, Error)>()).conversion(),
+                (&__wf::probe::<(__wf::Panicked, Error)>()).conversion(),
+                |__node, __own| match __node {
+                    "charge" => {
+                        ({
+                            use __wf::durable::ProbeOwnError as _;
+                            (&&&&__wf::probe::<(Result<Receipt, Error>, Error)>())
+                                .own_codec()
+                        })
+                            .revive(__own)
+                    }
+                    _ => __wf::None,
+                },
+            )
+        }
+    }
     #[allow(clippy::too_many_arguments, deprecated)]
     impl Pay {
         /// Runs this workflow against a journal. Calling again with the same id resumes the run.
@@ -365,57 +426,25 @@ const _: () = {
             options: __wf::Options<'_>,
             order: Order,
         ) -> __wf::Report<Receipt, Error> {
-            let __inputs = Self::__inputs(&order);
-            let __run = move |__options| Self::run_with(__options, order);
             __wf::durable::run_durable(
                     journal,
                     id,
                     __wf::plan_of(&__GRAPH),
-                    __inputs,
+                    (order,),
+                    Self::__inputs,
                     options,
-                    __run,
+                    |__options, (order,)| Self::run_with(__options, order),
                 )
                 .await
         }
-        #[allow(dead_code)]
-        fn __error_codec() -> __wf::durable::ErrorCodec<Error> {
-            use __wf::durable::ProbeErrorKind as _;
-            let __probe = &__wf::probe::<Error>();
-            let __kind = __probe.error_kind();
-            let __vtable = __wf::ErrorVtable {
-                source: __probe.error_source(),
-                message: __probe.error_message(),
-            };
-            {
-                #[diagnostic::on_unimplemented(
-                    message = "a failure of node `charge` cannot be recorded: `{Self}` is neither serde nor `From<RecordedError>`",
-                    label = "the error type of a durable workflow",
-                    note = "derive `Serialize` and `Deserialize` for it, or implement `From<workflow_runtime::RecordedError>`, which keeps its messages"
-                )]
-                trait __Records<Kind>: __wf::Sized {
-                    fn codec(
-                        kind: Kind,
-                        vtable: __wf::ErrorVtable<Self>,
-                    ) -> __wf::durable::ErrorCodec<Self>;
-                }
-                #[diagnostic::do_not_recommend]
-                impl<E: __wf::durable::RecordsAs<Kind>, Kind> __Records<Kind> for E {
-                    fn codec(
-                        _: Kind,
-                        vtable: __wf::ErrorVtable<E>,
-                    ) -> __wf::durable::ErrorCodec<E> {
-                        __wf::durable::RecordsAs::codec(vtable)
-                    }
-                }
-                __Records::codec(__kind, __vtable)
-            }
-        }
         #[allow(clippy::all, clippy::pedantic, dead_code, unused_variables)]
-        fn __inputs(order: &Order) -> __wf::durable::Inputs {
-            __wf::Vec::from([
+        fn __inputs<'__given>(
+            (order,): &'__given (Order,),
+        ) -> __wf::durable::Inputs<'__given> {
+            __wf::durable::Inputs::new([
                 (
                     "order",
-                    __wf::remote::InputCodec::canonical(
+                    __wf::remote::InputCodec::input(
                         {
                             use __input_codec_order::__Sent;
                             <Order as __Sent>::codec()
@@ -491,7 +520,14 @@ const _: () = {
                         }
                     };
                     __wf::Judged::new(
-                        __wf::Inline::new(__Bodies::charge(__port0, __port1)),
+                        ({
+                            use __wf::durable::ProbeOwnError as _;
+                            (&&&&__wf::probe::<(Result<Receipt, Error>, Error)>())
+                                .own_codec()
+                        })
+                            .noting(
+                                __wf::Inline::new(__Bodies::charge(__port0, __port1)),
+                            ),
                         __judge,
                     )
                 };
@@ -534,35 +570,26 @@ const _: () = {
             ) -> __remote::Answering<'__call> {
                 __wf::Box::pin(async move { __serve((), __call).await })
             }
-            fn encode_inputs(
-                __inputs: &__remote::InputsOf<Self>,
-            ) -> __wf::Result<__remote::Inputs, __remote::Trouble> {
-                let mut __encoded = __remote::Inputs::new();
-                __input_codec0()
-                    .send(
+            fn inputs(__inputs: &__remote::InputsOf<Self>) -> __wf::durable::Inputs<'_> {
+                __wf::durable::Inputs::new([
+                    (
                         "order",
-                        __remote::Borrow::borrow(&__inputs.0),
-                        &mut __encoded,
-                    )?;
-                __wf::Ok(__encoded)
+                        __input_codec0().input(__remote::Borrow::borrow(&__inputs.0)),
+                    ),
+                ])
             }
-            fn encode_arguments(
+            fn with_inputs<__T>(
                 mut __arguments: Self::Arguments<'_>,
-            ) -> __wf::Result<__remote::Inputs, __remote::Trouble> {
-                let mut __encoded = __remote::Inputs::new();
-                __input_codec0()
-                    .send("order", &__wf::take(&mut __arguments.0), &mut __encoded)?;
-                __wf::Ok(__encoded)
-            }
-            fn same_input(
-                __input: &__remote::str,
-                __one: &__remote::str,
-                __other: &__remote::str,
-            ) -> __wf::bool {
-                __input == "order" && __input_codec0().is_same(__one, __other) || false
-            }
-            fn errors() -> __wf::durable::ErrorCodec<Error> {
-                Self::__error_codec()
+                __take: impl __wf::FnOnce(__wf::durable::Inputs<'_>) -> __T,
+            ) -> __T {
+                __take(
+                    __wf::durable::Inputs::new([
+                        (
+                            "order",
+                            __input_codec0().input(&__wf::take(&mut __arguments.0)),
+                        ),
+                    ]),
+                )
             }
             fn value(
                 __ports: &__remote::Reader<'_, Error>,

@@ -1,6 +1,6 @@
 //! Whether a run is given the input that it was started with, and where it is not.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,7 +40,7 @@ pub fn first_difference<T: Serialize + ?Sized>(
 
 /// As [`first_difference`], after `stored` has been decoded as today's `T`, which may have gained or
 /// lost fields. A text that does not decode differs at the field that fails.
-pub fn first_difference_as_decoded<T: Serialize + DeserializeOwned>(
+pub fn first_difference_as_decoded<T: Serialize + ?Sized, Owned: DeserializeOwned + Borrow<T>>(
     stored: &str,
     given: &T,
     order: Order,
@@ -49,8 +49,8 @@ pub fn first_difference_as_decoded<T: Serialize + DeserializeOwned>(
     if first_difference(stored, given, order)?.is_none() {
         return Ok(None);
     }
-    match read::<T>(stored) {
-        Ok(value) => first_difference(&encode_input(&value, usize::MAX)?, given, order),
+    match read::<Owned>(stored) {
+        Ok(value) => first_difference(&encode_input(value.borrow(), usize::MAX)?, given, order),
         Err(error) => Ok(Some(error.field())),
     }
 }

@@ -13,6 +13,11 @@ pub const ENTRY: &str = "\"$rust:entry:";
 pub const NUMBER_TOKEN: &str = "$serde_json::private::Number";
 pub const RAW_TOKEN: &str = "$serde_json::private::RawValue";
 
+/// Whether `serde_json` might read the text in another way than this codec does.
+pub fn has_marks(text: &str) -> bool {
+    text.contains(RESERVED)
+}
+
 /// What a comparison needs to know of an object, and JSON does not tell. A hint is an object's first
 /// member, in a text that is never stored.
 #[derive(Clone, Copy, PartialEq)]

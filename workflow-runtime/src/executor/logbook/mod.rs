@@ -20,7 +20,7 @@
 mod items;
 
 use std::any::Any;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -29,7 +29,7 @@ pub(crate) use items::Listing;
 
 use crate::backend::{Change, Memory, Settled, Ticket, is_shutting_down};
 use crate::model::{
-    DurableErrorKind, Encoding, History, Item, Moment, NodeEnd, Outcome, Path, RecordedStop,
+    DurableErrorKind, History, Item, Moment, NodeEnd, Outcome, OwnError, Path, RecordedStop,
     Retrying, Rosters, Segment, Status, Statuses, Stop, StopCause, StopLevel, StoredValue,
     panicked,
 };
@@ -65,7 +65,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) struct Logbook {
     call: Arc<Recall>,
     pub past: Past,
-    plan: &'static Plan,
+    /// By node: what its failure was made from, or the failure of the item that fails it.
+    pub own_errors: BTreeMap<usize, Vec<OwnError>>,
+    pub plan: &'static Plan,
     scope: Arc<Path>,
     counts_from: Option<Moment>,
     context_inputs: ContextInputs,
@@ -105,6 +107,7 @@ impl Logbook {
             needs_restoring: history.stop.is_some() || !history.nodes.is_empty(),
             has_ended: false,
             restarts: VecDeque::new(),
+            own_errors: BTreeMap::new(),
             past: Past::new(plan, history),
         }
     }
@@ -287,7 +290,7 @@ impl Logbook {
         // After a change to the graph the node may have an outcome after all, which is final.
         let is_new = self.past.outcome(node).is_none_or(|past| !past.is_own() && past != outcome);
         if is_new && !self.refuses_starts() {
-            let value = StoredValue { encoding: Encoding::Json, text: String::new() };
+            let value = StoredValue::json("");
             self.record(
                 (node, None),
                 None,

@@ -388,7 +388,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             resume_unwind(payload);
         }
         let details = (!self.is_unreported).then(|| Box::new(Details::new(self.ledger.ends())));
-        Ending { stop: self.ledger.verdict(self.is_nested), details }
+        let stop = self.ledger.verdict(self.is_nested);
+        if let (Some(controls), Some(stop)) = (&mut self.controls, &stop) {
+            controls.pass_out_own_errors(stop);
+        }
+        Ending { stop, details }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a turn says of the failure that ends it, besides the error itself.
 
 use super::Turn;
-use crate::model::Item;
+use crate::model::{Item, OwnError};
 
 /// Boxed in a turn, since most turns end without a failure.
 #[derive(Default)]
@@ -10,6 +10,8 @@ pub(crate) struct FailureNotes {
     pub message: Option<String>,
     /// The item whose failure is the node's.
     pub item: Option<Item>,
+    /// What the error was made from, if the failure is going to be recorded.
+    own_errors: Vec<OwnError>,
 }
 
 impl Turn<'_> {
@@ -29,6 +31,22 @@ impl Turn<'_> {
     #[inline]
     pub(in crate::executor) fn take_message(&mut self) -> Option<String> {
         self.failure.as_mut()?.message.take()
+    }
+
+    /// Keeps what the error of this attempt is made from, unless the run records nothing.
+    #[inline]
+    pub(crate) fn note_own_errors<I: IntoIterator<Item = OwnError>>(
+        &mut self,
+        errors: impl FnOnce() -> I,
+    ) {
+        if self.is_on_worker || self.logbook().is_some() {
+            errors().into_iter().for_each(|error| self.failure_notes().own_errors.push(error));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn take_own_errors(&mut self) -> Vec<OwnError> {
+        self.failure.as_mut().map(|notes| std::mem::take(&mut notes.own_errors)).unwrap_or_default()
     }
 
     /// The item whose failure is this node's, in this call or in an earlier one.

@@ -28,6 +28,8 @@ pub struct Turn<'a> {
     pub(crate) value_is_failure: bool,
     /// The back end replays polls, so work must not wake itself.
     pub(crate) replayable: bool,
+    /// The outcome is sent to a run elsewhere, which records it.
+    pub(crate) is_on_worker: bool,
     /// The node had not started before this turn.
     pub(crate) is_first: bool,
     /// The work has just panicked, and is only to wind down.
@@ -55,6 +57,7 @@ impl<'a> Turn<'a> {
             attempt: 1,
             value_is_failure: false,
             replayable: false,
+            is_on_worker: false,
             is_first: false,
             has_panicked: false,
             is_parked: false,

@@ -21,8 +21,9 @@ const LONGEST_PANIC: usize = 2000;
 
 /// One entry in the log of a call. The first is `Begin` or `Resume`, and takes the run.
 pub(in crate::journal) enum Write {
-    Begin { nonce: String, graph: StoredGraph, inputs: BTreeMap<String, StoredValue>, at: Moment },
+    Begin { nonce: String, graph: StoredGraph, at: Moment },
     Resume { graph: StoredGraph, loaded: Revision },
+    Inputs(BTreeMap<String, StoredValue>),
     Change(Change),
     Panic(String),
     End(RunState, RecordedEnding),
@@ -114,8 +115,8 @@ impl File<'_> {
 impl Edit<'_> {
     fn apply(&mut self, write: &Write) -> Result<()> {
         match write {
-            Write::Begin { graph, inputs, .. } => {
-                self.put(GRAPHS, &[&ron(graph)?])?;
+            Write::Begin { graph, .. } => self.put(GRAPHS, &[&ron(graph)?])?,
+            Write::Inputs(inputs) => {
                 for (name, value) in inputs {
                     self.put(INPUTS, &[name, &value.encoding, &value.text])?;
                 }

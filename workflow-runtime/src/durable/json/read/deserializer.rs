@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use serde::de::value::{CowStrDeserializer, MapDeserializer};
 use serde::de::{Deserialize, Deserializer, Error as _, Visitor};
-use serde::forward_to_deserialize_any;
 
 use super::super::depth::Depth;
 use super::super::marks;
@@ -23,6 +22,8 @@ pub struct Reader<'de> {
     pub stack: Stack,
     /// The name of the nearest field around the cursor.
     pub field: &'de str,
+    /// Some part of the type took whatever the text was, or some text had two readings.
+    pub has_guessed: bool,
     doubts: Doubts<'de>,
 }
 
@@ -37,7 +38,8 @@ struct Start {
 impl<'de> Reader<'de> {
     pub fn new(text: &'de str) -> Self {
         let (depth, doubts) = Default::default();
-        Self { cursor: Cursor::new(text), depth, stack: Stack::here(), field: "", doubts }
+        let (cursor, stack) = (Cursor::new(text), Stack::here());
+        Self { cursor, depth, stack, field: "", has_guessed: false, doubts }
     }
 
     /// Reads a value, and settles the doubts inside it.
@@ -77,6 +79,7 @@ impl<'de> Reader<'de> {
     /// Notes a doubt about the value at `position`, and says whether to take its other reading.
     pub fn is_turned(&mut self, kind: Kind, position: usize) -> bool {
         let (depth, field) = (self.depth.brackets(), self.field);
+        self.has_guessed = true;
         self.doubts.is_turned(Doubt { kind, position, depth, field })
     }
 
@@ -87,6 +90,16 @@ impl<'de> Reader<'de> {
         let value = read(self);
         self.depth = outer;
         value
+    }
+
+    // Each arm is a function of its own, so that a deep value's frames hold only what they use.
+    fn any<V: Visitor<'de>>(&mut self, visitor: V) -> Read<V::Value> {
+        match self.cursor.peek() {
+            Some(b'{') if self.cursor.is_at_mark() => self.marked(visitor),
+            Some(b'{') => self.object(visitor),
+            Some(b'[') => self.array_or_bytes(visitor),
+            _ => self.scalar(visitor),
+        }
     }
 
     fn marked_null(&mut self) -> Read<Option<MarkedNull>> {
@@ -179,7 +192,7 @@ impl<'de> Reader<'de> {
     ) -> Read<V::Value> {
         match self.cursor.peek() {
             Some(b'0'..=b'9' | b'-') => visit(self.cursor.skip()?, visitor),
-            _ => self.deserialize_any(visitor),
+            _ => self.any(visitor),
         }
     }
 }
@@ -194,6 +207,15 @@ pub fn visit_string<'de, V: Visitor<'de>>(text: Cow<'de, str>, visitor: V) -> Re
 /// Hands JSON to a `Number` or a `RawValue` in the way that `serde_json` does.
 pub fn visit_token<'de, V: Visitor<'de>>(token: &str, json: &str, visitor: V) -> Read<V::Value> {
     visitor.visit_map(MapDeserializer::new(std::iter::once((token, json))))
+}
+
+/// An array is not offered to these as bytes, which a `String` would take.
+macro_rules! as_written {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+            self.deserialize_seq(visitor)
+        }
+    )*};
 }
 
 macro_rules! numbers {
@@ -211,17 +233,19 @@ macro_rules! numbers {
 impl<'de> Deserializer<'de> for &mut Reader<'de> {
     type Error = Error;
 
-    // Each arm is a function of its own, so that a deep value's frames hold only what they use.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        match self.cursor.peek() {
-            Some(b'{') if self.cursor.is_at_mark() => self.marked(visitor),
-            Some(b'{') => self.object(visitor),
-            Some(b'[') => self.array_or_bytes(visitor),
-            _ => self.scalar(visitor),
-        }
+        self.has_guessed = true;
+        self.any(visitor)
     }
 
-    forward_to_deserialize_any! { bool char str string unit unit_struct map identifier }
+    as_written! {
+        deserialize_bool deserialize_char deserialize_str deserialize_string deserialize_unit
+        deserialize_map deserialize_identifier
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Read<V::Value> {
+        self.any(visitor)
+    }
 
     numbers! {
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_f64
@@ -240,7 +264,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         match self.cursor.peek() {
             Some(b'"') => visitor.visit_bytes(self.cursor.string()?.as_bytes()),
-            _ => self.deserialize_any(visitor),
+            _ => self.any(visitor),
         }
     }
 
@@ -268,7 +292,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         match self.cursor.peek() {
             Some(b'[') => self.array(visitor),
-            _ => self.deserialize_any(visitor),
+            _ => self.any(visitor),
         }
     }
 
@@ -294,7 +318,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         match self.cursor.peek() {
             Some(b'"') => self.unit_variant(visitor),
             Some(b'{') if !self.cursor.is_at_mark() => self.variant(visitor),
-            _ => self.deserialize_any(visitor),
+            _ => self.any(visitor),
         }
     }
 

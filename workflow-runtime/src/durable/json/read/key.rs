@@ -70,6 +70,7 @@ impl<'de> Deserializer<'de> for Key<'_, 'de> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        self.reader.has_guessed = true;
         // A typed key that goes into serde's buffer is an untagged enum, whose like strings are marked.
         let is_unquoted = self.is_typed
             && marks::is_integer_or_boolean(self.text.as_bytes())

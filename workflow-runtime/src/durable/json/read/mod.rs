@@ -14,19 +14,38 @@ mod null;
 mod number;
 mod stack;
 
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 pub(super) use cursor::Cursor;
 use deserializer::Reader;
 pub(super) use error::Read;
 
 /// The value of a text. The error is the reason, with the path of the field that it is about.
-pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    read(text).map_err(|error| error.to_string())
+pub fn decode<'de, T: Deserialize<'de>>(text: &'de str) -> Result<T, String> {
+    decode_and_tell(text).0
 }
 
-pub(super) fn read<T: DeserializeOwned>(text: &str) -> Read<T> {
+/// As [`decode`], and says whether anything was guessed, so that the value may be another than was written.
+pub fn decode_and_tell<'de, T: Deserialize<'de>>(text: &'de str) -> (Result<T, String>, bool) {
     let mut reader = Reader::new(text);
+    (whole(&mut reader).map_err(|error| error.to_string()), reader.has_guessed)
+}
+
+#[cfg(feature = "journal")]
+pub fn decode_seed<'de, S>(text: &'de str, seed: S) -> Result<S::Value, String>
+where
+    S: serde::de::DeserializeSeed<'de>,
+{
+    let mut reader = Reader::new(text);
+    let value = seed.deserialize(&mut reader).and_then(|value| reader.cursor.end().map(|()| value));
+    value.map_err(|error| error.to_string())
+}
+
+pub(super) fn read<'de, T: Deserialize<'de>>(text: &'de str) -> Read<T> {
+    whole(&mut Reader::new(text))
+}
+
+fn whole<'de, T: Deserialize<'de>>(reader: &mut Reader<'de>) -> Read<T> {
     let value = reader.value()?;
     reader.cursor.end()?;
     Ok(value)

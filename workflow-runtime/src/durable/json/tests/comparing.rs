@@ -16,8 +16,8 @@ fn borrowed(old: &impl Serialize, new: &impl Serialize, order: Order) -> Option<
     first_difference(&stored(old), new, order).unwrap()
 }
 
-fn owned(old: &impl Serialize, new: &impl Stored) -> Option<String> {
-    first_difference_as_decoded(&stored(old), new, Order::Counts).unwrap()
+fn owned<T: Stored>(old: &impl Serialize, new: &T) -> Option<String> {
+    first_difference_as_decoded::<T, T>(&stored(old), new, Order::Counts).unwrap()
 }
 
 #[track_caller]

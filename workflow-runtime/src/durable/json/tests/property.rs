@@ -72,7 +72,8 @@ fn an_input_differs_from_other_values_and_not_from_itself() {
         // White space keeps the comparison from ending at two equal texts.
         let stored = encode_input(&value, usize::MAX).unwrap().replacen('{', "{ ", 1);
         assert_eq!(first_difference(&stored, &value, Order::Counts), Ok(None), "{stored}");
-        let difference = first_difference_as_decoded(&stored, &previous, Order::Counts).unwrap();
+        let difference =
+            first_difference_as_decoded::<_, Any>(&stored, &previous, Order::Counts).unwrap();
         let shown = |value: &Any| format!("{value:?}").replace("-0.0", "0.0");
         assert_eq!(
             difference.is_none(),

@@ -72,6 +72,12 @@ fn a_type_may_change_as_it_may_with_serde_json() {
 }
 
 #[test]
+fn a_list_of_numbers_is_no_string() {
+    decode::<String>("[104,105]").unwrap_err();
+    decode::<std::path::PathBuf>("[104,105]").unwrap_err();
+}
+
+#[test]
 fn an_error_names_the_field() {
     serde_types! { struct Order { lines: Vec<BTreeMap<String, Line>> } struct Line { sku: u8 } }
     assert_eq!(

@@ -1,0 +1,38 @@
+//! A node's error as it was before it became the workflow's. It is stored, so its names are frozen.
+
+use super::{Panicked, Stop, StoredValue, TimedOut, timed_out};
+use crate::plan::Plan;
+
+/// One way to make a recorded error again. A record has a list of them, the best first.
+#[derive(Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
+pub enum OwnError {
+    /// What the body gave.
+    Raised(StoredValue),
+    TimedOut(TimedOut),
+    Panicked(Panicked),
+    /// What ended the run that is nested in the node: the error of its `node`, or else its `timeout`.
+    Nested {
+        node: Option<String>,
+        error: Box<OwnError>,
+    },
+    /// The workflow's error is an `io::Error`, and this is more of it than its messages.
+    Converted(StoredValue),
+}
+
+impl OwnError {
+    /// Those of a node whose nested run, of `plan`, ended with `stop`. `of_node` gives an inner node's.
+    pub(crate) fn of_stop(
+        plan: &Plan,
+        stop: &Stop,
+        of_node: impl FnOnce(usize) -> Option<Vec<Self>>,
+    ) -> Vec<Self> {
+        let (node, errors) = match *stop {
+            Stop::Failed(node) => (Some(plan.nodes[node].name), of_node(node).unwrap_or_default()),
+            Stop::TimedOut(limit) => (None, vec![Self::TimedOut(timed_out(plan.name, limit))]),
+            _ => return Vec::new(),
+        };
+        let nest = |error| Self::Nested { node: node.map(str::to_owned), error: Box::new(error) };
+        errors.into_iter().map(nest).collect()
+    }
+}
