@@ -4,6 +4,7 @@ mod api;
 mod attributes;
 mod control;
 mod faults;
+mod flow;
 mod fragments;
 mod functions;
 mod hygiene;

@@ -11,7 +11,7 @@ use futures::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::task::{coop::consume_budget, yield_now};
 use tokio::time::{Duration, Instant, sleep};
-use workflow_runtime::{Options, Panicked, Report, RunError, Status, TimedOut};
+use workflow_runtime::{Exhausted, Options, Panicked, Report, RunError, Status, TimedOut};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -21,6 +21,8 @@ pub enum Error {
     TimedOut(#[from] TimedOut),
     #[error(transparent)]
     Panicked(#[from] Panicked),
+    #[error(transparent)]
+    Exhausted(#[from] Exhausted),
 }
 
 pub type Outcome<T = ()> = Result<T, Error>;

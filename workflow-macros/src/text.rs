@@ -23,6 +23,15 @@ pub fn as_written(tokens: impl ToTokens) -> String {
     text
 }
 
+/// A pattern on one line, spaced much as rustfmt would.
+pub fn pattern(pattern: impl ToTokens) -> String {
+    let spaced =
+        [(" :: ", "::"), (" (", "("), (" ,", ","), (" :", ":"), (",(", ", ("), ("& ", "&")];
+    spaced
+        .iter()
+        .fold(pattern.into_token_stream().to_string(), |text, (from, to)| text.replace(from, to))
+}
+
 /// Puts an invisible group around `parentheses` and one within, by which [`as_written`] knows them.
 pub fn mark_as_added(parentheses: Group) -> Group {
     let enclose = |delimiter, tokens| {
@@ -115,7 +124,11 @@ pub fn mentions(tokens: &TokenStream, name: &str) -> bool {
         match token {
             TokenTree::Group(group) => mentions(&group.stream(), name),
             TokenTree::Ident(ident) => !is_field && ident.unraw() == name,
-            TokenTree::Literal(literal) => literal.to_string().contains(&format!("{{{name}")),
+            TokenTree::Literal(literal) => {
+                // `{name}` takes a value, and `{:name$}` a width or a precision.
+                let text = literal.to_string();
+                text.contains(&format!("{{{name}")) || text.contains(&format!("{name}$"))
+            }
             TokenTree::Punct(_) => false,
         }
     })

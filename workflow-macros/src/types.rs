@@ -47,6 +47,11 @@ pub fn in_option(ty: &Type) -> Option<&Type> {
     }
 }
 
+/// The `T` of `Vec<T>`.
+pub fn in_vec(ty: &Type) -> Option<&Type> {
+    arguments_of("Vec", ty)?.first().copied()
+}
+
 /// The `T` and `E` of `Result<T, E>`.
 pub fn in_result(ty: &Type) -> Option<(&Type, &Type)> {
     match arguments_of("Result", ty)?[..] {

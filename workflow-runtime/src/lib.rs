@@ -65,12 +65,13 @@ pub use durable::RecordedError;
 pub use graph::{EdgeInfo, Graph, InputInfo, NodeInfo, PortInfo};
 #[cfg(feature = "journal")]
 pub use journal::{Journal, RunInfo, RunState};
-pub use model::{Cause, Failure, Panicked, RunError, Status, TimedOut};
+pub use model::{Cause, Exhausted, Failure, Panicked, RunError, Status, TimedOut};
 #[cfg(feature = "durable")]
 pub use model::{DurableError, DurableErrorKind};
 pub use observe::{Event, EventKind};
 pub use options::Options;
 pub use report::{Report, Timing};
+pub use task::Attempt;
 #[cfg(feature = "tokio")]
 pub use throttle::{Throttle, ThrottleGuard};
 

@@ -1,5 +1,7 @@
 //! The one description of a graph: the static tables that the macro writes for each workflow.
 
+use std::ops::Range;
+
 /// A checked graph.
 #[derive(Debug)]
 pub struct Plan {
@@ -11,7 +13,7 @@ pub struct Plan {
     pub inputs: &'static [InputPlan],
     /// The names of the inputs that the workflow's `timeout` reads, if it has a `timeout`.
     pub timeout_reads: Option<&'static [&'static str]>,
-    /// In declaration order, which is also how nodes are numbered.
+    /// A node for each `match`, and then the declared nodes in their order. That numbers them.
     pub nodes: &'static [NodePlan],
     /// The nodes by place: in the order in which they start if each succeeds at once.
     pub order: &'static [u16],
@@ -40,6 +42,11 @@ impl Plan {
         output: Inlet { ports: &[], edges: &[] },
         waves: None,
     };
+
+    /// The numbers of the nodes that the user declared.
+    pub fn declared(&self) -> Range<usize> {
+        self.nodes.partition_point(NodePlan::is_match)..self.nodes.len()
+    }
 
     /// The number of the node called `name`.
     pub fn node_named(&self, name: &str) -> Option<usize> {
@@ -89,6 +96,19 @@ impl NodePlan {
     pub fn inlet(&self) -> Inlet {
         Inlet { ports: self.ports, edges: self.edges }
     }
+
+    /// Whether this node stands for a `match`. Its one port takes the source, and its successors
+    /// are the nodes of the arms. Observers and reports never show it.
+    #[inline]
+    pub fn is_match(&self) -> bool {
+        !self.attributes.arms.is_empty()
+    }
+
+    /// Whether the node has turns without a slot, and so claims one by itself.
+    #[inline]
+    pub fn claims_its_slot(&self) -> bool {
+        self.attributes.has_when || self.attributes.has_after || self.attributes.repeats
+    }
 }
 
 /// What a node's attributes and its kind of body say.
@@ -99,6 +119,16 @@ pub struct NodeAttributes {
     pub texts: &'static [&'static str],
     pub policy: Policy,
     pub has_when: bool,
+    pub has_after: bool,
+    pub repeats: bool,
+    /// The node counts towards `max_concurrency`.
+    pub needs_slot: bool,
+    /// Empty unless the node stands for a `match`.
+    pub arms: &'static [ArmPlan],
+    /// All the nodes of the race that this node is in.
+    pub racers: &'static [u16],
+    /// The nodes whose `withdraw_on` names this node.
+    pub withdraws: &'static [u16],
     pub is_finally: bool,
     pub catches_panics: bool,
     pub each: Option<Gathers>,
@@ -106,10 +136,24 @@ pub struct NodeAttributes {
     pub each_port: u16,
     /// The words of the `key` of the `each`.
     pub each_key: Option<&'static str>,
-    /// The node's `retry` reads a port other than a context.
-    pub retry_reads_ports: bool,
+    /// The words of the `batch` of the `each`.
+    pub each_batch: Option<&'static str>,
+    pub finishes_all: bool,
+    /// The node's `retry` or `repeat` reads a port other than a context.
+    pub judges_by_ports: bool,
+    /// The node has an `#[attempt]` port.
+    pub reads_attempt: bool,
     /// The workflow that the node runs. Only a durable workflow has to name it.
     pub inner: Option<fn() -> &'static Plan>,
+}
+
+/// An arm of a `match`.
+#[derive(Debug)]
+pub struct ArmPlan {
+    /// With its guard.
+    pub pattern: &'static str,
+    /// In rising order.
+    pub nodes: &'static [u16],
 }
 
 /// What a node's own failure does.
@@ -143,6 +187,37 @@ impl Inlet {
     pub fn feeds(self) -> impl Iterator<Item = Feed> + Clone {
         let port = move |port: u16| &self.ports[usize::from(port)];
         self.edges.iter().map(move |edge| Feed { edge, port: edge.port.map(port) })
+    }
+
+    /// The edges, with the alternatives of each merge or race together. Any other edge is alone.
+    pub fn merges(self) -> impl Iterator<Item = Merge> {
+        self.edges.chunk_by(|_, next| next.is_alternative).map(move |edges| self.merge(edges))
+    }
+
+    /// The edges into the port with this number.
+    pub fn merge_into(self, port: u16) -> Merge {
+        let before =
+            |port| self.edges.partition_point(|edge| edge.port.is_some_and(|it| it < port));
+        self.merge(&self.edges[before(port)..before(port + 1)])
+    }
+
+    fn merge(self, edges: &'static [EdgePlan]) -> Merge {
+        let port = edges.first().and_then(|edge| edge.port);
+        Merge { edges, port: port.map(|port| &self.ports[usize::from(port)]) }
+    }
+}
+
+/// The alternatives that feed one port, or one `=>`. Most have just one edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Merge {
+    pub edges: &'static [EdgePlan],
+    pub port: Option<&'static PortPlan>,
+}
+
+impl Merge {
+    /// A `=>` edge passes nothing but a success.
+    pub fn accepts(self) -> Accepts {
+        self.port.map_or(Accepts::Value, |port| port.accepts)
     }
 }
 
@@ -184,6 +259,8 @@ pub struct EdgePlan {
     pub fields: &'static str,
     /// The number of the target's port; `None` for a `=>` edge.
     pub port: Option<u16>,
+    /// The edge is merged with the edge before it, by `|` or `first`.
+    pub is_alternative: bool,
 }
 
 /// Where an edge comes from.
@@ -191,6 +268,15 @@ pub struct EdgePlan {
 pub enum Source {
     Input(u16),
     Node(u16),
+}
+
+impl Source {
+    pub fn node(self) -> Option<usize> {
+        match self {
+            Self::Node(node) => Some(node.into()),
+            Self::Input(_) => None,
+        }
+    }
 }
 
 /// An edge, and the port that it feeds unless it is a `=>` edge.
@@ -203,10 +289,7 @@ pub struct Feed {
 impl Feed {
     /// The node that the edge comes from, unless it comes from an input.
     pub fn source_node(self) -> Option<usize> {
-        match self.edge.source {
-            Source::Node(node) => Some(node.into()),
-            Source::Input(_) => None,
-        }
+        self.edge.source.node()
     }
 
     /// A `=>` edge passes nothing but a success.

@@ -10,7 +10,7 @@ pub use core::marker::{PhantomData, Send, Sized, Sync};
 pub use core::ops::{Fn, FnOnce};
 pub use core::option::Option::{self, None, Some};
 pub use core::pin::pin;
-pub use core::primitive::{bool, u32, usize};
+pub use core::primitive::{bool, u16, u32, usize};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::time::Duration;
 pub use std::boxed::Box;
@@ -23,19 +23,24 @@ pub use crate::backend::Inline;
 pub use crate::backend::{TokioClock, blocking, spawned};
 pub use crate::executor::{ParentLink, Turn, words_for};
 pub use crate::graph::{Graph, graph, plan_of};
-pub use crate::model::{ErrorVtable, Failure, Panicked, TimedOut, TurnEnd};
+pub use crate::model::{ErrorVtable, Exhausted, Failure, Panicked, TimedOut, TurnEnd};
 #[cfg(feature = "tokio")]
 pub use crate::options::with_timeout;
 pub use crate::options::{Options, nested_options, unreported};
 pub use crate::plan::{
-    Accepts, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan, Policy, PortPlan,
-    Source, Waves,
+    Accepts, ArmPlan, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan, Policy,
+    PortPlan, Source, Waves,
 };
 pub use crate::report::Report;
+#[cfg(feature = "tokio")]
+pub use crate::task::Throttled;
 pub use crate::task::{
-    Advice, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing, Keyed, Nested,
-    Replaceable, Retry, StandInOutput, Timeout, When, advise, cores, key_of,
+    Advice, After, Attempt, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing,
+    Keyed, Nested, Repeat, Replaceable, Retry, Round, Slotted, StandInOutput, Timeout, Unrecorded,
+    Until, When, Withdrawable, advise, attempt, batches, choose, cores, holds, key_of,
 };
+#[cfg(feature = "tokio")]
+pub use crate::throttle::{Claim, Throttle};
 pub use crate::wiring::{
     Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, Lends, LentError, LentFailures,
     LentValue, NestedRun, NoWorkflow, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst, ProbeDeref,
@@ -53,9 +58,9 @@ pub mod durable {
     pub use serde::de::DeserializeOwned;
 
     pub use crate::durable::{
-        Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs, Listed, ProbeConversion,
-        ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError, RecordsAs, ValueCodec,
-        Witnessed, idempotency_key, recorded, with_keys,
+        Chooser, Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs, Listed, ProbeConversion,
+        ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError, RecordsAs, Rounds, ValueCodec,
+        Witnessed, choosers, idempotency_key, recorded, with_keys,
     };
     #[cfg(feature = "journal")]
     pub use crate::journal::{Journal, run_durable};
@@ -70,7 +75,7 @@ pub mod remote {
 
     pub use crate::remote::{
         Answering, Call, ContextsOf, Distributed, InputCodec, InputsOf, Job, Own, Reader, Reply,
-        Served, Trouble, wire,
+        Served, Trouble, misfit, wire,
     };
 }
 
@@ -90,7 +95,8 @@ pub mod backend {
     };
     pub use crate::rules::{Entry, Starting, may_start};
     pub use crate::task::{
-        Advice, Backoff, Each, Exit, Items, Judged, KeepGoing, Retry, Task, When,
+        Advice, After, Backoff, Each, Exit, Items, Judged, KeepGoing, Next, Repeat, Retry, Slotted,
+        Task, Unrecorded, When, Withdrawable,
     };
     pub use crate::text::printable;
 }

@@ -8,6 +8,7 @@ mod damage;
 mod errors;
 #[cfg(unix)]
 mod faults;
+mod flow;
 mod format;
 mod inputs;
 mod interruptions;

@@ -5,9 +5,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::state::State;
-use super::tokens::at;
+use super::tokens::{at, option};
 use super::{bodies, checks, durable, local, naming, outputs, ports, settings, testing};
-use crate::graph::{Edge, Graph, Node};
+use crate::graph::{Edge, Graph, Node, Source};
 use crate::syntax::Retry;
 use crate::{text, types};
 
@@ -15,11 +15,12 @@ use crate::{text, types};
 pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (graph, node) = (state.graph, &state.graph.nodes[index]);
     let adapters = Adapters::new(graph, index);
-    let contexts = node.contexts.iter().map(|&input| bind_context(state, input));
+    let contexts = node.contexts.iter().map(|&input| state.bind_context(input));
     let (names, values) = (&adapters.ports, local::receive_all(state, index));
-    let stand_in = graph.syntax.attributes.testable.as_ref().map(|_| testing::bind_stand_in(index));
+    let testable = graph.syntax.attributes.testable.as_ref();
+    let stand_in = testable.map(|_| testing::bind_stand_in(index - graph.declared().start));
     let prelude = durable::prelude(graph.syntax, node.syntax);
-    let task = durable::node(graph.syntax, node.syntax, adapters.when());
+    let task = durable::node(graph.syntax, node.syntax, adapters.withdrawable());
     quote! {
         #prelude
         #stand_in
@@ -27,18 +28,6 @@ pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
         #(#[allow(clippy::let_unit_value)] let #names = #values;)*
         #task
     }
-}
-
-/// A statement that binds a context under its own name, for the attributes that read it.
-fn bind_context(state: &State<'_, '_>, input: usize) -> TokenStream {
-    let (syntax, reference) = (state.graph.inputs[input].syntax, state.lent_input(input));
-    let name = &syntax.ident;
-    let value = if state.graph.is_lent_as_is(input) {
-        reference
-    } else {
-        quote!((&__wf::probe_of(#reference)).read_context(#reference))
-    };
-    quote!(#[allow(unused_variables)] let #name = #value;)
 }
 
 /// The adapters of one node. Most methods give an expression for one adapter and those within it.
@@ -66,19 +55,33 @@ impl<'g, 'a> Adapters<'g, 'a> {
         Self { graph, node, ports: names.collect(), takes_stand_ins }
     }
 
+    fn withdrawable(&self) -> TokenStream {
+        let task = self.when();
+        if self.node.is_withdrawable() { quote!(__wf::Withdrawable::new(#task)) } else { task }
+    }
+
     fn when(&self) -> TokenStream {
-        let task = self.each();
+        let task = self.after();
         let Some(condition) = settings::condition(self.node.syntax) else { return task };
         let condition = durable::condition(self.graph.syntax, condition);
         quote!(__wf::When::new(move || if #condition { __wf::Some(#task) } else { __wf::None }))
     }
 
+    fn after(&self) -> TokenStream {
+        let (attributes, mut task) = (&self.node.syntax.attributes, self.each());
+        if attributes.when.is_some() || attributes.after.is_some() || attributes.repeat.is_some() {
+            task = quote!(__wf::Slotted::new(#task));
+        }
+        let Some(delay) = settings::after(self.node.syntax) else { return task };
+        quote!(__wf::After::new(#delay, __wf::TokioClock, #task))
+    }
+
     fn each(&self) -> TokenStream {
-        let (attributes, mut task) = (&self.node.syntax.attributes, self.read_timeout());
+        let (attributes, mut task) = (&self.node.syntax.attributes, self.repeat());
         let (Some(each), Some(port)) = (&attributes.each, self.node.each_port()) else {
             return task;
         };
-        task = durable::item(self.graph.syntax, self.node.syntax, &self.ports, task);
+        task = durable::item(self.graph.syntax, task);
         if each.value.keeps_going {
             task = quote!(__wf::KeepGoing::new(#task, __wf::describe::<Self>));
         }
@@ -87,21 +90,36 @@ impl<'g, 'a> Adapters<'g, 'a> {
         let items = durable::items(self.graph.syntax, items);
         let others = (0..self.ports.len()).filter(|&other| other != port);
         let (cloners, copies) = (self.cloners(others.clone()), self.copies(others));
+        let (batch, given) = (settings::batch(self.node.syntax).into_iter(), self.given_by_run());
         quote!({
             let __limit = #limit;
+            #(let __batch = #batch;)*
             #cloners
             __wf::Each::new(#items, __limit, __wf::describe::<Self>, move |__item, __turn: &__wf::Turn<'_>| {
                 let #name = #item;
                 #copies
+                #given
                 #task
             })
         })
     }
 
-    /// [`ports::items`], with their keys if the `each` has `key`.
-    fn keyed_items(&self, port: usize) -> (TokenStream, TokenStream) {
+    /// [`ports::items`], in batches of `__batch` if the `each` has `batch`.
+    pub fn items(&self, port: usize) -> (TokenStream, TokenStream) {
         let name = &self.ports[port];
         let (items, item) = ports::items(self.graph, self.edge(port), &quote!(#name));
+        if self.node.batch().is_none() {
+            return (items, item);
+        }
+        (
+            quote!(__wf::batches(__wf::Iterator::map(#items, |__item| #item), __batch)),
+            quote!(__item),
+        )
+    }
+
+    /// [`Self::items`], with their keys if the `each` has `key`.
+    fn keyed_items(&self, port: usize) -> (TokenStream, TokenStream) {
+        let (items, item) = self.items(port);
         let Some(key) = self.key(port) else { return (items, item) };
         let read = self.node.syntax.ports_read_by(&key).into_iter();
         let copies = self.copies(read.filter(|&other| other != port));
@@ -117,6 +135,75 @@ impl<'g, 'a> Adapters<'g, 'a> {
         Some(quote_spanned!(at(key.span())=> __wf::key_of(#star __item, #key)))
     }
 
+    fn repeat(&self) -> TokenStream {
+        let task = self.read_timeout();
+        let Some(until) = self.until() else { return task };
+        let (carried, all) = (self.node.repeat_port(), 0..self.ports.len());
+        let others = all.filter(|&port| Some(port) != carried);
+        let cloners = self.cloners(others.clone().filter(|&port| !self.is_shared_by_items(port)));
+        let (copies, given) = (self.copies(others), self.given_by_run());
+        let (keep, carry) = Option::unzip(self.carry().map(|(name, previous)| {
+            let first = quote!(__wf::take(&mut __first));
+            (
+                quote!(let mut __first = __wf::Some(#name);),
+                quote!(let #name = match __previous { __wf::Some(__value) => #previous, __wf::None => #first };),
+            )
+        }));
+        let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
+        let (codec, value) = (durable::rounds(workflow), naming::body_value(workflow, syntax));
+        let round = quote!(move |__previous: __wf::Option<#value>, __turn: &__wf::Turn<'_>| {
+            #carry
+            #copies
+            #given
+            __wf::Round::new(#until, #task)
+        });
+        quote!({
+            #cloners
+            #keep
+            __wf::Repeat::new(__wf::TokioClock, #codec, __wf::describe::<Self>, #round)
+        })
+    }
+
+    /// The port that takes the value of the round before, and that `__value` as the port takes it.
+    pub fn carry(&self) -> Option<(&Ident, TokenStream)> {
+        let port = self.node.repeat_port()?;
+        Some((&self.ports[port], checks::loops(self.graph, self.edge(port))?.of(&quote!(__value))))
+    }
+
+    /// The options of the node's `repeat`, if it has one.
+    pub fn until(&self) -> Option<TokenStream> {
+        let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
+        let repeat = &syntax.attributes.repeat.as_ref()?.value;
+        let until = repeat.until.clone().unwrap_or_else(|| quote!(|_| false));
+        // The closure's parameter often has the name of the port that is carried.
+        let read = syntax.ports_read_by(&until).into_iter();
+        let copies = self.copies(read.filter(|&port| Some(port) != self.node.repeat_port()));
+        let (value, rounds) = (naming::body_value(workflow, syntax), settings::rounds(repeat));
+        let test = quote_spanned!(at(until.span())=> __wf::holds(__value, #until));
+        let exhausted = option(checks::exhausted(workflow, syntax).map(|it| it.expression()));
+        Some(quote!(__wf::Until {
+            #rounds
+            test: { #copies move |__value: &#value| #test },
+            exhausted: #exhausted,
+        }))
+    }
+
+    /// Whether every item gets a copy of `port`, so that `each` has made its cloner.
+    fn is_shared_by_items(&self, port: usize) -> bool {
+        self.node.each_port().is_some_and(|each| each != port)
+    }
+
+    /// Statements that give the ports that the run feeds anew, for the item, round or attempt of
+    /// `__turn`.
+    fn given_by_run(&self) -> TokenStream {
+        let edges = (0..self.ports.len()).map(|port| (&self.ports[port], self.edge(port)));
+        let given = edges.filter(|(_, edge)| edge.source == Source::Run).map(|(name, edge)| {
+            let given = local::given_by_run(self.graph, edge);
+            quote!(#[allow(unused_variables)] let #name = #given;)
+        });
+        given.collect()
+    }
+
     /// Reads the `timeout` before the ports are moved into the body.
     fn read_timeout(&self) -> TokenStream {
         let limit = settings::timeout(self.node.syntax).into_iter();
@@ -130,22 +217,25 @@ impl<'g, 'a> Adapters<'g, 'a> {
             return task;
         }
         let backoff = settings::backoff(self.node.syntax);
-        // `each` has made the cloners for all ports but its own.
-        let each_port = self.node.each_port();
-        let rest = (0..self.ports.len()).filter(|&port| each_port.is_none_or(|each| each == port));
-        let cloners = self.cloners(rest);
-        let copies = self.copies(0..self.ports.len());
+        // `each` and `repeat` have made the cloners for all ports but their own.
+        let repeats = self.node.syntax.attributes.repeat.is_some();
+        let has_cloner = |&port: &usize| {
+            self.is_shared_by_items(port) || repeats && self.node.repeat_port() != Some(port)
+        };
+        let cloners = self.cloners((0..self.ports.len()).filter(|port| !has_cloner(port)));
+        let (copies, given) = (self.copies(0..self.ports.len()), self.given_by_run());
         quote!({
             let __backoff = #backoff;
             #cloners
-            __wf::Retry::new(move || __backoff, __wf::TokioClock, __wf::describe::<Self>, move || {
+            __wf::Retry::new(move || __backoff, __wf::TokioClock, __wf::describe::<Self>, move |__turn: &__wf::Turn<'_>| {
                 #copies
+                #given
                 #task
             })
         })
     }
 
-    /// One call of the body, with its `timeout` and `catch_panic`.
+    /// One call of the body, with its `timeout`, `catch_panic` and throttles.
     pub fn attempt(&self) -> TokenStream {
         let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
         let (work, judge) = (durable::noting(workflow, syntax, self.work()), self.judge());
@@ -157,6 +247,9 @@ impl<'g, 'a> Adapters<'g, 'a> {
         if let Some(convert) = checks::panicked(workflow, syntax) {
             let convert = convert.expression();
             task = quote!(__wf::CatchPanic::new(#task, #convert));
+        }
+        if let Some(claims) = settings::claims(syntax) {
+            task = quote!(__wf::Throttled::new(#claims, #task));
         }
         quote!({ let __judge = #judge; #task })
     }
@@ -246,6 +339,6 @@ impl<'g, 'a> Adapters<'g, 'a> {
     }
 
     fn edge(&self, port: usize) -> &Edge<'_> {
-        &self.graph.edges[self.node.incoming[port]]
+        &self.graph.edges[self.node.ports[port]]
     }
 }

@@ -11,8 +11,9 @@ use quote::{format_ident, quote, quote_spanned};
 use super::ports::{self, FailureSupply, Port, Supply};
 use super::state::State;
 use super::tokens::{at, option};
-use super::{checks, naming, outputs};
-use crate::graph::{Edge, Source};
+use super::{arms, checks, naming, outputs};
+use crate::graph::{Edge, Graph, Source, Target};
+use crate::syntax::Marker;
 use crate::types;
 
 /// Statements that hand an input to the ports that own it.
@@ -45,14 +46,18 @@ fn deliver(state: &State<'_, '_>, source: Source, supply: &Supply<'_>) -> TokenS
     let mut cells: Vec<_> =
         graph.outgoing(source).filter_map(|edge| Some((state.cell(edge)?, edge))).collect();
     // Fields are cloned first, so that the last owner of the whole value can have it by move.
-    cells.sort_by_key(|(_cell, edge)| edge.fields.is_empty());
+    let owns_whole = |edge: &Edge<'_>| {
+        let choice = graph.matched_by(edge).map(|choice| graph.matches[choice].syntax);
+        edge.fields.is_empty() && !choice.is_some_and(|choice| choice.is_by_reference)
+    };
+    cells.sort_by_key(|(_cell, edge)| owns_whole(edge));
     let last = cells.last().map(|&(_, last)| last);
-    let mover = last.filter(|last| last.fields.is_empty() && !graph.is_lent(source));
+    let mover = last.filter(|last| owns_whole(last) && !graph.is_lent(source));
 
     let mut statements = TokenStream::new();
     let mut cloners = HashMap::new();
     for (cell, edge) in &cells {
-        let content = ports::convert(graph, edge, supply, |part| {
+        let own = |part: TokenStream| {
             let is_moved = edge.is_move || mover.is_some_and(|mover| mover.number == edge.number);
             if is_moved || supply.type_of(edge).is_some_and(types::is_surely_copy) {
                 return part;
@@ -64,16 +69,57 @@ fn deliver(state: &State<'_, '_>, source: Source, supply: &Supply<'_>) -> TokenS
                 name
             });
             quote!(#cloner(&#part))
-        });
+        };
+        let content = match graph.matched_by(edge) {
+            Some(choice) => choose(state, choice, supply, own),
+            None => ports::convert(graph, edge, supply, own),
+        };
         statements.extend(quote_spanned!(at(edge.span)=> #cell = __wf::Some(#content);));
     }
     statements
 }
 
+/// A block that matches the source, hands the bindings to their ports, and gives the arm's number.
+fn choose(
+    state: &State<'_, '_>,
+    choice: usize,
+    supply: &Supply<'_>,
+    own: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
+    let (graph, value) = (state.graph, &supply.value);
+    let edge = graph.edge_to(choice, 0);
+    let is_by_reference = graph.matches[choice].syntax.is_by_reference;
+    let through = Supply { value: quote!((*#value)), ty: None };
+    let is_reference = matches!(edge.source, Source::Input(input) if graph.is_reference(input));
+    let supply = if is_by_reference && is_reference { &through } else { supply };
+    let scrutinee = arms::scrutinee(graph, choice, supply, own);
+    let contexts = graph.nodes[choice].contexts.iter().map(|&input| state.bind_context(input));
+
+    let body = |arm: arms::ArmOf<'_, '_>| {
+        let edges = Vec::from_iter(arm.bindings());
+        let last =
+            HashMap::<_, _>::from_iter(edges.iter().map(|it| (graph.source_text(it), it.number)));
+        let deliveries = edges.iter().map(|edge| {
+            let content = arm.content(edge, last[&graph.source_text(edge)] == edge.number);
+            let cell = state.cell(edge);
+            quote_spanned!(at(edge.span)=> #cell = __wf::Some(#content);)
+        });
+        let number = arm.number as u16;
+        quote!({ #(#deliveries)* #number })
+    };
+    let choosing = if state.has_choosers() {
+        let check = arms::check(graph, choice);
+        let chosen = arms::chosen(arms::arms(graph, choice), true, body, &quote!(0));
+        quote!(#check let __chooser = &mut __state.choosers[#choice]; #chosen)
+    } else {
+        arms::plain(graph, choice, body)
+    };
+    quote!({ let __matched = #scrutinee; #(#contexts)* #choosing })
+}
+
 /// An expression for each port of a node that starts. For an `each` it is the collection.
 pub fn receive_all(state: &State<'_, '_>, node: usize) -> impl Iterator<Item = TokenStream> {
-    let edges = state.graph.incoming(node).filter(|edge| edge.carries_value());
-    edges.map(|edge| receive(state, edge).required())
+    state.graph.port_edges(node).map(|edge| receive(state, edge).required())
 }
 
 /// An `Option` of the workflow's output.
@@ -82,27 +128,40 @@ pub fn output(state: &State<'_, '_>) -> TokenStream {
     receive(state, &state.graph.edges[edge]).optional()
 }
 
-fn receive(state: &State<'_, '_>, edge: &Edge<'_>) -> Port {
+/// The port that `edge` feeds, if the run itself is its source, for the attempt of `__turn`.
+pub fn given_by_run(graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
+    let given = match graph.port(edge.target).is_some_and(|port| port.is(Marker::Attempt)) {
+        true => quote!(__wf::attempt(__turn)),
+        false => quote!(__wf::durable::idempotency_key(__turn)),
+    };
+    checks::fits(graph, edge).map_or_else(|| given.clone(), |check| check.of(&given))
+}
+
+/// The port that `first` and its alternatives feed.
+fn receive(state: &State<'_, '_>, first: &Edge<'_>) -> Port {
     let graph = state.graph;
-    if let Some(cell) = state.cell(edge) {
-        return ports::assemble(graph, edge, cell, failure(state, edge));
-    }
-    Port::Always(match ports::borrowed_input(edge) {
+    let without_cell = |edge: &Edge<'_>| match ports::borrowed_input(edge) {
         Some(input) => {
             let supply = Supply::lent_input(graph, input, &state.lent_input(input));
             ports::convert(graph, edge, &supply, |part| part)
         }
-        // The only other port without a cell is an idempotency key.
-        None => {
-            let key = quote!(__wf::Clone::clone(&__key));
-            checks::fits(graph, edge).map_or_else(|| key.clone(), |check| check.of(&key))
-        }
-    })
+        None => given_by_run(graph, edge),
+    };
+    if first.alternatives.len() == 1 && state.cell(first).is_none() {
+        return Port::Always(without_cell(first));
+    }
+    let cells = graph
+        .alternatives(first)
+        .iter()
+        .map(|edge| state.cell(edge).unwrap_or_else(|| option(Some(without_cell(edge)))));
+    ports::assemble(graph, first, ports::merge(cells), failure(state, first))
 }
 
 /// `None` unless the port takes failures.
 fn failure(state: &State<'_, '_>, edge: &Edge<'_>) -> Option<FailureSupply> {
-    let (source, error) = (edge.source_node()?, edge.reading.error?);
+    let (Target::Port { port, .. }, error) = (edge.target, edge.reading.error?) else {
+        return None;
+    };
     let failure = if state.graph.lent_error(edge).is_some() {
         quote!(__state.failures.lend(__found, __state.lent_failures))
     } else if edge.reading.is_sole_receiver {
@@ -115,5 +174,6 @@ fn failure(state: &State<'_, '_>, edge: &Edge<'_>) -> Option<FailureSupply> {
             #copy
         })
     };
-    Some(FailureSupply { lookup: quote!(__turn.failure_from(#source)), failure })
+    let port = port as u16;
+    Some(FailureSupply { lookup: quote!(__turn.failure_at(#port)), failure })
 }

@@ -25,6 +25,8 @@ mod durable;
 
 mod state;
 
+mod arms;
+
 mod local;
 
 mod adapters;

@@ -71,15 +71,24 @@ pub fn spelt_value(workflow: &Workflow, node: &Node) -> Option<Type> {
 
 /// A name for the type of the node's value. The name is a guess only for an alias that takes generics.
 pub fn named_value(workflow: &Workflow, node: &Node) -> Type {
-    spelt_value(workflow, node).unwrap_or_else(|| {
-        let output = &node.output;
-        let is_fallible = if workflow.mentions_generics(&output.to_token_stream()) {
-            types::is_named_like_a_result(output).into_token_stream()
-        } else {
-            quote!({ __wf::Probe::<#output>::IS_FALLIBLE })
-        };
-        gathered(workflow, node, &parse_quote!(<#output as __wf::Gives<#is_fallible>>::Value))
-    })
+    gathered(workflow, node, &body_value(workflow, node))
+}
+
+/// A name for the type of the value that one call of the node's body gives.
+pub fn body_value(workflow: &Workflow, node: &Node) -> Type {
+    let output = &node.output;
+    match Output::of(workflow, node) {
+        Output::Plain => output.clone(),
+        Output::Result { value, .. } => value.clone(),
+        Output::Unknown => {
+            let is_fallible = if workflow.mentions_generics(&output.to_token_stream()) {
+                types::is_named_like_a_result(output).into_token_stream()
+            } else {
+                quote!({ __wf::Probe::<#output>::IS_FALLIBLE })
+            };
+            parse_quote!(<#output as __wf::Gives<#is_fallible>>::Value)
+        }
+    }
 }
 
 /// The type of the node's value, where one call of its body gives `value`.

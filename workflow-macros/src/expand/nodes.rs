@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{adapters, bodies, local, outputs};
+use super::{adapters, bodies, durable, local, outputs};
 use crate::graph::Graph;
 
 /// The arity of the runtime's `Leaf` and `Fork`.
@@ -69,6 +69,11 @@ fn padded(members: &[TokenStream]) -> TokenStream {
 fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (workflow, node) = (state.graph.syntax, &state.graph.nodes[index]);
     let parameters = quote!(__state: &mut Self, __turn: &__wf::Turn<'_>);
+    if !state.graph.declared().contains(&index) {
+        let arm = local::receive_all(state, index).collect();
+        let task = durable::choice(workflow, index, &arm);
+        return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| #task, |_, _| {}));
+    }
     let deliveries = local::deliver_output(state, index);
     if workflow.needs_adapters(node.syntax) {
         let task = adapters::expand(state, index);

@@ -7,8 +7,8 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::tokens::option;
 use super::{checks, settings, straight};
-use crate::graph::{Edge, Graph, Source, Target, Wrapping};
-use crate::syntax::{Body, doc_text};
+use crate::graph::{Edge, Graph, Node, Source, Target, Wrapping};
+use crate::syntax::{Body, Marker, doc_text};
 use crate::{text, types};
 
 pub fn expand(graph: &Graph<'_>) -> TokenStream {
@@ -27,10 +27,16 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
         nodes.map(|(index, place)| node(graph, index, place, &mut attributes)).collect();
     let order = numbers(graph.order.iter().map(|place| place.node));
     let (finally, ordinary): (Vec<_>, Vec<_>) =
-        (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally());
+        (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally);
     let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
     let finally = numbers(finally);
-    let (output, waves) = (inlet(graph, graph.output.as_slice()), option(straight::waves(graph)));
+    let returned = graph.output.map(|edge| graph.edges[edge].alternatives.clone());
+    let output = inlet(graph, &Vec::from_iter(returned.unwrap_or_default()));
+    let waves = option(straight::waves(graph));
+    let races = graph.races.iter().enumerate().map(|(number, racers)| {
+        let (name, racers) = (race(number), numbers(racers.iter().copied()));
+        quote!(const #name: &[__wf::u16] = #racers;)
+    });
     let durable = workflow.attributes.durable.as_ref().map(|durable| &durable.value);
     let stored_name = durable.and_then(|durable| Some(durable.name.as_ref()?.value()));
     let stored_name = stored_name.unwrap_or_else(|| name.clone());
@@ -41,6 +47,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     }));
     let attributes = attributes.items;
     quote! {
+        #(#races)*
         #attributes
 
         static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan {
@@ -58,6 +65,10 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             waves: #waves,
         });
     }
+}
+
+fn race(number: usize) -> Ident {
+    format_ident!("__RACE{number}")
 }
 
 fn numbers(nodes: impl IntoIterator<Item = usize>) -> TokenStream {
@@ -99,7 +110,8 @@ fn node(
 /// The fields `ports` and `edges`, from the edges into a node or into `return`.
 fn inlet(graph: &Graph<'_>, edges: &[usize]) -> TokenStream {
     let edges = edges.iter().map(|&edge| &graph.edges[edge]);
-    let ports = edges.clone().filter(|edge| edge.carries_value()).map(|edge| port(graph, edge));
+    let ports = edges.clone().filter(|edge| edge.carries_value() && edge.is_first());
+    let ports = ports.map(|edge| port(graph, edge));
     let edges = edges.filter_map(edge);
     quote!(ports: &[#(#ports),*], edges: &[#(#edges),*],)
 }
@@ -124,7 +136,7 @@ fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
     let (kind, source) = match edge.source {
         Source::Input(input) => (quote!(Input), Literal::usize_unsuffixed(input)),
         Source::Node(node) => (quote!(Node), Literal::usize_unsuffixed(node)),
-        Source::Key => return None,
+        Source::Run => return None,
     };
     let port = match edge.target {
         Target::Port { port, .. } => Some(port),
@@ -132,9 +144,9 @@ fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
         Target::After(_) => None,
     };
     let port = option(port.map(|port| Literal::usize_unsuffixed(port).into_token_stream()));
-    let fields = edge.fields_text();
+    let (fields, is_alternative) = (edge.fields_text(), !edge.is_first());
     Some(
-        quote!(__wf::EdgePlan { source: __wf::Source::#kind(#source), fields: #fields, port: #port }),
+        quote!(__wf::EdgePlan { source: __wf::Source::#kind(#source), fields: #fields, port: #port, is_alternative: #is_alternative }),
     )
 }
 
@@ -143,17 +155,14 @@ fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
 struct SharedAttributes {
     /// By the text of the value.
     names: HashMap<String, Ident>,
-    /// The static of the nodes that have neither, which spares them the making of that text.
+    /// The static of the nodes that are bare, which spares them the making of that text.
     bare: Option<Ident>,
     items: TokenStream,
 }
 
 impl SharedAttributes {
     fn of(&mut self, graph: &Graph<'_>, node: usize) -> Ident {
-        let syntax = graph.nodes[node].syntax;
-        let is_bare = syntax.attributes.docs.is_empty()
-            && syntax.attributes.texts.is_empty()
-            && syntax.body.workflow().is_none();
+        let is_bare = is_bare(graph, node);
         if let Some(name) = self.bare.clone().filter(|_| is_bare) {
             return name;
         }
@@ -171,12 +180,36 @@ impl SharedAttributes {
     }
 }
 
+/// Whether [`attributes`] has nothing to say of the node. The pattern has no `..`, so that a new
+/// field does not compile until someone has decided on it.
+fn is_bare(graph: &Graph<'_>, index: usize) -> bool {
+    let Node {
+        syntax,
+        race,
+        withdraws,
+        is_finally,
+        policy: _,
+        incoming: _,
+        ports: _,
+        outgoing: _,
+        contexts: _,
+    } = &graph.nodes[index];
+    graph.declared().contains(&index)
+        && race.is_none()
+        && withdraws.is_empty()
+        && !is_finally
+        && syntax.attributes.docs.is_empty()
+        && syntax.attributes.texts.is_empty()
+        && syntax.body.workflow().is_none()
+        && syntax.ports.iter().all(|port| port.fed_by_run().is_none())
+}
+
 fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
     let (workflow, node) = (graph.syntax, &graph.nodes[index]);
     let attributes = &node.syntax.attributes;
     let (docs, texts) = (doc_text(&attributes.docs), &attributes.texts);
     let policy = Ident::new(&format!("{:?}", node.policy), Span::call_site());
-    let (has_when, is_finally) = (attributes.when.is_some(), node.is_finally());
+    let (has_when, is_finally) = (attributes.when.is_some(), node.is_finally);
     let catches_panics = attributes.catch_panic.is_some();
     let each = option(attributes.each.as_ref().map(|each| match each.value.keeps_going {
         true => quote!(__wf::Gathers::Results),
@@ -185,10 +218,23 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
     let each_port = Literal::usize_unsuffixed(node.each_port().unwrap_or(0));
     let each_key = attributes.each.as_ref().and_then(|each| each.value.key.as_ref());
     let each_key = option(each_key.map(|key| text::essence(key.clone()).into_token_stream()));
-    let retry_reads_ports = settings::read_by_retry(node.syntax).into_iter().any(|port| {
-        let source = graph.edge_to(index, port).source;
-        !matches!(source, Source::Input(input) if graph.is_context(input))
+    let each_batch = option(node.batch().map(|it| text::essence(it.clone()).into_token_stream()));
+    let finishes_all = attributes.each.as_ref().is_some_and(|each| each.value.finishes_all);
+    let (has_after, repeats) = (attributes.after.is_some(), attributes.repeat.is_some());
+    let needs_slot = attributes.withdraw_on.is_none() && graph.declared().contains(&index);
+    let arms = graph.matches.get(index).into_iter().flat_map(|choice| {
+        choice.syntax.arms.iter().zip(&choice.arms).map(|(arm, nodes)| {
+            let (pattern, nodes) = (arm.text(), numbers(nodes.iter().copied()));
+            quote!(__wf::ArmPlan { pattern: #pattern, nodes: #nodes })
+        })
     });
+    let racers = node.race.map_or_else(|| quote!(&[]), |number| race(number).into_token_stream());
+    let withdraws = numbers(node.withdraws.iter().copied());
+    let reads_attempt = node.syntax.ports.iter().any(|port| port.is(Marker::Attempt));
+    let judged_by = settings::read_to_judge(node.syntax).into_iter();
+    let judges_by_ports = judged_by
+        .flat_map(|port| graph.alternatives(graph.edge_to(index, port)))
+        .any(|edge| !matches!(edge.source, Source::Input(input) if graph.is_context(input)));
     let inner = option(match &node.syntax.body {
         Body::Workflow(path) if workflow.is_durable() => {
             // A static sees no lifetime parameter, and a plan depends on none.
@@ -204,12 +250,21 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
             texts: &[#(#texts),*],
             policy: __wf::Policy::#policy,
             has_when: #has_when,
+            has_after: #has_after,
+            repeats: #repeats,
+            needs_slot: #needs_slot,
+            arms: &[#(#arms),*],
+            racers: #racers,
+            withdraws: #withdraws,
             is_finally: #is_finally,
             catches_panics: #catches_panics,
             each: #each,
             each_port: #each_port,
             each_key: #each_key,
-            retry_reads_ports: #retry_reads_ports,
+            each_batch: #each_batch,
+            finishes_all: #finishes_all,
+            judges_by_ports: #judges_by_ports,
+            reads_attempt: #reads_attempt,
             inner: #inner,
         }
     }

@@ -63,8 +63,8 @@ pub enum Content {
     Value,
     /// The collection of an `each`, or a reference to it.
     Collection,
-    /// A `Vec` of what the port of an `each` takes, because the collection is a field, and the
-    /// type of a field has no name.
+    /// A `Vec` of what the port of an `each` takes, because the collection's type has no name: it is
+    /// a field, a binding, or one of several alternatives.
     Items,
 }
 
@@ -72,6 +72,8 @@ impl Content {
     pub fn of(graph: &Graph<'_>, edge: &Edge<'_>) -> Self {
         if !graph.carries_items(edge) {
             Self::Value
+        } else if edge.alternatives.len() > 1 || graph.bound_by(edge).is_some() {
+            Self::Items
         } else if edge.fields.is_empty() || borrowed_input(edge).is_some() {
             Self::Collection
         } else {
@@ -140,6 +142,15 @@ fn iterate(graph: &Graph<'_>, edge: &Edge<'_>, collection: &TokenStream) -> Toke
         checks::iterates(graph, edge).of(collection)
     };
     if graph.syntax.is_durable() { checks::ordered(graph, edge).of(&items) } else { items }
+}
+
+/// An `Option` of the first content that has arrived, from an `Option` for each alternative.
+pub fn merge(cells: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+    let cells = Vec::from_iter(cells);
+    if let [only] = &cells[..] {
+        return only.clone();
+    }
+    quote!(({ let mut __merged = __wf::None; #(__merged = __wf::Option::or(__merged, #cells.take());)* __merged }))
 }
 
 /// Where the failure for a `Result` port lies.

@@ -4,8 +4,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::tokens::at;
-use crate::syntax::{Duration, Node, Setting, Workflow};
+use super::tokens::{at, option};
+use crate::syntax::{Duration, Node, Repeat, Setting, Workflow};
 use crate::text;
 
 /// The node's `when`, if it has one.
@@ -16,6 +16,35 @@ pub fn condition(node: &Node) -> Option<TokenStream> {
 /// The node's `timeout`, if it has one.
 pub fn timeout(node: &Node) -> Option<TokenStream> {
     node.attributes.timeout.as_ref().map(|timeout| duration(&timeout.value))
+}
+
+/// The node's `after`, if it has one.
+pub fn after(node: &Node) -> Option<TokenStream> {
+    node.attributes.after.as_ref().map(|after| duration(&after.value))
+}
+
+/// The `batch` of the node's `each`, if it has one.
+pub fn batch(node: &Node) -> Option<TokenStream> {
+    Some(typed("usize", node.attributes.each.as_ref()?.value.batch.as_ref()?))
+}
+
+/// The fields `max` and `every` of an `Until`.
+pub fn rounds(repeat: &Repeat) -> TokenStream {
+    let max = option(repeat.max.as_ref().map(|max| typed("u32", max)));
+    let every = repeat.every.as_ref().map_or_else(|| quote!(__wf::Duration::ZERO), duration);
+    quote!(max: #max, every: #every,)
+}
+
+/// An array with a claim on each of the node's throttles, if it has any.
+pub fn claims(node: &Node) -> Option<TokenStream> {
+    let claims = node.attributes.throttles.iter().map(|Setting { value, .. }| {
+        let cost = value.cost.as_ref().map_or_else(|| quote!(1), |cost| typed("u32", cost));
+        let throttle = &value.throttle;
+        quote_spanned! {at(throttle.span())=>
+            { let __throttle: &__wf::Throttle = &(#throttle); __wf::Claim::new(__throttle, #cost) }
+        }
+    });
+    (!node.attributes.throttles.is_empty()).then(|| quote!([#(#claims),*]))
 }
 
 /// The workflow's own `timeout`, if it has one.
@@ -57,11 +86,14 @@ pub fn backoff(node: &Node) -> TokenStream {
     })
 }
 
-/// The numbers of the ports that the node's `retry` reads.
-pub fn read_by_retry(node: &Node) -> Vec<usize> {
-    let Some(retry) = &node.attributes.retry else { return Vec::new() };
-    let (backoff, only, delay) = (backoff(node), &retry.value.only, &retry.value.delay);
-    node.ports_read_by(&quote!(#backoff; #only; #delay))
+/// The numbers of the ports that are read to judge an attempt: by the node's `retry` or `repeat`.
+pub fn read_to_judge(node: &Node) -> Vec<usize> {
+    let retry = node.attributes.retry.as_ref().map(|retry| {
+        let (backoff, only, delay) = (backoff(node), &retry.value.only, &retry.value.delay);
+        quote!(#backoff; #only; #delay)
+    });
+    let repeat = node.attributes.repeat.as_ref().map(|repeat| repeat.value.expressions());
+    node.ports_read_by(&quote!(#retry; #repeat))
 }
 
 fn duration(duration: &Duration) -> TokenStream {

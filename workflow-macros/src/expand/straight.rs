@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::nodes::{self, GROUP};
 use crate::graph::{Edge, Graph, Node, Source, Target};
-use crate::syntax::{Body, NodeAttributes, Policy, WorkflowAttributes};
+use crate::syntax::{Body, Join, NodeAttributes, Policy, WorkflowAttributes};
 
 /// The `Waves` of each leaf, if the graph may take the straight path.
 pub fn waves(graph: &Graph<'_>) -> Option<TokenStream> {
@@ -38,7 +38,10 @@ fn is_allowed(graph: &Graph<'_>) -> bool {
         from_start: _,
         durable: _,
     } = &graph.syntax.attributes;
-    graph.nodes.iter().all(allows_node) && graph.edges.iter().all(allows_edge)
+    // A match skips nodes.
+    graph.matches.is_empty()
+        && graph.nodes.iter().all(allows_node)
+        && graph.edges.iter().all(allows_edge)
 }
 
 fn allows_node(node: &Node<'_>) -> bool {
@@ -52,11 +55,16 @@ fn allows_node(node: &Node<'_>) -> bool {
         timeout: _,
         each: _,
         catch_panic: _,
+        after: _,
+        repeat: _,
+        throttles: _,
         policy: _,
         // After a panic, these would leave something to wait for or to clean up.
         spawn,
         blocking,
         finally,
+        // This one stops a node when another has succeeded.
+        withdraw_on,
     } = &node.syntax.attributes;
     // A run leaves the path at its first failure, before any policy applies.
     let (Policy::Continue | Policy::Skip | Policy::Ignore | Policy::FailFast | Policy::Drain) =
@@ -66,14 +74,21 @@ fn allows_node(node: &Node<'_>) -> bool {
         // The inner workflow may have any of the attributes that are not allowed.
         Body::Workflow(_) => false,
     };
-    allows_body && spawn.is_none() && blocking.is_none() && finally.is_none()
+    allows_body
+        && spawn.is_none()
+        && blocking.is_none()
+        && finally.is_none()
+        && withdraw_on.is_none()
 }
 
 fn allows_edge(edge: &Edge<'_>) -> bool {
-    match (edge.source, edge.target) {
+    match (edge.source, edge.target, edge.join) {
         (
-            Source::Input(_) | Source::Node(_) | Source::Key,
+            Source::Input(_) | Source::Node(_) | Source::Run,
             Target::Port { node: _, port: _ } | Target::After(_) | Target::Return,
+            // While all nodes succeed, a merge passes its first alternative.
+            Join::List | Join::Merge,
         ) => true,
+        (_, _, Join::Race) => false,
     }
 }

@@ -63,6 +63,6 @@ fn report(graph: &Graph<'_>, cycle: &[Visit], errors: &mut Errors) {
     errors.on(
         &closing.tokens,
         format!("this edge closes a cycle: {}", names.join(" -> ")),
-        "each of these nodes would wait for itself; remove an edge, or loop inside one node",
+        "each of these nodes would wait for itself; remove an edge, or loop with `#[repeat]`",
     );
 }

@@ -20,8 +20,13 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
     for index in 0..graph.inputs.len() {
         check_input(graph, index, errors);
     }
-    for edge in graph.edges.iter().filter(|edge| graph.carries_items(edge)) {
-        if let Some(port) = edge.reading.value.filter(|port| !can_be_lent(port)) {
+    for edge in graph.edges.iter().filter(|edge| graph.carries_items(edge) && edge.is_first()) {
+        let is_batch = edge.target.node().is_some_and(|node| graph.nodes[node].batch().is_some());
+        if let Some(item) = edge.reading.value.filter(|item| is_batch && has_lifetime(item)) {
+            let (to, ty) = (graph.target_text(edge.target), text::compact(item));
+            let fault = format!("`{to}` cannot take a batch of `{ty}` on a worker");
+            errors.on(item, fault, "a batch is decoded there, so take owned items");
+        } else if let Some(port) = edge.reading.value.filter(|port| !can_be_lent(port)) {
             let to = graph.target_text(edge.target);
             let fault = format!("`{to}` cannot take `{}` on a worker", text::compact(port));
             errors.on(
@@ -31,8 +36,9 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
             );
         }
     }
-    let Some(edge) = graph.output.map(|edge| &graph.edges[edge]) else { return };
-    if matches!(edge.source, Source::Input(input) if graph.is_context(input)) {
+    let returned = graph.output.map_or(&[][..], |edge| graph.alternatives(&graph.edges[edge]));
+    let is_context = |source| matches!(source, Source::Input(input) if graph.is_context(input));
+    if let Some(edge) = returned.iter().find(|edge| is_context(edge.source)) {
         let fault = format!("workflow `{name}` cannot return a context, which only workers have");
         errors.on(&edge.tokens, fault, "return an owned value from a node");
     }

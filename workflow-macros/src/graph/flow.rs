@@ -2,82 +2,146 @@
 
 use syn::Type;
 
-use super::{Edge, Graph, Reading, Source, Target, Wrapping};
+use super::presence::Presence;
+use super::{Edge, Graph, Reading, Source, Wrapping};
 use crate::errors::Errors;
 use crate::syntax::{Marker, Policy};
 use crate::{text, types};
 
 /// The skips and failures that a node may send in place of a value.
 ///
-/// Only attributes count, since types are unknown here.
-#[derive(Clone, Copy, Default)]
+/// Only attributes and arms count, since types are unknown here.
+#[derive(Clone)]
 struct Hazards {
-    skip: bool,
-    failure: bool,
-    /// A node whose `when` or `ignore` may cause a skip that remembers no failure.
+    /// When the node sends no skip.
+    unskipped: Presence,
+    /// When it sends no plain skip: one that remembers no failure.
+    not_plainly_skipped: Presence,
+    /// A node or a match that may cause a plain skip.
     plain_skip: Option<usize>,
+    failure: bool,
+}
+
+/// The layers of a port's type that could stand for a hazard.
+#[derive(Clone, Copy, Default)]
+struct Layers {
+    option: bool,
+    result: bool,
 }
 
 pub fn read_ports(graph: &mut Graph<'_>, errors: &mut Errors) {
-    let mut hazards = vec![Hazards::default(); graph.nodes.len()];
+    let mut hazards = vec![Hazards::none(); graph.nodes.len()];
     for position in 0..graph.order.len() {
         let node = graph.order[position].node;
-        hazards[node] = own_hazards(graph, node);
-        for index in 0..graph.nodes[node].incoming.len() {
-            let edge = graph.nodes[node].incoming[index];
-            let arriving = graph.edges[edge].source_node().map(|source| hazards[source]);
-            let reading = read_port(graph, &graph.edges[edge], arriving);
-            hazards[node].inherit(arriving.unwrap_or_default(), reading.wrapping);
-            graph.edges[edge].reading = reading;
+        let mut own = own_hazards(graph, node);
+        let firsts = graph.incoming(node).filter(|edge| edge.is_first()).map(|edge| edge.number);
+        for first in Vec::from_iter(firsts) {
+            let arriving = arriving(graph, &graph.edges[first], &hazards);
+            let layers = layers(graph, &graph.edges[first], &arriving);
+            for edge in graph.edges[first].alternatives.clone() {
+                graph.edges[edge].reading = read_port(graph, &graph.edges[edge], layers);
+            }
+            own.inherit(&arriving, graph.edges[first].reading.wrapping);
         }
+        hazards[node] = own;
     }
     read_return(graph, &hazards, errors);
-    find_sole_receivers(graph);
 }
 
 fn own_hazards(graph: &Graph<'_>, index: usize) -> Hazards {
-    let node = &graph.nodes[index];
-    let skips_plainly = node.syntax.attributes.when.is_some() || node.policy == Policy::Ignore;
+    if !graph.declared().contains(&index) {
+        return Hazards::none();
+    }
+    let (node, attributes) = (&graph.nodes[index], &graph.nodes[index].syntax.attributes);
+    let skips_plainly = attributes.when.is_some()
+        || attributes.withdraw_on.is_some()
+        || node.policy == Policy::Ignore;
+    let unless = |skips| if skips { Presence::unsure() } else { Presence::always() };
     Hazards {
-        skip: skips_plainly || node.policy == Policy::Skip,
-        failure: node.policy == Policy::Continue && graph.syntax.has_error_type(),
+        unskipped: unless(skips_plainly || node.policy == Policy::Skip),
+        not_plainly_skipped: unless(skips_plainly),
         plain_skip: skips_plainly.then_some(index),
+        failure: node.policy == Policy::Continue && graph.syntax.has_error_type(),
+    }
+}
+
+/// What may come down `edge`, or down the merge that it begins.
+fn arriving(graph: &Graph<'_>, edge: &Edge<'_>, hazards: &[Hazards]) -> Hazards {
+    let from = |edge: &Edge<'_>| {
+        let Some(source) = edge.source_node() else { return Hazards::none() };
+        let mut sent = hazards[source].clone();
+        if let Some(target) = edge.target.node().filter(|_| source < graph.matches.len()) {
+            let chosen = Presence::in_arms(&graph.matches, source, target);
+            let plain_skip = (!chosen.is_always()).then_some(source);
+            let (unskipped, not_plainly_skipped) = (chosen.clone(), chosen);
+            let arm = Hazards { unskipped, not_plainly_skipped, plain_skip, failure: false };
+            sent.inherit(&arm, Wrapping::Bare);
+        }
+        sent
+    };
+    if edge.alternatives.len() == 1 {
+        return from(edge);
+    }
+    let all = Vec::from_iter(graph.alternatives(edge).iter().map(from));
+    let any = |of: fn(&Hazards) -> &Presence| {
+        Presence::any(all.iter().map(|it| of(it).clone()), &graph.matches)
+    };
+    let not_plainly_skipped = any(|it| &it.not_plainly_skipped);
+    // An attribute is a likelier oversight than an arm.
+    let suspect = all.iter().max_by_key(|it| it.not_plainly_skipped.is_unsure());
+    Hazards {
+        unskipped: any(|it| &it.unskipped),
+        plain_skip: suspect
+            .and_then(|it| it.plain_skip)
+            .filter(|_| !not_plainly_skipped.is_always()),
+        not_plainly_skipped,
+        failure: all.iter().any(|it| it.failure),
     }
 }
 
 impl Hazards {
-    fn inherit(&mut self, arriving: Self, port: Wrapping) {
-        if !port.accepts_skip() {
-            self.skip |= arriving.skip;
-            self.plain_skip = self.plain_skip.or(arriving.plain_skip);
+    fn none() -> Self {
+        let (unskipped, not_plainly_skipped) = (Presence::always(), Presence::always());
+        Self { unskipped, not_plainly_skipped, plain_skip: None, failure: false }
+    }
+
+    fn inherit(&mut self, arriving: &Self, port: Wrapping) {
+        if !port.accepts_skip() && !arriving.unskipped.is_always() {
+            self.unskipped = self.unskipped.and(&arriving.unskipped);
+            let plain = self.not_plainly_skipped.and(&arriving.not_plainly_skipped);
+            let is_news = plain.is_unsure() && !self.not_plainly_skipped.is_unsure();
+            self.plain_skip = self.plain_skip.filter(|_| !is_news).or(arriving.plain_skip);
+            self.not_plainly_skipped = plain;
         }
         self.failure |= arriving.failure && !port.accepts_failure();
     }
 }
 
-/// `arriving` is `None` unless the source is a node.
-fn read_port<'a>(graph: &Graph<'a>, edge: &Edge<'a>, arriving: Option<Hazards>) -> Reading<'a> {
-    let (Some(port), Some(node)) = (graph.port(edge.target), edge.target.node()) else {
-        return Reading::default();
-    };
-    let hazards = match arriving {
-        _ if port.is(Marker::Value) || graph.carries_items(edge) => Hazards::default(),
-        Some(_) if graph.nodes[node].is_finally() => {
-            Hazards { skip: true, failure: true, plain_skip: None }
-        }
-        _ => arriving.unwrap_or_default(),
-    };
-    read_type(graph, edge, &port.ty, hazards)
+fn layers(graph: &Graph<'_>, edge: &Edge<'_>, arriving: &Hazards) -> Layers {
+    let is_plain = graph.port(edge.target).is_none_or(|port| port.is(Marker::Value))
+        || graph.carries_items(edge)
+        || graph.bound_by(edge).is_some()
+        || graph.alternatives(edge).iter().all(|edge| edge.source_node().is_none());
+    let is_finally = edge.target.node().is_some_and(|node| graph.nodes[node].is_finally);
+    Layers {
+        option: !is_plain && (is_finally || !arriving.unskipped.is_always()),
+        result: !is_plain && (is_finally || arriving.failure),
+    }
 }
 
-fn read_type<'a>(
-    graph: &Graph<'a>,
-    edge: &Edge<'a>,
-    ty: &'a Type,
-    hazards: Hazards,
-) -> Reading<'a> {
-    let option = |ty| hazards.skip.then(|| types::in_option(ty)).flatten();
-    let result = |ty| hazards.failure.then(|| types::in_result(ty)).flatten();
+/// The port of a match has no type to read.
+fn read_port<'a>(graph: &Graph<'a>, edge: &Edge<'a>, layers: Layers) -> Reading<'a> {
+    let port = graph.port(edge.target).filter(|_| graph.matched_by(edge).is_none());
+    let Some((port, node)) = port.zip(edge.target.node()) else { return Reading::default() };
+    // The edge into a batch is read as if the port took one item.
+    let is_batch = graph.carries_items(edge) && graph.nodes[node].batch().is_some();
+    let item = types::in_vec(&port.ty).filter(|_| is_batch);
+    read_type(graph, edge, item.unwrap_or(&port.ty), layers)
+}
+
+fn read_type<'a>(graph: &Graph<'a>, edge: &Edge<'a>, ty: &'a Type, layers: Layers) -> Reading<'a> {
+    let option = |ty| layers.option.then(|| types::in_option(ty)).flatten();
+    let result = |ty| layers.result.then(|| types::in_result(ty)).flatten();
     let (wrapping, value, error) = match (option(ty), result(ty)) {
         (Some(inner), _) => match result(inner) {
             Some((value, error)) => (Wrapping::OptionOfResult, value, Some(error)),
@@ -89,7 +153,14 @@ fn read_type<'a>(
         },
         (None, None) => (Wrapping::Bare, ty, None),
     };
-    let borrows = borrowed(graph, edge.source, value);
+    let borrows = match graph.bound_by(edge) {
+        None => borrowed(graph, edge.source, value),
+        // Only `match &source` lends. Otherwise a reference is the binding's own type.
+        Some(choice) => graph.port_edges(choice).next().and_then(|matched| {
+            borrowed(graph, matched.source, value)
+                .filter(|_| graph.matches[choice].syntax.is_by_reference)
+        }),
+    };
     Reading { wrapping, value: Some(value), error, borrows, is_sole_receiver: false }
 }
 
@@ -104,77 +175,34 @@ fn borrowed<'a>(graph: &Graph<'_>, source: Source, ty: &'a Type) -> Option<&'a T
 }
 
 fn read_return(graph: &mut Graph<'_>, hazards: &[Hazards], errors: &mut Errors) {
-    let (Some(index), Some(ty)) = (graph.output, graph.syntax.success_type()) else { return };
-    let edge = &graph.edges[index];
-    let arriving = edge.source_node().map(|source| hazards[source]).unwrap_or_default();
-    let reading = read_type(graph, edge, ty, Hazards { failure: false, ..arriving });
-    if let Some(origin) = arriving.plain_skip.filter(|_| !reading.wrapping.accepts_skip()) {
-        let origin = graph.nodes[origin].syntax;
-        let cause =
-            if origin.attributes.when.is_some() { "`when`" } else { "`on_failure(ignore)`" };
-        let fault = format!(
-            "the output may be skipped: it comes from `{}`, and `{}` has {cause}",
-            graph.source_name(edge.source),
-            origin.name,
-        );
-        let repair = format!(
-            "make the workflow return `Option<{}>`, or end in a node with an `Option` port",
-            text::compact(ty)
-        );
-        errors.on(&edge.tokens, fault, repair);
+    let (Some(first), Some(ty)) = (graph.output, graph.syntax.success_type()) else { return };
+    let arriving = arriving(graph, &graph.edges[first], hazards);
+    let layers = Layers { option: !arriving.unskipped.is_always(), result: false };
+    for edge in graph.edges[first].alternatives.clone() {
+        graph.edges[edge].reading = read_type(graph, &graph.edges[edge], ty, layers);
     }
-    graph.edges[index].reading = reading;
-}
-
-/// Where the paths that a set of failures could travel end.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Ends {
-    Nowhere,
-    At(usize),
-    Scattered,
-}
-
-impl Ends {
-    fn and(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Nowhere, ends) | (ends, Self::Nowhere) => ends,
-            _ if self == other => self,
-            _ => Self::Scattered,
-        }
-    }
-}
-
-/// Marks the ports that may have a failure by move: two passes, where a search from each port
-/// would be quadratic.
-fn find_sole_receivers(graph: &mut Graph<'_>) {
-    // Where a failure that the node holds would end.
-    let mut held = vec![Ends::Scattered; graph.nodes.len()];
-    for node in graph.order.iter().rev().map(|place| place.node) {
-        let ends = graph.outgoing(Source::Node(node)).map(|edge| match edge.target.node() {
-            _ if edge.reading.wrapping.accepts_failure() => Ends::At(edge.number),
-            Some(target) if graph.nodes[target].is_finally() => Ends::Nowhere,
-            Some(target) => held[target],
-            None => Ends::Scattered,
-        });
-        // A failure with nowhere to go stays here, and fails the run.
-        let ends = ends.fold(Ends::Nowhere, Ends::and);
-        held[node] = if ends == Ends::Nowhere { Ends::Scattered } else { ends };
-    }
-
-    // Where all the failures that the node could come to hold would end.
-    let mut sent = vec![Ends::Nowhere; graph.nodes.len()];
-    for node in graph.order.iter().map(|place| place.node) {
-        let own =
-            if graph.nodes[node].policy == Policy::Continue { held[node] } else { Ends::Nowhere };
-        let refusing = graph.incoming(node).filter(|edge| !edge.reading.wrapping.accepts_failure());
-        sent[node] =
-            refusing.filter_map(Edge::source_node).map(|source| sent[source]).fold(own, Ends::and);
-    }
-
-    for (index, edge) in graph.edges.iter_mut().enumerate() {
-        let is_ordinary =
-            matches!(edge.target, Target::Port { node, .. } if !graph.nodes[node].is_finally());
-        edge.reading.is_sole_receiver =
-            is_ordinary && edge.source_node().is_some_and(|source| sent[source] == Ends::At(index));
-    }
+    let edge = &graph.edges[first];
+    let Some(origin) = arriving.plain_skip.filter(|_| !edge.reading.wrapping.accepts_skip()) else {
+        return;
+    };
+    let sources = graph.alternatives(edge).iter().map(|edge| graph.source_name(edge.source));
+    let (sources, ty) = (Vec::from_iter(sources).join(" | "), text::compact(ty));
+    let syntax = graph.nodes[origin].syntax;
+    let has = |attribute| format!("`{}` has `{attribute}`", syntax.name);
+    let mut other_way = "end in a node with an `Option` port";
+    let cause = if !graph.declared().contains(&origin) {
+        other_way = "merge a node from every arm, as in `edge a | b -> return;`";
+        format!("`{}` may choose another arm", syntax.name)
+    } else if syntax.attributes.when.is_some() {
+        has("when")
+    } else if syntax.attributes.withdraw_on.is_some() {
+        has("withdraw_on")
+    } else {
+        has("on_failure(ignore)")
+    };
+    errors.on(
+        &edge.tokens,
+        format!("the output may be skipped: it comes from `{sources}`, and {cause}"),
+        format!("make the workflow return `Option<{ty}>`, or {other_way}"),
+    );
 }

@@ -7,8 +7,10 @@ const MOST_NODES: usize = 2048;
 const MOST_EDGES: usize = 16_384;
 
 pub fn check_size(workflow: &Workflow) -> syn::Result<()> {
-    let sizes =
-        [(workflow.nodes.len(), MOST_NODES, "nodes"), (edge_count(workflow), MOST_EDGES, "edges")];
+    let sizes = [
+        (workflow.nodes.len() + workflow.matches.len(), MOST_NODES, "nodes"),
+        (edge_count(workflow), MOST_EDGES, "edges"),
+    ];
     let Some((count, limit, what)) = sizes.into_iter().find(|(count, limit, _)| count > limit)
     else {
         return Ok(());
@@ -27,5 +29,7 @@ fn edge_count(workflow: &Workflow) -> usize {
         let sources = [chain.first.len()].into_iter().chain(targets.clone());
         sources.zip(targets).map(|(sources, targets)| sources.saturating_mul(targets))
     });
-    per_hop.fold(0, usize::saturating_add)
+    // An arm without nodes counts too, so that arms can be numbered as edges are.
+    let arms = workflow.matches.iter().flat_map(|choice| &choice.arms);
+    per_hop.chain(arms.map(|arm| arm.nodes.len().max(1))).fold(0, usize::saturating_add)
 }

@@ -7,16 +7,21 @@ mod limits;
 mod names;
 mod nesting;
 mod order;
+mod presence;
+mod receivers;
 mod rules;
 #[cfg(test)]
 mod tests;
 mod values;
+mod withdrawals;
+
+use std::ops::Range;
 
 use proc_macro2::{Span, TokenStream};
-use syn::{Member, Type};
+use syn::{Ident, Member, Type};
 
 use crate::errors::Errors;
-use crate::syntax::{self, Marker, Parameter, Policy, Runtime};
+use crate::syntax::{self, Join, Marker, Parameter, Policy, Runtime};
 use crate::{text, types};
 pub use limits::check_size;
 pub use nesting::check_nesting;
@@ -24,9 +29,14 @@ pub use nesting::check_nesting;
 pub struct Graph<'a> {
     pub syntax: &'a syntax::Workflow,
     pub inputs: Vec<Input<'a>>,
+    /// A node for each match, so that a match is decided before anything else starts, and then the
+    /// declared nodes.
     pub nodes: Vec<Node<'a>>,
+    pub matches: Vec<Match<'a>>,
+    /// The nodes of each race.
+    pub races: Vec<Vec<usize>>,
     pub edges: Vec<Edge<'a>>,
-    /// The edge to `return`.
+    /// The first edge to `return`.
     pub output: Option<usize>,
     /// The start order: the nodes in the order in which they start if each succeeds at once.
     pub order: Vec<order::Place>,
@@ -42,21 +52,39 @@ pub struct Input<'a> {
 pub struct Node<'a> {
     pub syntax: &'a syntax::Node,
     pub policy: Policy,
-    /// One edge for each port, in order, then the `=>` edges.
+    pub is_finally: bool,
+    /// The edges into the ports, in order, then the `=>` edges.
     pub incoming: Vec<usize>,
+    /// The first edge into each port.
+    pub ports: Vec<usize>,
     pub outgoing: Vec<usize>,
     /// The contexts that the node's attributes read, other than through ports.
     pub contexts: Vec<usize>,
+    /// The index in `Graph::races`.
+    pub race: Option<usize>,
+    /// The nodes whose `withdraw_on` names this node.
+    pub withdraws: Vec<usize>,
 }
 
-/// One source and one target. Lists and chains are taken apart, and the ports that a context or an
-/// idempotency key feeds have an edge too.
+/// A match has the same index in `Graph::matches` as its node has in `Graph::nodes`. That node has a
+/// `=>` edge to each node of an arm, and an edge to each port that a binding feeds.
+pub struct Match<'a> {
+    pub syntax: &'a syntax::Match,
+    /// The nodes of each arm, in rising order.
+    pub arms: Vec<Vec<usize>>,
+}
+
+/// One source and one target. Lists and chains are taken apart, and the ports that a context, a
+/// binding or the run itself feeds have an edge too.
 pub struct Edge<'a> {
     /// The index in `Graph::edges`.
     pub number: usize,
     pub source: Source,
     pub fields: &'a [Member],
     pub target: Target,
+    /// The numbers of all the alternatives, this edge among them, if it is in a merge or a race.
+    pub alternatives: Range<usize>,
+    pub join: Join,
     pub is_move: bool,
     /// The name that tells this edge from the others in its statement.
     pub span: Span,
@@ -69,7 +97,8 @@ pub struct Edge<'a> {
 pub enum Source {
     Input(usize),
     Node(usize),
-    Key,
+    /// The run itself, which gives an idempotency key or an `Attempt`.
+    Run,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +152,9 @@ pub fn check<'a>(
     rules::check_finally(&graph, errors);
     cycles::check(&graph, errors);
     graph.order = order::start_order(&graph);
+    withdrawals::check(&mut graph, errors);
     flow::read_ports(&mut graph, errors);
+    receivers::mark_sole_receivers(&mut graph);
     values::check(&graph, errors);
     distributed::check(&graph, errors);
     (errors.count() == 0).then_some(graph)
@@ -148,11 +179,23 @@ impl Target {
     }
 }
 
-impl Edge<'_> {
+impl<'a> Edge<'a> {
+    /// An edge that has no alternatives, and whose type has yet to be read.
+    fn new(number: usize, source: Source, target: Target, span: Span, tokens: TokenStream) -> Self {
+        let (alternatives, reading) = (number..number + 1, Reading::default());
+        let (fields, join, is_move) = (&[][..], Join::List, false);
+        Self { number, source, fields, target, alternatives, join, is_move, span, tokens, reading }
+    }
+
+    /// Whether this is the first of its alternatives, which stands for them all.
+    pub fn is_first(&self) -> bool {
+        self.number == self.alternatives.start
+    }
+
     pub fn source_node(&self) -> Option<usize> {
         match self.source {
             Source::Node(node) => Some(node),
-            Source::Input(_) | Source::Key => None,
+            Source::Input(_) | Source::Run => None,
         }
     }
 
@@ -167,13 +210,28 @@ impl Edge<'_> {
 }
 
 impl Node<'_> {
-    pub fn is_finally(&self) -> bool {
-        self.syntax.attributes.finally.is_some()
+    /// Whether the node can be stopped alone.
+    pub fn is_withdrawable(&self) -> bool {
+        self.race.is_some() || self.syntax.attributes.withdraw_on.is_some()
+    }
+
+    /// The port that takes the value of the round before.
+    pub fn repeat_port(&self) -> Option<usize> {
+        self.port_named(self.syntax.attributes.repeat.as_ref()?.value.port.as_ref()?)
+    }
+
+    /// The `batch` of the node's `each`.
+    pub fn batch(&self) -> Option<&TokenStream> {
+        self.syntax.attributes.each.as_ref()?.value.batch.as_ref()
     }
 
     /// The port that takes the items of an `each`.
     pub fn each_port(&self) -> Option<usize> {
-        let name = text::name(&self.syntax.attributes.each.as_ref()?.value.port);
+        self.port_named(&self.syntax.attributes.each.as_ref()?.value.port)
+    }
+
+    fn port_named(&self, ident: &Ident) -> Option<usize> {
+        let name = text::name(ident);
         self.syntax.ports.iter().position(|port| port.name == name)
     }
 }
@@ -183,7 +241,7 @@ impl<'a> Graph<'a> {
         let edges = match source {
             Source::Input(input) => &self.inputs[input].outgoing[..],
             Source::Node(node) => &self.nodes[node].outgoing,
-            Source::Key => &[],
+            Source::Run => &[],
         };
         edges.iter().map(|&edge| &self.edges[edge])
     }
@@ -201,9 +259,34 @@ impl<'a> Graph<'a> {
         nodes
     }
 
-    /// The edge that feeds a port.
+    /// The first edge that feeds a port.
     pub fn edge_to(&self, node: usize, port: usize) -> &Edge<'a> {
-        &self.edges[self.nodes[node].incoming[port]]
+        &self.edges[self.nodes[node].ports[port]]
+    }
+
+    /// The first edge into each port of a node.
+    pub fn port_edges(&self, node: usize) -> impl Iterator<Item = &Edge<'a>> + Clone {
+        self.nodes[node].ports.iter().map(|&edge| &self.edges[edge])
+    }
+
+    /// The edges that are merged with `edge`, and `edge` itself.
+    pub fn alternatives(&self, edge: &Edge<'_>) -> &[Edge<'a>] {
+        &self.edges[edge.alternatives.clone()]
+    }
+
+    /// The numbers of the nodes that the user declared.
+    pub fn declared(&self) -> Range<usize> {
+        self.matches.len()..self.nodes.len()
+    }
+
+    /// The number of the match whose source `edge` carries.
+    pub fn matched_by(&self, edge: &Edge<'_>) -> Option<usize> {
+        edge.target.node().filter(|&node| node < self.matches.len())
+    }
+
+    /// The number of the match whose binding `edge` carries.
+    pub fn bound_by(&self, edge: &Edge<'_>) -> Option<usize> {
+        edge.source_node().filter(|&node| node < self.matches.len() && edge.carries_value())
     }
 
     pub fn port(&self, target: Target) -> Option<&'a Parameter> {
@@ -218,8 +301,12 @@ impl<'a> Graph<'a> {
 
     /// Whether the source's value has to stay where it is, since something refers to it.
     pub fn is_lent(&self, source: Source) -> bool {
+        let lends = |edge: &Edge<'_>| match self.matched_by(edge) {
+            Some(choice) => self.is_lent(Source::Node(choice)),
+            None => edge.reading.borrows.is_some(),
+        };
         matches!(source, Source::Input(input) if self.inputs[input].is_read)
-            || self.outgoing(source).any(|edge| edge.reading.borrows.is_some())
+            || self.outgoing(source).any(lends)
     }
 
     /// Whether ports borrow through the input's own reference, which outlives the run, and not
@@ -256,19 +343,25 @@ impl<'a> Graph<'a> {
         match source {
             Source::Input(input) => &self.inputs[input].syntax.name,
             Source::Node(node) => &self.nodes[node].syntax.name,
-            Source::Key => "idempotency_key",
+            Source::Run => "the run",
         }
     }
 
-    /// Such as `post.author`.
+    /// Such as `post.author`, or the name of a binding.
     pub fn source_text(&self, edge: &Edge<'_>) -> String {
+        if let Some(port) = self.bound_by(edge).and(self.port(edge.target)) {
+            return port.name.clone();
+        }
         format!("{}{}", self.source_name(edge.source), edge.fields_text())
     }
 
     /// Such as `report.stats`.
     pub fn target_text(&self, target: Target) -> String {
         let node = target.node().map_or("return", |node| &self.nodes[node].syntax.name);
-        self.port(target).map_or_else(|| node.to_owned(), |port| format!("{node}.{}", port.name))
+        let is_match = target.node().is_some_and(|node| node < self.matches.len());
+        self.port(target)
+            .filter(|_| !is_match)
+            .map_or_else(|| node.to_owned(), |port| format!("{node}.{}", port.name))
     }
 
     pub fn is_context(&self, input: usize) -> bool {

@@ -1,6 +1,7 @@
 //! Attributes that make no sense where they stand.
 
 use proc_macro2::Span;
+use syn::Ident;
 
 use super::{Graph, Node};
 use crate::errors::{Errors, suggest};
@@ -19,6 +20,8 @@ pub fn check_attributes(runtime: &Runtime, graph: &Graph<'_>, errors: &mut Error
     }
     for node in &graph.nodes {
         check_node(runtime, workflow, node, errors);
+        check_ports(workflow, node, errors);
+        check_repeat(workflow, node, errors);
     }
 }
 
@@ -60,7 +63,18 @@ fn check_node(runtime: &Runtime, workflow: &Workflow, node: &Node<'_>, errors: &
     for (name, span) in [timeout, catch_panic].into_iter().flatten() {
         check_fails_with(workflow, &subject(), name, span, errors);
     }
-    for (name, span) in [retry, timeout, attributes.thread()].into_iter().flatten() {
+    let after = span(&attributes.after).map(|span| ("after", span));
+    let repeat = span(&attributes.repeat).map(|span| ("repeat", span));
+    let throttle = attributes.throttles.first().map(|throttle| ("throttle", throttle.span));
+    if let Some((_, span)) = throttle.filter(|_| syntax.body.workflow().is_some()) {
+        errors.at(
+            span,
+            format!("{} runs a workflow, so it takes no `throttle`", subject()),
+            "it could wait for ever for a turn that it holds itself; throttle the inner nodes",
+        );
+    }
+    let timed = [retry, timeout, after, repeat, throttle, attributes.thread()];
+    for (name, span) in timed.into_iter().flatten() {
         check_tokio(runtime, name, span, errors);
     }
 
@@ -81,30 +95,57 @@ fn check_node(runtime: &Runtime, workflow: &Workflow, node: &Node<'_>, errors: &
             );
         }
     }
-    if let Some(each) = attributes.each.as_ref().filter(|_| node.each_port().is_none()) {
-        let name = text::name(&each.value.port);
-        let ports: Vec<_> = syntax.ports.iter().map(|port| &*port.name).collect();
-        let repair = suggest(&name, &format!("ports of `{}`", syntax.name), &ports);
-        errors.on(
-            &each.value.port,
-            format!("there is no port `{}.{name}` to take the items", syntax.name),
-            repair,
-        );
-    }
-    for (index, port) in
-        syntax.ports.iter().enumerate().filter(|(_, port)| port.is(Marker::IdempotencyKey))
-    {
-        let key = format!("`{}.{}` is an idempotency key", syntax.name, port.name);
-        if !workflow.is_durable() {
-            let repair = format!("mark workflow `{}` as `#[durable]`", workflow.name);
-            errors.on(&port.ident, format!("{key}, but only a durable run has one"), repair);
-        } else if node.each_port() == Some(index) {
-            errors.on(
-                &port.ident,
-                format!("{key}, so it cannot take items"),
-                "name another port in `each`",
-            );
+}
+
+/// The ports that attributes name, and those that the run feeds.
+fn check_ports(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
+    let (syntax, attributes) = (node.syntax, &node.syntax.attributes);
+    let mut check_named = |ident: &Ident, found: Option<usize>, attribute: &str, takes: &str| {
+        let (node, name) = (&syntax.name, text::name(ident));
+        let Some(port) = found.map(|port| &syntax.ports[port]) else {
+            let ports: Vec<_> = syntax.ports.iter().map(|port| &*port.name).collect();
+            let repair = suggest(&name, &format!("ports of `{node}`"), &ports);
+            let fault = format!("there is no port `{node}.{name}` to take the {takes}");
+            return errors.on(ident, fault, repair);
+        };
+        if let Some(what) = port.fed_by_run() {
+            let fault = format!("`{node}.{name}` is {what}, so it cannot take {takes}");
+            errors.on(&port.ident, fault, format!("name another port in `{attribute}`"));
         }
+    };
+    if let Some(each) = &attributes.each {
+        check_named(&each.value.port, node.each_port(), "each", "items");
+    }
+    if let Some(port) = attributes.repeat.as_ref().and_then(|repeat| repeat.value.port.as_ref()) {
+        check_named(port, node.repeat_port(), "repeat", "values of rounds");
+    }
+    let batched = node.batch().and(node.each_port()).map(|port| &syntax.ports[port]);
+    if let Some(port) = batched.filter(|port| types::in_vec(&port.ty).is_none()) {
+        let fault = format!("`{}.{}` takes a `batch`, which is a `Vec`", syntax.name, port.name);
+        errors.on(&port.ty, fault, "write its type as `Vec<Item>`");
+    }
+    let keys = syntax.ports.iter().filter(|port| port.is(Marker::IdempotencyKey));
+    for port in keys.filter(|_| !workflow.is_durable()) {
+        let key = format!("`{}.{}` is an idempotency key", syntax.name, port.name);
+        let repair = format!("mark workflow `{}` as `#[durable]`", workflow.name);
+        errors.on(&port.ident, format!("{key}, but only a durable run has one"), repair);
+    }
+}
+
+fn check_repeat(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
+    let (name, attributes) = (&node.syntax.name, &node.syntax.attributes);
+    let Some(Setting { value: repeat, span }) = &attributes.repeat else { return };
+    if repeat.until.is_none() && repeat.max.is_none() && attributes.withdraw_on.is_none() {
+        let repair =
+            "add `until = |value| …` or `max = …`, or give the node `#[withdraw_on(other)]`";
+        errors.at(*span, format!("nothing ends the rounds of node `{name}`"), repair);
+    } else if repeat.may_be_exhausted() && !workflow.has_error_type() {
+        let (output, workflow) = (text::compact(&workflow.output), &workflow.name);
+        errors.at(
+            *span,
+            format!("node `{name}` fails if `until` never holds, but the workflow has no error type"),
+            format!("add `or_last`, or return `Result<{output}, E>` from `{workflow}`, where `E: From<Exhausted>`"),
+        );
     }
 }
 
@@ -142,13 +183,18 @@ fn check_tokio(runtime: &Runtime, attribute: &str, span: Span, errors: &mut Erro
 }
 
 pub fn check_finally(graph: &Graph<'_>, errors: &mut Errors) {
-    let is_finally = |node: Option<usize>| node.is_some_and(|node| graph.nodes[node].is_finally());
+    let is_finally = |node: Option<usize>| node.is_some_and(|node| graph.nodes[node].is_finally);
     for edge in graph
         .edges
         .iter()
         .filter(|edge| is_finally(edge.source_node()) && !is_finally(edge.target.node()))
     {
-        let from = graph.source_name(edge.source);
+        // A match is `finally` with its source, and has a `=>` edge beside each binding.
+        let matched = edge.source_node().and_then(|node| graph.matches.get(node));
+        if graph.bound_by(edge).is_some() {
+            continue;
+        }
+        let from = matched.map_or(graph.source_name(edge.source), |it| &it.syntax.source.name);
         let (to, repair) = match edge.target.node().map(|node| &graph.nodes[node].syntax.name) {
             Some(to) => (
                 &**to,

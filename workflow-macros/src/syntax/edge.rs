@@ -1,11 +1,11 @@
-//! `edge a.field -> [b, c.port] => d;`.
+//! `edge a.field -> [b, c.port] => d;`, which may begin with `a | b` or `first [a, b]`.
 
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{Ident, Index, Lit, Member, Token, bracketed, token};
 
-use super::{Arrow, Chain, End};
+use super::{Arrow, Chain, End, Join, keyword};
 use crate::errors::error_at;
 use crate::text;
 
@@ -13,13 +13,18 @@ const FORM: &str = "`edge a -> b;` passes a value, and `edge a => b;` only order
 
 /// Reads what follows `edge`.
 pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> {
-    let mut chain =
-        Chain { moves: input.parse()?, first: parse_ends(input, keyword)?, hops: Vec::new() };
+    let moves = input.parse()?;
+    let (first, join) = parse_sources(input, keyword)?;
+    let mut chain = Chain { moves, first, join, hops: Vec::new() };
     loop {
         let last = chain.hops.last().map_or(&chain.first, |(_, ends)| ends).last();
         let last = last.map_or(keyword, |end| end.ident.span());
         if let Some(arrow) = parse_arrow(input) {
             chain.hops.push((arrow, parse_ends(input, last)?));
+        } else if input.peek(Token![|]) {
+            let repair =
+                "only single names are merged, at the start of a chain: `edge a | b -> c;`";
+            return Err(error_at(input.span(), "`|` cannot stand here", repair));
         } else if chain.hops.is_empty() {
             return Err(error_at(here(input, last), "expected `->` or `=>`", FORM));
         } else if input.parse::<Token![;]>().is_ok() {
@@ -35,6 +40,19 @@ pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> 
             ));
         }
     }
+}
+
+fn parse_sources(input: ParseStream<'_>, previous: Span) -> syn::Result<(Vec<End>, Join)> {
+    if input.peek(keyword::first) && input.peek2(token::Bracket) {
+        let word = input.parse::<keyword::first>()?;
+        return Ok((parse_ends(input, word.span)?, Join::Race));
+    }
+    let (is_list, mut ends) = (input.peek(token::Bracket), parse_ends(input, previous)?);
+    while !is_list && let Some(bar) = input.parse::<Option<Token![|]>>()? {
+        ends.push(parse_end(input, bar.span)?);
+    }
+    let join = if is_list || ends.len() == 1 { Join::List } else { Join::Merge };
+    Ok((ends, join))
 }
 
 /// The next token, or `previous` at the end of the input.
@@ -68,7 +86,7 @@ fn parse_ends(input: ParseStream<'_>, previous: Span) -> syn::Result<Vec<End>> {
     Ok(ends)
 }
 
-fn parse_end(input: ParseStream<'_>, previous: Span) -> syn::Result<End> {
+pub(super) fn parse_end(input: ParseStream<'_>, previous: Span) -> syn::Result<End> {
     if let Some(word) = input.parse::<Option<Token![return]>>()? {
         let ident = Ident::new("return", word.span);
         return Ok(End { ident, name: "return".to_owned(), is_return: true, members: Vec::new() });
@@ -76,6 +94,8 @@ fn parse_end(input: ParseStream<'_>, previous: Span) -> syn::Result<End> {
     if !input.peek(Ident) {
         let repair = if input.peek(Token![&]) {
             "remove the `&`: a port borrows when its type is a reference"
+        } else if input.peek(Token![|]) {
+            "merge with one `|` between names: `edge a | b -> c;`"
         } else if input.peek(token::Paren) {
             "a list takes brackets, `[a, b]`; to make a tuple of values, add a node"
         } else {
@@ -93,7 +113,11 @@ fn parse_end(input: ParseStream<'_>, previous: Span) -> syn::Result<End> {
         parse_members(input, dot.span, &mut members)?;
     }
     if input.peek(token::Paren) {
-        let repair = "edges join nodes by name; to compute something, add a node";
+        let repair = if ident == "first" {
+            "a race takes brackets: `edge first [a, b] -> c;`"
+        } else {
+            "edges join nodes by name; to compute something, add a node"
+        };
         return Err(error_at(input.span(), "an edge cannot call anything", repair));
     }
     Ok(End { name: text::name(&ident), ident, is_return: false, members })

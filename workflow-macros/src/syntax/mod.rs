@@ -1,6 +1,7 @@
 //! From tokens to a tree. Bodies stay tokens, so that rustc and editors judge them.
 
 mod attributes;
+mod choice;
 mod conditional;
 mod duration;
 mod edge;
@@ -17,7 +18,10 @@ use syn::{Attribute, GenericParam, Generics, Ident, Member, Path, Token, Type, V
 
 use crate::errors::Errors;
 use crate::{text, types};
-pub use attributes::{NodeAttributes, Policy, Retry, Setting, WorkflowAttributes, doc_text};
+pub use attributes::{
+    NodeAttributes, Policy, Repeat, Retry, Setting, WorkflowAttributes, doc_text,
+};
+pub use choice::{Arm, Match};
 pub use conditional::resolve_cfg_attr;
 pub use duration::Duration;
 pub use runtime::Runtime;
@@ -26,6 +30,7 @@ mod keyword {
     syn::custom_keyword!(workflow);
     syn::custom_keyword!(node);
     syn::custom_keyword!(edge);
+    syn::custom_keyword!(first);
 }
 
 pub enum Declaration {
@@ -51,6 +56,7 @@ pub struct Workflow {
     pub output: Type,
     pub nodes: Vec<Node>,
     pub chains: Vec<Chain>,
+    pub matches: Vec<Match>,
     /// The bodies of nodes that did not parse.
     pub stray_bodies: Vec<Group>,
     /// No node or edge was lost to a syntax error, so the graph is worth checking.
@@ -76,6 +82,7 @@ pub enum Marker {
     Context,
     Value,
     IdempotencyKey,
+    Attempt,
 }
 
 pub struct Node {
@@ -99,7 +106,19 @@ pub enum Body {
 pub struct Chain {
     pub moves: Option<Token![move]>,
     pub first: Vec<End>,
+    pub join: Join,
     pub hops: Vec<(Arrow, Vec<End>)>,
+}
+
+/// What the names at the start of a chain are to each other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Join {
+    /// `[a, b]`, or one name.
+    List,
+    /// `a | b`.
+    Merge,
+    /// `first [a, b]`.
+    Race,
 }
 
 pub struct Arrow {
@@ -146,12 +165,16 @@ impl Workflow {
         self.attributes.testable.is_some()
             || self.is_durable()
             || attributes.when.is_some()
+            || attributes.after.is_some()
             || attributes.each.is_some()
+            || attributes.repeat.is_some()
+            || !attributes.throttles.is_empty()
             || attributes.retry.is_some()
             || attributes.timeout.is_some()
             || attributes.catch_panic.is_some()
             || attributes.thread().is_some()
             || node.body.workflow().is_some()
+            || node.ports.iter().any(|port| port.is(Marker::Attempt))
     }
 
     pub fn mentions_generics(&self, tokens: &TokenStream) -> bool {
@@ -174,6 +197,14 @@ impl Node {
     }
 }
 
+impl End {
+    /// Such as `post.author`.
+    pub fn text(&self) -> String {
+        let members = self.members.iter().map(|member| format!(".{}", text::compact(member)));
+        [self.name.clone()].into_iter().chain(members).collect()
+    }
+}
+
 impl Body {
     /// The `Inner` of `= workflow Inner`.
     pub fn workflow(&self) -> Option<&Path> {
@@ -184,6 +215,15 @@ impl Body {
 impl Parameter {
     pub fn is(&self, marker: Marker) -> bool {
         self.marker.is_some_and(|(own, _)| own == marker)
+    }
+
+    /// What the run itself feeds this port, in words, if the port takes no edge.
+    pub fn fed_by_run(&self) -> Option<&'static str> {
+        match self.marker?.0 {
+            Marker::IdempotencyKey => Some("an idempotency key"),
+            Marker::Attempt => Some("an `#[attempt]` port"),
+            Marker::Context | Marker::Value => None,
+        }
     }
 }
 

@@ -17,6 +17,7 @@ pub fn unexpected_item(input: ParseStream<'_>) -> syn::Error {
     let repair = match &*found {
         "async" | "fn" => "write `node name(…)`: the body of a node is async already".to_owned(),
         "pub" => "remove `pub`: nodes are private to their workflow".to_owned(),
+        "match" => "begin the line with `edge`".to_owned(),
         "return" => "write `edge name -> return;`".to_owned(),
         "," => "remove the comma".to_owned(),
         "let" | "use" | "const" | "static" | "struct" | "enum" | "type" | "workflow" => {
@@ -47,7 +48,8 @@ pub fn skip_item(input: ParseStream<'_>) -> Option<Group> {
         }
         let is_over = input.parse::<Token![;]>().is_ok() || input.parse::<TokenTree>().is_err();
         let next_begins = input.peek(Token![#])
-            || (input.peek(keyword::node) || input.peek(keyword::edge)) && input.peek2(Ident);
+            || (input.peek(keyword::node) || input.peek(keyword::edge)) && input.peek2(Ident)
+            || input.peek(keyword::edge) && input.peek2(Token![match]);
         if is_over || next_begins {
             return None;
         }

@@ -38,9 +38,11 @@ impl Owner<'_> {
     fn markers(self) -> &'static [(&'static str, Marker)] {
         match self {
             Self::Workflow(_) => &[("context", Marker::Context)],
-            Self::Node(_) => {
-                &[("value", Marker::Value), ("idempotency_key", Marker::IdempotencyKey)]
-            }
+            Self::Node(_) => &[
+                ("value", Marker::Value),
+                ("idempotency_key", Marker::IdempotencyKey),
+                ("attempt", Marker::Attempt),
+            ],
         }
     }
 }

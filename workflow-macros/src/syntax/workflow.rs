@@ -6,7 +6,7 @@ use syn::{Attribute, Generics, Token};
 
 use super::recovery::{salvage, skip_item, unexpected_item};
 use super::signature::{Owner, parse_braces, parse_name, parse_output, parse_parameters};
-use super::{Declaration, Workflow, WorkflowAttributes, edge, keyword, node};
+use super::{Declaration, Workflow, WorkflowAttributes, choice, edge, keyword, node};
 use crate::errors::{Errors, error_at};
 use crate::text;
 
@@ -55,6 +55,7 @@ fn parse_workflow(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Wo
         output,
         nodes: Vec::new(),
         chains: Vec::new(),
+        matches: Vec::new(),
         stray_bodies: Vec::new(),
         is_whole: true,
         may_recur: false,
@@ -99,7 +100,11 @@ fn parse_item(
                 "put it on the node that the edge leads to",
             );
         }
-        workflow.chains.push(edge::parse_chain(input, keyword.span)?);
+        if input.peek(Token![match]) {
+            workflow.matches.push(choice::parse_match(input, &workflow.matches)?);
+        } else {
+            workflow.chains.push(edge::parse_chain(input, keyword.span)?);
+        }
     } else if let Some(last) = attributes.last().filter(|_| input.is_empty()) {
         errors.on(last, "expected a node after this attribute", "attributes go before their node");
     } else if !attributes.is_empty() || input.parse::<Token![;]>().is_err() {

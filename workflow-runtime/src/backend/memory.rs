@@ -27,6 +27,9 @@ pub(crate) enum Change {
     /// An attempt failed, and another is to follow. That attempt runs a nested workflow from its
     /// start, so what the failed one recorded there is forgotten.
     Retried { scope: Arc<Path>, of: Segment, retrying: Retrying, message: Option<String> },
+    /// A round has been recorded. What ran nested in it, and the record of the round before it, are
+    /// of no more use to a resume, which therefore costs the same in any round.
+    Repeated { scope: Arc<Path>, of: Segment, previous: Option<Segment> },
     /// A node, or its item at `index`, ended, and is no longer retrying.
     Settled { scope: Arc<Path>, of: Segment, index: Option<usize>, settled: Settled },
 }
@@ -58,6 +61,9 @@ pub(crate) trait Memory: Send + Sync {
 
     /// Whether [`Self::interrupt`] has been called, or a commit has failed.
     fn is_interrupted(&self) -> bool;
+
+    /// The id that the caller gave the run.
+    fn run_id(&self) -> &str;
 
     /// The time, as it is recorded.
     fn now(&self) -> Moment;

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::codec::{CodecResult, Refusal, Writing, decode, encode, write};
 use super::io_error::IoError;
 use super::recorded_error::RecordedError;
-use crate::model::{ErrorVtable, OwnError, Panicked, StoredValue, TimedOut};
+use crate::model::{ErrorVtable, Exhausted, OwnError, Panicked, StoredValue, TimedOut};
 
 /// An own error that is larger is left out, so that it never makes a failure too large to record.
 pub(super) const OWN_ERROR: Writing = Writing::at_most(256 << 10);
@@ -41,6 +41,7 @@ pub struct ErrorCodec<E> {
     kind: Kind<E>,
     from_timeout: Option<fn(TimedOut) -> E>,
     from_panic: Option<fn(Panicked) -> E>,
+    from_exhausted: Option<fn(Exhausted) -> E>,
     from_body: fn(&str, &OwnError) -> Option<E>,
 }
 
@@ -65,6 +66,7 @@ impl<E> ErrorCodec<E> {
             kind,
             from_timeout: None,
             from_panic: None,
+            from_exhausted: None,
             from_body: |_, _| None,
         }
     }
@@ -99,9 +101,10 @@ impl<E> ErrorCodec<E> {
         self,
         from_timeout: Option<fn(TimedOut) -> E>,
         from_panic: Option<fn(Panicked) -> E>,
+        from_exhausted: Option<fn(Exhausted) -> E>,
         from_body: fn(&str, &OwnError) -> Option<E>,
     ) -> Self {
-        Self { from_timeout, from_panic, from_body, ..self }
+        Self { from_timeout, from_panic, from_exhausted, from_body, ..self }
     }
 
     pub(crate) fn encode(
@@ -147,6 +150,7 @@ impl<E> ErrorCodec<E> {
         match (own, &self.kind) {
             (OwnError::TimedOut(timed_out), _) => Some(self.from_timeout?(timed_out.clone())),
             (OwnError::Panicked(panicked), _) => Some(self.from_panic?(panicked.clone())),
+            (OwnError::Exhausted(exhausted), _) => Some(self.from_exhausted?(exhausted.clone())),
             (OwnError::Raised(_) | OwnError::Nested { .. }, _) => (self.from_body)(node?, own),
             (OwnError::Converted(stored), Kind::Io(_, from_io)) => {
                 Some(from_io(decode::<IoError>(stored).ok()?.into()))

@@ -1,6 +1,7 @@
 //! What every back end that records a run needs: a codec, its type rules, and idempotency keys.
 
 mod canonical;
+mod choice;
 mod codec;
 mod error_codec;
 mod error_kind;
@@ -15,11 +16,15 @@ mod keys;
 mod listed;
 mod output_codec;
 mod own_codec;
+mod record_codec;
 mod recorded;
 mod recorded_error;
 mod ron;
+mod rounds;
 
 use canonical::canonical;
+pub(crate) use choice::Choice;
+pub use choice::{Chooser, choosers};
 pub(crate) use codec::{CodecResult, Refusal, Writing, decode, write};
 pub(crate) use error_codec::StoredError;
 pub use error_codec::{ErrorCodec, Fails};
@@ -37,3 +42,4 @@ pub use output_codec::{OutputCodec, ValueCodec};
 pub use own_codec::{OwnCodec, ProbeConversion, ProbeNestedError, ProbeOwnError};
 pub use recorded::recorded;
 pub use recorded_error::RecordedError;
+pub use rounds::Rounds;

@@ -63,7 +63,7 @@ impl<'a> Controls<'a> {
         if let (Some(parent), Some(logbook)) = (&self.parent, logbook) {
             let plan = logbook.plan;
             parent.set_own_errors(OwnError::of_stop(plan, stop, |node| {
-                logbook.own_errors.remove(&node)
+                logbook.take_own_errors(node)
             }));
         }
     }

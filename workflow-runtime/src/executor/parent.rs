@@ -6,7 +6,7 @@ use std::task::Waker;
 
 use super::scope::Scope;
 use super::turn::Turn;
-use crate::model::{OwnError, StopLevel};
+use crate::model::{NodeRef, OwnError, Path, Segment, StopLevel};
 use crate::observe::Event;
 
 /// Stops go in through it, and events come out.
@@ -14,6 +14,8 @@ use crate::observe::Event;
 pub struct ParentLink(Arc<Mutex<Shared>>);
 
 struct Shared {
+    /// The node, item or round in which the run is nested, and the link of that node's own run.
+    place: (Segment<NodeRef>, Option<ParentLink>),
     level: StopLevel,
     /// All that is left of the inner run is parked.
     is_parked: bool,
@@ -38,6 +40,7 @@ impl ParentLink {
     pub(crate) fn new(turn: &mut Turn<'_>, is_spawned: bool) -> Self {
         let wakers = || BothWakers { outer: turn.waker.clone(), inner: Waker::noop().clone() };
         Self(Arc::new(Mutex::new(Shared {
+            place: (turn.own_segment(), turn.parent.cloned()),
             level: turn.level,
             is_parked: false,
             events: turn.is_watched().then(Vec::new),
@@ -84,6 +87,12 @@ impl ParentLink {
 impl ParentLink {
     pub(crate) fn is_watched(&self) -> bool {
         self.lock().events.is_some()
+    }
+
+    /// The scope of the inner run.
+    pub(super) fn path(&self) -> Path<NodeRef> {
+        let (segment, outer) = self.lock().place.clone();
+        outer.as_ref().map(Self::path).unwrap_or_default().join(segment)
     }
 
     pub(crate) fn take_scope(&self) -> Option<Box<Scope>> {

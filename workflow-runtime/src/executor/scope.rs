@@ -32,8 +32,11 @@ impl Scope {
     }
 
     fn key_path_of(&self, node: usize, mut segment: Segment) -> Path {
-        if let (Some(logbook), Some(Item::Number(index))) = (&self.logbook, &mut segment.item) {
-            *index = logbook.roster_position(node, *index);
+        if let (Some(logbook), (Some(&Item::Number(index)), round)) =
+            (&self.logbook, Item::split_round(segment.item.as_ref()))
+        {
+            let position = Item::Number(logbook.roster_position(node, index));
+            segment.item = Item::in_round(Some(position), round);
         }
         self.key_path.join(segment)
     }

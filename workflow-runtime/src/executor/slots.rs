@@ -1,5 +1,7 @@
-//! `max_concurrency`: a node holds a slot from its start until it settles.
+//! `max_concurrency`: a node holds a slot from its start until it settles, or until it waits for
+//! its next round.
 
+use crate::plan::Plan;
 use crate::rules::Bits;
 
 /// Where one node stands with the slots, during one turn.
@@ -14,16 +16,17 @@ pub(super) enum Slot {
     Wanted,
 }
 
-/// The slots of one run.
+/// The slots of one run. A node that needs no slot holds one that is not counted.
 pub(super) struct Slots<'a> {
+    plan: &'static Plan,
     free: usize,
     holders: Bits<'a>,
 }
 
 impl<'a> Slots<'a> {
     #[inline]
-    pub fn new(limit: Option<usize>, holders: Bits<'a>) -> Self {
-        Self { free: limit.unwrap_or(usize::MAX), holders }
+    pub fn new(plan: &'static Plan, limit: Option<usize>, holders: Bits<'a>) -> Self {
+        Self { plan, free: limit.unwrap_or(usize::MAX), holders }
     }
 
     #[inline]
@@ -33,7 +36,7 @@ impl<'a> Slots<'a> {
 
     #[inline]
     pub fn of(&self, node: usize) -> Slot {
-        match (self.holders.contains(node), self.has_free()) {
+        match (self.holders.contains(node), self.has_free() || self.cost(node) == 0) {
             (true, _) => Slot::Held,
             (false, true) => Slot::Free,
             (false, false) => Slot::Full,
@@ -44,13 +47,18 @@ impl<'a> Slots<'a> {
     #[inline]
     pub fn take(&mut self, node: usize) {
         self.holders.insert(node);
-        self.free -= 1;
+        self.free -= self.cost(node);
     }
 
     /// Frees the slot of a node that holds one.
     #[inline]
     pub fn release(&mut self, node: usize) {
         self.holders.remove(node);
-        self.free += 1;
+        self.free += self.cost(node);
+    }
+
+    #[inline]
+    fn cost(&self, node: usize) -> usize {
+        self.plan.nodes[node].attributes.needs_slot.into()
     }
 }

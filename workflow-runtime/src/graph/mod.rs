@@ -48,7 +48,7 @@ impl Graph {
 
     /// The nodes, in the order they are declared.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeInfo> + use<> {
-        self.plan.nodes.iter().map(NodeInfo)
+        self.plan.nodes[self.plan.declared()].iter().map(NodeInfo)
     }
 
     /// The node called `name`.

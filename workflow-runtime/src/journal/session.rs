@@ -173,6 +173,10 @@ impl Memory for Session {
         self.is_interrupted.load(Ordering::Acquire)
     }
 
+    fn run_id(&self) -> &str {
+        &self.id
+    }
+
     fn now(&self) -> Moment {
         clock::now()
     }

@@ -7,6 +7,7 @@ use std::fmt::{self, Debug, Display, Formatter};
 use std::time::Duration;
 
 use super::Item;
+use crate::text::counted;
 
 /// How many sources of an error are read, so that a chain of them that loops still ends.
 pub(crate) const MOST_SOURCES: usize = 255;
@@ -212,6 +213,47 @@ impl From<TimedOut> for std::io::Error {
 /// Makes the error of a node or workflow that outlasted `limit`.
 pub fn timed_out(name: &'static str, limit: Duration) -> TimedOut {
     TimedOut { name: Cow::Borrowed(name), limit }
+}
+
+/// The `until` of a `#[repeat]` did not hold in any of its `max` rounds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
+pub struct Exhausted {
+    name: Cow<'static, str>,
+    rounds: u32,
+}
+
+impl Exhausted {
+    pub(crate) fn new(name: &'static str, rounds: u32) -> Self {
+        Self { name: Cow::Borrowed(name), rounds }
+    }
+
+    /// The node that ran out of rounds.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many rounds it had.
+    #[must_use]
+    pub fn rounds(&self) -> u32 {
+        self.rounds
+    }
+}
+
+impl Display for Exhausted {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let rounds = counted(self.rounds as usize, "round");
+        write!(f, "`{}` did not meet its `until` in {rounds}", self.name)
+    }
+}
+
+impl Error for Exhausted {}
+
+impl From<Exhausted> for std::io::Error {
+    fn from(exhausted: Exhausted) -> Self {
+        Self::other(exhausted)
+    }
 }
 
 /// A node with `#[catch_panic]` panicked.

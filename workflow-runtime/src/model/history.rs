@@ -15,7 +15,8 @@ pub(crate) struct History {
     pub nodes: BTreeMap<String, NodeHistory>,
 }
 
-/// Each map has the node itself under `None`, and its items beside that.
+/// Each map has the node itself under `None`, and its items and rounds beside that. Of the rounds
+/// that were followed by another, only the last has a record.
 #[derive(Default)]
 pub(crate) struct NodeHistory {
     pub records: BTreeMap<Option<Item>, Record>,
@@ -24,10 +25,10 @@ pub(crate) struct NodeHistory {
     pub collection: Option<Collection>,
 }
 
-/// A node or an item whose attempts have all failed so far, and that is to make another.
+/// A node, an item or a round whose attempts have all failed so far, and that is to make another.
 #[derive(Clone, Copy)]
 pub(crate) struct Retrying {
-    /// How many attempts have failed.
+    /// How many attempts have failed. It is 0 for the wait of an `after` or an `every`.
     pub failed: u32,
     /// The start of the first attempt, from which `within` counts.
     pub began: Moment,
@@ -94,6 +95,8 @@ pub(crate) enum Outcome {
     Skipped,
     UpstreamFailed,
     Cancelled,
+    /// Not the node's own, but final all the same.
+    Withdrawn,
 }
 
 impl Outcome {
@@ -110,6 +113,7 @@ impl Outcome {
             Self::WhenFalse | Self::Skipped => Status::Skipped,
             Self::UpstreamFailed => Status::UpstreamFailed,
             Self::Cancelled => Status::Cancelled,
+            Self::Withdrawn => Status::Withdrawn,
         }
     }
 }
@@ -189,7 +193,7 @@ impl NodeHistory {
 
     /// The records of the items, in the order of the collection.
     pub fn into_items(mut self, has_keys: bool) -> Vec<Record> {
-        self.records.remove(&None);
+        self.records.retain(|item, _| matches!(item, Some(Item::Number(_) | Item::Text(_))));
         if !has_keys {
             return self.records.into_values().collect();
         }

@@ -1,8 +1,9 @@
-//! What tells one item of an `each` from the others.
+//! What tells one item of an `each`, or one round of a `repeat`, from the others.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Display, Formatter};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -10,17 +11,59 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 /// The bytes of a key that a path writes as `%XX`.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// What stands in the brackets of a path: an item's index, or its key, escaped.
+/// A part of a node, as a path names it: an item's index, its key, escaped, or a round.
 ///
 /// Two items are equal just when their texts are, so a key that spells an index is a `Number`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Item {
     Number(usize),
     Text(Arc<str>),
+    /// A round of the node itself, or of one of its items. Rounds sort by item, and then by number.
+    Round(Option<Arc<Item>>, u32),
 }
 
 impl Item {
-    /// Reads what `Display` writes.
+    /// The round `number` of a node or an `item`; without a number, that node or item.
+    pub fn in_round(item: Option<Self>, number: Option<u32>) -> Option<Self> {
+        let Some(number) = number else { return item };
+        Some(Self::Round(item.map(Arc::new), number))
+    }
+
+    /// Undoes [`Self::in_round`].
+    pub fn split_round(part: Option<&Self>) -> (Option<&Self>, Option<u32>) {
+        match part {
+            Some(Self::Round(item, number)) => (item.as_deref(), Some(*number)),
+            item => (item, None),
+        }
+    }
+
+    /// All the rounds of a node or an `item`.
+    pub(crate) fn rounds_of(item: &Option<Self>) -> RangeInclusive<Option<Self>> {
+        let round = |number| Self::in_round(item.clone(), Some(number));
+        round(0)..=round(u32::MAX)
+    }
+
+    /// What follows a node's name in a path: nothing, `[3]`, `[windows]`, `@0` or `[3]@0`.
+    pub(crate) fn label(part: Option<&Self>) -> String {
+        let (item, round) = Self::split_round(part);
+        let item = item.map(|item| format!("[{item}]"));
+        item.into_iter().chain(round.map(|round| format!("@{round}"))).collect()
+    }
+
+    /// Reads what [`Self::label`] writes. Gives `None` for an empty label, and for any other text.
+    pub(crate) fn parse_label(label: &str) -> Option<Self> {
+        let (item, round) = match label.split_once('@') {
+            Some((item, round)) => (item, Some(round.parse().ok()?)),
+            None => (label, None),
+        };
+        let item = match item {
+            "" => None,
+            _ => Some(Self::parse(item.strip_prefix('[')?.strip_suffix(']')?)),
+        };
+        Self::in_round(item, round)
+    }
+
+    /// Reads what stands in the brackets of a path.
     pub fn parse(text: &str) -> Self {
         let number = text.parse::<usize>().ok().filter(|number| number.to_string() == text);
         number.map_or_else(|| Self::Text(text.into()), Self::Number)
@@ -37,6 +80,7 @@ impl Display for Item {
         match self {
             Self::Number(number) => Display::fmt(number, f),
             Self::Text(text) => f.write_str(text),
+            Self::Round(..) => f.write_str(&Self::label(Some(self))),
         }
     }
 }

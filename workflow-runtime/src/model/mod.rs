@@ -14,7 +14,9 @@ mod stop;
 mod stored_graph;
 
 pub use durable_error::{DurableError, DurableErrorKind, durable_error, resumable};
-pub use error::{ErrorVtable, Failure, Panicked, RunError, TimedOut, panicked, timed_out};
+pub use error::{
+    ErrorVtable, Exhausted, Failure, Panicked, RunError, TimedOut, panicked, timed_out,
+};
 pub(crate) use error::{MOST_SOURCES, SourceOf};
 pub(crate) use history::{
     Collection, History, NodeHistory, Outcome, Record, RecordedEnding, RecordedStop, Retrying,

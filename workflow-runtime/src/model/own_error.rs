@@ -1,6 +1,6 @@
 //! A node's error as it was before it became the workflow's. It is stored, so its names are frozen.
 
-use super::{Panicked, Stop, StoredValue, TimedOut, timed_out};
+use super::{Exhausted, Panicked, Stop, StoredValue, TimedOut, timed_out};
 use crate::plan::Plan;
 
 /// One way to make a recorded error again. A record has a list of them, the best first.
@@ -11,6 +11,7 @@ pub enum OwnError {
     Raised(StoredValue),
     TimedOut(TimedOut),
     Panicked(Panicked),
+    Exhausted(Exhausted),
     /// What ended the run that is nested in the node: the error of its `node`, or else its `timeout`.
     Nested {
         node: Option<String>,

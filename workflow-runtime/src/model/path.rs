@@ -12,7 +12,7 @@ use crate::plan::{NodePlan, Plan};
 /// A node's name, which a live run borrows from its plan and a reader parses from text.
 type Name = Cow<'static, str>;
 
-/// A node, or one item of it: `fetch`, `fetch[3]` or `build[windows]`.
+/// A node, or one item or round of it: `fetch`, `fetch[3]`, `build[windows]` or `refine@0`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Segment<N = Name> {
     pub node: N,
@@ -50,11 +50,11 @@ impl Segment {
         Self { node: node.into(), item }
     }
 
-    /// Takes what is not `node[item]` for the name of a node.
+    /// Takes a text that ends in no label for the name of a node.
     fn parse(text: &str) -> Self {
         let item = || {
-            let (node, item) = text.strip_suffix(']')?.split_once('[')?;
-            Some(Self::new(node.to_owned(), Some(Item::parse(item))))
+            let (node, label) = text.split_at(text.find(['[', '@'])?);
+            Some(Self::new(node.to_owned(), Some(Item::parse_label(label)?)))
         };
         item().unwrap_or_else(|| Self::new(text.to_owned(), None))
     }
@@ -70,7 +70,9 @@ impl Path {
     pub(crate) fn lies_in(&self, plan: &'static Plan) -> bool {
         let enter = |plan: Option<&'static Plan>, segment: &Segment| {
             let attributes = plan?.nodes[plan?.node_named(&segment.node)?].attributes;
-            let fits = segment.item.is_none() || attributes.each.is_some();
+            let (item, round) = Item::split_round(segment.item.as_ref());
+            let fits = (item.is_none() || attributes.each.is_some())
+                && (round.is_none() || attributes.repeats);
             fits.then(|| attributes.inner.map(|inner| inner()))
         };
         self.iter().try_fold(Some(plan), enter).is_some()
@@ -103,6 +105,11 @@ impl<N: AsRef<str> + Clone> Path<N> {
     /// The same nodes, whichever of their items.
     pub(crate) fn without_items(&self) -> Self {
         self.iter().map(|segment| Segment { node: segment.node.clone(), item: None }).collect()
+    }
+
+    /// The number of the innermost round on this path.
+    pub(crate) fn round(&self) -> Option<u32> {
+        self.iter().rev().find_map(|segment| Item::split_round(segment.item.as_ref()).1)
     }
 
     /// What the text of every path in this scope begins with: nothing, or such as `outer[3]/`.
@@ -138,8 +145,7 @@ impl<N> FromIterator<Segment<N>> for Path<N> {
 
 impl<N: AsRef<str>> Display for Segment<N> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(self.node.as_ref())?;
-        self.item.as_ref().map_or(Ok(()), |item| write!(f, "[{item}]"))
+        write!(f, "{}{}", self.node.as_ref(), Item::label(self.item.as_ref()))
     }
 }
 
@@ -177,5 +183,13 @@ mod tests {
         assert_eq!(scope.scope_text(), "outer[3]/");
         assert_eq!(Path::parse_scope("outer[3]/"), scope);
         assert_eq!(Path::parse_scope("").scope_text(), "");
+    }
+
+    #[test]
+    fn a_round_follows_its_node_or_item() {
+        for (text, round) in [("a@0", Some(0)), ("a[x]@1/b@2/c", Some(2)), ("a@x", None)] {
+            let path = Path::parse(text);
+            assert_eq!((path.to_string(), path.round()), (text.to_owned(), round));
+        }
     }
 }

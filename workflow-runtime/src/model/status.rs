@@ -14,12 +14,14 @@ pub enum Status {
     Failed,
     /// It did not run, because it inherited a failure.
     UpstreamFailed,
-    /// It did not run, because its `when` was false or a skip reached it.
+    /// It did not run, because its `when` was false, its arm was not chosen, or a skip reached it.
     Skipped,
     /// It was dropped, or never started, because the run stopped.
     Cancelled,
     /// It has not settled: the run was suspended, or is alive elsewhere.
     Pending,
+    /// It was dropped, or never started, because it lost a race or by its `withdraw_on`.
+    Withdrawn,
 }
 
 impl Display for Status {
@@ -31,6 +33,7 @@ impl Display for Status {
             Self::Skipped => "skipped",
             Self::Cancelled => "cancelled",
             Self::Pending => "pending",
+            Self::Withdrawn => "withdrawn",
         })
     }
 }
@@ -50,7 +53,7 @@ impl NodeEnd {
         Self { status, origin: origin as u16 }
     }
 
-    /// The node whose failure, false `when` or cancellation caused the status.
+    /// The node whose failure, false `when`, choice, withdrawal or cancellation caused the status.
     #[inline]
     pub fn origin(self) -> usize {
         self.origin.into()
@@ -78,20 +81,27 @@ pub enum Cause {
     When(&'static str),
     /// The run stopped.
     Stopped,
+    /// The `match` on this source, such as `order.kind`, chose an arm with other nodes.
+    Match(&'static str),
+    /// This node upstream was withdrawn.
+    Withdrawn(&'static str),
 }
 
 impl Cause {
-    /// The cause of a settled node's status, unless the node ran to its end or has yet to.
+    /// The cause of a settled node's status, unless the status says it all.
     #[inline]
     pub(crate) fn of(plan: &Plan, end_of: impl Fn(usize) -> NodeEnd, node: usize) -> Option<Self> {
-        if matches!(end_of(node).status, Status::Succeeded | Status::Failed | Status::Pending) {
+        let (Status::UpstreamFailed | Status::Skipped | Status::Cancelled) = end_of(node).status
+        else {
             return None;
-        }
+        };
         let origin = end_of(node).origin();
         Some(match end_of(origin).status {
             Status::Failed => Self::Failed(plan.nodes[origin].name),
             Status::Skipped => Self::When(plan.nodes[origin].name),
-            _ => Self::Stopped,
+            Status::Succeeded => Self::Match(plan.nodes[origin].ports[0].name),
+            Status::Withdrawn => Self::Withdrawn(plan.nodes[origin].name),
+            Status::UpstreamFailed | Status::Cancelled | Status::Pending => Self::Stopped,
         })
     }
 }
@@ -102,6 +112,8 @@ impl Display for Cause {
             Self::Failed(node) => write!(f, "`{node}` failed"),
             Self::When(node) => write!(f, "the `when` of `{node}` was false"),
             Self::Stopped => f.write_str("the run stopped"),
+            Self::Match(source) => write!(f, "the `match` on `{source}` chose another arm"),
+            Self::Withdrawn(node) => write!(f, "`{node}` was withdrawn"),
         }
     }
 }

@@ -29,6 +29,12 @@ impl Statuses {
         }
     }
 
+    pub fn forget(&mut self, scope: &Path, Segment { node, item }: Segment) {
+        if let Some(items) = self.0.get_mut(&scope.join(Segment::new(node, None))) {
+            items.remove(&item);
+        }
+    }
+
     pub fn forget_nested_run(&mut self, scope: &Path) {
         let paths = self.0.range(scope.clone()..).map(|(path, _)| path);
         let within = paths.take_while(|path| path.starts_with(scope)).filter(|path| *path != scope);

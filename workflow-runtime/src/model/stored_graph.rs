@@ -23,6 +23,7 @@ pub(crate) struct StoredWorkflow {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(Default))]
 pub(crate) struct StoredNode {
     pub name: String,
     /// Less the edges from contexts, which are not recorded.
@@ -35,6 +36,17 @@ pub(crate) struct StoredNode {
     /// Its failure stops the run. Format 1 does not tell.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stops: bool,
+    /// The words of the `batch` of its `each`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repeats: bool,
+    /// The first node of the race that it is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub race: Option<String>,
+    /// The nodes whose `withdraw_on` names it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withdraws: Vec<String>,
 }
 
 /// The source, its fields, and the port, which is empty for `=>`.
@@ -50,6 +62,7 @@ impl StoredGraph {
 
     fn add(&mut self, scope: &Path, plan: &Plan) {
         let edge = |feed| StoredEdge::of(feed, plan);
+        let name = |&node: &u16| plan.nodes[usize::from(node)].name.to_owned();
         let nodes = plan.nodes.iter().map(|node| {
             if let Some(inner) = node.attributes.inner {
                 self.add(&scope.join(Segment::new(node.name, None)), inner());
@@ -61,6 +74,10 @@ impl StoredGraph {
                 is_finally: node.attributes.is_finally,
                 key: node.attributes.each_key.map(str::to_owned),
                 stops: matches!(node.attributes.policy, Policy::FailFast | Policy::Drain),
+                batch: node.attributes.each_batch.map(str::to_owned),
+                repeats: node.attributes.repeats,
+                race: node.attributes.racers.first().map(name),
+                withdraws: node.attributes.withdraws.iter().map(name).collect(),
             }
         });
         let workflow = StoredWorkflow {
@@ -82,12 +99,13 @@ impl StoredGraph {
         let (scope, last) = path.split_scope()?;
         let node = self.workflow(&scope)?.node(&last.node)?;
         let is_reachable = scope.is_empty() || self.node(&scope).is_some();
-        let has_item = match last.item {
+        let (item, round) = Item::split_round(last.item.as_ref());
+        let has_item = match item {
             None => true,
             Some(Item::Number(_)) => node.each.is_some(),
-            Some(Item::Text(_)) => node.key.is_some(),
+            Some(_) => node.key.is_some(),
         };
-        (is_reachable && has_item).then_some(node)
+        (is_reachable && has_item && (round.is_none() || node.repeats)).then_some(node)
     }
 }
 
@@ -150,8 +168,8 @@ impl StoredGraph {
                 edges: sources.split_whitespace().map(edge).collect(),
                 each: (kind == "each").then_some(Gathers::Values),
                 is_finally: kind == "finally",
-                key: None,
                 stops: kind == "stops",
+                ..StoredNode::default()
             });
         }
         graph

@@ -6,11 +6,11 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::Instant;
-use crate::model::{Cause, NodeRef, Path, Segment, Status};
+use crate::model::{Cause, Item, NodeRef, Path, Segment, Status};
 use crate::plan::Plan;
 use crate::text::{brief, printable};
 
-/// What happened to a node or an item.
+/// What happened to a node, an item or a round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EventKind {
@@ -20,6 +20,10 @@ pub enum EventKind {
     Retried,
     /// It has its [`Status`]. Every node settles, also one that never started.
     Settled,
+    /// It began to wait, for its `after`, its `every` or a throttle.
+    Waiting,
+    /// The attempt that was waiting for a throttle has its turn.
+    Admitted,
 }
 
 /// One thing that happened in a run; see [`Options::on_event`](crate::Options::on_event).
@@ -90,8 +94,8 @@ impl Event<'_> {
         &self.node
     }
 
-    /// [`node`](Self::node) with the index or key of each item on the way, such as `outer[3]/inner`. No
-    /// two things that run at the same time have the same path.
+    /// [`node`](Self::node) with each item and round on the way, such as `outer[3]@0/inner`. No two
+    /// things that run at the same time have the same path.
     #[must_use]
     pub fn path(&self) -> String {
         self.scope.join(self.subject.clone()).to_string()
@@ -107,6 +111,18 @@ impl Event<'_> {
     #[must_use]
     pub fn item(&self) -> Option<usize> {
         self.index
+    }
+
+    /// The number of the round, from 0, if this is about one round of a `repeat`, or about something
+    /// that is nested in a round. Of several such rounds it is the innermost.
+    #[must_use]
+    pub fn round(&self) -> Option<u32> {
+        self.own_round().or_else(|| self.scope.round())
+    }
+
+    /// The number of the round, if the subject itself is a round.
+    pub(crate) fn own_round(&self) -> Option<u32> {
+        Item::split_round(self.subject.item.as_ref()).1
     }
 
     /// How many items the `each` has, if this is about an item and the collection knows its length.
@@ -139,7 +155,8 @@ impl Event<'_> {
         self.message.as_deref()
     }
 
-    /// The wait before the next attempt, if it is [`Retried`](EventKind::Retried).
+    /// The wait before the next attempt, if it is [`Retried`](EventKind::Retried), or is
+    /// [`Waiting`](EventKind::Waiting) for anything but a throttle.
     #[must_use]
     pub fn delay(&self) -> Option<Duration> {
         self.delay
@@ -176,12 +193,15 @@ impl Event<'_> {
 impl Display for Event<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.path())?;
-        match (self.status, self.delay) {
-            (Some(status), _) => write!(f, "{status}")?,
-            (None, None) => f.write_str("started")?,
-            (None, Some(delay)) => {
-                write!(f, "failed attempt {}, retrying in {}", self.attempt, brief(delay))?;
+        match (self.status, self.kind, self.delay.map(brief)) {
+            (Some(status), ..) => write!(f, "{status}")?,
+            (_, EventKind::Waiting, Some(delay)) => write!(f, "waits {delay}")?,
+            (_, EventKind::Waiting, None) => f.write_str("waits for a throttle")?,
+            (_, EventKind::Admitted, _) => f.write_str("has its turn")?,
+            (_, _, Some(delay)) => {
+                write!(f, "failed attempt {}, retrying in {delay}", self.attempt)?
             }
+            (_, _, None) => f.write_str("started")?,
         }
         match (self.error(), self.cause) {
             (Some(error), _) => write!(f, ": {}", printable(error)),

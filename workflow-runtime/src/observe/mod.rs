@@ -87,8 +87,15 @@ impl<'a> Observers<'a> {
 impl Watch for Observers<'_> {
     fn emit(&mut self, mut event: Event<'static>) {
         event.run_began = self.began;
-        if let Some(recorder) = &mut self.recorder {
+        // A `match` is no node to observers, but the critical path leads through its settling.
+        let is_match = event.subject.node.get().is_match();
+        if let Some(recorder) =
+            self.recorder.as_mut().filter(|_| !is_match || event.status.is_some())
+        {
             recorder.record(&event);
+        }
+        if is_match {
+            return;
         }
         #[cfg(feature = "tracing")]
         if let Some(spans) = &mut self.spans {

@@ -60,7 +60,11 @@ impl Spans {
 
     pub(super) fn log(&mut self, event: &Event<'_>) {
         // A nested run has spans of its own.
-        if event.kind == EventKind::Started || !event.scope.is_empty() {
+        let ends_round = event.kind == EventKind::Settled && event.own_round().is_some();
+        if !matches!(event.kind, EventKind::Retried | EventKind::Settled)
+            || ends_round
+            || !event.scope.is_empty()
+        {
             return;
         }
         let (node, item, attempt, error) =

@@ -89,6 +89,7 @@ impl Recorder {
         track.attempts = event.attempt;
         match event.kind {
             EventKind::Started => track.start = Some(at),
+            EventKind::Waiting | EventKind::Admitted => {}
             EventKind::Retried => {
                 let delay = event.delay.unwrap_or_default();
                 track.retries.push(Retry {

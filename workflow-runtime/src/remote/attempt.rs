@@ -1,16 +1,16 @@
-//! A worker's answer for one attempt of a node or an item.
+//! A worker's answer for one attempt of a node, an item or a round, and for a match.
 
 use std::future::poll_fn;
 use std::pin::pin;
 
 use super::call::{Answer, Call};
-use super::reader::Reader;
+use super::reader::{Reader, misfit};
 use super::reply::{Reply, RetryHint};
 use super::trouble::abridged;
-use crate::durable::ValueCodec;
+use crate::durable::{Chooser, ValueCodec};
 use crate::executor::Turn;
 use crate::model::{OwnError, StopLevel};
-use crate::task::{Backoff, Exit, Task};
+use crate::task::{Backoff, Exit, Next, Task, Until};
 
 impl Call<'_> {
     /// Runs one attempt of `node` to its end, or until it has wound down after an abort.
@@ -18,20 +18,50 @@ impl Call<'_> {
         self,
         node: usize,
         task: T,
-        retry: Backoff,
         reader: &Reader<'_, T::Error>,
-        codec: ValueCodec<T::Value>,
-    ) -> Answer {
+    ) -> (Exit<T::Value, T::Error>, Vec<OwnError>) {
         let mut task = pin!(task);
-        let exit = poll_fn(|cx| {
+        poll_fn(|cx| {
             let mut turn = Turn::new(reader.plan, node, cx.waker());
             turn.is_on_worker = true;
             if (self.host.is_aborted)(cx.waker()) {
                 turn.level = StopLevel::Abort;
             }
             task.as_mut().poll(&mut turn).map(|exit| (exit, turn.take_own_errors()))
+        })
+        .await
+    }
+
+    /// Encodes how an attempt of a round of `node` ended, with the verdict of its `repeat`.
+    pub fn reply_to_round<T, E>(
+        self,
+        node: &'static str,
+        mut until: Until<impl FnMut(&T) -> bool, E>,
+        (exit, mut own_errors): (Exit<T, E>, Vec<OwnError>),
+        retry: Backoff,
+        reader: &Reader<'_, E>,
+        codec: ValueCodec<T>,
+    ) -> Answer {
+        let (round, mut wait) = (self.request.round.unwrap_or(0), None);
+        let exit = until.judge(exit, node, round, |error| own_errors.push(error));
+        let exit = exit.and_then(|next| match next {
+            Next::End(value) => Exit::Done(value),
+            Next::Round(value, every) => {
+                wait = Some(every);
+                Exit::Done(value)
+            }
         });
-        self.reply(exit.await, retry, reader, codec)
+        Ok(match (self.reply((exit, own_errors), retry, reader, codec)?, wait) {
+            (Reply::Value(value), Some(every)) => Reply::Round { value, every },
+            (reply, _) => reply,
+        })
+    }
+
+    /// Encodes the choice of a match, whose source has been matched.
+    pub fn reply_with_choice(self, chooser: &Chooser) -> Answer {
+        let (arm, choice) = chooser.choice().ok_or_else(|| misfit(chooser))?;
+        let write = |writing| Ok((ValueCodec::serde().write)(&choice, writing)?.stored);
+        Ok(Reply::Chose { arm, choice: self.encoded("the choice", write)? })
     }
 
     /// Encodes how an attempt ended.

@@ -11,6 +11,7 @@ use super::request::{Job, Request};
 use super::text::Text;
 use super::trouble::Trouble;
 use crate::durable::{Refusal, Writing};
+use crate::task::Attempt;
 
 pub type Answer = Result<Reply, Trouble>;
 
@@ -55,6 +56,13 @@ impl<'a> Call<'a> {
 
     pub fn idempotency_key(&self) -> String {
         self.request.idempotency_key()
+    }
+
+    /// What an `#[attempt]` port is given.
+    pub fn attempt_port(&self) -> Attempt {
+        let Request { route, attempt, .. } = self.request;
+        let number = route.path.get(self.depth).map_or(*attempt, |hop| hop.attempt);
+        Attempt::at(route.id.as_deref(), &self.request.path_at(self.depth), number.unwrap_or(1))
     }
 
     pub(super) fn writing(&self) -> Writing {

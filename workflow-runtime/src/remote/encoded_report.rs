@@ -49,6 +49,7 @@ enum Unsuccessful {
     UpstreamFailed,
     Skipped,
     Cancelled,
+    Withdrawn,
 }
 
 impl Setback {
@@ -58,6 +59,7 @@ impl Setback {
             Unsuccessful::UpstreamFailed => Status::UpstreamFailed,
             Unsuccessful::Skipped => Status::Skipped,
             Unsuccessful::Cancelled => Status::Cancelled,
+            Unsuccessful::Withdrawn => Status::Withdrawn,
         }
     }
 }
@@ -78,6 +80,7 @@ impl EncodedReport {
                 Status::Failed => Unsuccessful::Failed,
                 Status::UpstreamFailed => Unsuccessful::UpstreamFailed,
                 Status::Skipped => Unsuccessful::Skipped,
+                Status::Withdrawn => Unsuccessful::Withdrawn,
                 Status::Cancelled | Status::Pending => Unsuccessful::Cancelled,
             };
             let origin = plan.nodes[end.origin()].name.to_owned();

@@ -29,7 +29,7 @@ pub use encoded_report::{EncodedReport, Verdict};
 pub use input_codec::{InputCodec, Own, wire};
 pub use names::digest;
 pub use ports::{Encoded, EncodedFailure, Ports};
-pub use reader::Reader;
+pub use reader::{Reader, misfit};
 pub use reply::{Reply, Split};
 pub use report::{pending_report, report};
 pub use request::{ChildEnd, Job, Request};

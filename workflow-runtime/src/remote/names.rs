@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use fnv::FnvHasher;
 
 use super::request::{ChildEnd, Job};
-use crate::plan::{Gathers, Inlet, Plan, Policy};
+use crate::plan::{Gathers, Inlet, NodeAttributes, NodePlan, Plan, Policy};
 
 /// Sixteen hexadecimal digits that stand for `text`, and are the same in every release.
 pub fn digest(text: &str) -> String {
@@ -13,6 +13,13 @@ pub fn digest(text: &str) -> String {
     let mut hasher = FnvHasher::default();
     hasher.write(text.as_bytes());
     format!("{:016x}", hasher.finish())
+}
+
+impl NodePlan {
+    /// Whether a [`Job::Prepare`] comes before the node's first attempt.
+    pub fn is_prepared(&self) -> bool {
+        self.attributes.has_when || self.attributes.has_after || self.attributes.each.is_some()
+    }
 }
 
 impl Plan {
@@ -28,15 +35,20 @@ impl Plan {
         self.nodes.iter().filter_map(|node| node.attributes.inner).map(|inner| inner())
     }
 
+    /// Whether a node, nested or not, has an `#[attempt]` port.
+    pub fn reads_attempts(&self) -> bool {
+        self.nodes.iter().any(|node| node.attributes.reads_attempt)
+            || self.nested().any(Self::reads_attempts)
+    }
+
     pub fn activity_types(&self) -> Vec<String> {
         let mut types = Vec::from_iter(self.timeout_reads.map(|_| Job::Deadline.activity_type("")));
         for node in self.nodes {
-            let prepares = node.attributes.has_when || node.attributes.each.is_some();
             let own = match node.attributes.inner {
                 Some(_) => vec![Job::Enter, Job::Leave(ChildEnd::Expired(Default::default()))],
                 None => vec![Job::Attempt],
             };
-            let jobs = own.into_iter().chain(prepares.then_some(Job::Prepare));
+            let jobs = own.into_iter().chain(node.is_prepared().then_some(Job::Prepare));
             types.extend(jobs.map(|job| job.activity_type(node.name)));
         }
         types
@@ -72,7 +84,7 @@ impl Plan {
             };
             let (has_when, is_finally) = (attributes.has_when, attributes.is_finally);
             lines.push(format!("node {name} {policy} {each} {has_when} {is_finally}"));
-            lines.extend(attributes.each_key.map(|_| "keyed".to_owned()));
+            lines.extend(later_lines(attributes));
             lines.extend(self.edge_lines(node.inlet()));
             lines.extend(attributes.inner.map(|inner| format!("= {}", inner().fingerprint())));
         }
@@ -86,7 +98,27 @@ impl Plan {
         inlet.feeds().filter_map(|feed| {
             let (source, fields) = (self.recorded_source(feed.edge.source)?, feed.edge.fields);
             let (port, accepts) = (feed.port_name(), feed.accepts());
-            Some(format!("edge {source}{fields} {port} {} {}", accepts.skip(), accepts.failure()))
+            let kind = if feed.edge.is_alternative { "or" } else { "edge" };
+            Some(format!("{kind} {source}{fields} {port} {} {}", accepts.skip(), accepts.failure()))
         })
     }
+}
+
+/// The lines for what format 1 did not have. A node that uses none of that has no such line.
+fn later_lines(attributes: &NodeAttributes) -> impl Iterator<Item = String> {
+    let words = [
+        (attributes.each_key.is_some(), "keyed"),
+        (attributes.each_batch.is_some(), "batch"),
+        (attributes.finishes_all, "finish_all"),
+        (attributes.has_after, "after"),
+        (attributes.repeats, "repeat"),
+    ];
+    let words = words.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word.to_owned());
+    let lists = [("race", attributes.racers), ("withdraws", attributes.withdraws)];
+    let lists = lists.into_iter().filter(|(_, nodes)| !nodes.is_empty());
+    let arms = attributes.arms.iter().map(|arm| ("arm", arm.nodes));
+    let line = |(word, nodes): (&str, &[u16])| {
+        nodes.iter().fold(word.to_owned(), |line, node| format!("{line} {node}"))
+    };
+    words.chain(lists.chain(arms).map(line))
 }

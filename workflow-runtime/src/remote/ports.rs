@@ -92,11 +92,17 @@ pub struct Ports {
     pub failures: BTreeMap<String, EncodedFailure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<Text>,
+    /// The value of the round before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Text>,
 }
 
 impl Ports {
     pub(super) fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.failures.is_empty() && self.item.is_none()
+        self.values.is_empty()
+            && self.failures.is_empty()
+            && self.item.is_none()
+            && self.previous.is_none()
     }
 
     pub fn size(&self) -> usize {

@@ -3,7 +3,9 @@
 use super::input_codec::{InputCodec, Own};
 use super::ports::{Encoded, EncodedFailure, Ports};
 use super::trouble::Trouble;
-use crate::durable::{CodecResult, ErrorCodec, OutputCodec, StoredItem};
+use crate::durable::{
+    Choice, Chooser, CodecResult, ErrorCodec, OutputCodec, StoredItem, ValueCodec,
+};
 use crate::model::{Failure, Item, StoredValue};
 use crate::plan::Plan;
 
@@ -58,6 +60,19 @@ impl<'a, E> Reader<'a, E> {
         item.map_err(|why| undecodable(&format!("an item for `{port}`"), &why))
     }
 
+    /// The value of the round before.
+    pub fn previous<T>(&self, codec: ValueCodec<T>) -> Result<Option<T>, Trouble> {
+        let value = self.ports.previous.as_ref().map(|text| (codec.decode)(&text.value));
+        value.transpose().map_err(|why| undecodable("the value of the round before", &why))
+    }
+
+    /// The chooser of the match with this number. It knows the choice, if that has been made.
+    pub fn chooser(&self, node: usize) -> Result<Chooser, Trouble> {
+        let choice =
+            self.value(self.plan.nodes[node].name, &ValueCodec::<Choice>::serde().whole())?;
+        Ok(Chooser::new(self.plan, node, choice))
+    }
+
     /// The failure that a `Result` port gets.
     pub fn failure(&self, port: &str) -> Result<Option<Failure<E>>, Trouble> {
         self.ports.failures.get(port).map(|failure| self.revive(failure)).transpose()
@@ -80,6 +95,11 @@ impl<'a, E> Reader<'a, E> {
 pub(super) fn index_of(plan: &Plan, node: &str) -> Result<usize, Trouble> {
     let unknown = || Trouble::mismatch(format!("workflow `{}` has no node `{node}`", plan.name));
     plan.node_named(node).ok_or_else(unknown)
+}
+
+/// The trouble of a `chooser` that has taken no arm.
+pub fn misfit(chooser: &Chooser) -> Trouble {
+    Trouble::mismatch(chooser.misfit(chooser.name()))
 }
 
 fn undecodable(subject: &str, why: &str) -> Trouble {

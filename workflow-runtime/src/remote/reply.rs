@@ -22,7 +22,21 @@ pub enum Reply {
         inputs: InputTexts,
         timeout: Option<Duration>,
     },
+    /// The node's `after`, and what follows it.
+    After {
+        delay: Duration,
+        then: Box<Reply>,
+    },
     Value(Text),
+    /// The value of a round that is not the last.
+    Round {
+        value: Text,
+        every: Duration,
+    },
+    Chose {
+        arm: u16,
+        choice: Text,
+    },
     Failed {
         error: Text,
         /// `None` if the error is not worth another attempt, or the node has no `retry`.
@@ -33,6 +47,14 @@ pub enum Reply {
     },
     Cancelled,
     Trouble(Trouble),
+}
+
+impl Reply {
+    /// `then`, after the node's `after` if it has one.
+    pub fn after(delay: Option<Duration>, then: Self) -> Self {
+        let Some(delay) = delay else { return then };
+        Self::After { delay, then: Box::new(then) }
+    }
 }
 
 /// An `each`, ready to run.

@@ -19,6 +19,11 @@ pub struct Request {
     /// The item's key as a path spells it, if the `each` has `key`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round: Option<u32>,
+    /// The number of the attempt, if the node has an `#[attempt]` port.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u32>,
     pub job: Job,
     pub ports: Ports,
 }
@@ -27,7 +32,7 @@ impl Request {
     /// As messages name it.
     pub fn subject(&self) -> String {
         let (scope, node) = (self.scope(), Segment::new(self.node.clone(), None));
-        match (&self.job, self.segment().item) {
+        match (&self.job, segment(&self.node, self.item, self.key.as_deref(), None).item) {
             (Job::Deadline, _) if scope.is_empty() => "the workflow's `timeout`".to_owned(),
             (Job::Deadline, _) => format!("the `timeout` of the workflow in node `{scope}`"),
             (_, Some(item)) => format!("item {item} of node `{}`", scope.join(node)),
@@ -35,22 +40,32 @@ impl Request {
         }
     }
 
-    /// The node with its item.
+    /// The node with its item and its round.
     pub fn segment(&self) -> Segment {
-        segment(&self.node, self.item, self.key.as_deref())
+        segment(&self.node, self.item, self.key.as_deref(), self.round)
     }
 
     pub(super) fn idempotency_key(&self) -> String {
         self.scope().join(self.segment()).idempotency_key(&self.route.run)
     }
 
+    /// The path of the node that is meant at `depth`: one on the route, or else the request's own.
+    pub(super) fn path_at(&self, depth: usize) -> Path {
+        self.scope().join(self.segment()).iter().take(depth + 1).cloned().collect()
+    }
+
     fn scope(&self) -> Path {
-        self.route.path.iter().map(|hop| segment(&hop.node, hop.item, hop.key.as_deref())).collect()
+        self.route
+            .path
+            .iter()
+            .map(|hop| segment(&hop.node, hop.item, hop.key.as_deref(), hop.round))
+            .collect()
     }
 }
 
-fn segment(node: &str, index: Option<usize>, key: Option<&str>) -> Segment {
-    Segment::new(node.to_owned(), key.map(Item::parse).or(index.map(Item::Number)))
+fn segment(node: &str, index: Option<usize>, key: Option<&str>, round: Option<u32>) -> Segment {
+    let item = key.map(Item::parse).or(index.map(Item::Number));
+    Segment::new(node.to_owned(), Item::in_round(item, round))
 }
 
 /// Everything that takes the user's code.
@@ -58,9 +73,9 @@ fn segment(node: &str, index: Option<usize>, key: Option<&str>) -> Segment {
 pub enum Job {
     /// Read the workflow's `timeout`.
     Deadline,
-    /// Test the node's `when`, and split its collection.
+    /// Test the node's `when`, read its `after`, and split its collection.
     Prepare,
-    /// Run the body once.
+    /// Run the body once, or ask the arms of a match.
     Attempt,
     /// Make the inputs of a nested run from the node's ports.
     Enter,

@@ -17,6 +17,9 @@ pub struct Route {
     /// Tells the outermost run from every other, also from an earlier one under the same id.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub run: String,
+    /// The id of the outermost run, if one of its nodes, nested or not, has an `#[attempt]` port.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// The nodes in which the run is nested, from the outside in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<Hop>,
@@ -30,6 +33,7 @@ impl Route {
             workflow,
             fingerprint,
             run: String::new(),
+            id: None,
             path: Vec::new(),
         }
     }
@@ -89,6 +93,11 @@ pub struct Hop {
     /// The item's key as a path spells it, if the `each` has `key`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round: Option<u32>,
+    /// The number of the attempt, if the node has an `#[attempt]` port.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u32>,
     /// Empty unless the inner workflow has a context that no outer one feeds.
     #[serde(default, skip_serializing_if = "Ports::is_empty")]
     pub ports: Ports,

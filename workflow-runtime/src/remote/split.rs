@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use super::call::{Answer, Call, Host};
+use super::call::{Call, Host};
 use super::input_codec::{InputCodec, Own};
 use super::ports::{Encoded, Ports};
 use super::reply::{Reply, Split};
@@ -69,7 +69,7 @@ impl<T: Own + ?Sized> Splitter<'_, T> {
         Ok(())
     }
 
-    pub fn finish(self) -> Answer {
-        Ok(Reply::Split(self.split))
+    pub fn finish(self) -> Reply {
+        Reply::Split(self.split)
     }
 }

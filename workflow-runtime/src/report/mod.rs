@@ -121,7 +121,7 @@ impl<T, E> Report<T, E> {
 
 impl<T: Debug, E: Debug> Debug for Report<T, E> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let nodes = self.plan.nodes.iter().enumerate();
+        let nodes = self.plan.nodes.iter().enumerate().skip(self.plan.declared().start);
         let statuses: Vec<_> =
             nodes.map(|(index, node)| (node.name, self.status_at(index))).collect();
         f.debug_struct("Report")

@@ -24,9 +24,9 @@ impl<T, E: Display> Display for Report<T, E> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} {}", self.plan.name, printable(&self.verdict()))?;
 
-        let timeline = self.timeline();
+        let (timeline, declared) = (self.timeline(), self.plan.declared());
         let mut rows = vec![["node", "start", "duration", "attempts", "status"].map(String::from)];
-        for (node, remark) in self.remarks().into_iter().enumerate() {
+        for (node, remark) in self.remarks().into_iter().enumerate().skip(declared.start) {
             let timing = timeline.and_then(|timeline| Timing::of(timeline.tracks.get(node)?));
             let [start, duration, attempts] = timing.map_or_else(Default::default, |timing| {
                 [brief(timing.start()), brief(timing.duration()), timing.attempts().to_string()]
@@ -51,7 +51,7 @@ impl<T, E: Display> Display for Report<T, E> {
 
         let path = timeline.map(|timeline| timeline.critical_path(self.plan));
         for (step, node) in path.into_iter().flatten().enumerate() {
-            let [name, _, duration, ..] = &rows[node + 1];
+            let [name, _, duration, ..] = &rows[node - declared.start + 1];
             let lead = if step == 0 { "\n\ncritical path: " } else { " -> " };
             write!(f, "{lead}{name} ({duration})")?;
         }

@@ -1,9 +1,9 @@
 //! Whether a recorded run can go on under today's plan.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::model::{History, Outcome, Path, Segment, StoredGraph, StoredNode, StoredWorkflow};
-use crate::plan::Plan;
+use crate::plan::{Inlet, Plan};
 
 /// The graph that a run was recorded with, and the graph of the call that resumes the run.
 pub(crate) struct Graphs<'a> {
@@ -21,7 +21,7 @@ impl Graphs<'_> {
         check_name(old, new, scope)?;
         let old_nodes = BTreeMap::from_iter(old.nodes.iter().map(|node| (&*node.name, node)));
         let numbers = BTreeMap::from_iter(plan.nodes.iter().map(|node| node.name).zip(0..));
-        let needed = needed_by_output(plan);
+        check_output(plan, history, scope)?;
 
         for (name, node) in history.nodes.iter().filter(|(_, node)| node.has_begun()) {
             let path_of = |item| scope.join(Segment::new(name.clone(), item));
@@ -30,11 +30,6 @@ impl Graphs<'_> {
                 return Err(format!("recorded the node `{path}`, which is no longer in the graph"));
             };
             check_node(old, &new.nodes[number], &path)?;
-            if needed.contains(&number) && node.outcome(&None) == Some(Outcome::WhenFalse) {
-                return Err(format!(
-                    "recorded a false `when` for the node `{path}`, whose value the output now needs"
-                ));
-            }
             for (item, nested) in &node.nested {
                 let (inner, scope) = (plan.nodes[number].attributes.inner, path_of(item.clone()));
                 self.check(inner.ok_or_else(|| not_nested(&scope))?(), nested, &scope)?;
@@ -70,17 +65,31 @@ fn check_node(old: &StoredNode, new: &StoredNode, path: &Path) -> Result<(), Str
     if old.key != new.key {
         return Err(format!("recorded the node `{path}` with another `key`"));
     }
+    if old.batch != new.batch {
+        return Err(format!("recorded the node `{path}` with another `batch`"));
+    }
     Ok(())
 }
 
-/// The nodes whose skip would travel all the way to a `return` that accepts no skip.
-fn needed_by_output(plan: &Plan) -> BTreeSet<usize> {
-    let (mut needed, mut feeds) = (BTreeSet::new(), Vec::from_iter(plan.output.feeds()));
-    while let Some(feed) = feeds.pop() {
-        let source = feed.source_node().filter(|_| !feed.accepts().skip());
-        if let Some(node) = source.filter(|&node| needed.insert(node)) {
-            feeds.extend(plan.nodes[node].inlet().feeds());
-        }
+/// Refuses a recorded skip that would now travel all the way to a `return` that accepts no skip.
+fn check_output(plan: &Plan, history: &History, scope: &Path) -> Result<(), String> {
+    // For each node that is sure to be skipped, the node whose record says so.
+    let mut origins: Vec<Option<(usize, &str)>> = vec![None; plan.nodes.len()];
+    let reaching = |origins: &[Option<_>], inlet: Inlet| {
+        inlet.merges().filter(|merge| !merge.accepts().skip()).find_map(|merge| {
+            let alternatives = merge.edges.iter().map(|edge| origins[edge.source.node()?]);
+            alternatives.reduce(Option::and)?
+        })
+    };
+    for node in plan.order.iter().map(|&node| usize::from(node)) {
+        let recorded = history.nodes.get(plan.nodes[node].name).and_then(|it| it.outcome(&None));
+        origins[node] = match recorded {
+            Some(Outcome::WhenFalse) => Some((node, "a false `when`")),
+            Some(Outcome::Withdrawn) => Some((node, "a withdrawal")),
+            _ => reaching(&origins, plan.nodes[node].inlet()),
+        };
     }
-    needed
+    let Some((node, what)) = reaching(&origins, plan.output) else { return Ok(()) };
+    let path = scope.join(Segment::new(plan.nodes[node].name, None));
+    Err(format!("recorded {what} for the node `{path}`, whose value the output now needs"))
 }

@@ -42,15 +42,18 @@ impl ContextInputs {
     }
 
     /// Those of the run that is nested in `node`, whose inputs are the node's ports.
-    pub fn of_nested(&self, node: &NodePlan) -> Self {
-        Self((0..node.ports.len() as u16).map(|port| self.feed(node, port)).collect())
+    pub fn of_nested(&self, plan: &Plan, node: &NodePlan) -> Self {
+        Self((0..node.ports.len() as u16).map(|port| self.feed(plan, node, port)).collect())
     }
 
-    /// Whether one of these inputs feeds that port.
-    pub fn feed(&self, node: &NodePlan, port: u16) -> bool {
+    /// Whether one of these inputs feeds that port, directly or by a binding.
+    pub fn feed(&self, plan: &Plan, node: &NodePlan, port: u16) -> bool {
         node.edges.iter().filter(|edge| edge.port == Some(port)).any(|edge| match edge.source {
             Source::Input(input) => self.0[usize::from(input)],
-            Source::Node(_) => false,
+            Source::Node(source) => {
+                let source = &plan.nodes[usize::from(source)];
+                source.is_match() && self.feed(plan, source, 0)
+            }
         })
     }
 }

@@ -2,13 +2,15 @@
 //!
 //! | Question | Answered in |
 //! | --- | --- |
-//! | What reaches a node, and how does the run end? | `ledger` |
+//! | What reaches a port? | `arrival` |
+//! | Which nodes run or are withdrawn, and how does the run end? | `ledger` |
 //! | May this start under a stop? | `start` |
 //! | What does a resumed run owe to its earlier calls? | `past` |
 //! | Which idempotency key is this item's? | `items` |
 //! | Does a recorded run fit a changed graph? | `fit` |
 //! | What does a rerun forget? | `rerun` |
 
+mod arrival;
 mod bits;
 #[cfg(feature = "journal")]
 pub(crate) mod fit;
@@ -19,8 +21,9 @@ mod past;
 pub(crate) mod rerun;
 mod start;
 
+pub(crate) use arrival::Arrival;
+pub use arrival::Entry;
 pub(crate) use bits::Bits;
-pub use ledger::Entry;
-pub(crate) use ledger::{Ledger, offered_failure};
+pub(crate) use ledger::Ledger;
 pub(crate) use past::{Past, item_failure_ends_node};
 pub use start::{Starting, may_start};

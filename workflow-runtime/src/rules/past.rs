@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use crate::model::{
-    Collection, History, Item, NodeHistory, Outcome, Record, RecordedStop, Retrying, StopCause,
+    Collection, History, Item, Moment, NodeHistory, Outcome, Record, RecordedStop, Retrying,
+    StopCause, StoredValue,
 };
 use crate::plan::{Gathers, NodePlan, Plan};
 
 /// Whether the failure of one item is the failure of its whole node.
 pub(crate) fn item_failure_ends_node(node: &NodePlan) -> bool {
-    node.attributes.each == Some(Gathers::Values)
+    node.attributes.each == Some(Gathers::Values) && !node.attributes.finishes_all
 }
 
 /// The history of one run, by the numbers of today's plan.
@@ -22,6 +23,7 @@ pub(crate) struct Past {
 struct NodePast {
     /// Records, retries and nested runs are taken out as they are used.
     history: NodeHistory,
+    has_keys: bool,
     had_begun: bool,
     /// A drain came while the node was running, and would have let it finish.
     was_draining: bool,
@@ -38,7 +40,9 @@ impl NodePast {
         let failures = history.records.iter().filter(|(_, it)| it.outcome == Outcome::Failed);
         let failures = failures.filter_map(|(item, record)| Some((record.sequence, item.clone()?)));
         let was_draining = stop.is_some_and(|stop| stop.running.iter().any(|it| it == node.name));
+        let has_keys = node.attributes.each_key.is_some();
         let mut past = Self {
+            has_keys,
             had_begun: history.has_begun() || !history.retries.is_empty() || was_draining,
             was_draining,
             failed_item: failures.min().map(|it| it.1).filter(|_| item_failure_ends_node(node)),
@@ -47,7 +51,6 @@ impl NodePast {
             history,
         };
         // Where a key stands is not known until the node has its items.
-        let has_keys = node.attributes.each_key.is_some();
         past.count_items_to_resume(|item| match item {
             Item::Number(index) if !has_keys => *index,
             _ => 0,
@@ -57,8 +60,14 @@ impl NodePast {
 
     fn count_items_to_resume(&mut self, index_of: impl Fn(&Item) -> usize) {
         let NodeHistory { records, nested, .. } = &self.history;
-        let open = nested.keys().filter(|item| !records.contains_key(item)).flatten();
-        let last = open.chain(&self.failed_item).map(index_of).max();
+        let has_ended = |part: &Option<Item>| {
+            let item = Item::split_round(part.as_ref()).0;
+            records.contains_key(part) || item.is_some() && records.contains_key(&item.cloned())
+        };
+        let open = nested.keys().filter(|part| !has_ended(part)).flatten();
+        // The round of a node without `each` counts as the node's first item.
+        let index = |part| Item::split_round(Some(part)).0.map_or(0, &index_of);
+        let last = open.chain(&self.failed_item).map(index).max();
         self.items_to_resume = last.map_or(0, |last| last.saturating_add(1));
     }
 }
@@ -86,6 +95,12 @@ impl Past {
         self.nodes[node].history.outcome(&None)
     }
 
+    /// The recorded value of a node, until its record is taken.
+    pub fn value(&self, node: usize) -> Option<&StoredValue> {
+        let record = self.nodes[node].history.records.get(&None)?;
+        (record.outcome == Outcome::Succeeded).then_some(&record.value)
+    }
+
     /// Takes the record of a node's or an item's own outcome.
     pub fn take_record(&mut self, node: usize, item: &Option<Item>) -> Option<Record> {
         self.sequence(node, item)?;
@@ -100,6 +115,20 @@ impl Past {
     /// Takes what is known of the failed attempts of a node or an item that has not ended.
     pub fn take_retrying(&mut self, node: usize, item: &Option<Item>) -> Option<Retrying> {
         self.nodes[node].history.retries.remove(item)
+    }
+
+    /// Takes the moment at which the wait of an `after` or an `every` ends, if no attempt has failed
+    /// since.
+    pub fn take_wait(&mut self, node: usize, item: &Option<Item>) -> Option<Moment> {
+        self.nodes[node].history.retries.get(item).filter(|retrying| retrying.failed == 0)?;
+        Some(self.take_retrying(node, item)?.next)
+    }
+
+    /// Takes the last round of a node or an item that was followed by another, with its number.
+    pub fn take_last_round(&mut self, node: usize, item: &Option<Item>) -> Option<(u32, Record)> {
+        let records = &mut self.nodes[node].history.records;
+        let last = records.range(Item::rounds_of(item)).next_back()?.0.clone();
+        Item::split_round(last.as_ref()).1.zip(records.remove(&last))
     }
 
     /// Takes the history of the run that is nested in a node or an item, if that run had begun.
@@ -127,7 +156,10 @@ impl Past {
     /// `finally` nodes are still due, or an item's failure that has yet to become the node's.
     pub fn must_resume(&self, node: usize, item: &Option<Item>) -> bool {
         let past = &self.nodes[node];
-        past.history.nested.contains_key(item) || item.is_none() && past.items_to_resume > 0
+        let nested = &past.history.nested;
+        nested.contains_key(item)
+            || item.is_none() && past.items_to_resume > 0
+            || !nested.is_empty() && nested.range(Item::rounds_of(item)).next().is_some()
     }
 
     pub fn items_to_resume(&self, node: usize) -> usize {
@@ -142,6 +174,18 @@ impl Past {
     /// The item whose recorded failure fails the node.
     pub fn failed_item(&self, node: usize) -> Option<&Item> {
         self.nodes[node].failed_item.as_ref()
+    }
+
+    /// The first item, by position, whose failure is recorded and has not been taken.
+    pub fn first_failed_item(&self, node: usize) -> Option<&Item> {
+        let NodeHistory { records, collection, .. } = &self.nodes[node].history;
+        let has_failed = |item: &&Item| {
+            records.get(&Some((*item).clone())).is_some_and(|it| it.outcome == Outcome::Failed)
+        };
+        match collection.as_ref().filter(|_| self.nodes[node].has_keys) {
+            Some(collection) => collection.names.iter().find(has_failed),
+            None => records.keys().flatten().find(has_failed),
+        }
     }
 
     pub fn set_failed_item(&mut self, node: usize, item: Item) {
@@ -160,7 +204,9 @@ impl Past {
     pub fn keep_items(&mut self, node: usize, keys: &[Item]) {
         let (past, indexes) = (&mut self.nodes[node], BTreeMap::from_iter(keys.iter().zip(0..)));
         past.failed_item.take_if(|item| !indexes.contains_key(&*item));
-        past.history.nested.retain(|item, _| item.iter().all(|item| indexes.contains_key(item)));
+        past.history.nested.retain(|part, _| {
+            Item::split_round(part.as_ref()).0.is_none_or(|item| indexes.contains_key(item))
+        });
         past.count_items_to_resume(|item| indexes[item]);
     }
 }

@@ -54,7 +54,34 @@ fn nested_runs<'a>(
     node: &'a NodeHistory,
     segment: &Segment,
 ) -> impl Iterator<Item = (&'a Option<Item>, &'a History)> {
-    node.nested.iter().filter(|(item, _)| segment.item.is_none() || **item == segment.item)
+    node.nested.iter().filter(|(part, _)| is_within(part, &segment.item))
+}
+
+/// Whether `part` is `whole`, or an item or a round of it.
+fn is_within(part: &Option<Item>, whole: &Option<Item>) -> bool {
+    whole.is_none() || part == whole || Item::split_round(part.as_ref()).0 == whole.as_ref()
+}
+
+/// The other nodes that have to run again with the nodes that run `again`: their rivals in a race,
+/// and the nodes that they have withdrawn.
+fn reopened<'a>(
+    workflow: &'a StoredWorkflow,
+    history: &History,
+    again: &BTreeSet<&str>,
+) -> Vec<&'a str> {
+    let outcome = |name: &str| history.nodes.get(name).and_then(|node| node.outcome(&None));
+    let nodes = workflow.nodes.iter();
+    let rerun = nodes.clone().filter(|node| again.contains(&*node.name));
+    let races = BTreeSet::from_iter(rerun.filter_map(|node| node.race.as_ref()));
+    let rivals = nodes.clone().filter(|it| it.race.as_ref().is_some_and(|it| races.contains(it)));
+    // A rerun also forgets that a stop cancelled a node.
+    let withdrawers = nodes.filter(|node| {
+        again.contains(&*node.name) || outcome(&node.name) == Some(Outcome::Cancelled)
+    });
+    let withdrawn = withdrawers.flat_map(|node| &node.withdraws);
+    let withdrawn = withdrawn.filter(|name| outcome(name) == Some(Outcome::Withdrawn));
+    let all = rivals.map(|node| &node.name).chain(withdrawn).map(String::as_str);
+    all.filter(|name| !again.contains(name)).collect()
 }
 
 fn path_of(scope: &Path, node: &str, item: &Option<Item>) -> Path {
@@ -117,8 +144,14 @@ impl Rerun<'_> {
             }
             self.outcomes(scope, name, items);
         } else if first.item.is_some() {
-            self.forgotten.push(Forget::NestedRun(scope.join(first.clone())));
-            self.outcomes(scope, name, [first.item.clone()]);
+            let mut parts = BTreeSet::from([&first.item]);
+            if let Some(NodeHistory { records, nested, retries, .. }) = history.nodes.get(name) {
+                let known = records.keys().chain(nested.keys()).chain(retries.keys());
+                parts.extend(known.filter(|part| is_within(part, &first.item)));
+            }
+            let runs = parts.iter().map(|part| Forget::NestedRun(path_of(scope, name, part)));
+            self.forgotten.extend(runs);
+            self.outcomes(scope, name, parts.into_iter().cloned());
         } else {
             self.node(scope, name);
         }
@@ -129,14 +162,19 @@ impl Rerun<'_> {
         self.forgotten.push(Forget::Node(path_of(scope, name, &None)));
     }
 
-    /// Forgets the outcomes of some items, and with them the outcome of their node.
+    /// Forgets the outcomes of some items or rounds, and with them the outcomes of what they are
+    /// parts of.
     fn outcomes(
         &mut self,
         scope: &Path,
         node: &str,
         items: impl IntoIterator<Item = Option<Item>>,
     ) {
-        let items = items.into_iter().filter(Option::is_some).chain([None]);
+        let with_whole = |part: Option<Item>| match &part {
+            Some(Item::Round(item, _)) => [item.as_deref().cloned(), part],
+            _ => [None, part],
+        };
+        let items = items.into_iter().flat_map(with_whole).filter(Option::is_some).chain([None]);
         self.forgotten.extend(items.map(|item| Forget::Outcome(path_of(scope, node, &item))));
     }
 
@@ -153,7 +191,18 @@ impl Rerun<'_> {
         if is_stopped || changed.iter().any(is_ordinary) {
             self.ending(history, scope, workflow);
         }
-        workflow.downstream(changed).into_iter().for_each(|name| self.node(scope, name));
+        let mut forgotten = BTreeSet::new();
+        let mut sources = changed.to_vec();
+        loop {
+            forgotten.extend(workflow.downstream(&sources));
+            let again = BTreeSet::from_iter(forgotten.iter().chain(changed).copied());
+            sources = reopened(workflow, history, &again);
+            if sources.is_empty() {
+                break;
+            }
+            forgotten.extend(&sources);
+        }
+        forgotten.into_iter().for_each(|name| self.node(scope, name));
     }
 
     /// Forgets how a scope ended: its stop with its causes, all that the stop cut short, and its

@@ -5,6 +5,7 @@ use crate::model::StopLevel;
 /// What is about to start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Starting {
+    /// A node, or a round after the one that a node or an item began with.
     Node,
     /// An item of an `each` that is running.
     Item,

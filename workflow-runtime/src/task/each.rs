@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::in_order::InOrder;
-use super::{Advice, Exit, Items, Task};
+use super::{Advice, BURST, Exit, Items, Task};
 use crate::executor::{Turn, Wakers, has_budget};
 use crate::model::{Cause, Item, Status, StopLevel};
 use crate::observe::EventKind;
@@ -15,9 +15,6 @@ use crate::rules::{Starting, may_start};
 
 /// How many items run at once, unless they are `blocking`.
 pub const DEFAULT_LIMIT: usize = 64;
-
-/// How many items may end as they start, in one poll, before other nodes and tasks get their turn.
-const BURST: usize = 256;
 
 /// How many `blocking` items run at once.
 pub fn cores() -> usize {
@@ -42,13 +39,20 @@ pub struct Each<I, Make, T, V, E> {
     in_user_code: Option<UserCode>,
     is_open: bool,
     wakers: Wakers,
-    /// Left alone once the node is cut short, since the node then gives no value.
+    /// Left alone once it is known that the node gives no value.
     values: InOrder<V>,
-    failure: Option<(E, Option<Item>)>,
+    failure: Option<ItemFailure<E>>,
+    /// No more items start.
     is_cut_short: bool,
     /// The level that running items have seen.
     announced: StopLevel,
     message: fn(&E) -> Option<String>,
+}
+
+struct ItemFailure<E> {
+    error: E,
+    index: usize,
+    item: Option<Item>,
 }
 
 struct Lane<T> {
@@ -104,13 +108,11 @@ where
         }
     }
 
-    /// The level for the items: the first item that fails aborts the others.
+    /// The level for the items: a failure that cuts the node short aborts the others.
     fn level(&self, turn: &Turn<'_>) -> StopLevel {
-        let own = if self.failure.is_some() || turn.has_failed_item() {
-            StopLevel::Abort
-        } else {
-            StopLevel::Go
-        };
+        let has_failed = self.failure.is_some() && !turn.node_plan().attributes.finishes_all;
+        let own =
+            if has_failed || turn.has_failed_item() { StopLevel::Abort } else { StopLevel::Go };
         self.announced.then(turn.level).max(own)
     }
 
@@ -176,7 +178,7 @@ where
             let lane = &mut self.lanes[number];
             lane.task.set(Some(task));
             (lane.index, lane.key) = (index, key);
-            if !self.is_cut_short {
+            if !self.is_cut_short && self.failure.is_none() {
                 self.values.start(number);
             }
             burst += usize::from(self.poll_lane(number, turn, false).is_ready());
@@ -222,15 +224,19 @@ where
 
         let status = match exit {
             Exit::Done(value) => {
-                if !self.is_cut_short {
+                if !self.is_cut_short && self.failure.is_none() {
                     self.values.finish(number, value);
                 }
                 if turn.value_is_failure { Status::Failed } else { Status::Succeeded }
             }
             Exit::Failed(error, _) => {
                 turn.describe(|| (self.message)(&error));
-                self.failure.get_or_insert((error, turn.item()));
-                self.is_cut_short = true;
+                // The first failure in time counts, or under `finish_all` the first by position.
+                let (finishes_all, index) = (turn.node_plan().attributes.finishes_all, lane.index);
+                if self.failure.as_ref().is_none_or(|first| finishes_all && index < first.index) {
+                    self.failure = Some(ItemFailure { error, index, item: turn.item() });
+                }
+                self.is_cut_short |= !finishes_all;
                 Status::Failed
             }
             Exit::Skipped | Exit::Cancelled => {
@@ -239,10 +245,11 @@ where
             }
         };
         turn.emit(EventKind::Settled, |event| {
+            let node = event.subject.node.get();
             (event.status, event.items) = (Some(status), self.count);
-            event.cause = (status == Status::Cancelled).then(|| match self.failure {
-                Some(_) => Cause::Failed(event.subject.node.get().name),
-                None => Cause::Stopped,
+            event.cause = (status == Status::Cancelled).then(|| match &self.failure {
+                Some(_) if !node.attributes.finishes_all => Cause::Failed(node.name),
+                _ => Cause::Stopped,
             });
         });
         Poll::Ready(())
@@ -287,8 +294,10 @@ where
         let is_waiting =
             turn.level == StopLevel::Suspend && this.items.is_some() && !this.is_cut_short;
         if this.running() == 0 && !has_items && !is_waiting {
-            return Poll::Ready(match this.failure.take() {
-                Some((error, item)) => {
+            // Under `finish_all`, a failure is the node's only once every item has ended.
+            let is_final = !turn.node_plan().attributes.finishes_all || !this.is_cut_short;
+            return Poll::Ready(match this.failure.take().filter(|_| is_final) {
+                Some(ItemFailure { error, item, .. }) => {
                     turn.failure_notes().item = item;
                     Exit::Failed(error, Advice::GiveUp)
                 }

@@ -1,5 +1,7 @@
 //! Where an `each` gets its items from.
 
+use std::iter::Fuse;
+
 use crate::executor::Turn;
 use crate::model::{Item, Namer};
 
@@ -67,4 +69,28 @@ pub fn key_of<'a, T: ?Sized, K: std::fmt::Display>(
     key: impl FnOnce(&'a T) -> K,
 ) -> String {
     key(item).to_string()
+}
+
+/// `#[each(…, batch = size)]`: lists of up to `size` items, none of them empty.
+pub fn batches<I: Iterator>(items: I, size: usize) -> Batches<I> {
+    Batches { items: items.fuse(), size: size.max(1) }
+}
+
+pub struct Batches<I> {
+    items: Fuse<I>,
+    size: usize,
+}
+
+impl<I: Iterator> Iterator for Batches<I> {
+    type Item = Vec<I::Item>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let batch = Vec::from_iter(Iterator::take(&mut self.items, self.size));
+        (!batch.is_empty()).then_some(batch)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let (least, most) = self.items.size_hint();
+        (least.div_ceil(self.size), most.map(|most| most.div_ceil(self.size)))
+    }
 }

@@ -87,7 +87,7 @@ pin_project! {
     }
 }
 
-impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock>
+impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
     Retry<Settings, Make, T, C, T::Error>
 {
     pub fn new(
@@ -110,7 +110,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock>
     }
 }
 
-impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
+impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> Task
     for Retry<Settings, Make, T, C, T::Error>
 {
     type Value = T::Value;
@@ -143,7 +143,8 @@ impl<Settings: Fn() -> Backoff, Make: FnMut() -> T, T: Task, C: Clock> Task
                     this.pause.set(None);
                 }
                 *this.attempt = this.attempt.saturating_add(1);
-                this.task.set(Some((this.make)()));
+                turn.attempt = *this.attempt;
+                this.task.set(Some((this.make)(turn)));
                 continue;
             };
             let exit = ready!(task.poll(turn));

@@ -32,15 +32,12 @@ impl<Test: FnOnce() -> Option<T>, T: Task> Task for When<Test, T> {
     #[inline]
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
         let mut this = self.project();
-        if !turn.holds_slot() && !turn.may_start(Starting::Node) {
-            return Poll::Ready(Exit::Cancelled);
-        }
-        if let Some(test) = this.test.take() {
+        let may_test = |_: &Test| turn.holds_slot() || turn.may_start(Starting::Node);
+        if let Some(test) = this.test.take().filter(may_test) {
             let Some(task) = test() else { return Poll::Ready(Exit::Skipped) };
             this.task.set(Some(task));
         }
-        // There is no task if the test panicked.
-        let Some(task) = this.task.as_pin_mut() else { return Poll::Ready(Exit::Cancelled) };
-        if turn.claim_slot() { task.poll(turn) } else { Poll::Pending }
+        // There is no task if a stop came before the test, or if the test panicked.
+        this.task.as_pin_mut().map_or(Poll::Ready(Exit::Cancelled), |task| task.poll(turn))
     }
 }

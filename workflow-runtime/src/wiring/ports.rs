@@ -9,10 +9,10 @@ pub fn take<T>(cell: &mut Option<T>) -> T {
     cell.take().expect("a node starts once, and only after its ports are fed")
 }
 
-/// What a port that accepts failures gets, or `None` for a skip.
+/// What a port that accepts failures gets, or `None` for a skip. In a merge, a failure beats a value.
 #[inline]
 pub fn received<T, X>(cell: &mut Option<T>, error: Option<X>) -> Option<Result<T, X>> {
-    cell.take().map(Ok).or(error.map(Err))
+    error.map(Err).or(cell.take().map(Ok))
 }
 
 /// A cell outside the run's state where a lent value stays until the run ends.

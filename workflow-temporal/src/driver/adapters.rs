@@ -48,7 +48,8 @@ impl Task for Prepared {
             Some(task) => task,
             vacant => {
                 // Locally the test takes no time, so the node keeps its place in the order of starts.
-                this.has_reserved |= turn.reserve_slot();
+                // A node that is going to wait has no place there yet.
+                this.has_reserved |= !turn.node_plan().attributes.has_after && turn.reserve_slot();
                 let preparing = Pin::new(&mut this.preparing);
                 let answer = ready!(preparing.poll(&mut turn.context(), turn.level()));
                 if this.has_reserved {
@@ -62,7 +63,7 @@ impl Task for Prepared {
     }
 }
 
-struct Boxed(BoxedTask);
+pub(super) struct Boxed(pub(super) BoxedTask);
 
 impl Task for Boxed {
     type Value = Encoded;
@@ -81,14 +82,24 @@ impl<T: Task<Value = Vec<V>, Error = RemoteError> + Unpin, V> Task for Gather<T,
     type Error = RemoteError;
 
     fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, RemoteError>> {
-        Poll::Ready(match ready!(Pin::new(&mut self.0).poll(turn)) {
-            Exit::Done(items) => {
-                Exit::Done(Encoded::Items(items.into_iter().map(self.1).collect()))
-            }
-            Exit::Failed(error, advice) => Exit::Failed(error, advice),
-            Exit::Skipped => Exit::Skipped,
-            Exit::Cancelled => Exit::Cancelled,
-        })
+        let exit = ready!(Pin::new(&mut self.0).poll(turn));
+        let gather = |items: Vec<V>| Encoded::Items(items.into_iter().map(self.1).collect());
+        Poll::Ready(exit.and_then(|items| Exit::Done(gather(items))))
+    }
+}
+
+/// The node of a match: it tells the run which arm a worker has chosen.
+pub(super) struct Choosing(pub(super) Remote<(u16, Encoded)>);
+
+impl Task for Choosing {
+    type Value = Encoded;
+    type Error = RemoteError;
+
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, RemoteError>> {
+        let answer = ready!(Pin::new(&mut self.0).poll(&mut turn.context(), turn.level()));
+        let Some((arm, choice)) = answer else { return Poll::Ready(Exit::Cancelled) };
+        turn.choose(arm);
+        Poll::Ready(Exit::Done(choice))
     }
 }
 

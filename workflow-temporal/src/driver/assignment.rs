@@ -1,5 +1,6 @@
 //! What one node or item has to do.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use workflow_runtime::__private::backend::{NodePlan, Plan, Request};
@@ -19,6 +20,15 @@ pub(super) struct Assignment {
 impl Assignment {
     pub(super) fn node_plan(&self) -> &'static NodePlan {
         &self.plan.nodes[self.node]
+    }
+
+    /// The same, with the `number` of the attempt if the node's body asks for that.
+    pub(super) fn for_attempt(&self, number: u32) -> Cow<'_, Self> {
+        let mut assignment = Cow::Borrowed(self);
+        if self.node_plan().attributes.reads_attempt {
+            assignment.to_mut().request.attempt = Some(number);
+        }
+        assignment
     }
 
     pub(super) fn caller(&self) -> Caller {

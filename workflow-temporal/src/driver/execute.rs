@@ -40,6 +40,7 @@ pub(crate) async fn run(
     if start.route.path.is_empty() {
         // Unlike the run's own id, this one survives an operator's reset.
         start.route.run = context.info().first_execution_run_id().to_owned();
+        start.route.id = plan.reads_attempts().then(|| context.workflow_id().to_owned());
     }
     let cancel = context.cancellation_token();
     match start.stop {

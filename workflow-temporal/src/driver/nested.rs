@@ -55,6 +55,8 @@ impl Caller {
             node: request.node.clone(),
             item: request.item,
             key: request.key.clone(),
+            round: request.round,
+            attempt: request.attempt,
             ports,
         });
         let start = Start {
@@ -80,7 +82,7 @@ impl Caller {
         // A child that ended by itself keeps its report, whatever has stopped this run since.
         let leave = Request {
             job,
-            ports: ports_if(assignment.node_plan().attributes.retry_reads_ports, request),
+            ports: ports_if(assignment.node_plan().attributes.judges_by_ports, request),
             ..enter
         };
         self.ask(&leave, &WorkflowCancellationToken::new()).await
@@ -211,8 +213,9 @@ impl Caller {
 /// ports then go with every request of the nested run.
 fn makes_contexts(node: &Assignment, inner: &Plan) -> bool {
     let is_on_workers = |port: usize| {
-        let mut edges = node.node_plan().edges.iter().filter(|edge| edge.port == Some(port as u16));
-        edges.any(|edge| node.plan.recorded_source(edge.source).is_none())
+        let edges = node.node_plan().inlet().merge_into(port as u16).edges;
+        matches!(edges, [only] if node.plan.recorded_source(only.source).is_none())
+            && node.request.ports.previous.is_none()
     };
     inner.inputs.iter().enumerate().any(|(port, input)| input.is_context && !is_on_workers(port))
 }

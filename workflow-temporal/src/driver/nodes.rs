@@ -47,6 +47,8 @@ impl RemoteNodes {
             node: node.to_owned(),
             item: None,
             key: None,
+            round: None,
+            attempt: None,
             job,
             ports,
         }
@@ -59,7 +61,11 @@ impl RemoteNodes {
 
     /// What has come to the ports of `inlet`. A source that feeds several ports is sent once.
     fn values_of(&self, inlet: Inlet) -> BTreeMap<String, Encoded> {
-        let values = inlet.feeds().filter(|feed| feed.port.is_some()).filter_map(|feed| {
+        let feeds = inlet.feeds().filter(|feed| feed.port.is_some());
+        // A worker takes a binding from the source of its match, by the choice.
+        let sources = feeds.clone().filter_map(|feed| Some(&self.plan.nodes[feed.source_node()?]));
+        let matched = sources.filter(|node| node.is_match()).flat_map(|node| node.inlet().feeds());
+        let values = feeds.chain(matched).filter_map(|feed| {
             let name = self.plan.recorded_source(feed.edge.source)?;
             match feed.source_node() {
                 Some(node) => Some((name.to_owned(), self.values[node].clone()?)),
@@ -78,9 +84,8 @@ impl RemoteNodes {
         let (plan, node) = (self.plan, turn.node());
         let inlet = plan.nodes[node].inlet();
         let mut ports = Ports { values: self.values_of(inlet), ..Ports::default() };
-        for feed in inlet.feeds().filter(|feed| feed.accepts().failure()) {
-            let origin = feed.source_node().and_then(|source| turn.failure_from(source));
-            let Some((origin, port)) = origin.zip(feed.port) else { continue };
+        for (number, port) in (0..).zip(inlet.ports).filter(|(_, port)| port.accepts.failure()) {
+            let Some(origin) = turn.failure_at(number) else { continue };
             ports.failures.insert(port.name.to_owned(), self.failure_of(origin));
             if port.owns_failure {
                 self.moved.push(origin);

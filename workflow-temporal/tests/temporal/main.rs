@@ -7,6 +7,7 @@ mod codecs;
 mod deploys;
 mod example;
 mod faults;
+mod flow;
 mod heartbeats;
 mod limits;
 mod observers;

@@ -46,6 +46,10 @@ impl Check {
         Self { module: workflow.is_distributed().then(module), ..self }
     }
 
+    pub(super) fn note(&mut self, note: &str) {
+        self.wording.notes.push(note.to_owned());
+    }
+
     pub fn expression(&self) -> TokenStream {
         let (items, call) = (self.bring_into_scope(), &self.call);
         quote_spanned!(self.span=> { #items #call })

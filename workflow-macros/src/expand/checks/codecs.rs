@@ -131,9 +131,11 @@ pub fn input_codec(workflow: &Workflow, input: &Parameter) -> Check {
     check.shared(workflow, "input_codec", &input.name)
 }
 
-/// The codec of the items that `edge` carries.
+/// The codec of the items, or of the batches, that `edge` carries.
 pub fn item_codec(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
-    let ty = edge.reading.borrows.or(edge.reading.value);
+    let is_batch = edge.target.node().is_some_and(|node| graph.nodes[node].batch().is_some());
+    let batch = graph.port(edge.target).filter(|_| is_batch).map(|port| &port.ty);
+    let ty = batch.or(edge.reading.borrows).or(edge.reading.value);
     let subject = format!("the items for `{}`", graph.target_text(edge.target));
     let check = sent(edge.span, &subject, "derive both for it", quote!(<#ty as __Sent>::codec()));
     check.shared(graph.syntax, "item_codec", edge.number)
@@ -144,7 +146,7 @@ pub fn field_codec(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
     let whole = match edge.source {
         Source::Node(node) => naming::named_value(graph.syntax, graph.nodes[node].syntax),
         Source::Input(input) => types::pointee(&graph.inputs[input].syntax.ty).clone(),
-        Source::Key => syn::parse_quote!(()),
+        Source::Run => syn::parse_quote!(()),
     };
     let (fields, subject) = (edge.fields, format!("`{}`", graph.source_text(edge)));
     let codec = quote_spanned! {at(edge.span)=>

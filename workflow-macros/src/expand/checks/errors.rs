@@ -83,6 +83,14 @@ pub fn panicked(workflow: &Workflow, node: &Node) -> Option<Check> {
     Some(check.shared(workflow, "panicked", &node.name))
 }
 
+/// A function from `Exhausted` to the workflow's error, if the node can run out of rounds.
+pub fn exhausted(workflow: &Workflow, node: &Node) -> Option<Check> {
+    let span = node.attributes.repeat.as_ref().filter(|it| it.value.may_be_exhausted())?.span;
+    let mut check = converts_from(workflow, "Exhausted", &format!("node `{}`", node.name), span);
+    check.note("or add `or_last`, so that the last round's value is the node's");
+    Some(check.shared(workflow, "exhausted", &node.name))
+}
+
 fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span) -> Check {
     let span = at(span);
     let wording = Wording {
@@ -144,7 +152,7 @@ pub fn port_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
 /// A copy of the `__failure` that is borrowed.
 pub fn cloned_failure(graph: &Graph<'_>, edge: &Edge<'_>, port: &Type) -> Check {
     let (to, span) = (graph.target_text(edge.target), at(port.span()));
-    let is_finally = edge.target.node().is_some_and(|node| graph.nodes[node].is_finally());
+    let is_finally = edge.target.node().is_some_and(|node| graph.nodes[node].is_finally);
     let why = if is_finally {
         "a `finally` node leaves the failure in the report"
     } else {

@@ -7,13 +7,25 @@ use crate::types;
 
 pub fn mismatch(graph: &Graph<'_>, edge: &Edge<'_>, given: &str, taken: &str) -> Wording {
     let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
-    let verb = if graph.carries_items(edge) { "has items of type" } else { "gives" };
-    let notes = [unread_wrapper, read_wrapper, gathered_items, reference, undeclared_output];
+    let verb = match graph.bound_by(edge) {
+        _ if graph.carries_items(edge) => "has items of type",
+        Some(_) => "is bound as",
+        None => "gives",
+    };
+    let notes =
+        [binding, unread_wrapper, read_wrapper, gathered_items, reference, undeclared_output];
     Wording {
         message: format!("mismatched types: `{from}` {verb} `{given}`, but `{to}` takes `{taken}`"),
         label: format!("expected `{taken}`, found `{given}`"),
         notes: notes.iter().filter_map(|note| note(graph, edge)).collect(),
     }
+}
+
+/// Explains why a binding is not lent.
+fn binding(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
+    let choice = graph.matches[graph.bound_by(edge)?].syntax;
+    types::shared_reference(edge.reading.value?).filter(|_| !choice.is_by_reference)?;
+    Some(format!("to lend bindings to ports, write `match &{}`", choice.source.text()))
 }
 
 /// Explains why the type that a port takes is only a part of the one that it declares.
@@ -38,7 +50,8 @@ fn unread_wrapper(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
     let is_option = types::in_option(value).is_some();
     let is_named_result =
         types::arguments_of("Result", value).is_some() && edge.target != Target::Return;
-    if !is_option && !is_named_result || graph.carries_items(edge) {
+    if !is_option && !is_named_result || graph.carries_items(edge) || graph.bound_by(edge).is_some()
+    {
         return None;
     }
     let (wrapper, hazard) = if is_option { ("Option", "skip") } else { ("Result", "failure") };
@@ -51,7 +64,10 @@ fn unread_wrapper(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
         _ if graph.port(edge.target).is_some_and(|port| port.is(Marker::Value)) => {
             "it is marked `#[value]`".to_owned()
         }
-        Source::Input(_) | Source::Key => format!("`{from}` is an input, which is always there"),
+        Source::Input(_) | Source::Run => format!("`{from}` is an input, which is always there"),
+        _ if is_option && edge.alternatives.len() > 1 => {
+            "one of the merged alternatives always has a value".to_owned()
+        }
         _ if is_option => format!(
             "that takes `#[when(…)]`, `#[on_failure(skip)]` or `#[on_failure(ignore)]` on `{from}` or upstream"
         ),

@@ -11,6 +11,10 @@ mod values;
 pub use bodies::{inner_type, is_async, nested, witness};
 pub use check::Check;
 pub use codecs::{error_codec, field_codec, input, input_codec, item_codec, value_codec};
-pub use errors::{cloned_failure, panicked, port_error, raised, timed_out, workflow_timed_out};
+pub use errors::{
+    cloned_failure, exhausted, panicked, port_error, raised, timed_out, workflow_timed_out,
+};
 pub use shared::declare_shared;
-pub use values::{context_cloner, fits, iterates, lends, ordered, port_cloner, source_cloner};
+pub use values::{
+    context_cloner, fits, iterates, lends, loops, ordered, port_cloner, source_cloner,
+};

@@ -25,6 +25,7 @@ fn of_node(workflow: &Workflow, node: &Node) -> Vec<Check> {
     let mut checks = vec![errors::raised(workflow, node), codecs::value_codec(workflow, node)];
     checks.extend(errors::timed_out(workflow, node));
     checks.extend(errors::panicked(workflow, node));
+    checks.extend(errors::exhausted(workflow, node));
     checks.extend(node.body.workflow().map(|inner| bodies::nested(workflow, node, inner)));
     checks
 }
@@ -34,10 +35,14 @@ fn of_edge(graph: &Graph<'_>, edge: &Edge<'_>) -> Vec<Check> {
     checks.extend(values::fits(graph, edge));
     checks.extend(values::lends(graph, edge));
     checks.extend(values::port_cloner(graph, edge));
+    checks.extend(values::loops(graph, edge));
     checks.extend(values::context_cloner(graph, edge));
     checks.extend(errors::port_error(graph, edge));
+    if !edge.fields.is_empty() || graph.bound_by(edge).is_some() {
+        checks.push(values::source_cloner(graph, edge, None));
+    }
     if !edge.fields.is_empty() {
-        checks.extend([values::source_cloner(graph, edge, None), codecs::field_codec(graph, edge)]);
+        checks.push(codecs::field_codec(graph, edge));
     }
     if graph.carries_items(edge) {
         checks.extend([values::iterates(graph, edge), values::ordered(graph, edge)]);

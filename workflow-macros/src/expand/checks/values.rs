@@ -47,14 +47,55 @@ pub fn lends(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     Some(check.shared(graph.syntax, "lends", edge.number))
 }
 
+/// The value of a round, for the port that `edge` feeds, if that port takes such values.
+pub fn loops(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    let Target::Port { node, port } = edge.target else { return None };
+    let node = Some(&graph.nodes[node]).filter(|node| node.repeat_port() == Some(port))?.syntax;
+    let (to, ty) = (graph.target_text(edge.target), &node.ports[port].ty);
+    let span = at(node.attributes.repeat.as_ref()?.value.port.as_ref()?.span());
+    let wording = Wording {
+        message: format!(
+            "mismatched types: a round of `{}` gives `{{Self}}`, but `{to}` takes `{{Port}}`",
+            node.name
+        ),
+        label: "this port takes the value of the round before".to_owned(),
+        notes: vec![
+            "give the port and the value one type, or name no port in `repeat` to poll".to_owned(),
+        ],
+    };
+    let check = Check::new(
+        span,
+        wording,
+        quote! { trait __Loops<Port> { fn carry(self) -> Port; } },
+        quote! { impl<T> __Loops<T> for T { #[inline] fn carry(self) -> T { self } } },
+        quote_spanned!(span=> __Loops::<#ty>::carry(__given)),
+    );
+    Some(check.shared(graph.syntax, "loops", edge.number))
+}
+
 const BORROW_OR_CLONE: &str = "borrow it with a port of type `&{Self}`, or derive `Clone`";
 
 /// A cloner for what `edge` carries, which its source cannot give away. `ty` is the source's type.
 pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> Check {
     let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+    let by_reference =
+        graph.matched_by(edge).map(|_| format!("write `match &{from}`, or derive `Clone`"));
+    if let Some(choice) = graph.bound_by(edge) {
+        let (syntax, why) =
+            (graph.matches[choice].syntax, format!("`{to}` needs a copy of `{from}`"));
+        let repair = match syntax.is_by_reference {
+            true => BORROW_OR_CLONE.to_owned(),
+            false => format!(
+                "several ports take it; write `match &{}`, and {BORROW_OR_CLONE}",
+                syntax.source.text()
+            ),
+        };
+        return cloner(edge.span, &why, &repair).shared(graph.syntax, "field_cloner", edge.number);
+    }
     if !edge.fields.is_empty() {
         let why = format!("`{to}` needs a copy of `{from}`");
-        let repair = format!("write `edge move {from} -> …`, {BORROW_OR_CLONE}");
+        let repair = by_reference
+            .unwrap_or_else(|| format!("write `edge move {from} -> …`, {BORROW_OR_CLONE}"));
         return cloner(edge.span, &why, &repair).shared(graph.syntax, "field_cloner", edge.number);
     }
     let why = if graph.is_lent(edge.source) {
@@ -69,7 +110,7 @@ pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> C
     let repair = if ty.is_some_and(types::is_unique_reference) {
         "a `&mut` can go to one port only; to share it, lend a `&Mutex` or a `&RefCell`"
     } else {
-        BORROW_OR_CLONE
+        by_reference.as_deref().unwrap_or(BORROW_OR_CLONE)
     };
     cloner(edge.span, &why, repair)
 }
@@ -91,6 +132,8 @@ pub fn port_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     let node = &graph.nodes[node];
     let occasion = if node.each_port().is_some_and(|each| each != port) {
         "item of `each`"
+    } else if node.syntax.attributes.repeat.is_some() && node.repeat_port() != Some(port) {
+        "round of `repeat`"
     } else {
         node.syntax.attributes.retry.as_ref().map(|_| "attempt of `retry`")?
     };

@@ -28,14 +28,9 @@ pub fn of_node(node: usize) -> Ident {
 }
 
 pub fn of_nodes(graph: &Graph<'_>) -> TokenStream {
-    let functions = graph.nodes.iter().enumerate().map(|(index, node)| {
-        let value = naming::named_value(graph.syntax, node.syntax);
-        let item = quote!(<#value as __wf::IntoIterator>::Item);
-        let ty = match &node.syntax.attributes.each {
-            None => quote!(#value),
-            Some(each) if each.value.keeps_going => quote!(<#item as __wf::Declared>::Value),
-            Some(_) => item,
-        };
+    let functions = graph.declared().map(|index| {
+        let node = &graph.nodes[index];
+        let ty = naming::body_value(graph.syntax, node.syntax);
         let (function, codec) =
             (of_node(index), checks::value_codec(graph.syntax, node.syntax).expression());
         quote!(fn #function() -> __wf::durable::ValueCodec<#ty> #codec)

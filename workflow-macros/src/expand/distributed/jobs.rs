@@ -10,7 +10,7 @@ use super::request::{self, Subject};
 use crate::expand::adapters::Adapters;
 use crate::expand::checks::{self, Check};
 use crate::expand::tokens::{at, option};
-use crate::expand::{durable, ports, settings};
+use crate::expand::{arms, durable, settings};
 use crate::graph::{Graph, Node};
 
 /// The functions, and `__serve`, which picks one.
@@ -31,6 +31,9 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     };
     let names: Vec<_> = (0..graph.nodes.len()).map(|node| format_ident!("__serve{node}")).collect();
     let nodes = names.iter().enumerate().map(|(index, name)| {
+        if !graph.declared().contains(&index) {
+            return function(name, choose(graph, index));
+        }
         let mut adapters = Adapters::new(graph, index);
         adapters.takes_stand_ins = false;
         function(name, Jobs { graph, index, node: &graph.nodes[index], adapters }.all())
@@ -56,6 +59,20 @@ fn deadline(graph: &Graph<'_>) -> Option<TokenStream> {
     Some(quote!(#(#inputs)* __wf::Ok(__remote::Reply::Deadline(#limit))))
 }
 
+/// The body of the function that asks the arms of a match.
+fn choose(graph: &Graph<'_>, choice: usize) -> TokenStream {
+    let (decode, matched) = request::matched(graph, choice, &format_ident!("__source"));
+    let contexts = graph.nodes[choice].contexts.iter().map(|&it| request::bind_input(graph, it));
+    let chosen = arms::chosen(arms::arms(graph, choice), true, |_| quote!({}), &quote!({}));
+    quote! {
+        #decode
+        #(#contexts)*
+        let mut __chooser = __ports.chooser(#choice)?;
+        if let __wf::Some(__matched) = #matched { #chosen }
+        __call.reply_with_choice(&__chooser)
+    }
+}
+
 /// The code for each `Job` of one node.
 struct Jobs<'g, 'a> {
     graph: &'g Graph<'a>,
@@ -78,33 +95,45 @@ impl Jobs<'_, '_> {
         quote!(#(#contexts)* #prepare #rest)
     }
 
-    /// Tests the `when`, and takes the collection apart.
+    /// Tests the `when`, reads the `after`, and takes the collection apart.
     fn prepare(&self) -> Option<TokenStream> {
-        let condition = settings::condition(self.node.syntax);
-        let limit = self.node.each_port().map(|_| settings::limit(self.node.syntax));
-        if condition.is_none() && limit.is_none() {
+        let syntax = self.node.syntax;
+        let (condition, after) = (settings::condition(syntax), settings::after(syntax));
+        let limit = self.node.each_port().map(|_| settings::limit(syntax));
+        if condition.is_none() && after.is_none() && limit.is_none() {
             return None;
         }
-        let key = self.node.each_port().and_then(|port| self.adapters.key(port));
-        let mut read = self.node.syntax.ports_read_by(&quote!(#condition; #limit; #key));
+        let (key, batch) =
+            (self.node.each_port().and_then(|it| self.adapters.key(it)), self.node.batch());
+        let mut read = syntax.ports_read_by(&quote!(#condition; #after; #limit; #key; #batch));
         read.extend(self.node.each_port().filter(|port| !read.contains(port)));
         let ports = self.ports(read, Subject::Node);
         let test = condition.map(|condition| {
             quote!(let __runs = #condition; if !__runs { return __wf::Ok(__remote::Reply::Skip); })
         });
-        let reply = self.split().unwrap_or_else(|| quote!(return __wf::Ok(__remote::Reply::Run);));
-        Some(
-            quote!(if let __wf::Some(__remote::Job::Prepare) = __call.job() { #ports #test #reply }),
-        )
+        let (after, reply) =
+            (option(after), self.split().unwrap_or_else(|| quote!(__remote::Reply::Run)));
+        Some(quote! {
+            if let __wf::Some(__remote::Job::Prepare) = __call.job() {
+                #ports
+                #test
+                let __after = #after;
+                return __wf::Ok(__remote::Reply::after(__after, { #reply }));
+            }
+        })
     }
 
-    /// Replies with the items of an `each`, and with what they all share.
+    /// Statements that give the items of an `each`, and what they all share.
     fn split(&self) -> Option<TokenStream> {
         let (graph, port) = (self.graph, self.node.each_port()?);
         let others = graph.incoming(self.index).filter(|edge| {
             edge.carries_value() && !graph.carries_items(edge) && request::is_sent(graph, edge)
         });
         let shared = others.map(|edge| {
+            if let Some(choice) = graph.bound_by(edge) {
+                let names = [edge, graph.edge_to(choice, 0)].map(|it| graph.source_name(it.source));
+                return quote!(#(__split.share(#names);)*);
+            }
             let (name, fields) = (graph.source_text(edge), edge.fields);
             if !request::is_sent_apart(graph, edge) {
                 return quote!(__split.share(#name););
@@ -115,14 +144,16 @@ impl Jobs<'_, '_> {
             let field = quote_spanned!(at(edge.span)=> &__value #(.#fields)*);
             quote!(#decode if let __wf::Some(__value) = &#decoded { __split.share_field(#name, #field, &#codec)?; })
         });
-        let (edge, name) = (graph.edge_to(self.index, port), &self.adapters.ports[port]);
+        let (edge, batch) =
+            (graph.edge_to(self.index, port), settings::batch(self.node.syntax).into_iter());
         let (limit, codec) =
             (settings::limit(self.node.syntax), checks::item_codec(graph, edge).expression());
-        let (items, item) = ports::items(graph, edge, &quote!(#name));
+        let (items, item) = self.adapters.items(port);
         let and = edge.reading.borrows.is_none().then(|| quote!(&));
         let key = self.adapters.key(port).into_iter();
         Some(quote! {
             let mut __split = __call.split(#limit, #codec);
+            #(let __batch = #batch;)*
             let __items = #items;
             for __item in __items {
                 let __item = #item;
@@ -130,7 +161,7 @@ impl Jobs<'_, '_> {
                 #(let __item = &__item; __split.push_key(#key);)*
             }
             #(#shared)*
-            return __split.finish();
+            __split.finish()
         })
     }
 
@@ -138,14 +169,25 @@ impl Jobs<'_, '_> {
     fn attempt(&self) -> TokenStream {
         let (index, ports) = (self.index, self.ports(0..self.adapters.ports.len(), Subject::Item));
         let timeout = settings::timeout(self.node.syntax).into_iter();
-        let (retry, task) = (self.retry(), self.adapters.attempt());
-        let codec = codecs::of_node(index);
+        let (retry, task, reply) = (self.retry(), self.adapters.attempt(), self.reply());
         quote! {
             #ports
             #(let __timeout = #timeout;)*
             #retry
             let __task = #task;
-            __call.attempt(#index, __task, __backoff, &__ports, #codec()).await
+            let __exit = __call.attempt(#index, __task, &__ports).await;
+            #reply
+        }
+    }
+
+    /// Encodes `__exit`, after [`Self::retry`].
+    fn reply(&self) -> TokenStream {
+        let (codec, name) = (codecs::of_node(self.index), &self.node.syntax.name);
+        match self.node.syntax.attributes.repeat {
+            Some(_) => {
+                quote!(__call.reply_to_round(#name, __until, __exit, __backoff, &__ports, #codec()))
+            }
+            None => quote!(__call.reply(__exit, __backoff, &__ports, #codec())),
         }
     }
 
@@ -154,10 +196,11 @@ impl Jobs<'_, '_> {
         let names: Vec<_> =
             (0..self.adapters.ports.len()).map(|port| format_ident!("__argument{port}")).collect();
         // A request from within the nested run may have come without a port.
-        let arguments = names.iter().zip(self.graph.incoming(self.index)).map(|(name, edge)| {
+        let arguments = names.iter().zip(self.graph.port_edges(self.index)).enumerate();
+        let arguments = arguments.map(|(number, (name, edge))| {
             let (statements, port) = request::receive(self.graph, edge, Subject::Item);
-            let port = port.optional();
-            quote!(#statements let #name = #port;)
+            let (port, previous) = (port.optional(), self.previous(number).into_iter());
+            quote!(#statements let #name = #port; #(let #name = __wf::Option::or(#previous, #name);)*)
         });
         // Each `Option` is rebuilt, so that a port coerces as an argument would.
         let tuple = quote! {(#(
@@ -190,7 +233,7 @@ impl Jobs<'_, '_> {
     /// Turns the end of a nested run into the exit of the attempt.
     fn leave(&self, inner: &Path) -> TokenStream {
         let (graph, syntax) = (self.graph, self.node.syntax);
-        let ports = self.ports(settings::read_by_retry(syntax), Subject::Item);
+        let ports = self.ports(settings::read_to_judge(syntax), Subject::Item);
         let (name, retry, judge) = (&syntax.name, self.retry(), self.adapters.judge());
         let [from_timeout, from_panic] = [checks::timed_out, checks::panicked]
             .map(|check| option(check(graph.syntax, syntax).as_ref().map(Check::expression)));
@@ -198,29 +241,41 @@ impl Jobs<'_, '_> {
         let exit = quote_spanned! {at(inner.span())=>
             __remote::Call::leave(__inner, __left, #name, __judge, #own, #from_timeout, #from_panic)
         };
-        let codec = codecs::of_node(self.index);
+        let reply = self.reply();
         quote! {
             #ports
             #retry
             let __judge = #judge;
-            return __call.reply(#exit?, __backoff, &__ports, #codec());
+            let __exit = #exit?;
+            return #reply;
         }
     }
 
-    /// Statements that bind `__backoff`, and the cloners that the retry's closures need.
+    /// Statements that bind `__backoff` and any `__until`, with the cloners that their closures need.
     fn retry(&self) -> TokenStream {
-        let read = settings::read_by_retry(self.node.syntax);
+        let read = settings::read_to_judge(self.node.syntax);
         let cloners = self.adapters.cloners(read.into_iter());
         let backoff = settings::backoff(self.node.syntax);
-        quote!(let __backoff = #backoff; #cloners)
+        let until = self.adapters.until().into_iter();
+        quote!(let __backoff = #backoff; #cloners #(let __until = #until;)*)
     }
 
     /// Statements that bind these `ports`.
     fn ports(&self, ports: impl IntoIterator<Item = usize>, subject: Subject) -> TokenStream {
         let bind = |port: usize| {
             let edge = self.graph.edge_to(self.index, port);
-            request::bind_port(self.graph, edge, subject, &self.adapters.ports[port])
+            let name = &self.adapters.ports[port];
+            let first = request::bind_port(self.graph, edge, subject, name);
+            let previous = self.previous(port).filter(|_| subject == Subject::Item).into_iter();
+            quote!(#first #(let #name = __wf::Option::unwrap_or(#previous, #name);)*)
         };
         ports.into_iter().map(bind).collect()
+    }
+
+    /// An `Option` of the value of the round before, if `port` takes that.
+    fn previous(&self, port: usize) -> Option<TokenStream> {
+        let (_, value) = self.adapters.carry().filter(|_| self.node.repeat_port() == Some(port))?;
+        let codec = codecs::of_node(self.index);
+        Some(quote!(__wf::Option::map(__ports.previous(#codec())?, |__value| #value)))
     }
 }

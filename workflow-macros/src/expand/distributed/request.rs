@@ -8,8 +8,10 @@ use syn::Index;
 
 use super::codecs;
 use crate::expand::ports::{self, FailureSupply, Port, Supply};
-use crate::expand::{checks, naming};
+use crate::expand::tokens::option;
+use crate::expand::{arms, checks, naming};
 use crate::graph::{Edge, Graph, Source};
+use crate::syntax::Marker;
 use crate::types;
 
 /// What a request is for. The two differ only for a node with `each`.
@@ -38,9 +40,13 @@ pub fn output(graph: &Graph<'_>) -> TokenStream {
     quote!(#port __wf::Ok(__output))
 }
 
-/// Statements that decode what `edge` brings, and the port that is made of it.
+/// Statements that decode what `edge` and its alternatives bring, and the port that is made of it.
 pub fn receive(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream, Port) {
-    let (mut statements, content) = content(graph, edge, subject);
+    let is_one_item = subject == Subject::Item && graph.carries_items(edge);
+    let edges = graph.alternatives(edge).iter().take(if is_one_item { 1 } else { usize::MAX });
+    let (mut statements, contents): (TokenStream, Vec<_>) =
+        edges.map(|edge| content(graph, edge, subject)).unzip();
+    let content = ports::merge(contents);
     let failure = edge.reading.error.and(graph.port(edge.target)).map(|port| {
         let (name, decoded) = (&port.name, format_ident!("__failure{}", edge.number));
         statements.extend(quote!(let #decoded = __ports.failure(#name)?;));
@@ -81,7 +87,7 @@ pub fn is_sent(graph: &Graph<'_>, edge: &Edge<'_>) -> bool {
     match edge.source {
         Source::Input(input) => !graph.is_context(input),
         Source::Node(_) => true,
-        Source::Key => false,
+        Source::Run => false,
     }
 }
 
@@ -95,7 +101,7 @@ pub fn variable(edge: &Edge<'_>) -> Ident {
 pub fn decode(graph: &Graph<'_>, source: Source, variable: &Ident) -> TokenStream {
     let name = graph.source_name(source);
     match source {
-        Source::Key => quote!(let mut #variable = __wf::Some(__call.idempotency_key());),
+        Source::Run => TokenStream::new(),
         Source::Node(node) => {
             let form = codecs::form(graph, node);
             quote!(let mut #variable = __ports.value(#name, &#form)?;)
@@ -138,6 +144,17 @@ fn content(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream
         return (quote!(let #decoded = __ports.sent(#name, &#codec)?;), mapped(is_borrowed, field));
     }
 
+    if edge.source == Source::Run {
+        let given = match graph.port(edge.target).is_some_and(|port| port.is(Marker::Attempt)) {
+            true => quote!(__call.attempt_port()),
+            false => quote!(__call.idempotency_key()),
+        };
+        return (TokenStream::new(), option(Some(ports::checked(graph, edge, &given))));
+    }
+    if let Some(choice) = graph.bound_by(edge) {
+        return binding(graph, choice, edge);
+    }
+
     let is_reference = graph.is_owned_context(edge.source)
         || ports::borrowed_input(edge).is_some_and(|input| graph.is_lent_as_is(input));
     let value = if is_borrowed || is_reference { quote!((*__value)) } else { quote!(__value) };
@@ -147,16 +164,50 @@ fn content(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream
     let supply = match edge.source {
         Source::Input(input) if is_borrowed => Supply::lent_input(graph, input, &quote!(__value)),
         Source::Input(input) => Supply { value, ty: Some(&graph.inputs[input].syntax.ty) },
-        Source::Node(_) | Source::Key => Supply { value, ty: spelt.as_ref() },
+        Source::Node(_) | Source::Run => Supply { value, ty: spelt.as_ref() },
     };
-    let content = ports::convert(graph, edge, &supply, |part| {
-        let cloner = match checks::context_cloner(graph, edge) {
-            Some(check) => check.of(&quote!(&#part)),
-            None if edge.is_move || edge.fields.is_empty() => return part,
-            // A local run clones the field too, and a type with `Drop` gives up no field.
-            None => supply.cloner(graph, edge),
-        };
-        quote!({ let __clone = #cloner; __clone(&#part) })
-    });
+    let content = ports::convert(graph, edge, &supply, |part| own(graph, edge, &supply, part));
     (decode(graph, edge.source, &decoded), mapped(is_borrowed && !is_reference, content))
+}
+
+/// Moves the `part` that `edge` carries, or clones it where a move cannot work.
+fn own(graph: &Graph<'_>, edge: &Edge<'_>, supply: &Supply<'_>, part: TokenStream) -> TokenStream {
+    let cloner = match checks::context_cloner(graph, edge) {
+        Some(check) => check.of(&quote!(&#part)),
+        None if edge.is_move || edge.fields.is_empty() => return part,
+        // A local run clones the field too, and a type with `Drop` gives up no field.
+        None => supply.cloner(graph, edge),
+    };
+    quote!({ let __clone = #cloner; __clone(&#part) })
+}
+
+/// Statements that decode the source of a match into `variable`, and an `Option` of what the
+/// `match` is on.
+pub fn matched(graph: &Graph<'_>, choice: usize, variable: &Ident) -> (TokenStream, TokenStream) {
+    let (edge, syntax) = (graph.edge_to(choice, 0), graph.matches[choice].syntax);
+    let is_lent = syntax.is_by_reference;
+    let is_reference = graph.is_owned_context(edge.source)
+        || is_lent && matches!(edge.source, Source::Input(input) if graph.is_reference(input));
+    let value = if is_lent || is_reference { quote!((*__value)) } else { quote!(__value) };
+    let supply = Supply { value, ty: None };
+    let scrutinee = arms::scrutinee(graph, choice, &supply, |part| own(graph, edge, &supply, part));
+    let and = (is_lent && !is_reference).then(|| quote!(&));
+    (
+        decode(graph, edge.source, variable),
+        quote!(match #and #variable { __wf::Some(__value) => __wf::Some(#scrutinee), __wf::None => __wf::None }),
+    )
+}
+
+/// [`content`] for a binding. The source is matched again, by the arm that was chosen.
+fn binding(graph: &Graph<'_>, choice: usize, edge: &Edge<'_>) -> (TokenStream, TokenStream) {
+    let (statements, matched) = matched(graph, choice, &variable(edge));
+    let arms = arms::arms(graph, choice).filter(|arm| arm.feeds(edge));
+    let body = |arm: arms::ArmOf<'_, '_>| option(Some(arm.content(edge, true)));
+    let chosen =
+        arms::chosen(arms, false, body, &quote!(return __wf::Err(__remote::misfit(&__chooser))));
+    let content = quote!(match #matched {
+        __wf::Some(__matched) => { let mut __chooser = __ports.chooser(#choice)?; #chosen }
+        __wf::None => __wf::None,
+    });
+    (statements, content)
 }

@@ -18,7 +18,7 @@ pub fn attribute(graph: &Graph<'_>) -> TokenStream {
     }
     // The first paragraph is the summary in the module's list.
     let summary = if graph.syntax.attributes.docs.is_empty() { "A workflow." } else { "" };
-    let rows: String = (0..graph.nodes.len()).map(|node| row(graph, node)).collect();
+    let rows: String = graph.declared().map(|node| row(graph, node)).collect();
     let markdown = format!(
         "{summary}\n\n# Graph\n\n{}\n\n# Nodes\n\n\
          | Node | Takes | Gives | Notes |\n|---|---|---|---|\n{rows}",
@@ -45,7 +45,7 @@ fn intake(graph: &Graph<'_>, edge: &Edge<'_>) -> String {
     let source = graph.source_text(edge);
     let Some(port) = graph.port(edge.target) else { return format!("after {}", code(&source)) };
     let declared = code(&format!("{}: {}", port.name, text::compact(&port.ty)));
-    if source == port.name || edge.source == Source::Key {
+    if source == port.name || edge.source == Source::Run {
         declared
     } else {
         format!("{declared} from {}", code(&source))

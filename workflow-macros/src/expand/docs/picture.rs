@@ -26,7 +26,7 @@ pub fn html(graph: &Graph<'_>) -> String {
         picture.nodes[place.node] = picture.add(name, true, graph.incoming(place.node));
     }
     if let Some(edge) = graph.output {
-        picture.add("return", false, [&graph.edges[edge]].into_iter());
+        picture.add("return", false, graph.alternatives(&graph.edges[edge]).iter());
     }
     picture.html()
 }
@@ -40,7 +40,7 @@ fn is_written(graph: &Graph<'_>, edge: &Edge<'_>) -> bool {
                 |port: &crate::syntax::Parameter| port.name == graph.source_text(edge);
             !(graph.is_context(input) && graph.port(edge.target).is_some_and(is_namesake))
         }
-        Source::Key => false,
+        Source::Run => false,
     }
 }
 
@@ -73,7 +73,7 @@ impl<'a> Picture<'a> {
         let source = |edge: &&Edge<'_>| match edge.source {
             Source::Input(input) => Some(self.inputs[input]),
             Source::Node(node) => Some(self.nodes[node]),
-            Source::Key => None,
+            Source::Run => None,
         };
         let sources: Vec<_> = edges.iter().filter_map(source).collect();
         let width = (name.chars().count() as f64 * CHARACTER_WIDTH / 2.0).round() * 2.0 + 26.0;

@@ -2,7 +2,7 @@
 //!
 //! Each hook gives back what it was given if the workflow is not durable.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::expand::checks;
@@ -28,8 +28,7 @@ pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
     let codec = checks::value_codec(workflow, node).expression();
     let had_begun =
         node.attributes.when.as_ref().map(|_| quote!(let __had_begun = __turn.had_begun();));
-    let keys = has_key(node).then(|| quote!(let __key = __wf::durable::idempotency_key(__turn);));
-    quote!(let __codec = #codec; #had_begun #keys)
+    quote!(let __codec = #codec; #had_begun)
 }
 
 /// Wraps the whole task of a node.
@@ -57,27 +56,40 @@ pub fn items(workflow: &Workflow, items: TokenStream) -> TokenStream {
     }))
 }
 
-/// Wraps the task of one item, and gives its `ports` the item's key.
-pub fn item(workflow: &Workflow, node: &Node, ports: &[Ident], task: TokenStream) -> TokenStream {
-    let task = recorded(workflow, &quote!(whole), task);
-    if !has_key(node) {
-        return task;
+/// Wraps the task of one item.
+pub fn item(workflow: &Workflow, task: TokenStream) -> TokenStream {
+    recorded(workflow, &quote!(whole), task)
+}
+
+/// How the rounds of a `repeat` are recorded.
+pub fn rounds(workflow: &Workflow) -> TokenStream {
+    if !workflow.is_durable() {
+        return quote!(__wf::Unrecorded);
     }
-    let keys = node.ports.iter().zip(ports).filter(|(port, _)| port.is(Marker::IdempotencyKey));
-    let (types, names): (Vec<_>, Vec<_>) = keys.map(|(port, name)| (&port.ty, name)).unzip();
-    quote!({
-        let __key = __wf::durable::idempotency_key(__turn);
-        #(let #names: #types = __wf::Clone::clone(&__key);)*
-        #task
-    })
+    let errors = error_codec(workflow);
+    quote!(__wf::durable::Rounds::new(__codec, #errors))
+}
+
+/// The task of the match with this `number`, whose arm is in `cell`.
+pub fn choice(workflow: &Workflow, number: usize, cell: &TokenStream) -> TokenStream {
+    if !workflow.is_durable() {
+        return quote!(__wf::choose(#cell));
+    }
+    let errors = error_codec(workflow);
+    quote!(__state.choosers[#number].task(__turn, #errors))
+}
+
+fn error_codec(workflow: &Workflow) -> TokenStream {
+    let (name, (_, arguments, _)) = (generated(&workflow.name), workflow.generics.split_for_impl());
+    quote!(<#name #arguments as __wf::durable::Fails<_>>::errors)
 }
 
 fn recorded(workflow: &Workflow, form: &TokenStream, task: TokenStream) -> TokenStream {
     if !workflow.is_durable() {
         return task;
     }
-    let (name, (_, arguments, _)) = (generated(&workflow.name), workflow.generics.split_for_impl());
-    quote!(__wf::durable::recorded(#task, __codec.#form(), <#name #arguments as __wf::durable::Fails<_>>::errors))
+    let errors = error_codec(workflow);
+    quote!(__wf::durable::recorded(#task, __codec.#form(), #errors))
 }
 
 /// A `when` is read once: a node that began before a suspension does not read it again.

@@ -10,7 +10,7 @@ use quote::quote;
 use super::tokens::generated;
 use super::{checks, naming};
 use crate::syntax::{Marker, Runtime, Workflow};
-pub use hooks::{condition, form, item, items, node, options, prelude};
+pub use hooks::{choice, condition, form, item, items, node, options, prelude, rounds};
 pub use own_errors::{noting, own_codec};
 
 /// The items that a durable workflow has besides the ordinary ones.

@@ -51,6 +51,7 @@ pub fn add_to(workflow: &Workflow, codec: &TokenStream) -> TokenStream {
             { #codec },
             (&__wf::probe::<(__wf::TimedOut, #error)>()).conversion(),
             (&__wf::probe::<(__wf::Panicked, #error)>()).conversion(),
+            (&__wf::probe::<(__wf::Exhausted, #error)>()).conversion(),
             |__node, __own| match __node { #(#arms)* _ => __wf::None },
         )
     }

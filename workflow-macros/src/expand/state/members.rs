@@ -17,9 +17,13 @@ pub fn run_lifetime(_: Span) -> Lifetime {
 /// What the cell of the edge's port holds, if the port needs a cell. In `input_types` every
 /// lifetime has a name.
 pub fn cell_type(graph: &Graph<'_>, input_types: &[Type], edge: &Edge<'_>) -> Option<TokenStream> {
-    if !edge.carries_value() || ports::borrowed_input(edge).is_some() || edge.source == Source::Key
+    if !edge.carries_value() || ports::borrowed_input(edge).is_some() || edge.source == Source::Run
     {
         return None;
+    }
+    if graph.matched_by(edge).is_some() {
+        // The source is matched as it is handed on, so only the number of the arm has to wait.
+        return Some(quote!(__wf::u16));
     }
     let Some(port) = edge.reading.value else { return Some(naming::value_type(graph.syntax)) };
     let declared = || types::name_lifetimes(port, run_lifetime).into_token_stream();
@@ -49,11 +53,13 @@ pub fn cell_type(graph: &Graph<'_>, input_types: &[Type], edge: &Edge<'_>) -> Op
 /// the output has an exact name, the output.
 pub fn lent_type(graph: &Graph<'_>, node: usize) -> Option<TokenStream> {
     let syntax = graph.nodes[node].syntax;
-    graph.is_lent(Source::Node(node)).then(|| match syntax.attributes.each {
-        Some(_) => naming::named_value(graph.syntax, syntax).into_token_stream(),
-        None => naming::spelt_value(graph.syntax, syntax)
-            .as_ref()
-            .unwrap_or(&syntax.output)
-            .to_token_stream(),
+    (graph.declared().contains(&node) && graph.is_lent(Source::Node(node))).then(|| {
+        match syntax.attributes.each {
+            Some(_) => naming::named_value(graph.syntax, syntax).into_token_stream(),
+            None => naming::spelt_value(graph.syntax, syntax)
+                .as_ref()
+                .unwrap_or(&syntax.output)
+                .to_token_stream(),
+        }
     })
 }

@@ -87,6 +87,26 @@ impl<'g, 'a> State<'g, 'a> {
         quote!(impl #parameters #implemented __State #arguments #where_clause { #items })
     }
 
+    /// A statement that binds a context under its own name, for the attribute or guard that reads it.
+    pub fn bind_context(&self, input: usize) -> TokenStream {
+        let (name, reference) = (&self.graph.inputs[input].syntax.ident, self.lent_input(input));
+        let value = if self.graph.is_lent_as_is(input) {
+            reference
+        } else {
+            quote!((&__wf::probe_of(#reference)).read_context(#reference))
+        };
+        quote!(#[allow(unused_variables)] let #name = #value;)
+    }
+
+    /// Whether the state has a `Chooser` for each match, which knows any recorded choice.
+    pub fn has_choosers(&self) -> bool {
+        self.graph.syntax.is_durable() && !self.graph.matches.is_empty()
+    }
+
+    fn has_merges(&self) -> bool {
+        self.graph.edges.iter().any(|edge| !edge.is_first())
+    }
+
     fn lent_inputs(&self) -> impl Iterator<Item = usize> {
         (0..self.input_types.len()).filter(|&input| self.graph.is_lent(Source::Input(input)))
     }
@@ -111,7 +131,14 @@ impl<'g, 'a> State<'g, 'a> {
             let ty = testing::stand_ins_type(workflow, &quote!('__run));
             quote!(stand_ins: __wf::Option<&'__run #ty>,)
         });
-        quote!(#lent_failures #stand_ins #(#inputs)* #cells #lent_values)
+        let choosers =
+            self.has_choosers().then(|| quote!(choosers: __wf::Vec<__wf::durable::Chooser>,));
+        // Alternatives may have several lifetimes, and their port needs one that all outlive.
+        let lifetimes = self.generics.lifetimes().map(|parameter| &parameter.lifetime);
+        let outlive = self
+            .has_merges()
+            .then(|| quote!(outlive: __wf::PhantomData<(#(&'__run &#lifetimes (),)*)>,));
+        quote!(#lent_failures #stand_ins #choosers #outlive #(#inputs)* #cells #lent_values)
     }
 
     /// The struct, and its impl of the runtime's `State`.
@@ -179,12 +206,16 @@ impl<'g, 'a> State<'g, 'a> {
         let lent_failures = self.lends_failures.then(|| quote!(lent_failures: &__lent_failures,));
         let stand_ins =
             workflow.attributes.testable.as_ref().map(|_| quote!(stand_ins: __stand_ins,));
+        let choosers = self.has_choosers().then(
+            || quote!(choosers: __wf::durable::choosers(__wf::plan_of(&__GRAPH), &__options),),
+        );
+        let outlive = self.has_merges().then(|| quote!(outlive: __wf::PhantomData,));
         quote_spanned! {at(workflow.name.span())=>
             __State {
                 workflow: __wf::PhantomData::<Self>,
                 lifetimes: __wf::PhantomData,
                 failures: __wf::Failures::new(),
-                #lent_failures #stand_ins #(#inputs)* #cells #lent_values
+                #lent_failures #stand_ins #choosers #outlive #(#inputs)* #cells #lent_values
             }
         }
     }

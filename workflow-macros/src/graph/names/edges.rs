@@ -5,8 +5,8 @@ use syn::Member;
 
 use super::Resolver;
 use crate::errors::{list, nearest, suggest};
-use crate::graph::{Edge, Reading, Source, Target};
-use crate::syntax::{Arrow, Chain, End, Marker, Parameter};
+use crate::graph::{Edge, Source, Target};
+use crate::syntax::{Arrow, Chain, End, Join, Parameter};
 use crate::text;
 
 /// One source and one target of an `edge` statement.
@@ -15,6 +15,7 @@ struct Hop<'a> {
     fields: &'a [Member],
     arrow: &'a Arrow,
     to: &'a End,
+    join: Join,
 }
 
 impl<'a> Resolver<'a, '_> {
@@ -23,13 +24,22 @@ impl<'a> Resolver<'a, '_> {
         for (index, (arrow, targets)) in chain.hops.iter().enumerate() {
             let is_first = index == 0;
             let earlier = self.graph.edges.len();
-            for (from, to) in
-                sources.iter().flat_map(|from| targets.iter().map(move |to| (from, to)))
-            {
-                let hop =
-                    Hop { from, fields: if is_first { &from.members } else { &[] }, arrow, to };
-                if self.connect(&hop, sources.len() > targets.len()).is_none() {
-                    self.excuse(&hop);
+            let join = if is_first { chain.join } else { Join::List };
+            let hop = |from: &'a End, to| Hop {
+                from,
+                fields: if is_first { &from.members } else { &[] },
+                arrow,
+                to,
+                join,
+            };
+            if join == Join::List {
+                for hop in sources.iter().flat_map(|from| targets.iter().map(|to| hop(from, to))) {
+                    self.connect_or_excuse(&[hop], sources.len() > targets.len());
+                }
+            } else {
+                for to in targets {
+                    let hops = Vec::from_iter(sources.iter().map(|from| hop(from, to)));
+                    self.connect_or_excuse(&hops, true);
                 }
             }
             for edge in &mut self.graph.edges[earlier..] {
@@ -37,26 +47,57 @@ impl<'a> Resolver<'a, '_> {
             }
             sources = targets;
         }
+        if chain.join == Join::Race {
+            self.race(&chain.first);
+        }
     }
 
-    /// Adds the hop's edge, or gives `None` for a mistake.
-    fn connect(&mut self, hop: &Hop<'a>, is_told_by_source: bool) -> Option<()> {
-        let source = self.source(hop);
-        let target = self.target(hop, source)?;
-        let span = if is_told_by_source { hop.from } else { hop.to }.ident.span();
-        let (from, arrow, to, port) =
-            (&hop.from.ident, &hop.arrow.tokens, &hop.to.ident, &hop.to.members);
-        let tokens = quote!(#from #arrow #to #(#port)*);
-        let edge = Edge {
-            number: self.graph.edges.len(),
-            source: source?,
-            fields: hop.fields,
-            target,
-            is_move: false,
-            span,
-            tokens,
-            reading: Reading::default(),
-        };
+    fn race(&mut self, ends: &'a [End]) {
+        let mut racers = Vec::new();
+        for End { ident, name, .. } in ends {
+            let (fault, repair) = match self.names.get(&**name) {
+                Some(&Source::Node(node)) if self.graph.nodes[node].race.is_none() => {
+                    self.graph.nodes[node].race = Some(self.graph.races.len());
+                    racers.push(node);
+                    continue;
+                }
+                Some(Source::Node(_)) => (
+                    format!("`{name}` is in a race already"),
+                    "a node races once; for several targets, write `edge first [a, b] -> [c, d];`",
+                ),
+                Some(_) => (
+                    format!("input `{name}` is there from the start, so it cannot race"),
+                    "race nodes only; for a default, merge with `|`",
+                ),
+                None => continue,
+            };
+            self.errors.on(ident, fault, repair);
+        }
+        self.graph.races.push(racers);
+    }
+
+    fn connect_or_excuse(&mut self, hops: &[Hop<'a>], is_told_by_source: bool) {
+        if self.connect(hops, is_told_by_source).is_none() {
+            hops.iter().for_each(|hop| self.excuse(hop));
+        }
+    }
+
+    /// Adds the edges of one hop, or of all the alternatives of a merge. Gives `None` for a mistake.
+    fn connect(&mut self, hops: &[Hop<'a>], is_told_by_source: bool) -> Option<()> {
+        let sources = Vec::from_iter(hops.iter().map(|hop| self.source(hop)));
+        let target = self.target(&hops[0], sources[0])?;
+        let alternatives = self.graph.edges.len()..self.graph.edges.len() + hops.len();
+        let edges = hops.iter().zip(sources).zip(alternatives.clone());
+        let edges = edges.map(|((hop, source), number)| {
+            let span = if is_told_by_source { hop.from } else { hop.to }.ident.span();
+            let (from, arrow, to, port) =
+                (&hop.from.ident, &hop.arrow.tokens, &hop.to.ident, &hop.to.members);
+            let edge = Edge::new(number, source?, target, span, quote!(#from #arrow #to #(#port)*));
+            let alternatives = alternatives.clone();
+            Some(Edge { fields: hop.fields, alternatives, join: hop.join, ..edge })
+        });
+        let edges = edges.collect::<Option<Vec<_>>>()?;
+        let edge = &edges[0];
 
         let earlier = match target {
             Target::Port { node, port } => self.fed.get(&(node, port)).copied(),
@@ -66,21 +107,23 @@ impl<'a> Resolver<'a, '_> {
         if let Some(earlier) = earlier {
             let graph = &self.graph;
             let (first, second) =
-                (graph.source_text(&graph.edges[earlier]), graph.source_text(&edge));
+                (graph.source_text(&graph.edges[earlier]), graph.source_text(edge));
             let fault = format!(
                 "`{}` has two edges, from `{first}` and from `{second}`",
                 graph.target_text(target)
             );
             let repair = match target {
-                Target::Return => "a workflow has one output; join the values in a node",
+                Target::Return => {
+                    "a workflow has one output; join the values in a node, or merge them: `a | b`"
+                }
                 _ => {
-                    "a port takes one value; add another port, or use `=>` if only the order matters"
+                    "a port takes one value; add another port, merge with `a | b`, or use `=>` if only the order matters"
                 }
             };
             self.errors.on(&edge.tokens, fault, repair);
             return None;
         }
-        self.add(edge);
+        edges.into_iter().for_each(|edge| self.add(edge));
         Some(())
     }
 
@@ -93,7 +136,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    fn look_up(&mut self, end: &'a End, is_target: bool) -> Option<Source> {
+    pub(super) fn look_up(&mut self, end: &'a End, is_target: bool) -> Option<Source> {
         let found = self.names.get(&*end.name).copied();
         if self.doubtful.contains(&*end.name) || self.errors.is_full() {
             return None;
@@ -116,8 +159,8 @@ impl<'a> Resolver<'a, '_> {
         found
     }
 
-    fn source(&mut self, hop: &Hop<'a>) -> Option<Source> {
-        let Hop { from, fields, arrow, to } = hop;
+    /// The node or input that an edge or a match leaves from.
+    pub(super) fn start_of(&mut self, from: &'a End) -> Option<Source> {
         if from.is_return {
             self.errors.on(
                 &from.ident,
@@ -126,7 +169,12 @@ impl<'a> Resolver<'a, '_> {
             );
             return None;
         }
-        let source = self.look_up(from, false)?;
+        self.look_up(from, false)
+    }
+
+    fn source(&mut self, hop: &Hop<'a>) -> Option<Source> {
+        let Hop { from, fields, arrow, to, .. } = hop;
+        let source = self.start_of(from)?;
         if !arrow.carries_value && matches!(source, Source::Input(_)) {
             let fault = format!(
                 "input `{}` is there from the start, so `{}` cannot wait for it",
@@ -207,10 +255,14 @@ impl<'a> Resolver<'a, '_> {
         let ports = self.graph.nodes[node].syntax.ports.iter().enumerate();
         let is_open = |port: &Parameter| {
             let context = self.context_of(port).map(Source::Input);
-            !port.is(Marker::IdempotencyKey) && context.is_none_or(|context| context == source)
+            port.fed_by_run().is_none()
+                && self.binding_of(node, port).is_none()
+                && context.is_none_or(|context| context == source)
         };
         let open: Vec<_> = ports.filter(|(_, port)| is_open(port)).collect();
-        let named = |name: &str| open.iter().find(|(_, port)| port.name == name);
+        // A merge has no one name that could pick a port.
+        let named =
+            |name: &str| open.iter().find(|(_, port)| port.name == name && hop.join == Join::List);
         let by_field = hop.fields.last().and_then(|field| named(&member_name(field)));
         let only = || open.first().filter(|_| open.len() == 1);
         if let Some(&(port, _)) = by_field.or_else(|| named(&hop.from.name)).or_else(only) {
@@ -224,6 +276,11 @@ impl<'a> Resolver<'a, '_> {
                 &hop.to.ident,
                 format!("`{to}` has no port for the value of `{from}`"),
                 format!("give it a port, or write `{from} => {to}` if only the order matters"),
+            ),
+            Some(nearest) if hop.join != Join::List => self.errors.on(
+                &hop.to.ident,
+                format!("`{to}` has several ports: {}", list(&names[..names.len().min(12)])),
+                format!("say which takes the merged value, as in `… -> {to}.{}`", nearest.name),
             ),
             Some(nearest) => self.errors.on(
                 &hop.to.ident,

@@ -1,10 +1,10 @@
-//! Ports without a written edge: a context or an idempotency key feeds each, or it is a mistake.
+//! Ports without a written edge: the run, a binding or a context feeds each, or it is a mistake.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
 use super::Resolver;
-use crate::graph::{Edge, Node, Reading, Source, Target};
+use crate::graph::{Edge, Node, Source, Target};
 use crate::syntax::{Marker, Parameter};
 use crate::{text, types};
 
@@ -12,42 +12,48 @@ impl Resolver<'_, '_> {
     /// Feeds the ports that need no edge, and puts the node's edges in order.
     pub(super) fn complete_node(&mut self, node: usize) {
         let syntax = self.graph.nodes[node].syntax;
-        let mut incoming = Vec::new();
+        let mut ports = Vec::new();
         for (index, port) in syntax.ports.iter().enumerate() {
-            let target = Target::Port { node, port: index };
-            let key = port.is(Marker::IdempotencyKey).then_some(Source::Key);
-            match (self.fed.get(&(node, index)), key.or(self.context_of(port).map(Source::Input))) {
-                (Some(&edge), Some(Source::Key)) => self.errors.on(
-                    &self.graph.edges[edge].tokens,
-                    format!(
-                        "`{}` is an idempotency key, so it takes no edge",
-                        self.graph.target_text(target)
-                    ),
-                    "remove the edge: the run makes the key",
-                ),
-                (Some(_), _) => {}
-                (None, Some(source)) => {
-                    let (span, tokens) = (port.ident.span(), port.ident.to_token_stream());
-                    self.add(Edge {
-                        number: self.graph.edges.len(),
-                        source,
-                        fields: &[],
-                        target,
-                        is_move: false,
-                        span,
-                        tokens,
-                        reading: Reading::default(),
-                    });
-                }
-                (None, None) => self.report_unfed(syntax, port),
-            }
-            incoming.extend(self.fed.get(&(node, index)));
+            self.complete_port(node, index, port);
+            ports.extend(self.fed.get(&(node, index)));
         }
-        self.graph.nodes[node].incoming.splice(..0, incoming);
-        self.find_read_contexts(node, &syntax.attributes.expressions());
+        let graph = &mut self.graph;
+        let edges = ports.iter().flat_map(|&first: &usize| graph.edges[first].alternatives.clone());
+        graph.nodes[node].incoming.splice(..0, edges);
+        graph.nodes[node].ports = ports;
+        match self.graph.matches.get(node) {
+            Some(choice) => self.find_read_contexts(node, &[], &choice.syntax.guards()),
+            None => self.find_read_contexts(node, &syntax.ports, &syntax.attributes.expressions()),
+        }
     }
 
-    fn report_unfed(&mut self, node: &crate::syntax::Node, port: &Parameter) {
+    fn complete_port(&mut self, node: usize, index: usize, port: &Parameter) {
+        let target = Target::Port { node, port: index };
+        let source = match (self.fed.get(&(node, index)), port.fed_by_run()) {
+            (Some(&edge), Some(what)) => {
+                let to = self.graph.target_text(target);
+                let fault = format!("`{to}` is {what}, so it takes no edge");
+                let repair = "remove the edge: the run feeds this port";
+                return self.errors.on(&self.graph.edges[edge].tokens, fault, repair);
+            }
+            (Some(_), None) => return,
+            (None, Some(_)) => Source::Run,
+            (None, None) => {
+                if self.bind(node, index) {
+                    return;
+                }
+                let Some(context) = self.context_of(port) else {
+                    return self.report_unfed(node, port);
+                };
+                Source::Input(context)
+            }
+        };
+        let (span, tokens) = (port.ident.span(), port.ident.to_token_stream());
+        self.add(Edge::new(self.graph.edges.len(), source, target, span, tokens));
+    }
+
+    fn report_unfed(&mut self, index: usize, port: &Parameter) {
+        let node = self.graph.nodes[index].syntax;
         let may_be_meant = self.strays.contains(&port.name) || self.doubtful.contains(&*port.name);
         if may_be_meant || port.is_flawed || self.excused.contains(&*node.name) {
             return;
@@ -58,6 +64,9 @@ impl Resolver<'_, '_> {
                 format!("add `edge {port} -> {node};`, or mark the input `#[context]`")
             }
             Some(_) => format!("add `edge {port} -> {node};`"),
+            None if self.arms.contains_key(&index) => format!(
+                "bind `{port}` in the pattern of its arm, or add `edge source -> {node}.{port};`"
+            ),
             None => format!(
                 "add `edge source -> {node}.{port};`, with a node or an input as the source"
             ),
@@ -65,11 +74,10 @@ impl Resolver<'_, '_> {
         self.errors.on(ident, format!("port `{node}.{port}` has no edge"), repair);
     }
 
-    fn find_read_contexts(&mut self, node: usize, expressions: &TokenStream) {
+    fn find_read_contexts(&mut self, node: usize, ports: &[Parameter], expressions: &TokenStream) {
         if expressions.is_empty() {
             return;
         }
-        let ports = &self.graph.nodes[node].syntax.ports;
         for (index, input) in self.graph.inputs.iter_mut().enumerate() {
             let name = &input.syntax.name;
             if input.syntax.is(Marker::Context)
@@ -88,9 +96,11 @@ impl Resolver<'_, '_> {
             return;
         };
         if self.graph.output.is_none() && !self.excused.contains("return") {
-            let is_last = |node: &&Node<'_>| node.outgoing.is_empty() && !node.is_finally();
-            let last =
-                self.graph.nodes.iter().rfind(is_last).map_or("node", |node| &node.syntax.name);
+            let is_last = |node: &&Node<'_>| node.outgoing.is_empty() && !node.is_finally;
+            let last = self.graph.nodes[self.graph.declared()]
+                .iter()
+                .rfind(is_last)
+                .map_or("node", |node| &node.syntax.name);
             let fault = format!(
                 "workflow `{}` returns `{}`, but no edge leads to `return`",
                 workflow.name,

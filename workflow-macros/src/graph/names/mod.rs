@@ -3,6 +3,7 @@
 //! A port that a mistaken edge may have been meant for is excused for having none, so that one
 //! mistake gives one error.
 
+mod arms;
 mod edges;
 mod gaps;
 
@@ -10,19 +11,24 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Edge, Graph, Input, Node, Source, Target};
 use crate::errors::Errors;
-use crate::syntax::{Parameter, Policy, Workflow};
+use crate::syntax::{Arm, Parameter, Policy, Workflow};
 
 pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
     let default =
         workflow.attributes.policy.as_ref().map_or(Policy::Continue, |policy| policy.value);
     let inputs =
         workflow.inputs.iter().map(|syntax| Input { syntax, outgoing: Vec::new(), is_read: false });
-    let nodes = workflow.nodes.iter().map(|syntax| Node {
+    let matches = workflow.matches.iter().map(|choice| &choice.node);
+    let nodes = matches.chain(&workflow.nodes).map(|syntax| Node {
         syntax,
         policy: syntax.attributes.policy.as_ref().map_or(default, |policy| policy.value),
+        is_finally: syntax.attributes.finally.is_some(),
         incoming: Vec::new(),
+        ports: Vec::new(),
         outgoing: Vec::new(),
         contexts: Vec::new(),
+        race: None,
+        withdraws: Vec::new(),
     });
     let (inputs, nodes) = (inputs.collect(), nodes.collect());
     let mut resolver = Resolver {
@@ -30,6 +36,8 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
             syntax: workflow,
             inputs,
             nodes,
+            matches: Vec::new(),
+            races: Vec::new(),
             edges: Vec::new(),
             output: None,
             order: Vec::new(),
@@ -37,13 +45,15 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
         names: HashMap::new(),
         doubtful: HashSet::new(),
         fed: HashMap::new(),
+        arms: HashMap::new(),
         excused: HashSet::new(),
         strays: HashSet::new(),
         errors,
     };
     resolver.declare();
+    workflow.matches.iter().for_each(|choice| resolver.choice(choice));
     workflow.chains.iter().for_each(|chain| resolver.chain(chain));
-    (0..workflow.nodes.len()).for_each(|node| resolver.complete_node(node));
+    (0..resolver.graph.nodes.len()).for_each(|node| resolver.complete_node(node));
     resolver.complete_return();
     resolver.graph
 }
@@ -53,8 +63,10 @@ struct Resolver<'a, 'e> {
     names: HashMap<&'a str, Source>,
     /// Names that an error has been reported about.
     doubtful: HashSet<&'a str>,
-    /// The edge into each port, by node and port.
+    /// The first edge into each port, by node and port.
     fed: HashMap<(usize, usize), usize>,
+    /// By node, the arms that name it, each with the number of its match.
+    arms: HashMap<usize, Vec<(usize, &'a Arm)>>,
     /// The names of nodes, or `return`, that may lack edges.
     excused: HashSet<&'a str>,
     /// The names of ports that edges to unknown nodes may have been meant for.
@@ -67,7 +79,7 @@ impl<'a> Resolver<'a, '_> {
         let workflow = self.graph.syntax;
         let inputs = workflow.inputs.iter().enumerate();
         self.names.extend(inputs.map(|(index, input)| (&*input.name, Source::Input(index))));
-        for (index, node) in workflow.nodes.iter().enumerate() {
+        for (index, node) in (workflow.matches.len()..).zip(&workflow.nodes) {
             let Some(earlier) = self.names.insert(&node.name, Source::Node(index)) else {
                 continue;
             };
@@ -88,12 +100,12 @@ impl<'a> Resolver<'a, '_> {
         match edge.source {
             Source::Input(input) => graph.inputs[input].outgoing.push(index),
             Source::Node(node) => graph.nodes[node].outgoing.push(index),
-            Source::Key => {}
+            Source::Run => {}
         }
         match edge.target {
-            Target::Port { node, port } => drop(self.fed.insert((node, port), index)),
+            Target::Port { node, port } => _ = self.fed.entry((node, port)).or_insert(index),
             Target::After(node) => graph.nodes[node].incoming.push(index),
-            Target::Return => graph.output = Some(index),
+            Target::Return => _ = graph.output.get_or_insert(index),
         }
         self.graph.edges.push(edge);
     }

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Expr, Ident, LitInt, Meta, MetaList, Token};
 
-use super::{Durable, Duration, Each, Policy, Retry};
+use super::{Durable, Duration, Each, Policy, Repeat, Retry, Throttle};
 use crate::errors::{error_at, error_on, suggest};
 use crate::syntax::fragments::regroup_expressions;
 use crate::text;
@@ -106,7 +106,11 @@ pub fn each(attribute: &Attribute) -> syn::Result<Each> {
                 "write `#[each(file, …)]`",
             ));
         }
-        let options = Options::parse(input, "each", &["limit", "key", "keep_going"])?;
+        let options =
+            Options::parse(input, "each", &["limit", "key", "batch", "keep_going", "finish_all"])?;
+        options.exclude("key", "batch", "a key names one item; remove one of the two")?;
+        let repair = "keep `keep_going` for a `Vec` of `Result`s, or `finish_all` to fail the node";
+        options.exclude("keep_going", "finish_all", repair)?;
         let limit = options.value("limit")?.map(Expr::to_token_stream);
         let number = limit.clone().and_then(|limit| syn::parse2::<LitInt>(limit).ok());
         if let Some(zero) = number.filter(|number| number.base10_digits() == "0") {
@@ -116,8 +120,65 @@ pub fn each(attribute: &Attribute) -> syn::Result<Each> {
                 "make the limit at least 1",
             ));
         }
-        let key = options.value("key")?.map(Expr::to_token_stream);
-        Ok(Each { port, limit, key, keeps_going: options.flag("keep_going")?.is_some() })
+        Ok(Each {
+            port,
+            limit,
+            key: options.value("key")?.map(Expr::to_token_stream),
+            batch: options.value("batch")?.map(Expr::to_token_stream),
+            keeps_going: options.flag("keep_going")?.is_some(),
+            finishes_all: options.flag("finish_all")?.is_some(),
+        })
+    })
+}
+
+pub fn after(attribute: &Attribute) -> syn::Result<Duration> {
+    parse(attribute, "a duration", "after(24h)", |input| Duration::read(&input.parse()?))
+}
+
+pub fn withdraw_on(attribute: &Attribute) -> syn::Result<Ident> {
+    parse(attribute, "the name of a node", "withdraw_on(upload)", |input| input.parse())
+}
+
+pub fn throttle(attribute: &Attribute) -> syn::Result<Throttle> {
+    parse(attribute, "a `Throttle`", "throttle(app.model)", |input| {
+        let throttle: Expr = input.parse()?;
+        if matches!(throttle, Expr::Assign(_) | Expr::Lit(_)) {
+            let repair = "keep a `Throttle::new().concurrency(8)` in a context, and write \
+                          `#[throttle(app.model)]`";
+            return Err(error_on(throttle, "`throttle` begins with a `Throttle`", repair));
+        }
+        let options = Options::parse(input, "throttle", &["cost"])?;
+        let cost = options.value("cost")?.map(Expr::to_token_stream);
+        Ok(Throttle { throttle: throttle.into_token_stream(), cost })
+    })
+}
+
+pub fn repeat(attribute: &Attribute) -> syn::Result<Repeat> {
+    if let Meta::Path(_) = attribute.meta {
+        return Ok(Repeat::default());
+    }
+    let example = "repeat(draft, until = |draft| draft.is_good, max = 5)";
+    parse(attribute, "`until` or `max`", example, |input| {
+        if let Ok(count) = input.fork().parse::<LitInt>() {
+            let repair = format!("write `max = {count}`");
+            return Err(error_on(count, "`repeat` begins with a port or an option", repair));
+        }
+        let is_port = |word: Ident| word != "or_last" && !input.peek2(Token![=]);
+        let port = input.fork().parse().is_ok_and(is_port).then(|| input.parse()).transpose()?;
+        let read = if port.is_some() { Options::parse } else { Options::parse_list };
+        let options = read(input, "repeat", &["until", "max", "every", "or_last"])?;
+        let (max, or_last) = (options.value("max")?, options.flag("or_last")?);
+        if let (None, Some(word)) = (max, or_last) {
+            let repair = "add `max = …`, or remove `or_last`";
+            return Err(error_on(word, "without `max` there is no last round", repair));
+        }
+        Ok(Repeat {
+            port,
+            until: options.value("until")?.map(Expr::to_token_stream),
+            max: max.map(Expr::to_token_stream),
+            every: options.value("every")?.map(Duration::read).transpose()?,
+            or_last: or_last.is_some(),
+        })
     })
 }
 
@@ -205,6 +266,12 @@ impl Options {
         let missing =
             || error_on(ident, format!("`{name}` needs a value"), format!("write `{name} = …`"));
         value.as_ref().ok_or_else(missing).map(Some)
+    }
+
+    /// Refuses two options that cannot stand together.
+    fn exclude(&self, one: &str, other: &str, repair: &str) -> syn::Result<()> {
+        let Some((ident, _)) = self.find(one).and(self.find(other)) else { return Ok(()) };
+        Err(error_on(ident, format!("`{other}` cannot stand beside `{one}`"), repair))
     }
 
     /// An option that is only there, or not.

@@ -11,7 +11,7 @@ use crate::errors::{Errors, error_on, suggest};
 use crate::text;
 
 const OF_WORKFLOWS: [&str; 5] = ["on_failure", "timeout", "durable", "distributed", "testable"];
-const OF_NODES: [&str; 9] = [
+const OF_NODES: [&str; 13] = [
     "when",
     "on_failure",
     "retry",
@@ -21,6 +21,10 @@ const OF_NODES: [&str; 9] = [
     "blocking",
     "catch_panic",
     "finally",
+    "after",
+    "repeat",
+    "throttle",
+    "withdraw_on",
 ];
 
 /// What an attribute says, and where its name stands.
@@ -61,6 +65,10 @@ pub struct NodeAttributes {
     pub blocking: Option<Setting>,
     pub catch_panic: Option<Setting>,
     pub finally: Option<Setting>,
+    pub after: Option<Setting<Duration>>,
+    pub repeat: Option<Setting<Repeat>>,
+    pub throttles: Vec<Setting<Throttle>>,
+    pub withdraw_on: Option<Setting<Ident>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +94,38 @@ pub struct Each {
     pub port: Ident,
     pub limit: Option<TokenStream>,
     pub key: Option<TokenStream>,
+    pub batch: Option<TokenStream>,
     pub keeps_going: bool,
+    pub finishes_all: bool,
+}
+
+#[derive(Default)]
+pub struct Repeat {
+    /// Takes the value of the round before.
+    pub port: Option<Ident>,
+    pub until: Option<TokenStream>,
+    pub max: Option<TokenStream>,
+    pub every: Option<Duration>,
+    pub or_last: bool,
+}
+
+impl Repeat {
+    /// Whether the node fails when its rounds run out.
+    pub fn may_be_exhausted(&self) -> bool {
+        self.until.is_some() && self.max.is_some() && !self.or_last
+    }
+
+    /// The user's code in the options.
+    pub fn expressions(&self) -> TokenStream {
+        let (until, max) = (&self.until, &self.max);
+        let every = self.every.as_ref().and_then(Duration::expression);
+        quote::quote!(#until; #max; #every)
+    }
+}
+
+pub struct Throttle {
+    pub throttle: TokenStream,
+    pub cost: Option<TokenStream>,
 }
 
 pub struct Durable {
@@ -160,6 +199,13 @@ impl NodeAttributes {
             "blocking" => set(&mut self.blocking, &attribute, arguments::none)?,
             "catch_panic" => set(&mut self.catch_panic, &attribute, arguments::none)?,
             "finally" => set(&mut self.finally, &attribute, arguments::none)?,
+            "after" => set(&mut self.after, &attribute, arguments::after)?,
+            "repeat" => set(&mut self.repeat, &attribute, arguments::repeat)?,
+            "withdraw_on" => set(&mut self.withdraw_on, &attribute, arguments::withdraw_on)?,
+            "throttle" => {
+                let (value, span) = (arguments::throttle(&attribute)?, attribute.path().span());
+                self.throttles.push(Setting { value, span });
+            }
             "doc" => self.docs.push(attribute),
             "cfg" => {
                 let repair = "write `#[when(cfg!(…))]`, or put the `cfg` on the workflow";
@@ -182,7 +228,11 @@ impl NodeAttributes {
 
     /// All the user's code in these attributes.
     pub fn expressions(&self) -> TokenStream {
+        let repeat = self.repeat.as_ref().map(|repeat| repeat.value.expressions());
         let mut all: Vec<Option<&TokenStream>> = vec![
+            repeat.as_ref(),
+            self.after.as_ref().and_then(|after| after.value.expression()),
+            self.each.as_ref().and_then(|each| each.value.batch.as_ref()),
             self.when.as_ref().map(|when| &when.value),
             self.timeout.as_ref().and_then(|timeout| timeout.value.expression()),
             self.each.as_ref().and_then(|each| each.value.limit.as_ref()),
@@ -193,6 +243,9 @@ impl NodeAttributes {
             all.extend(durations.map(|duration| duration.as_ref()?.expression()));
             all.extend([&retry.jitter, &retry.only, &retry.delay].map(Option::as_ref));
             all.push(Some(&retry.retries));
+        }
+        for Setting { value: Throttle { throttle, cost }, .. } in &self.throttles {
+            all.extend([Some(throttle), cost.as_ref()]);
         }
         all.into_iter().flatten().flat_map(|tokens| quote::quote!(#tokens;)).collect()
     }

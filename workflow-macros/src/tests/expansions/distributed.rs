@@ -70,12 +70,21 @@ const _: () = {
         texts: &[],
         policy: __wf::Policy::Continue,
         has_when: false,
+        has_after: false,
+        repeats: false,
+        needs_slot: true,
+        arms: &[],
+        racers: &[],
+        withdraws: &[],
         is_finally: false,
         catches_panics: false,
         each: __wf::None,
         each_port: 0,
         each_key: __wf::None,
-        retry_reads_ports: false,
+        each_batch: __wf::None,
+        finishes_all: false,
+        judges_by_ports: false,
+        reads_attempt: false,
         inner: __wf::None,
     };
     static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan {
@@ -114,6 +123,7 @@ const _: () = {
                         source: __wf::Source::Input(0),
                         fields: ".card",
                         port: __wf::Some(0),
+                        is_alternative: false,
                     },
                 ],
                 successors: &[],
@@ -139,6 +149,7 @@ const _: () = {
                     source: __wf::Source::Node(0),
                     fields: "",
                     port: __wf::Some(0),
+                    is_alternative: false,
                 },
             ],
         },
@@ -195,7 +206,6 @@ const _: () = {
                             use __value_codec_charge::__Records;
                             __Records::codec()
                         };
-                        let __key = __wf::durable::idempotency_key(__turn);
                         #[allow(clippy::let_unit_value)]
                         let __port0 = {
                             use __lends_0::__Lends;
@@ -205,7 +215,7 @@ const _: () = {
                         #[allow(clippy::let_unit_value)]
                         let __port1 = {
                             use __fits_2::__Fits;
-                            let __given = __wf::Clone::clone(&__key);
+                            let __given = __wf::durable::idempotency_key(__turn);
                             __Fits::<String>::fit(__given)
                         };
                         __wf::durable::recorded(
@@ -403,6 +413,7 @@ const _: () = {
                 },
                 (&__wf::probe::<(__wf::TimedOut, Error)>()).conversion(),
                 (&__wf::probe::<(__wf::Panicked, Error)>()).conversion(),
+                (&__wf::probe::<(__wf::Exhausted, Error)>()).conversion(),
                 |__node, __own| match __node {
                     "charge" => {
                         ({
@@ -485,17 +496,11 @@ const _: () = {
                     __wf::None => __wf::None,
                 };
                 let __port0 = __wf::take(&mut __cell);
-                let mut __decoded2 = __wf::Some(__call.idempotency_key());
-                let mut __cell = match __decoded2 {
-                    __wf::Some(__value) => {
-                        __wf::Some({
-                            use __fits_2::__Fits;
-                            let __given = __value;
-                            __Fits::<String>::fit(__given)
-                        })
-                    }
-                    __wf::None => __wf::None,
-                };
+                let mut __cell = __wf::Some({
+                    use __fits_2::__Fits;
+                    let __given = __call.idempotency_key();
+                    __Fits::<String>::fit(__given)
+                });
                 let __port1 = __wf::take(&mut __cell);
                 let __backoff = __wf::Backoff::DEFAULT;
                 let __task = {
@@ -531,7 +536,8 @@ const _: () = {
                         __judge,
                     )
                 };
-                __call.attempt(0usize, __task, __backoff, &__ports, __codec0()).await
+                let __exit = __call.attempt(0usize, __task, &__ports).await;
+                __call.reply(__exit, __backoff, &__ports, __codec0())
             })
         }
         fn __serve<'__call>(
@@ -774,7 +780,7 @@ const _: () = {
     mod __fits_2 {
         use runtime::__private as __wf;
         #[diagnostic::on_unimplemented(
-            message = "mismatched types: `idempotency_key` gives `{Self}`, but `charge.key` takes `{Port}`",
+            message = "mismatched types: `the run` gives `{Self}`, but `charge.key` takes `{Port}`",
             label = "expected `{Port}`, found `{Self}`",
         )]
         pub trait __Fits<Port> {

@@ -78,12 +78,21 @@ const _: () = {
         ],
         policy: __wf::Policy::Continue,
         has_when: true,
+        has_after: false,
+        repeats: false,
+        needs_slot: true,
+        arms: &[],
+        racers: &[],
+        withdraws: &[],
         is_finally: false,
         catches_panics: false,
         each: __wf::Some(__wf::Gathers::Values),
         each_port: 1,
         each_key: __wf::None,
-        retry_reads_ports: false,
+        each_batch: __wf::None,
+        finishes_all: false,
+        judges_by_ports: false,
+        reads_attempt: false,
         inner: __wf::None,
     };
     #[allow(deprecated)]
@@ -92,12 +101,21 @@ const _: () = {
         texts: &["finally"],
         policy: __wf::Policy::Continue,
         has_when: false,
+        has_after: false,
+        repeats: false,
+        needs_slot: true,
+        arms: &[],
+        racers: &[],
+        withdraws: &[],
         is_finally: true,
         catches_panics: false,
         each: __wf::None,
         each_port: 0,
         each_key: __wf::None,
-        retry_reads_ports: false,
+        each_batch: __wf::None,
+        finishes_all: false,
+        judges_by_ports: false,
+        reads_attempt: false,
         inner: __wf::None,
     };
     static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan {
@@ -141,11 +159,13 @@ const _: () = {
                         source: __wf::Source::Input(0),
                         fields: "",
                         port: __wf::Some(0),
+                        is_alternative: false,
                     },
                     __wf::EdgePlan {
                         source: __wf::Source::Input(1),
                         fields: "",
                         port: __wf::Some(1),
+                        is_alternative: false,
                     },
                 ],
                 successors: &[1],
@@ -169,6 +189,7 @@ const _: () = {
                         source: __wf::Source::Node(0),
                         fields: "",
                         port: __wf::Some(0),
+                        is_alternative: false,
                     },
                 ],
                 successors: &[],
@@ -236,173 +257,175 @@ const _: () = {
                                 let __setting: __wf::bool = client.is_online();
                                 __setting
                             } {
-                                __wf::Some({
-                                    let __limit = {
-                                        let __setting: __wf::usize = 4;
-                                        __setting
-                                    };
-                                    __wf::Each::new(
-                                        {
-                                            #[diagnostic::on_unimplemented(
-                                                message = "`pages.url` takes the items of a collection, but `urls` gives `{Self}`",
-                                                label = "expected a collection",
-                                                note = "`each` needs a `Vec`, or anything else that a `for` loop takes"
-                                            )]
-                                            trait __Collection<Items, Impl> {
-                                                fn items(self) -> Items;
-                                            }
-                                            #[diagnostic::do_not_recommend]
-                                            impl<T: __wf::IntoIterator> __Collection<T::IntoIter, ()>
-                                            for T {
-                                                #[inline]
-                                                fn items(self) -> T::IntoIter {
-                                                    self.into_iter()
-                                                }
-                                            }
-                                            #[diagnostic::do_not_recommend]
-                                            impl<T: __wf::Decoy> __Collection<T, __wf::bool> for T {
-                                                fn items(self) -> T {
-                                                    self
-                                                }
-                                            }
-                                            let __given = __port1;
-                                            __Collection::items(__given)
-                                        },
-                                        __limit,
-                                        __wf::describe::<Self>,
-                                        move |__item, __turn: &__wf::Turn<'_>| {
-                                            let __port1 = {
+                                __wf::Some(
+                                    __wf::Slotted::new({
+                                        let __limit = {
+                                            let __setting: __wf::usize = 4;
+                                            __setting
+                                        };
+                                        __wf::Each::new(
+                                            {
                                                 #[diagnostic::on_unimplemented(
-                                                    message = "mismatched types: `urls` has items of type `{Self}`, but `pages.url` takes `{Port}`",
-                                                    label = "expected `{Port}`, found `{Self}`",
+                                                    message = "`pages.url` takes the items of a collection, but `urls` gives `{Self}`",
+                                                    label = "expected a collection",
+                                                    note = "`each` needs a `Vec`, or anything else that a `for` loop takes"
                                                 )]
-                                                trait __Fits<Port> {
-                                                    fn fit(self) -> Port;
+                                                trait __Collection<Items, Impl> {
+                                                    fn items(self) -> Items;
                                                 }
                                                 #[diagnostic::do_not_recommend]
-                                                impl<T> __Fits<T> for T {
+                                                impl<T: __wf::IntoIterator> __Collection<T::IntoIter, ()>
+                                                for T {
                                                     #[inline]
-                                                    fn fit(self) -> T {
+                                                    fn items(self) -> T::IntoIter {
+                                                        self.into_iter()
+                                                    }
+                                                }
+                                                #[diagnostic::do_not_recommend]
+                                                impl<T: __wf::Decoy> __Collection<T, __wf::bool> for T {
+                                                    fn items(self) -> T {
                                                         self
                                                     }
                                                 }
-                                                let __given = __item;
-                                                __Fits::<Url>::fit(__given)
-                                            };
-                                            {
-                                                let __timeout = __wf::Duration::new(2u64, 0u32);
+                                                let __given = __port1;
+                                                __Collection::items(__given)
+                                            },
+                                            __limit,
+                                            __wf::describe::<Self>,
+                                            move |__item, __turn: &__wf::Turn<'_>| {
+                                                let __port1 = {
+                                                    #[diagnostic::on_unimplemented(
+                                                        message = "mismatched types: `urls` has items of type `{Self}`, but `pages.url` takes `{Port}`",
+                                                        label = "expected `{Port}`, found `{Self}`",
+                                                    )]
+                                                    trait __Fits<Port> {
+                                                        fn fit(self) -> Port;
+                                                    }
+                                                    #[diagnostic::do_not_recommend]
+                                                    impl<T> __Fits<T> for T {
+                                                        #[inline]
+                                                        fn fit(self) -> T {
+                                                            self
+                                                        }
+                                                    }
+                                                    let __given = __item;
+                                                    __Fits::<Url>::fit(__given)
+                                                };
                                                 {
-                                                    let __backoff = __wf::Backoff {
-                                                        retries: {
-                                                            let __setting: __wf::u32 = 2;
-                                                            __setting
-                                                        },
-                                                        backoff: __wf::Duration::new(0u64, 50000000u32),
-                                                        ..__wf::Backoff::DEFAULT
-                                                    };
-                                                    let __clone1 = {
-                                                        #[diagnostic::on_unimplemented(
-                                                            message = "`pages.url` is cloned for every attempt of `retry`, but `{Self}` does not implement `Clone`",
-                                                            label = "this needs a copy",
-                                                            note = "borrow it with a reference, put it in an `Arc`, or derive `Clone`"
-                                                        )]
-                                                        trait __Copies: __wf::Sized {
-                                                            fn cloner(&self) -> fn(&Self) -> Self;
-                                                        }
-                                                        #[diagnostic::do_not_recommend]
-                                                        impl<T: __wf::Clone> __Copies for T {
-                                                            #[inline]
-                                                            fn cloner(&self) -> fn(&T) -> T {
-                                                                T::clone
+                                                    let __timeout = __wf::Duration::new(2u64, 0u32);
+                                                    {
+                                                        let __backoff = __wf::Backoff {
+                                                            retries: {
+                                                                let __setting: __wf::u32 = 2;
+                                                                __setting
+                                                            },
+                                                            backoff: __wf::Duration::new(0u64, 50000000u32),
+                                                            ..__wf::Backoff::DEFAULT
+                                                        };
+                                                        let __clone1 = {
+                                                            #[diagnostic::on_unimplemented(
+                                                                message = "`pages.url` is cloned for every attempt of `retry`, but `{Self}` does not implement `Clone`",
+                                                                label = "this needs a copy",
+                                                                note = "borrow it with a reference, put it in an `Arc`, or derive `Clone`"
+                                                            )]
+                                                            trait __Copies: __wf::Sized {
+                                                                fn cloner(&self) -> fn(&Self) -> Self;
                                                             }
-                                                        }
-                                                        let __given = &__port1;
-                                                        __Copies::cloner(__given)
-                                                    };
-                                                    __wf::Retry::new(
-                                                        move || __backoff,
-                                                        __wf::TokioClock,
-                                                        __wf::describe::<Self>,
-                                                        move || {
-                                                            #[allow(unused_variables)]
-                                                            let __port1 = __clone1(&__port1);
-                                                            {
-                                                                let __judge = {
-                                                                    move |
-                                                                        __output: Result<Page, Error>,
-                                                                    | -> __wf::Exit<_, Error> {
-                                                                        let __kind = (&__wf::probe::<Result<Page, Error>>())
-                                                                            .output_kind();
-                                                                        match __kind.split(__output) {
-                                                                            __wf::Ok(__value) => __wf::Exit::Done(__value),
-                                                                            #[allow(unreachable_code)]
-                                                                            __wf::Err(__error) => {
-                                                                                let __advice = __wf::advise(
-                                                                                    &__error,
-                                                                                    |_| true,
-                                                                                    |_| __wf::None,
-                                                                                );
-                                                                                __wf::Exit::Failed(
-                                                                                    {
-                                                                                        #[diagnostic::on_unimplemented(
-                                                                                            message = "node `pages` fails with `{Self}`, which does not convert to the workflow's error `{E}`",
-                                                                                            label = "`?` could not convert this error either",
-                                                                                            note = "implement `From<{Self}>` for `{E}`, or use `map_err` in the node"
-                                                                                        )]
-                                                                                        trait __Raises<E, Kind> {
-                                                                                            fn raise(self, kind: Kind) -> E;
-                                                                                        }
-                                                                                        #[diagnostic::do_not_recommend]
-                                                                                        impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind>
-                                                                                        for X {
-                                                                                            #[inline]
-                                                                                            fn raise(self, _: Kind) -> E {
-                                                                                                __wf::Raises::raise(self)
+                                                            #[diagnostic::do_not_recommend]
+                                                            impl<T: __wf::Clone> __Copies for T {
+                                                                #[inline]
+                                                                fn cloner(&self) -> fn(&T) -> T {
+                                                                    T::clone
+                                                                }
+                                                            }
+                                                            let __given = &__port1;
+                                                            __Copies::cloner(__given)
+                                                        };
+                                                        __wf::Retry::new(
+                                                            move || __backoff,
+                                                            __wf::TokioClock,
+                                                            __wf::describe::<Self>,
+                                                            move |__turn: &__wf::Turn<'_>| {
+                                                                #[allow(unused_variables)]
+                                                                let __port1 = __clone1(&__port1);
+                                                                {
+                                                                    let __judge = {
+                                                                        move |
+                                                                            __output: Result<Page, Error>,
+                                                                        | -> __wf::Exit<_, Error> {
+                                                                            let __kind = (&__wf::probe::<Result<Page, Error>>())
+                                                                                .output_kind();
+                                                                            match __kind.split(__output) {
+                                                                                __wf::Ok(__value) => __wf::Exit::Done(__value),
+                                                                                #[allow(unreachable_code)]
+                                                                                __wf::Err(__error) => {
+                                                                                    let __advice = __wf::advise(
+                                                                                        &__error,
+                                                                                        |_| true,
+                                                                                        |_| __wf::None,
+                                                                                    );
+                                                                                    __wf::Exit::Failed(
+                                                                                        {
+                                                                                            #[diagnostic::on_unimplemented(
+                                                                                                message = "node `pages` fails with `{Self}`, which does not convert to the workflow's error `{E}`",
+                                                                                                label = "`?` could not convert this error either",
+                                                                                                note = "implement `From<{Self}>` for `{E}`, or use `map_err` in the node"
+                                                                                            )]
+                                                                                            trait __Raises<E, Kind> {
+                                                                                                fn raise(self, kind: Kind) -> E;
                                                                                             }
-                                                                                        }
-                                                                                        __Raises::<Error, _>::raise(__error, __kind)
-                                                                                    },
-                                                                                    __advice,
-                                                                                )
+                                                                                            #[diagnostic::do_not_recommend]
+                                                                                            impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind>
+                                                                                            for X {
+                                                                                                #[inline]
+                                                                                                fn raise(self, _: Kind) -> E {
+                                                                                                    __wf::Raises::raise(self)
+                                                                                                }
+                                                                                            }
+                                                                                            __Raises::<Error, _>::raise(__error, __kind)
+                                                                                        },
+                                                                                        __advice,
+                                                                                    )
+                                                                                }
                                                                             }
                                                                         }
-                                                                    }
-                                                                };
-                                                                __wf::Timeout::new(
-                                                                    __wf::Judged::new(
-                                                                        __wf::Inline::new(__Bodies::pages(client, __port1)),
-                                                                        __judge,
-                                                                    ),
-                                                                    __wf::TokioClock,
-                                                                    __timeout,
-                                                                    {
-                                                                        #[diagnostic::on_unimplemented(
-                                                                            message = "node `pages` can fail with `TimedOut`, which does not convert to the workflow's error `{E}`",
-                                                                            label = "this needs `{E}: From<TimedOut>`",
-                                                                            note = "implement `From<workflow_runtime::TimedOut>` for `{E}`"
-                                                                        )]
-                                                                        trait __Converts<E> {
-                                                                            fn convert(self) -> E;
-                                                                        }
-                                                                        #[diagnostic::do_not_recommend]
-                                                                        impl<X, E: __wf::From<X>> __Converts<E> for X {
-                                                                            fn convert(self) -> E {
-                                                                                E::from(self)
+                                                                    };
+                                                                    __wf::Timeout::new(
+                                                                        __wf::Judged::new(
+                                                                            __wf::Inline::new(__Bodies::pages(client, __port1)),
+                                                                            __judge,
+                                                                        ),
+                                                                        __wf::TokioClock,
+                                                                        __timeout,
+                                                                        {
+                                                                            #[diagnostic::on_unimplemented(
+                                                                                message = "node `pages` can fail with `TimedOut`, which does not convert to the workflow's error `{E}`",
+                                                                                label = "this needs `{E}: From<TimedOut>`",
+                                                                                note = "implement `From<workflow_runtime::TimedOut>` for `{E}`"
+                                                                            )]
+                                                                            trait __Converts<E> {
+                                                                                fn convert(self) -> E;
                                                                             }
-                                                                        }
-                                                                        |__error: __wf::TimedOut| __Converts::<
-                                                                            Error,
-                                                                        >::convert(__error)
-                                                                    },
-                                                                )
-                                                            }
-                                                        },
-                                                    )
+                                                                            #[diagnostic::do_not_recommend]
+                                                                            impl<X, E: __wf::From<X>> __Converts<E> for X {
+                                                                                fn convert(self) -> E {
+                                                                                    E::from(self)
+                                                                                }
+                                                                            }
+                                                                            |__error: __wf::TimedOut| __Converts::<
+                                                                                Error,
+                                                                            >::convert(__error)
+                                                                        },
+                                                                    )
+                                                                }
+                                                            },
+                                                        )
+                                                    }
                                                 }
-                                            }
-                                        },
-                                    )
-                                })
+                                            },
+                                        )
+                                    }),
+                                )
                             } else {
                                 __wf::None
                             }
@@ -433,7 +456,7 @@ const _: () = {
                 ),
                 (
                     |__state: &mut Self, __turn: &__wf::Turn<'_>| __Bodies::log({
-                        let __error = match __turn.failure_from(0usize) {
+                        let __error = match __turn.failure_at(0u16) {
                             __wf::Some(__found) => {
                                 let __failure = __state
                                     .failures

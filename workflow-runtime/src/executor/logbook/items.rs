@@ -21,9 +21,12 @@ pub(crate) enum Listing {
 }
 
 impl Logbook {
+    /// Whether something that is not recorded has a say in the items: a context, or a `batch` that
+    /// is no plain number.
     fn has_context_items(&self, node: usize) -> bool {
         let node = &self.plan.nodes[node];
-        self.context_inputs.feed(node, node.attributes.each_port)
+        self.context_inputs.feed(self.plan, node, node.attributes.each_port)
+            || node.attributes.each_batch.is_some_and(|size| size.parse::<usize>().is_err())
     }
 
     /// Whether the items can differ from those of another call, in a way that matters.

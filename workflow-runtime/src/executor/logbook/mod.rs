@@ -15,9 +15,11 @@
 //!
 //! A kill or a dropped future cuts a call off in any state, and leaves a prefix of its records. Two
 //! waits keep that prefix ahead of the user's code. A value is held back until it is committed. A
-//! failure or a stop takes effect at once, but is a *barrier*: nothing starts until it is committed.
+//! failure, a stop or a withdrawal takes effect at once, but is a *barrier*: nothing starts until it
+//! is committed.
 
 mod items;
+mod rounds;
 
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
@@ -66,7 +68,7 @@ pub(crate) struct Logbook {
     call: Arc<Recall>,
     pub past: Past,
     /// By node: what its failure was made from, or the failure of the item that fails it.
-    pub own_errors: BTreeMap<usize, Vec<OwnError>>,
+    own_errors: BTreeMap<usize, (usize, Vec<OwnError>)>,
     pub plan: &'static Plan,
     scope: Arc<Path>,
     counts_from: Option<Moment>,
@@ -130,7 +132,7 @@ impl Logbook {
         let inner = Self::new(Arc::clone(&self.call), plan, scope, history);
         Self {
             is_guarded: self.is_guarded || outer.attributes.catches_panics,
-            context_inputs: self.context_inputs.of_nested(outer),
+            context_inputs: self.context_inputs.of_nested(self.plan, outer),
             needs_restoring: inner.needs_restoring || has_missed_drain,
             has_missed_drain,
             ..inner
@@ -192,8 +194,15 @@ impl Logbook {
         let was_running = self.past.was_draining(node)
             // The drain may as well arrive now, and would then find every ready node running.
             || self.has_missed_drain && !self.plan.nodes[node].attributes.is_finally;
-        let is_over = self.has_ended || self.past.outcome(node) == Some(Outcome::Cancelled);
+        let is_over = self.has_ended
+            || matches!(self.past.outcome(node), Some(Outcome::Cancelled | Outcome::Withdrawn));
         !is_over && (was_running || self.must_resume(node, &None))
+    }
+
+    /// Whether the node has to have a turn even if it is withdrawn: to give the outcome that it had
+    /// before that, or to wind down.
+    pub(super) fn owes_turn(&self, node: usize) -> bool {
+        self.past.sequence(node, &None).is_some() || self.must_restart(node)
     }
 
     /// [`Past::must_resume`], unless the call is interrupted.
@@ -239,11 +248,28 @@ impl Logbook {
         if let Some(item) = item.as_ref().filter(|_| fails_node) {
             self.past.set_failed_item(node, item.clone());
         }
+        let is_barrier = fails_node || settled.outcome == Outcome::Withdrawn;
         let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
         lock(&self.call.statuses).set(&scope, of.clone(), settled.outcome.status());
         let ticket =
-            self.memory().record(Change::Settled { scope, of, index, settled }, fails_node);
-        (!fails_node).then_some(ticket)
+            self.memory().record(Change::Settled { scope, of, index, settled }, is_barrier);
+        (!is_barrier).then_some(ticket)
+    }
+
+    /// Keeps what a failure of `node` was made from, unless one of no higher `rank` is kept.
+    pub fn keep_own_errors(
+        &mut self,
+        node: usize,
+        rank: usize,
+        errors: impl FnOnce() -> Vec<OwnError>,
+    ) {
+        if self.own_errors.get(&node).is_none_or(|(kept, _)| rank < *kept) {
+            self.own_errors.insert(node, (rank, errors()));
+        }
+    }
+
+    pub fn take_own_errors(&mut self, node: usize) -> Option<Vec<OwnError>> {
+        Some(self.own_errors.remove(&node)?.1)
     }
 
     /// Records a failed attempt, and gives the ticket that the next attempt has to wait for.
@@ -285,6 +311,7 @@ impl Logbook {
             Status::Skipped if end.origin() != node => Outcome::Skipped,
             Status::UpstreamFailed => Outcome::UpstreamFailed,
             Status::Cancelled => Outcome::Cancelled,
+            Status::Withdrawn => Outcome::Withdrawn,
             Status::Skipped | Status::Succeeded | Status::Failed | Status::Pending => return,
         };
         // After a change to the graph the node may have an outcome after all, which is final.

@@ -11,7 +11,7 @@ use super::controls::{Controls, Settings};
 use super::ending::{Details, Ending};
 use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
-use super::turn::Turn;
+use super::turn::{Decision, Turn};
 use super::wakers::{Wakers, has_budget};
 use crate::model::{Cause, Stop, StopLevel, TurnEnd};
 use crate::observe::Event;
@@ -25,7 +25,7 @@ pub trait Nodes {
 }
 
 /// How many sets of nodes a scheduler keeps, with those of its ledger and its slots.
-const SETS: usize = 6;
+const SETS: usize = 7;
 
 /// How many words those sets take for so many nodes.
 pub const fn words_for(nodes: usize) -> usize {
@@ -71,8 +71,8 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             controls.observers.begin();
         }
         Self {
-            ledger: Ledger::new(plan, entries, set()),
-            slots: Slots::new(controls.as_ref().and_then(|it| it.max_concurrency), set()),
+            ledger: Ledger::new(plan, entries, [set(), set()]),
+            slots: Slots::new(plan, controls.as_ref().and_then(|it| it.max_concurrency), set()),
             queued: set(),
             running: set(),
             due: set(),
@@ -223,6 +223,8 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         loop {
             if self.announced != self.ledger.level() {
                 self.announce(nodes, waker);
+            } else if let Some(node) = self.ledger.take_withdrawn() {
+                self.withdraw(node, nodes, waker);
             } else if self.announced == StopLevel::Suspend && !self.ledger.is_over() {
                 return self.poll_suspended();
             } else if let Some(node) = self.next_to_restart() {
@@ -252,6 +254,22 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
+    /// Tells a node that it is withdrawn, or settles a node that has not begun.
+    #[cold]
+    fn withdraw(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
+        let has_task = self.running.contains(node)
+            || self.queued.contains(node) && self.ledger.plan().nodes[node].claims_its_slot();
+        self.queued.remove(node);
+        if has_task {
+            self.running.insert(node);
+            self.give_turn(node, nodes, waker);
+        } else if !logbook(&mut self.controls).is_some_and(|logbook| logbook.owes_turn(node)) {
+            self.ledger.take_ready(node);
+            self.ledger.decide(node, false);
+            self.tell_settled(node, 0, None);
+        }
+    }
+
     /// The first declared node that is ready, or that is queued and has no more to wait for: it has
     /// a slot to take, or a stop that cancels it.
     #[inline]
@@ -266,13 +284,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[inline]
     fn start(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
-        let plan = &self.ledger.plan().nodes[node];
-        // A queued node with a `when` has a task already, which has to be ended by a turn.
-        let has_task = !self.ledger.take_ready(node) && plan.attributes.has_when;
+        let claims_its_slot = self.ledger.plan().nodes[node].claims_its_slot();
+        // Such a node was queued by its own task, which has to be ended by a turn.
+        let has_task = !self.ledger.take_ready(node) && claims_its_slot;
         self.queued.remove(node);
         if !has_task && !self.ledger.decide(node, false) {
             self.tell_settled(node, 0, None);
-        } else if !self.slots.has_free() && !plan.attributes.has_when {
+        } else if self.slots.of(node) == Slot::Full && !claims_its_slot {
             self.queued.insert(node);
         } else {
             self.running.insert(node);
@@ -285,7 +303,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         let (plan, slot) = (self.ledger.plan(), self.slots.of(node));
         let had_slot = slot == Slot::Held;
         let mut turn = Turn {
-            level: self.ledger.level(),
+            level: self.ledger.level_for(node),
             replayable: self.replayable,
             is_first: !had_slot,
             slot,
@@ -293,7 +311,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             ..Turn::new(plan, node, self.wakers.get(node, waker))
         };
         lend(&mut self.controls, &mut turn);
-        if !had_slot && !plan.nodes[node].attributes.has_when {
+        if !had_slot && !plan.nodes[node].claims_its_slot() {
             turn.claim_slot();
         }
         let polled = catch_unwind(AssertUnwindSafe(|| {
@@ -302,14 +320,17 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             nodes.take_turn(&mut turn)
         }));
         let message = turn.take_message();
-        let Turn { slot, attempt, level, is_parked, .. } = turn;
+        let Turn { slot, attempt, level, is_parked, decision, .. } = turn;
+        self.apply(node, decision);
         if level == StopLevel::Suspend {
             if is_parked { self.parked.insert(node) } else { self.parked.remove(node) }
         }
 
         let has_slot = slot == Slot::Held;
-        if has_slot && !had_slot {
-            self.slots.take(node);
+        match (had_slot, has_slot) {
+            (false, true) => self.slots.take(node),
+            (true, false) => self.slots.release(node),
+            _ => {}
         }
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         if end != TurnEnd::Pending {
@@ -327,6 +348,15 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             self.queued.insert(node);
         }
         end
+    }
+
+    #[inline]
+    fn apply(&mut self, node: usize, decision: Option<Decision>) {
+        match decision {
+            None => {}
+            Some(Decision::Arm(arm)) => self.ledger.choose(node, arm),
+            Some(Decision::Win) => self.ledger.win(node),
+        }
     }
 
     /// Stops the run for a panic, and lets the node wind down what it still has running.
@@ -401,11 +431,12 @@ fn logbook<'a>(controls: &'a mut Option<Box<Controls<'_>>>) -> Option<&'a mut Lo
     controls.as_mut()?.logbook()
 }
 
-/// Gives a turn the run's observers and its scope.
+/// Gives a turn the run's observers, its scope and its parent.
 #[inline]
 fn lend<'a>(controls: &'a mut Option<Box<Controls<'_>>>, turn: &mut Turn<'a>) {
     if let Some(controls) = controls {
         turn.watch = controls.observers.as_watch();
         turn.scope = controls.scope.as_deref_mut();
+        turn.parent = controls.parent.as_ref();
     }
 }

@@ -8,7 +8,7 @@ use std::task::Waker;
 use super::{Nodes, Scheduler, lend, logbook};
 use crate::executor::slots::Slot;
 use crate::executor::turn::Turn;
-use crate::model::{DurableErrorKind, TurnEnd};
+use crate::model::{DurableErrorKind, Outcome, TurnEnd};
 
 /// Ready nodes whose outcome is recorded, by the sequence of the record. That order counts, since
 /// the order of the declaration may have changed.
@@ -24,12 +24,16 @@ impl Scheduler<'_, '_> {
             self.ledger.stop(stop, level);
         }
         let (mut replays, mut fresh) = (Replays::new(), Vec::new());
+        self.restore_withdrawals();
         loop {
             self.sort_ready(&mut replays, &mut fresh);
-            if let Some(Reverse((_, node))) = replays.pop() {
+            if let Some(node) = self.ledger.take_withdrawn() {
+                self.withdraw(node, nodes, waker);
+            } else if let Some(Reverse((_, node))) = replays.pop() {
                 self.replay(node, nodes, waker);
             } else if self.ledger.may_close() {
                 self.ledger.close();
+                self.restore_withdrawals();
             } else {
                 break;
             }
@@ -42,6 +46,18 @@ impl Scheduler<'_, '_> {
             logbook.refuse(DurableErrorKind::Mismatch, (node, None), |path| {
                 format!("it failed in `{path}`, whose failure the changed graph no longer reports")
             });
+        }
+    }
+
+    /// Withdraws the nodes of this phase that an earlier call withdrew, whatever has happened since.
+    fn restore_withdrawals(&mut self) {
+        let Some(logbook) = logbook(&mut self.controls) else { return };
+        for (node, plan) in self.ledger.plan().nodes.iter().enumerate() {
+            if plan.attributes.is_finally == self.ledger.is_closing()
+                && logbook.past.outcome(node) == Some(Outcome::Withdrawn)
+            {
+                self.ledger.withdraw(node);
+            }
         }
     }
 
@@ -71,7 +87,9 @@ impl Scheduler<'_, '_> {
         turn.entries = self.ledger.entries();
         lend(&mut self.controls, &mut turn);
         let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
-        let message = turn.take_message();
+        let (message, decision) = (turn.take_message(), turn.decision);
+        drop(turn);
+        self.apply(node, decision);
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         self.ledger.settle(node, end);
         self.sync_logbook();

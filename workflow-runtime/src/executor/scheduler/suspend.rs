@@ -31,11 +31,7 @@ impl Scheduler<'_, '_> {
         if !is_parked {
             return Poll::Pending;
         }
-        if let Some(logbook) = logbook(&mut self.controls) {
-            logbook.restarts.drain(..).for_each(|node| self.queued.insert(node));
-        }
-        let is_taken = |node| self.running.contains(node) || self.queued.contains(node);
-        let mut details = Details::new(self.ledger.ends_so_far(is_taken));
+        let mut details = Details::new(self.ledger.ends_so_far());
         details.timeline = self.controls.as_mut().and_then(|it| it.observers.end(true));
         Poll::Ready(Ending { stop: Some(Stop::Suspended), details: Some(Box::new(details)) })
     }

@@ -1,7 +1,6 @@
 //! What a turn tells the run's observers.
 
 use super::Turn;
-use crate::model::{NodeRef, Segment};
 use crate::observe::{Event, EventKind};
 
 impl Turn<'_> {
@@ -24,8 +23,7 @@ impl Turn<'_> {
 
     /// Passes on an event of the run that is nested in this node or item.
     pub(in crate::executor) fn emit_nested(&mut self, event: Event<'static>) {
-        let node = NodeRef { plan: self.plan, number: self.node };
-        self.send(event.nested_in(Segment { node, item: self.item() }));
+        self.send(event.nested_in(self.own_segment()));
     }
 
     #[inline]

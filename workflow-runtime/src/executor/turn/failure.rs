@@ -52,6 +52,10 @@ impl Turn<'_> {
     /// The item whose failure is this node's, in this call or in an earlier one.
     pub fn failed_item(&self) -> Option<Item> {
         let own = self.failure.as_ref().and_then(|notes| notes.item.as_ref());
-        own.or_else(|| self.logbook()?.past.failed_item(self.node)).cloned()
+        let recorded = || {
+            let past = &self.logbook()?.past;
+            past.failed_item(self.node).or_else(|| past.first_failed_item(self.node))
+        };
+        own.or_else(recorded).cloned()
     }
 }

@@ -8,12 +8,21 @@ use std::task::{Context, Poll, Waker};
 
 pub(super) use failure::FailureNotes;
 
+use super::parent::ParentLink;
 use super::scope::Scope;
 use super::slots::Slot;
-use crate::model::{Item, StopLevel};
+use crate::model::{Item, NodeRef, Path, Segment, StopLevel};
 use crate::observe::{EventKind, Watch};
 use crate::plan::{NodePlan, Plan};
-use crate::rules::{Entry, Starting, may_start, offered_failure};
+use crate::rules::{Arrival, Entry, Starting, may_start};
+
+/// What a node has decided about other nodes.
+#[derive(Clone, Copy)]
+pub(super) enum Decision {
+    Arm(u16),
+    /// The node wins its race, though its value may have yet to be committed.
+    Win,
+}
 
 pub struct Turn<'a> {
     pub(crate) plan: &'static Plan,
@@ -23,6 +32,8 @@ pub struct Turn<'a> {
     /// The item's position in its collection, in the turn of an item.
     pub(crate) index: Option<usize>,
     pub(super) key: Option<&'a Item>,
+    /// The number of the round, in the turn of a round.
+    pub(crate) round: Option<u32>,
     pub(crate) attempt: u32,
     /// The item's value is an `Err` that `keep_going` kept, so observers are told that it failed.
     pub(crate) value_is_failure: bool,
@@ -39,6 +50,8 @@ pub struct Turn<'a> {
     pub(super) failure: Option<Box<FailureNotes>>,
     pub(super) watch: Option<&'a mut dyn Watch>,
     pub(super) scope: Option<&'a mut Scope>,
+    pub(super) parent: Option<&'a ParentLink>,
+    pub(super) decision: Option<Decision>,
     pub(super) slot: Slot,
     pub(super) entries: &'a [Entry],
 }
@@ -54,6 +67,7 @@ impl<'a> Turn<'a> {
             level: StopLevel::Go,
             index: None,
             key: None,
+            round: None,
             attempt: 1,
             value_is_failure: false,
             replayable: false,
@@ -64,6 +78,8 @@ impl<'a> Turn<'a> {
             failure: None,
             watch: None,
             scope: None,
+            parent: None,
+            decision: None,
             slot: Slot::Held,
             entries: &[],
         }
@@ -84,6 +100,7 @@ impl<'a> Turn<'a> {
             watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
             replayable: self.replayable,
             scope: self.scope.as_deref_mut(),
+            parent: self.parent,
             ..Turn::new(self.plan, self.node, waker)
         }
     }
@@ -94,14 +111,31 @@ impl<'a> Turn<'a> {
     }
 
     #[inline]
-    pub(crate) fn node_plan(&self) -> &'static NodePlan {
+    pub fn node_plan(&self) -> &'static NodePlan {
         &self.plan.nodes[self.node]
     }
 
-    /// The item as its path names it, in the turn of an item.
+    /// The item or the round as its path names it, in the turn of one.
     #[inline]
     pub fn item(&self) -> Option<Item> {
-        self.key.cloned().or(self.index.map(Item::Number))
+        Item::in_round(self.key.cloned().or(self.index.map(Item::Number)), self.round)
+    }
+
+    /// The path of this node, item or round, from the outermost run.
+    pub(crate) fn path(&self) -> Path<NodeRef> {
+        self.parent.map(ParentLink::path).unwrap_or_default().join(self.own_segment())
+    }
+
+    pub(super) fn own_segment(&self) -> Segment<NodeRef> {
+        Segment { node: NodeRef { plan: self.plan, number: self.node }, item: self.item() }
+    }
+
+    pub fn round(&self) -> Option<u32> {
+        self.round
+    }
+
+    pub fn attempt(&self) -> u32 {
+        self.attempt
     }
 
     #[inline]
@@ -127,25 +161,62 @@ impl<'a> Turn<'a> {
         if self.is_parked { Poll::Pending } else { Poll::Ready(self.may_start(what)) }
     }
 
-    /// The node whose failure a `Result` port of this node gets from `source`.
-    pub fn failure_from(&self, source: usize) -> Option<usize> {
-        let is_finally = self.node_plan().attributes.is_finally;
-        offered_failure(self.entries.get(source)?, is_finally)
+    /// The node whose failure the `Result` port with this number gets.
+    pub fn failure_at(&self, port: u16) -> Option<usize> {
+        // On the straight path there are no entries, and no node has failed.
+        self.entries.first()?;
+        let node = self.node_plan();
+        let merge = node.inlet().merge_into(port);
+        let arrival = Arrival::of(self.plan, self.entries, merge, Some(self.node));
+        arrival.offered_failure(node.attributes.is_finally)
+    }
+
+    #[inline]
+    pub(crate) fn is_withdrawn(&self) -> bool {
+        self.entries.get(self.node).is_some_and(Entry::is_withdrawn)
+    }
+
+    /// Says which arm the node of a `match` has chosen, in the turn in which that node succeeds.
+    #[inline]
+    pub fn choose(&mut self, arm: u16) {
+        self.decision = Some(Decision::Arm(arm));
+    }
+
+    /// Withdraws the rivals of this node, if it has any, without waiting for it to settle.
+    #[inline]
+    pub(crate) fn win(&mut self) {
+        if !self.node_plan().attributes.racers.is_empty() {
+            self.decision = Some(Decision::Win);
+        }
     }
 
     /// Takes a slot, which starts the node. A node that gets none must return `Pending`, and has
     /// its next turn when a slot is free.
     #[inline]
     pub(crate) fn claim_slot(&mut self) -> bool {
-        match self.slot {
-            Slot::Held => {}
-            Slot::Free => {
-                self.slot = Slot::Held;
-                self.emit(EventKind::Started, |_| {});
-            }
-            Slot::Full | Slot::Wanted => self.slot = Slot::Wanted,
+        let starts = self.slot == Slot::Free;
+        self.reclaim_slot();
+        if starts {
+            self.emit(EventKind::Started, |_| {});
         }
         self.holds_slot()
+    }
+
+    /// [`Self::claim_slot`] for a node that has started already.
+    #[inline]
+    pub(crate) fn reclaim_slot(&mut self) -> bool {
+        self.slot = match self.slot {
+            Slot::Held | Slot::Free => Slot::Held,
+            Slot::Full | Slot::Wanted => Slot::Wanted,
+        };
+        self.holds_slot()
+    }
+
+    /// Lets another node have this node's slot. An item has no slot to give.
+    pub(crate) fn release_slot(&mut self) {
+        if self.holds_slot() {
+            self.slot = Slot::Free;
+        }
     }
 
     /// Takes a slot if one is free, for a node whose `when` is tested elsewhere. The node has not

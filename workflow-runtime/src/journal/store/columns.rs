@@ -83,6 +83,7 @@ words!(Outcome {
     Skipped "skipped",
     UpstreamFailed "upstream failed",
     Cancelled "cancelled",
+    Withdrawn "withdrawn",
 });
 
 words!(Encoding {
@@ -106,15 +107,6 @@ pub(super) fn ron(value: &impl Serialize) -> Result<String> {
 
 pub(super) fn parse_ron<T: DeserializeOwned>(text: &str) -> ron::error::SpannedResult<T> {
     ron::from_str(text)
-}
-
-/// What follows a node's name in a path: nothing, `[3]` or `[windows]`.
-pub(super) fn label(item: &Option<Item>) -> String {
-    item.as_ref().map_or_else(String::new, |item| format!("[{item}]"))
-}
-
-pub(super) fn parse_label(label: &str) -> Option<Item> {
-    Some(Item::parse(label.strip_prefix('[')?.strip_suffix(']')?))
 }
 
 /// Each item is followed by a comma, which no item contains.

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use rusqlite::Row;
 
 use super::File;
-use super::columns::{
-    Cells, Ron, Word, label, parse_digests, parse_label, parse_names, parse_ron, system_time,
-};
+use super::columns::{Cells, Ron, Word, parse_digests, parse_names, parse_ron, system_time};
 use super::format::Format;
 use super::run_row::RunRow;
 use super::tables::{
@@ -129,7 +127,7 @@ impl File<'_> {
         node: &str,
         item: &Option<Item>,
     ) -> Result<Option<Record>> {
-        let key: Cells<'_> = &[&run, &scope.scope_text(), &node, &label(item)];
+        let key: Cells<'_> = &[&run, &scope.scope_text(), &node, &Item::label(item.as_ref())];
         let condition = format!("{OF_NODE} AND label = ?");
         let record = self.rows(OUTCOMES, &condition, key, |row| record(row, true))?.pop();
         if record.is_none() {
@@ -176,7 +174,7 @@ impl File<'_> {
         // Items, and the runs nested in them, can be countless. Checksums would need every value.
         let sql = format!(
             "SELECT scope || node, outcome FROM {}
-             WHERE run = ? AND label = '' AND instr(scope, '[') = 0",
+             WHERE run = ? AND label = '' AND scope NOT GLOB '*[[@]*'",
             self.source(OUTCOMES).unwrap_or_default()
         );
         let statuses = self.query(&sql, &[&row.number], |row| {
@@ -206,7 +204,7 @@ fn node_of<'h>(history: &'h mut History, row: &Row<'_>) -> rusqlite::Result<&'h 
 
 /// The item whose label is the third column.
 fn item(row: &Row<'_>) -> rusqlite::Result<Option<Item>> {
-    Ok(parse_label(&row.get::<_, String>(2)?))
+    Ok(Item::parse_label(&row.get::<_, String>(2)?))
 }
 
 fn record(row: &Row<'_>, with_value: bool) -> rusqlite::Result<Record> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::File;
-use super::columns::{Cells, digests, label, names, ron, wall_clock};
+use super::columns::{Cells, digests, names, ron, wall_clock};
 use super::edit::Edit;
 use super::owner::Call;
 use super::run_row::RunRow;
@@ -12,7 +12,8 @@ use super::trouble::{backend, busy};
 use crate::backend::{Change, Settled};
 use crate::journal::{Result, RunState};
 use crate::model::{
-    DurableErrorKind, Moment, Path, RecordedEnding, Retrying, Segment, StoredGraph, StoredValue,
+    DurableErrorKind, Item, Moment, Path, RecordedEnding, Retrying, Segment, StoredGraph,
+    StoredValue,
 };
 use crate::rules::rerun::Forget;
 
@@ -160,6 +161,10 @@ impl Edit<'_> {
                 let [scope, node, label] = &key(scope, of);
                 self.put_retry(&[scope, node, label, failed, began, next, message])
             }
+            Change::Repeated { scope, of, previous } => {
+                self.forget_scopes(&scope.join(of.clone()).scope_text())?;
+                previous.iter().try_for_each(|previous| self.forget_outcome(scope, previous))
+            }
             Change::Settled { scope, of, index, settled } => {
                 let Settled { outcome, value: StoredValue { encoding, text }, own_error, message } =
                     settled;
@@ -205,9 +210,7 @@ impl Edit<'_> {
             Forget::NestedRun(scope) => self.forget_scopes(&scope.scope_text()),
             Forget::Outcome(path) => {
                 let Some((scope, of)) = path.split_scope() else { return Ok(()) };
-                let [scope, node, label] = &key(&scope, of);
-                self.delete(OUTCOMES, OUTCOMES.key, &[scope, node, label])?;
-                self.delete_retry(&[scope, node, label])
+                self.forget_outcome(&scope, of)
             }
             Forget::Node(path) => {
                 let Some((scope, of)) = path.split_scope() else { return Ok(()) };
@@ -215,10 +218,15 @@ impl Edit<'_> {
                 for table in [OUTCOMES, RETRIES, COLLECTIONS] {
                     self.delete(table, "scope = ? AND node = ?", &[scope, node])?;
                 }
-                self.forget_scopes(&path.scope_text())?;
-                self.forget_scopes(&format!("{path}["))
+                ['/', '[', '@'].iter().try_for_each(|it| self.forget_scopes(&format!("{path}{it}")))
             }
         }
+    }
+
+    fn forget_outcome(&mut self, scope: &Path, of: &Segment) -> Result<()> {
+        let [scope, node, label] = &key(scope, of);
+        self.delete(OUTCOMES, OUTCOMES.key, &[scope, node, label])?;
+        self.delete_retry(&[scope, node, label])
     }
 
     /// Forgets every scope that begins with `prefix`.
@@ -232,5 +240,5 @@ impl Edit<'_> {
 
 /// The scope, the node and the label.
 fn key(scope: &Path, of: &Segment) -> [String; 3] {
-    [scope.scope_text(), of.node.to_string(), label(&of.item)]
+    [scope.scope_text(), of.node.to_string(), Item::label(of.item.as_ref())]
 }

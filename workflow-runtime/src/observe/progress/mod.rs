@@ -42,7 +42,7 @@ impl Progress {
     /// Takes the run's first event.
     pub fn new(event: &Event<'_>) -> Self {
         let plan = event.outermost_plan();
-        let bars = Bars::new(plan.name, plan.nodes.len());
+        let bars = Bars::new(plan.name, plan.declared().len());
         Self { plan, settled: 0, running: HashMap::new(), bars }
     }
 
@@ -52,6 +52,8 @@ impl Progress {
             return;
         }
         match event.kind {
+            _ if event.own_round().is_some() => {}
+            EventKind::Waiting | EventKind::Admitted => {}
             _ if event.item().is_some() => self.count_item(event),
             EventKind::Started => self.start(event),
             EventKind::Retried => self.say(event, &event.to_string()),

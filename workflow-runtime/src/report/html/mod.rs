@@ -124,7 +124,7 @@ impl Status {
             Self::Succeeded => "succeeded",
             Self::Failed => "failed",
             Self::UpstreamFailed => "upstream",
-            Self::Skipped => "skipped",
+            Self::Skipped | Self::Withdrawn => "skipped",
             Self::Cancelled => "cancelled",
             Self::Pending => "pending",
         }
@@ -139,6 +139,7 @@ impl Status {
             Self::Skipped => '–',
             Self::Cancelled => '■',
             Self::Pending => '…',
+            Self::Withdrawn => '↩',
         }
     }
 }

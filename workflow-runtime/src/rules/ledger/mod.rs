@@ -1,62 +1,12 @@
-//! Kahn's algorithm: who may run, what travels down an edge, and how the run ends.
+//! Kahn's algorithm: which nodes may run, and what each sends on.
 
+mod verdict;
+mod withdrawal;
+
+use super::arrival::{Arrival, Entry, Sends};
 use super::{Bits, Starting, may_start};
 use crate::model::{NodeEnd, Status, Stop, StopLevel, TurnEnd};
-use crate::plan::{Accepts, NodePlan, Plan, Policy};
-
-/// What a settled node sends down its edges, from the lowest rank to the highest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Sends {
-    Value,
-    Skip,
-    /// A skip that remembers a failure.
-    Remembered,
-    Failure,
-    /// Nothing: the node stopped the run, or was stopped with it.
-    Stop,
-}
-
-impl Sends {
-    fn holds_failure(self) -> bool {
-        matches!(self, Self::Remembered | Self::Failure)
-    }
-
-    fn is_accepted(self, accepts: Accepts) -> bool {
-        match self {
-            Self::Value => true,
-            Self::Skip | Self::Remembered => accepts.skip(),
-            Self::Failure => accepts.failure(),
-            Self::Stop => false,
-        }
-    }
-}
-
-/// What is known of one node. It reads as a success until the node settles otherwise, so that a
-/// success costs no write.
-#[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    /// How many predecessors have settled.
-    arrived: u16,
-    end: NodeEnd,
-    sends: Sends,
-    /// The node was settled by its predecessors, without a turn of its own.
-    passed_over: bool,
-}
-
-impl Entry {
-    pub const NEW: Self =
-        Self { arrived: 0, end: NodeEnd::SUCCEEDED, sends: Sends::Value, passed_over: false };
-}
-
-/// The node whose failure a `Result` port gets from `source`.
-pub(crate) fn offered_failure(source: &Entry, to_finally: bool) -> Option<usize> {
-    let is_offered = if to_finally {
-        source.sends.holds_failure() || source.end.status == Status::Failed
-    } else {
-        source.sends == Sends::Failure
-    };
-    is_offered.then(|| source.end.origin())
-}
+use crate::plan::{Merge, Plan, Policy};
 
 /// The state of a run, apart from values and futures.
 pub(crate) struct Ledger<'a> {
@@ -64,7 +14,9 @@ pub(crate) struct Ledger<'a> {
     entries: &'a mut [Entry],
     /// Nodes whose predecessors have all settled, and that are yet to be decided.
     ready: Bits<'a>,
-    /// What running nodes are told.
+    /// Nodes that have been withdrawn, and have yet to be told.
+    withdrawn: Bits<'a>,
+    /// What running nodes are told, unless they are withdrawn.
     level: StopLevel,
     first_stop: Option<Stop>,
     /// The first stop that is no cancellation, and so cannot have come from an outer run.
@@ -106,6 +58,12 @@ impl Ledger<'_> {
         self.level
     }
 
+    /// What `node` is told in its turn.
+    #[inline]
+    pub fn level_for(&self, node: usize) -> StopLevel {
+        if self.entries[node].is_withdrawn { StopLevel::Abort } else { self.level }
+    }
+
     pub fn first_stop(&self) -> Option<&Stop> {
         self.first_stop.as_ref()
     }
@@ -140,12 +98,17 @@ impl Ledger<'_> {
 /// Starting and settling.
 impl<'a> Ledger<'a> {
     #[inline]
-    pub fn new(plan: &'static Plan, entries: &'a mut [Entry], mut ready: Bits<'a>) -> Self {
+    pub fn new(
+        plan: &'static Plan,
+        entries: &'a mut [Entry],
+        [mut ready, withdrawn]: [Bits<'a>; 2],
+    ) -> Self {
         plan.roots.iter().for_each(|&root| ready.insert(root.into()));
         Self {
             plan,
             entries,
             ready,
+            withdrawn,
             level: StopLevel::Go,
             first_stop: None,
             own_stop: None,
@@ -166,7 +129,9 @@ impl<'a> Ledger<'a> {
 
     /// Undoes [`Self::take_ready`], for a node that is to be decided again later.
     pub fn put_back(&mut self, node: usize) {
-        self.ready.insert(node);
+        if !self.entries[node].is_settled {
+            self.ready.insert(node);
+        }
     }
 
     /// Whether a node that was ready is to run. A node that is not to run is settled here.
@@ -177,39 +142,55 @@ impl<'a> Ledger<'a> {
 
     #[cold]
     fn decide_by_edges(&mut self, node: usize, must_resume: bool) -> bool {
-        let plan = &self.plan.nodes[node];
-        let is_finally = plan.attributes.is_finally;
-        let obstacle = if is_finally { self.missing_port(plan) } else { self.worst_refused(plan) };
-        let (status, sends, origin) = match obstacle {
-            None if may_start(Starting::Node, self.level, must_resume) => return true,
-            None | Some((Sends::Stop, _)) => (Status::Cancelled, Sends::Stop, node),
-            Some((Sends::Failure, origin)) => (Status::UpstreamFailed, Sends::Failure, origin),
-            Some((skip, origin)) => (Status::Skipped, skip, origin),
+        let is_finally = self.plan.nodes[node].attributes.is_finally;
+        let obstacle = || if is_finally { self.missing(node) } else { self.worst_refused(node) };
+        let is_withdrawn = self.entries[node].is_withdrawn && !must_resume;
+        let (status, sends, origin) = match (!is_withdrawn).then(obstacle) {
+            None => (Status::Withdrawn, Sends::Skip, node),
+            Some(None) if may_start(Starting::Node, self.level, must_resume) => return true,
+            Some(None | Some((Sends::Stop, _))) => (Status::Cancelled, Sends::Stop, node),
+            Some(Some((Sends::Failure, origin))) => {
+                (Status::UpstreamFailed, Sends::Failure, origin)
+            }
+            Some(Some((skip, origin))) => (Status::Skipped, skip, origin),
         };
         self.entries[node].passed_over = true;
         self.record(node, NodeEnd::new(status, origin), sends);
-        self.release_successors(node);
+        self.finish(node);
         false
     }
 
+    fn arrival(&self, merge: Merge, target: Option<usize>) -> Arrival {
+        Arrival::of(self.plan, self.entries, merge, target)
+    }
+
     /// The highest-ranking thing that reaches a node and is not accepted; the first among equals.
-    fn worst_refused(&self, node: &NodePlan) -> Option<(Sends, usize)> {
-        let refused = node.inlet().feeds().filter_map(|feed| {
-            let source = &self.entries[feed.source_node()?];
-            (!source.sends.is_accepted(feed.accepts())).then(|| (source.sends, source.end.origin()))
+    fn worst_refused(&self, node: usize) -> Option<(Sends, usize)> {
+        let refused = self.plan.nodes[node].inlet().merges().filter_map(|merge| {
+            let Arrival { sends, origin, .. } = self.arrival(merge, Some(node));
+            (!sends.is_accepted(merge.accepts())).then_some((sends, origin))
         });
         refused.reduce(|worst, next| if next.0 > worst.0 { next } else { worst })
     }
 
-    /// The skip of a `finally` node that has a port left with nothing that the port accepts.
-    fn missing_port(&self, node: &NodePlan) -> Option<(Sends, usize)> {
-        node.inlet().feeds().find_map(|feed| {
-            let (source, accepts) = (&self.entries[feed.source_node()?], feed.port?.accepts);
-            let is_fed = source.sends == Sends::Value
+    /// The skip of a `finally` node whose arm was not chosen, or that has a port left with nothing
+    /// that the port accepts. A `=>` only orders such a node.
+    fn missing(&self, node: usize) -> Option<(Sends, usize)> {
+        self.plan.nodes[node].inlet().merges().find_map(|merge| {
+            let source = merge.edges[0].source.node();
+            let is_arm = source.is_some_and(|source| self.plan.nodes[source].is_match());
+            let (arrival, accepts) = (self.arrival(merge, Some(node)), merge.accepts());
+            let is_fed = arrival.sends == Sends::Value
+                || merge.port.is_none() && !is_arm
                 || accepts.skip()
-                || accepts.failure() && offered_failure(source, true).is_some();
-            (!is_fed).then(|| (Sends::Skip, source.end.origin()))
+                || accepts.failure() && arrival.offered_failure(true).is_some();
+            (!is_fed).then_some((Sends::Skip, arrival.origin))
         })
+    }
+
+    /// Records the arm that the node of a `match` has chosen, before that node settles.
+    pub fn choose(&mut self, node: usize, arm: u16) {
+        (self.entries[node].arm, self.is_eventful) = (arm, true);
     }
 
     /// Settles a node by the end of its own last turn.
@@ -217,8 +198,10 @@ impl<'a> Ledger<'a> {
     pub fn settle(&mut self, node: usize, end: TurnEnd) {
         if end != TurnEnd::Succeeded {
             self.settle_without_value(node, end);
+        } else if !self.plan.nodes[node].attributes.racers.is_empty() {
+            self.win(node);
         }
-        self.release_successors(node);
+        self.finish(node);
     }
 
     #[cold]
@@ -226,6 +209,7 @@ impl<'a> Ledger<'a> {
         let (status, sends) = match end {
             TurnEnd::Failed => (Status::Failed, self.apply_policy(node)),
             TurnEnd::Skipped => (Status::Skipped, Sends::Skip),
+            _ if self.entries[node].is_withdrawn => (Status::Withdrawn, Sends::Skip),
             _ => {
                 if !self.level.stops() {
                     // No stop asked for this end, so the node's tokio runtime is shutting down.
@@ -255,14 +239,31 @@ impl<'a> Ledger<'a> {
         (entry.end, entry.sends) = (end, sends);
     }
 
+    /// Does all that follows from the settling of `node`, whose end has been recorded.
+    #[inline]
+    fn finish(&mut self, node: usize) {
+        self.unsettled -= 1;
+        self.entries[node].is_settled = true;
+        // An abort stops every node anyway, and which it reaches first should not show.
+        if !self.level.aborts() {
+            let withdrawn = self.plan.nodes[node].attributes.withdraws;
+            withdrawn.iter().for_each(|&other| self.withdraw(other.into()));
+        }
+        if !self.entries[node].has_lost {
+            self.release_successors(node);
+        }
+    }
+
     #[inline]
     fn release_successors(&mut self, node: usize) {
-        self.unsettled -= 1;
         for &successor in self.plan.nodes[node].successors {
             let successor = usize::from(successor);
             let (entry, plan) = (&mut self.entries[successor], &self.plan.nodes[successor]);
             entry.arrived += 1;
-            if entry.arrived == plan.predecessors && plan.attributes.is_finally == self.is_closing {
+            if entry.arrived == plan.predecessors
+                && plan.attributes.is_finally == self.is_closing
+                && !entry.is_settled
+            {
                 self.ready.insert(successor);
             }
         }
@@ -281,7 +282,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-/// Stopping and ending.
+/// Stopping.
 impl Ledger<'_> {
     /// Stops the run, unless only `finally` nodes are left.
     #[cold]
@@ -306,17 +307,13 @@ impl Ledger<'_> {
         }
     }
 
-    /// How each node of a suspended run stands. `is_taken` tells the nodes that have been taken
-    /// from the ready nodes, and have yet to settle.
-    pub fn ends_so_far(&self, is_taken: impl Fn(usize) -> bool) -> Vec<NodeEnd> {
-        let ends =
-            self.entries.iter().zip(self.plan.nodes).enumerate().map(|(node, (entry, plan))| {
-                let is_released = entry.arrived == plan.predecessors
-                    && (self.is_closing || !plan.attributes.is_finally);
-                let has_settled = is_released && !self.ready.contains(node) && !is_taken(node);
-                if has_settled { entry.end } else { NodeEnd::new(Status::Pending, node) }
-            });
-        ends.collect()
+    /// How each node of a suspended run stands.
+    pub fn ends_so_far(&self) -> Vec<NodeEnd> {
+        let end = |(node, entry): (usize, &Entry)| match entry.is_settled {
+            true => entry.end,
+            false => NodeEnd::new(Status::Pending, node),
+        };
+        self.entries.iter().enumerate().map(end).collect()
     }
 
     /// Starts no more nodes, not even `finally` nodes, and leaves the verdict as it is.
@@ -325,7 +322,7 @@ impl Ledger<'_> {
         self.level = self.level.max(StopLevel::Drain);
     }
 
-    /// Withdraws a restored stop that blames a node which has not failed, as a changed graph can
+    /// Takes back a restored stop that blames a node which has not failed, as a changed graph can
     /// bring about, and gives that node. The run then counts as cancelled.
     pub fn take_lost_failure(&mut self) -> Option<usize> {
         let Some(Stop::Failed(node)) = self.first_stop else { return None };
@@ -333,46 +330,5 @@ impl Ledger<'_> {
             (self.first_stop, self.own_stop) = (Some(Stop::Cancelled), None);
             node
         })
-    }
-
-    /// Why the run, now over, has no output.
-    #[cold]
-    pub fn verdict(&self, is_nested: bool) -> Option<Stop> {
-        let is_cancelled = |entry: &Entry| entry.end.status == Status::Cancelled;
-        // A nested run that finished in spite of the outer run's drain is like any finished node.
-        let has_outrun = is_nested && !self.entries.iter().any(is_cancelled);
-        let stop = if has_outrun { &self.own_stop } else { &self.first_stop };
-        stop.clone().or_else(|| self.unhandled_failure().map(Stop::Failed))
-    }
-
-    fn unhandled_failure(&self) -> Option<usize> {
-        let nodes = 0..self.entries.len();
-        let is_finally = |node: usize| self.plan.nodes[node].attributes.is_finally;
-        let at_return = self.plan.output.feeds().find_map(|feed| {
-            let source = &self.entries[feed.source_node()?];
-            (!source.sends.is_accepted(feed.accepts())).then(|| source.end.origin())
-        });
-        let at_dead_end = || {
-            let holds = |node: usize| !is_finally(node) && self.entries[node].sends.holds_failure();
-            let holder = nodes.clone().find(|&node| holds(node) && !self.passes_on(node))?;
-            Some(self.entries[holder].end.origin())
-        };
-        let in_finally = || {
-            let counts =
-                |entry: &Entry| entry.end.status == Status::Failed && entry.sends != Sends::Skip;
-            nodes.clone().find(|&node| is_finally(node) && counts(&self.entries[node]))
-        };
-        at_return.or_else(at_dead_end).or_else(in_finally)
-    }
-
-    /// Whether a successor of `node`, or `return`, has taken over the failure that `node` holds.
-    fn passes_on(&self, node: usize) -> bool {
-        self.plan.output.feeds().any(|feed| feed.source_node() == Some(node))
-            || self.plan.nodes[node].successors.iter().any(|&successor| {
-                let successor = usize::from(successor);
-                let entry = &self.entries[successor];
-                !self.plan.nodes[successor].attributes.is_finally
-                    && (!entry.passed_over || entry.sends >= self.entries[node].sends)
-            })
     }
 }

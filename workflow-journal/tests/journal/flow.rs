@@ -1,0 +1,229 @@
+//! Choices, winners, withdrawals, waits and rounds are recorded, and final.
+
+use std::cell::Cell;
+
+use tokio::time::{Duration, Instant, timeout};
+use workflow_runtime::Status::{Pending, Succeeded, Withdrawn};
+use workflow_runtime::{Attempt, DurableErrorKind, Exhausted, Options, RunError, workflow};
+
+use crate::support::Act::{Fail, Hang, Pass};
+use crate::support::{Error, Script, after, assert_trouble, place, script, suspend};
+
+#[tokio::test(start_paused = true)]
+async fn a_resume_asks_no_guard_and_binds_what_was_bound() {
+    workflow! {
+        #[durable]
+        workflow Pick(#[context] script: &Script, #[context] least: &Cell<u32>, pair: (u32, u32)) -> Result<u32, Error> {
+            node take(script: &Script, n: u32) -> Result<u32, Error> { script.step("take").await?; Ok(n) }
+            node leave() -> u32 { 0 }
+            edge match pair {
+                (n, _) | (_, n) if n >= least.get() => take,
+                _ => leave,
+            }
+            edge take | leave -> return;
+        }
+    }
+    let (place, hangs, passes) = (place(), script([("take", Hang)]), script([]));
+    let run = async |script, least| {
+        Pick::run_durable(&place.journal, "a", Options::new(), script, &Cell::new(least), (1, 5))
+            .await
+    };
+    suspend(run(&hangs, 3)).await;
+    assert_eq!(run(&passes, 9).await.into_result(), Ok(5));
+    assert_eq!(run(&passes, 0).await.into_result(), Ok(5));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_that_no_longer_fits_its_choice_is_a_mismatch() {
+    workflow! {
+        #[durable]
+        workflow Route(#[context] script: &Script, #[context] is_left: bool) -> Result<(), Error> {
+            node left(script: &Script) -> Result<u32, Error> { script.step("left").await }
+            node right(script: &Script) -> Result<u32, Error> { script.step("right").await }
+            edge match is_left { true => left, false => right }
+        }
+    }
+    let (place, script) = (place(), script([("left", Hang)]));
+    let run = |is_left| Route::run_durable(&place.journal, "a", Options::new(), &script, is_left);
+    suspend(run(true)).await;
+    assert_trouble(run(false).await, DurableErrorKind::Mismatch, &["match is_left", "[left]"]);
+    assert_eq!(script.calls(), "left");
+}
+
+workflow! {
+    #[durable]
+    workflow Race(#[context] script: &Script) -> Result<u32, Error> {
+        node one(script: &Script) -> Result<u32, Error> { script.step("one").await }
+        node two(script: &Script) -> Result<u32, Error> { Ok(script.step("two").await? + 1) }
+        node next(script: &Script, n: u32) -> Result<u32, Error> { script.step("next").await?; Ok(n) }
+        #[withdraw_on(next)]
+        #[after(1h)]
+        node remind(script: &Script) { script.note("remind") }
+        edge first [one, two] -> next -> return;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_winner_is_final_until_a_racer_is_rerun() {
+    let (place, second) = (place(), script([("two", Pass(1))]));
+    let run = |script| Race::run_durable(&place.journal, "a", Options::new(), script);
+    let first = script([("one", Pass(2)), ("two", Pass(1)), ("next", Hang)]);
+    suspend(run(&first)).await;
+    for _ in 0..2 {
+        let report = run(&second).await;
+        assert_eq!(
+            ["one", "two", "remind"].map(|it| report.status(it)),
+            [Withdrawn, Succeeded, Withdrawn].map(Some)
+        );
+        assert_eq!((report.into_result(), &*second.calls()), (Ok(2), "next"));
+    }
+
+    let third = script([("two", Pass(1)), ("next", Pass(4000))]);
+    place.journal.rerun_from("a", "one").unwrap();
+    assert_eq!(run(&third).await.into_result(), Ok(1));
+    assert_eq!(third.calls(), "one next remind");
+}
+
+#[tokio::test(start_paused = true)]
+async fn of_two_successes_in_one_instant_only_the_winner_is_recorded() {
+    let (place, script) = (place(), script([("one", Pass(1)), ("two", Pass(1))]));
+    for _ in 0..2 {
+        let report = Race::run_durable(&place.journal, "a", Options::new(), &script).await;
+        assert_eq!((report.status("two"), report.into_result()), (Some(Withdrawn), Ok(1)));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_loser_whose_finally_node_was_cut_off_winds_down_in_the_next_call() {
+    workflow! {
+        #[durable]
+        workflow Outer(#[context] script: &Script) -> Result<u32, Error> {
+            node slow(script: &Script) -> Result<u32, Error> = workflow Inner;
+            node quick() -> u32 { after(1).await; 7 }
+            edge first [slow, quick] -> return;
+        }
+        #[durable]
+        workflow Inner(#[context] script: &Script) -> Result<u32, Error> {
+            node work(script: &Script) -> Result<u32, Error> { script.step("work").await }
+            #[finally]
+            node tidy(script: &Script) -> Result<u32, Error> { script.step("tidy").await }
+            edge work -> return;
+        }
+    }
+    let (place, first, second) = (place(), script([("work", Hang), ("tidy", Hang)]), script([]));
+    suspend(Outer::run_durable(&place.journal, "a", Options::new(), &first)).await;
+    let report = Outer::run_durable(&place.journal, "a", Options::new(), &second).await;
+    assert_eq!((report.status("slow"), report.into_result()), (Some(Withdrawn), Ok(7)));
+    assert_eq!(second.calls(), "tidy");
+}
+
+#[tokio::test(start_paused = true)]
+async fn waits_run_on_between_calls() {
+    workflow! {
+        #[durable]
+        workflow Remind(#[context] script: &Script, #[context] start: Instant) {
+            #[after(100s)]
+            #[repeat(max = 3, every = 200s)]
+            node remind(script: &Script, start: Instant) { script.note(start.elapsed().as_secs()) }
+        }
+    }
+    let (place, script, start) = (place(), script([]), Instant::now());
+    let run = |options| Remind::run_durable(&place.journal, "a", options, &script, start);
+    timeout(Duration::from_secs(10), run(Options::new())).await.unwrap_err();
+    after(20).await;
+    let report = run(Options::new().suspend_on(after(100))).await;
+    assert_eq!((report.status("remind"), start.elapsed().as_secs()), (Some(Pending), 130));
+    after(50).await;
+    run(Options::new()).await.into_result().unwrap();
+    assert_eq!(script.calls(), "100 300 500");
+}
+
+workflow! {
+    #[durable]
+    workflow Refine(#[context] script: &Script, items: Vec<u32>) -> Result<Vec<u32>, Error> {
+        #[each(n, limit = 1)]
+        #[repeat(n, until = |n| n % 10 == 3)]
+        node refine(script: &Script, n: u32) -> Result<u32, Error> = workflow Round;
+        edge items -> refine -> return;
+    }
+
+    #[durable]
+    workflow Round(#[context] script: &Script, n: u32) -> Result<u32, Error> {
+        node draft(script: &Script, n: u32, #[attempt] at: Attempt, #[idempotency_key] key: String) -> Result<u32, Error> {
+            assert!(at.run() == Some("a") && key.ends_with(at.path()), "{at:?} {key}");
+            Ok(n + script.step(at.scope()).await?)
+        }
+        edge n -> draft -> return;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resume_goes_on_with_the_round_that_was_cut_off_and_keeps_only_the_one_before() {
+    let (place, first) = (place(), script([("refine[1]@2", Hang)]));
+    let run =
+        |script| Refine::run_durable(&place.journal, "a", Options::new(), script, vec![2, 10]);
+    suspend(run(&first)).await;
+    let second = script([]);
+    let report = run(&second).await;
+    let known = ["refine[1]@0", "refine[1]@1", "refine[1]@2/draft"].map(|it| report.status(it));
+    assert_eq!(known, [None, Some(Succeeded), Some(Succeeded)]);
+    assert_eq!((report.into_result(), &*second.calls()), (Ok(vec![3, 13]), "refine[1]@2"));
+
+    let third = script([]);
+    place.journal.rerun_from("a", "refine[1]").unwrap();
+    assert_eq!(run(&third).await.into_result(), Ok(vec![3, 13]));
+    assert_eq!(third.calls(), "refine[1]@0 refine[1]@1 refine[1]@2");
+}
+
+#[tokio::test(start_paused = true)]
+async fn rerun_failed_goes_on_with_the_round_that_failed() {
+    let (place, first, second) = (place(), script([("refine[0]@1", Fail(0))]), script([]));
+    let run = |script| Refine::run_durable(&place.journal, "a", Options::new(), script, vec![0]);
+    let failed = run(&first).await.into_result();
+    assert!(matches!(failed, Err(RunError::Failed(failure)) if failure.item() == Some("0")));
+    place.journal.rerun_failed("a").unwrap();
+    assert_eq!(run(&second).await.into_result(), Ok(vec![3]));
+    assert_eq!(second.calls(), "refine[0]@1 refine[0]@2");
+}
+
+#[tokio::test]
+async fn exhausted_comes_back_as_itself() {
+    workflow! {
+        #[durable]
+        workflow Never() -> Result<(), std::io::Error> {
+            #[repeat(until = |_| false, max = 2)]
+            node poll() {}
+        }
+    }
+    let place = place();
+    for _ in 0..2 {
+        let report = Never::run_durable(&place.journal, "a", Options::new()).await;
+        let error = report.failures()[0].error().get_ref().unwrap();
+        assert_eq!(error.downcast_ref::<Exhausted>().map(Exhausted::rounds), Some(2));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn finish_all_blames_the_same_batch_on_a_resume_and_another_size_is_a_mismatch() {
+    workflow! {
+        #[durable]
+        workflow Check(#[context] script: &Script, #[context] size: usize, rows: Vec<u8>) -> Result<(), Error> {
+            #[each(rows, batch = size, finish_all)]
+            node check(script: &Script, rows: Vec<u8>) -> Result<u32, Error> { script.step(rows[0]).await }
+            edge rows -> check;
+        }
+    }
+    let (place, second) = (place(), script([]));
+    let first = script([("0", Hang), ("2", Fail(2)), ("4", Fail(1))]);
+    let run = |script, size| {
+        Check::run_durable(&place.journal, "a", Options::new(), script, size, vec![0, 1, 2, 3, 4])
+    };
+    suspend(run(&first, 2)).await;
+    assert_trouble(run(&second, 3).await, DurableErrorKind::Mismatch, &["check"]);
+    for _ in 0..2 {
+        let report = run(&second, 2).await;
+        let failure = &report.failures()[0];
+        assert_eq!((failure.item(), failure.error()), (Some("1"), &Error::Step("2".to_owned())));
+    }
+    assert_eq!(second.calls(), "0");
+}

@@ -1,0 +1,44 @@
+//! Stopping one node alone: the loser of a race, or a node with `withdraw_on`.
+
+use super::Ledger;
+
+impl Ledger<'_> {
+    /// Decides the race of `winner`, unless that race is decided.
+    ///
+    /// What the race feeds then waits for the winner alone, since a loser may take long to end.
+    pub fn win(&mut self, winner: usize) {
+        if self.entries[winner].has_lost {
+            return;
+        }
+        for &racer in self.plan.nodes[winner].attributes.racers {
+            let racer = usize::from(racer);
+            let entry = &mut self.entries[racer];
+            if racer != winner && !std::mem::replace(&mut entry.has_lost, true) && !entry.is_settled
+            {
+                self.withdraw(racer);
+                self.release_successors(racer);
+            }
+        }
+    }
+
+    /// Stops `node` alone, unless it has settled.
+    pub fn withdraw(&mut self, node: usize) {
+        let entry = &mut self.entries[node];
+        if !entry.is_settled && !entry.is_withdrawn {
+            (entry.is_withdrawn, self.is_eventful) = (true, true);
+            self.withdrawn.insert(node);
+        }
+    }
+
+    /// Takes the next node that has been withdrawn, and has not settled since.
+    #[inline]
+    pub fn take_withdrawn(&mut self) -> Option<usize> {
+        while let Some(node) = self.is_eventful.then(|| self.withdrawn.first()).flatten() {
+            self.withdrawn.remove(node);
+            if !self.entries[node].is_settled {
+                return Some(node);
+            }
+        }
+        None
+    }
+}
