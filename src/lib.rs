@@ -27,6 +27,10 @@ mod language {}
 mod attributes {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/choosing.md")]
+mod choosing {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/failures.md")]
 mod failures {}
 

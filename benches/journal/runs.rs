@@ -22,6 +22,16 @@ workflow! {
         }
         edge items -> map -> return;
     }
+
+    #[durable]
+    workflow Loop(#[context] calls: &Cell<u64>, last: u64, n: u64) -> Result<u64, ()> {
+        #[repeat(n, until = |_| false)]
+        node round(calls: &Cell<u64>, last: u64, n: u64) -> Result<u64, ()> {
+            calls.set(calls.get() + 1);
+            if n == last { Err(()) } else { Ok(n + 1) }
+        }
+        edge [last, n] -> round -> return;
+    }
 }
 
 pub struct Runs {
@@ -61,6 +71,25 @@ impl Runs {
             journal.rerun_from(&id, &format!("map[{items}]")).expect("the last item");
             let resume = async { map(&Journal::open(&path).expect("it"), &id, items + 1).await };
             let (calls, elapsed) = time(resume);
+            assert_eq!(calls, 1);
+            elapsed
+        }
+    }
+
+    /// Records a loop that fails in `round`. The result times resuming it in that round.
+    pub fn resumable_loop(&self, round: u64) -> impl Fn() -> Duration + use<> {
+        let (journal, id) = (self.journal.clone(), format!("round {round}"));
+        let call = move |journal: &Journal, id: &str| {
+            let calls = Cell::new(0);
+            let (report, elapsed) =
+                time(Loop::run_durable(journal, id, Options::new(), &calls, round, 0));
+            assert_eq!(report.failures().len(), 1);
+            (calls.get(), elapsed)
+        };
+        call(&journal, &id);
+        move || {
+            journal.rerun_failed(&id).expect("the failed round");
+            let (calls, elapsed) = call(&journal, &id);
             assert_eq!(calls, 1);
             elapsed
         }

@@ -93,6 +93,8 @@ pub use throttle::{Throttle, ThrottleGuard};
 /// | `edge a -> b;`, `edge a.field -> b.port;` | passes a value: by move, or to a port `&U` by reference |
 /// | `edge a => b;` | only orders |
 /// | `edge a -> [b, c] -> d -> return;` | a chain, which ends in the workflow's output |
+/// | `edge match a { Some(n) => b, None => [] }` | chooses nodes by a value; a binding feeds the port of its name |
+/// | `edge a \| b -> c;`, `edge first [a, b] -> c;` | passes on the first value as written, or in time |
 /// | `#[context] name: T`, as an input | feeds every port of that name |
 ///
 /// | On a node | Meaning |
@@ -102,6 +104,9 @@ pub use throttle::{Throttle, ThrottleGuard};
 /// | `#[on_failure(…)]` | `skip`, `ignore`, `fail_fast` or `drain` |
 /// | `#[retry(3, backoff = 50ms)]`, `#[timeout(2s)]` | more attempts, and a limit for each |
 /// | `#[each(port, limit = 8)]` | runs for every item of a collection, and gives a `Vec` |
+/// | `#[repeat(port, until = …, max = 5)]` | runs in rounds, each with the value of the one before |
+/// | `#[after(24h)]`, `#[withdraw_on(other)]` | waits before its start; stops when another node has settled |
+/// | `#[throttle(limit)]` | makes each attempt wait its turn at a shared limit |
 /// | `#[spawn]`, `#[blocking]` | runs as a tokio task, or on its blocking pool |
 /// | `#[catch_panic]` | makes a panic its failure |
 /// | `#[finally]` | runs last, even in a run that failed or was stopped |
