@@ -5,6 +5,7 @@
 mod browser;
 mod diagrams;
 mod events;
+mod flow;
 mod page;
 mod progress;
 mod report;

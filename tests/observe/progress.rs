@@ -75,6 +75,30 @@ async fn what_a_journal_gives_is_marked_and_does_not_count_as_speed() {
     assert!(lines.contains("fetch: 6/8 items, 1 failed, 4s left\n"), "{lines}");
 }
 
+#[tokio::test(start_paused = true)]
+async fn waits_and_rounds_show_and_a_long_loop_says_little() {
+    const NAME: &str = "progress::waits_and_rounds_show_and_a_long_loop_says_little";
+    workflow! {
+        workflow Watch(is_on: bool) {
+            #[after(1s)]
+            #[repeat(max = 5_000, every = 10s)]
+            node poll() {}
+            edge match is_on { true => poll, false => [] }
+        }
+    }
+    if env::var_os(GATE).is_some() {
+        return drop(Watch::run_with(Options::new().progress(), true).await);
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    let child = child.args(["--exact", NAME, "--nocapture"]).env(GATE, ".").output();
+    let text = String::from_utf8(child.unwrap().stderr).unwrap();
+    let lines: Vec<_> = text.lines().collect();
+    let first = ["poll waits 1s", "poll started", "poll@1 started"];
+    assert_eq!(lines[..3], first.map(|line| format!("[Watch 0/1] {line}")));
+    assert_eq!(lines.last(), Some(&"[Watch 1/1] poll succeeded (13h 53min, 5000 rounds)"));
+    assert!(lines.len() < 50, "{text}");
+}
+
 /// A tmux server of the test's own.
 struct Terminal(tempfile::TempDir);
 

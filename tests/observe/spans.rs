@@ -70,6 +70,25 @@ async fn retries_and_failures_are_warnings_and_skips_are_debug_lines() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn one_span_lasts_through_the_waits_and_the_rounds_of_a_node() {
+    workflow! {
+        workflow Looping() -> Result<(), Error> {
+            #[after(1s)]
+            #[repeat(max = 3, every = 1s)]
+            #[retry(1)]
+            node poll(#[attempt] at: workflow_runtime::Attempt) -> Result<(), Error> {
+                if at.round() == Some(0) { Ok(()) } else { Err(Error::other("down")) }
+            }
+        }
+    }
+    let expected = [
+        "WARN workflow{Looping}:node{poll}: retrying workflow=Looping node=poll round=1 attempt=1 delay=100ms error=down",
+        "WARN workflow{Looping}:node{poll}: failed workflow=Looping node=poll attempt=2 error=down",
+    ];
+    assert_eq!(lines_of("rounds", Looping::run()).await, expected);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_nested_failure_is_logged_once_at_each_level() {
     let lines = lines_of("levels", Batch::run(vec![3])).await;
     let expected = [

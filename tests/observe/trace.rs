@@ -11,7 +11,7 @@ fn slices<T, E>(report: &Report<T, E>) -> Vec<Value> {
 }
 
 /// Each slice's process and thread, name, category, start and length in milliseconds.
-fn outline<T, E>(report: &Report<T, E>) -> Vec<String> {
+pub fn outline<T, E>(report: &Report<T, E>) -> Vec<String> {
     let line = |slice: Value| {
         let [start, length] = ["ts", "dur"].map(|key| slice[key].as_f64().unwrap() / 1e3);
         let [name, category] = ["name", "cat"].map(|key| slice[key].as_str().unwrap());

@@ -73,6 +73,29 @@ workflow! {
 
         edge numbers -> check -> count -> return;
     }
+
+    /// Has a match, a race, a merge, a wait, a loop and a withdrawal.
+    pub workflow Answer(question: &str) -> usize {
+        node intent(question: &str) -> Option<String> { nap(10).await; Some(question.to_owned()) }
+        node vector(topic: String) -> usize { nap(500).await; topic.len() }
+        #[after(50ms)]
+        node keyword(topic: String) -> usize { nap(20).await; topic.len() }
+        node manual(found: usize) -> usize { found }
+        node chat() -> usize { 0 }
+        #[repeat(draft, max = 3, every = 10ms)]
+        node refine(draft: usize) -> usize { nap(10).await; draft + 1 }
+        #[withdraw_on(refine)]
+        node ticker() { nap(1_000).await }
+
+        edge question -> intent;
+        edge match intent {
+            Some(topic) if topic != "<b>|" => [vector, keyword],
+            Some(_) => chat,
+            None => chat,
+        }
+        edge first [vector, keyword] -> manual;
+        edge manual | chat -> refine -> return;
+    }
 }
 
 pub async fn moderate(

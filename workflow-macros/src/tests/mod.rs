@@ -15,6 +15,34 @@ fn expand_text(declarations: &str) -> String {
     expand(declarations.parse().unwrap()).to_string()
 }
 
+#[test]
+fn rustdoc_shows_arms_merges_races_and_withdrawals_as_text() {
+    let expansion = expand_text(
+        r#"workflow A(text: &str) -> u8 {
+            node a(word: &str) -> u8 { 1 }
+            node b() -> u8 { 2 }
+            node c(won: u8) -> u8 { won }
+            node d() -> u8 { 3 }
+            #[withdraw_on(c)]
+            node e() {}
+            edge match text { word if word < "<b>" => [a, b], _ => d }
+            edge first [a, b] -> c;
+            edge c | d -> return;
+        }"#,
+    );
+    for text in [
+        ">match text</text>",
+        r#">word if word &lt; \"&lt;b&gt;\"</text>"#,
+        ">first</text>",
+        ">or</text>",
+        ">e, until c</text>",
+        "if ` text ` matches ` _ `",
+        "` won: u8 ` from ` first [a, b] `",
+    ] {
+        assert!(expansion.contains(text), "{text} in {expansion}");
+    }
+}
+
 fn valid_programs() -> [TokenStream; 4] {
     [
         quote! {

@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::task::{Context, Waker};
 
+use super::ending::Tally;
 use super::logbook::Logbook;
 use super::parent::ParentLink;
 use super::scope::Scope;
@@ -25,6 +26,8 @@ pub(crate) struct Controls<'a> {
     /// The node of the outer run, if this run is nested.
     pub parent: Option<ParentLink>,
     pub scope: Option<Box<Scope>>,
+    /// For the report. They lie here so that a run without any carries nothing.
+    pub tallies: Vec<(usize, Tally)>,
     triggers: Vec<Trigger<'a>>,
 }
 

@@ -18,11 +18,20 @@ pub struct Details {
     pub(crate) timeline: Option<Timeline>,
     /// Of items and nested nodes, if the run is recorded.
     pub(crate) statuses: Statuses,
+    /// Of each `keep_going` node that has failed items.
+    pub(crate) tallies: Vec<(usize, Tally)>,
+}
+
+/// How the items of an `each` ended.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    pub all: usize,
+    pub failed: usize,
 }
 
 impl Details {
     /// The details of a run that was not timed.
     pub fn new(ends: Vec<NodeEnd>) -> Self {
-        Self { ends, timeline: None, statuses: Statuses::default() }
+        Self { ends, timeline: None, statuses: Statuses::default(), tallies: Vec::new() }
     }
 }

@@ -1,11 +1,22 @@
 //! Mermaid and DOT: one walk over the graph, and a notation for each.
 
-use super::{Vertex, arrows, vertices};
+use super::{Arrow, Role, Vertex, arrows, vertices};
 use crate::plan::Plan;
 use crate::text::shortened;
 
 /// How many characters of an attribute a node's box shows.
 const ATTRIBUTE_WIDTH: usize = 40;
+/// How many characters of a pattern and its guard an edge shows.
+const PATTERN_WIDTH: usize = 60;
+
+/// How an edge is drawn.
+#[derive(Clone, Copy)]
+pub(super) enum Stroke {
+    Solid,
+    Order,
+    /// To a node whose `withdraw_on` names the source.
+    Withdrawal,
+}
 
 /// The syntax of a diagram language. Labels reach it already escaped.
 pub(super) trait Notation {
@@ -16,11 +27,10 @@ pub(super) trait Notation {
 
     fn begin(name: &str) -> String;
 
-    fn vertex(id: &str, label: &str, is_node: bool) -> String;
+    fn vertex(id: &str, label: &str, vertex: Vertex) -> String;
 
-    fn data_edge(from: &str, to: &str, label: &str) -> String;
-
-    fn order_edge(from: &str, to: &str) -> String;
+    /// The label may be empty.
+    fn edge(from: &str, to: &str, label: &str, stroke: Stroke) -> String;
 }
 
 pub(super) fn draw<N: Notation>(plan: &Plan, _: N) -> String {
@@ -30,25 +40,43 @@ pub(super) fn draw<N: Notation>(plan: &Plan, _: N) -> String {
             let attributes = plan.nodes[node].attributes.texts.iter();
             lines.extend(attributes.map(|text| N::escape(&shortened(text, ATTRIBUTE_WIDTH))));
         }
-        N::vertex(&id(vertex), &lines.join(N::LINE_BREAK), matches!(vertex, Vertex::Node(_)))
+        N::vertex(&id(vertex), &lines.join(N::LINE_BREAK), vertex)
     });
     let edges = arrows(plan).map(|arrow| {
-        let (from, to) = (id(arrow.from), id(arrow.to));
-        let Some(port) = arrow.feed.port else { return N::order_edge(&from, &to) };
-        match arrow.feed.edge.fields {
-            "" => N::data_edge(&from, &to, &N::escape(port.ty)),
-            fields => N::data_edge(&from, &to, &N::escape(&format!("{fields}: {}", port.ty))),
-        }
+        let stroke = if arrow.is_order() { Stroke::Order } else { Stroke::Solid };
+        N::edge(&id(arrow.from), &id(arrow.to), &N::escape(&label(plan, arrow)), stroke)
     });
-    let statements: String = boxes.chain(edges).map(|line| format!("    {line}\n")).collect();
+    let withdrawals = plan.declared().flat_map(|node| {
+        plan.nodes[node].attributes.withdraws.iter().map(move |&other| {
+            let [from, to] = [node, other.into()].map(|node| id(Vertex::Node(node)));
+            N::edge(&from, &to, "withdraws", Stroke::Withdrawal)
+        })
+    });
+    let statements = boxes.chain(edges).chain(withdrawals);
+    let statements: String = statements.map(|line| format!("    {line}\n")).collect();
     format!("{}\n{statements}{}", N::begin(&N::escape(plan.name)), N::END)
+}
+
+fn label(plan: &Plan, arrow: Arrow) -> String {
+    let Some(edge) = arrow.info(plan) else { return String::new() };
+    let mark = match arrow.role {
+        Role::Arm(pattern) => return shortened(pattern, PATTERN_WIDTH),
+        Role::Plain => "",
+        Role::Merge => "(or) ",
+        Role::Race => "(first) ",
+    };
+    match (edge.fields(), edge.ty()) {
+        (_, None) => mark.trim_end().to_owned(),
+        ("", Some(ty)) => format!("{mark}{ty}"),
+        (fields, Some(ty)) => format!("{mark}{fields}: {ty}"),
+    }
 }
 
 /// Never the user's name, which may be a keyword such as `end` or `graph`.
 fn id(vertex: Vertex) -> String {
     match vertex {
         Vertex::Input(input) => format!("i{input}"),
-        Vertex::Node(node) => format!("n{node}"),
+        Vertex::Node(node) | Vertex::Match(node) => format!("n{node}"),
         Vertex::Return => "result".to_owned(),
     }
 }
@@ -85,16 +113,24 @@ impl Notation for Mermaid {
         "flowchart TD".to_owned()
     }
 
-    fn vertex(id: &str, label: &str, is_node: bool) -> String {
-        if is_node { format!("{id}[\"{label}\"]") } else { format!("{id}([\"{label}\"])") }
+    fn vertex(id: &str, label: &str, vertex: Vertex) -> String {
+        match vertex {
+            Vertex::Node(_) => format!("{id}[\"{label}\"]"),
+            Vertex::Match(_) => format!("{id}{{\"{label}\"}}"),
+            Vertex::Input(_) | Vertex::Return => format!("{id}([\"{label}\"])"),
+        }
     }
 
-    fn data_edge(from: &str, to: &str, label: &str) -> String {
-        format!("{from} -->|\"{label}\"| {to}")
-    }
-
-    fn order_edge(from: &str, to: &str) -> String {
-        format!("{from} -.-> {to}")
+    fn edge(from: &str, to: &str, label: &str, stroke: Stroke) -> String {
+        let arrow = match stroke {
+            Stroke::Solid => "-->",
+            Stroke::Order => "-.->",
+            Stroke::Withdrawal => "-.-x",
+        };
+        match label {
+            "" => format!("{from} {arrow} {to}"),
+            _ => format!("{from} {arrow}|\"{label}\"| {to}"),
+        }
     }
 }
 
@@ -117,15 +153,23 @@ impl Notation for Dot {
         )
     }
 
-    fn vertex(id: &str, label: &str, is_node: bool) -> String {
-        format!("{id} [label=\"{label}\"{}];", if is_node { "" } else { ", shape=oval" })
+    fn vertex(id: &str, label: &str, vertex: Vertex) -> String {
+        let shape = match vertex {
+            Vertex::Node(_) => "",
+            Vertex::Match(_) => ", shape=diamond",
+            Vertex::Input(_) | Vertex::Return => ", shape=oval",
+        };
+        format!("{id} [label=\"{label}\"{shape}];")
     }
 
-    fn data_edge(from: &str, to: &str, label: &str) -> String {
-        format!("{from} -> {to} [label=\"{label}\"];")
-    }
-
-    fn order_edge(from: &str, to: &str) -> String {
-        format!("{from} -> {to} [style=dashed];")
+    fn edge(from: &str, to: &str, label: &str, stroke: Stroke) -> String {
+        let label = (!label.is_empty()).then(|| format!("label=\"{label}\""));
+        let style = match stroke {
+            Stroke::Solid => None,
+            Stroke::Order => Some("style=dashed"),
+            Stroke::Withdrawal => Some("style=dotted, arrowhead=tee, constraint=false"),
+        };
+        let attributes = Vec::from_iter(label.as_deref().into_iter().chain(style));
+        format!("{from} -> {to} [{}];", attributes.join(", "))
     }
 }

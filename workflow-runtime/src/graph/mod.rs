@@ -1,13 +1,15 @@
 //! The public view of a workflow's shape.
 
+mod arrows;
 mod diagram;
 mod parts;
 
 use std::fmt::{self, Debug, Formatter};
 
+pub(crate) use arrows::{Arrow, Role, Vertex, arrows, vertices};
 pub use parts::{EdgeInfo, InputInfo, NodeInfo, PortInfo};
 
-use crate::plan::{Feed, Plan, Source};
+use crate::plan::Plan;
 
 /// The nodes, ports and edges of a workflow, as constant data: `Name::GRAPH`.
 ///
@@ -57,14 +59,15 @@ impl Graph {
         self.nodes().find(|node| node.name() == name)
     }
 
-    /// The edges into each node in turn, then the edge to `return`. A port that a context feeds by
-    /// its name has no edge.
+    /// The edges into each node in turn, then the edge to `return`. A port that a context or a
+    /// pattern feeds by its name has no edge. A `match` has an edge for each node of each arm, and a
+    /// merge or a race has one for each alternative.
     pub fn edges(&self) -> impl Iterator<Item = EdgeInfo> {
-        arrows(&self.plan).map(|arrow| arrow.info(&self.plan))
+        arrows(&self.plan).filter_map(|arrow| arrow.info(&self.plan))
     }
 
-    /// A [Mermaid](https://mermaid.js.org) flowchart, with types on data edges and order edges
-    /// dashed.
+    /// A [Mermaid](https://mermaid.js.org) flowchart, with types on data edges, order edges
+    /// dashed, and a diamond for each `match`.
     #[must_use]
     pub fn mermaid(&self) -> String {
         diagram::draw(&self.plan, diagram::Mermaid)
@@ -86,75 +89,6 @@ impl Debug for Graph {
             .field("edges", &self.edges().collect::<Vec<_>>())
             .finish()
     }
-}
-
-/// Anything that an edge can begin or end at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Vertex {
-    Input(usize),
-    Node(usize),
-    Return,
-}
-
-impl Vertex {
-    pub fn name(self, plan: &Plan) -> &'static str {
-        match self {
-            Self::Input(input) => plan.inputs[input].name,
-            Self::Node(node) => plan.nodes[node].name,
-            Self::Return => "return",
-        }
-    }
-}
-
-/// An edge with both of its ends.
-#[derive(Clone, Copy)]
-pub(crate) struct Arrow {
-    pub from: Vertex,
-    pub to: Vertex,
-    pub feed: Feed,
-}
-
-impl Arrow {
-    pub fn info(&self, plan: &Plan) -> EdgeInfo {
-        EdgeInfo {
-            source: self.from.name(plan),
-            fields: self.feed.edge.fields,
-            target: self.to.name(plan),
-            port: self.feed.port.filter(|_| self.to != Vertex::Return).map(|port| port.name),
-            ty: self.feed.port.map(|port| port.ty),
-        }
-    }
-}
-
-/// The edges that the user wrote.
-pub(crate) fn arrows(plan: &Plan) -> impl Iterator<Item = Arrow> {
-    let into_nodes = plan.nodes.iter().enumerate();
-    let into_nodes = into_nodes.flat_map(|(index, node)| {
-        node.inlet().feeds().map(move |feed| (Vertex::Node(index), feed))
-    });
-    let into_return = plan.output.feeds().map(|feed| (Vertex::Return, feed));
-    into_nodes.chain(into_return).filter_map(|(to, feed)| {
-        let from = match feed.edge.source {
-            Source::Node(node) => Vertex::Node(node.into()),
-            Source::Input(index) => {
-                let input = &plan.inputs[usize::from(index)];
-                if input.is_context && input.name == feed.port_name() && feed.edge.fields.is_empty()
-                {
-                    return None;
-                }
-                Vertex::Input(index.into())
-            }
-        };
-        Some(Arrow { from, to, feed })
-    })
-}
-
-/// What a picture shows: every node, and the inputs and `return` where an edge touches them.
-pub(crate) fn vertices(plan: &Plan) -> impl Iterator<Item = Vertex> {
-    let is_used = |input: &Vertex| arrows(plan).any(|arrow| arrow.from == *input);
-    let inputs = (0..plan.inputs.len()).map(Vertex::Input).filter(is_used);
-    let nodes = (0..plan.nodes.len()).map(Vertex::Node);
-    inputs.chain(nodes).chain(plan.output.edges.first().map(|_| Vertex::Return))
 }
 
 /// Wraps the macro's tables.

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
+use super::Role;
 use crate::plan::{InputPlan, NodePlan, PortPlan};
 
 /// An input of a workflow; see [`Graph::inputs`](super::Graph::inputs).
@@ -117,6 +118,7 @@ pub struct EdgeInfo {
     pub(super) target: &'static str,
     pub(super) port: Option<&'static str>,
     pub(super) ty: Option<&'static str>,
+    pub(super) role: Role,
 }
 
 impl EdgeInfo {
@@ -138,24 +140,50 @@ impl EdgeInfo {
         self.target
     }
 
-    /// The port that it feeds, unless it is a `=>` edge or goes to `return`.
+    /// The port that it feeds, unless it is a `=>` edge or an arm, or goes to `return`.
     #[must_use]
     pub fn port(&self) -> Option<&'static str> {
         self.port
     }
 
-    /// The type of the port or output that it feeds; `None` for a `=>` edge.
+    /// The type of the port or output that it feeds; `None` for a `=>` edge or an arm.
     #[must_use]
     pub fn ty(&self) -> Option<&'static str> {
         self.ty
     }
+
+    /// The pattern with its guard, if this edge leads from the source of a `match` to a node of an arm.
+    #[must_use]
+    pub fn arm(&self) -> Option<&'static str> {
+        if let Role::Arm(pattern) = self.role { Some(pattern) } else { None }
+    }
+
+    /// Whether it is an alternative of `a | b`.
+    #[must_use]
+    pub fn is_merge(&self) -> bool {
+        self.role == Role::Merge
+    }
+
+    /// Whether it is an alternative of `first [a, b]`.
+    #[must_use]
+    pub fn is_race(&self) -> bool {
+        self.role == Role::Race
+    }
 }
 
-/// The edge as it could be declared: `post.author -> reputation.author`, or `a => b`.
+/// The edge as it could be declared: `post.author -> reputation.author`, `a => b`, or
+/// `match a { Some(_) => b }`. The other alternatives of a merge or a race are left out:
+/// `a | .. -> c.port`, or `first [a, ..] -> c.port`.
 impl Display for EdgeInfo {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let arrow = if self.ty.is_some() { "->" } else { "=>" };
-        write!(f, "{}{} {arrow} {}", self.source, self.fields, self.target)?;
+        let Self { source, fields, target, .. } = self;
+        match self.role {
+            Role::Plain => write!(f, "{source}{fields}")?,
+            Role::Merge => write!(f, "{source}{fields} | ..")?,
+            Role::Race => write!(f, "first [{source}{fields}, ..]")?,
+            Role::Arm(arm) => return write!(f, "match {source}{fields} {{ {arm} => {target} }}"),
+        }
+        write!(f, " {} {target}", if self.ty.is_some() { "->" } else { "=>" })?;
         self.port.map_or(Ok(()), |port| write!(f, ".{port}"))
     }
 }

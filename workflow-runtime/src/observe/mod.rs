@@ -1,5 +1,6 @@
 //! Telling observers what a run is doing.
 
+mod critical_path;
 mod event;
 #[cfg(feature = "html")]
 mod phases;
@@ -19,6 +20,8 @@ pub(crate) use phases::Phase;
 pub(crate) use progress::Progress;
 #[cfg(feature = "tracing")]
 pub(crate) use spans::{Entered, Spans};
+#[cfg(feature = "html")]
+pub(crate) use timeline::WaitKind;
 pub(crate) use timeline::{Recorder, Timeline, Track};
 
 // Tokio's clock can be paused, so that users can test what depends on time.
@@ -86,16 +89,12 @@ impl<'a> Observers<'a> {
 
 impl Watch for Observers<'_> {
     fn emit(&mut self, mut event: Event<'static>) {
-        event.run_began = self.began;
-        // A `match` is no node to observers, but the critical path leads through its settling.
-        let is_match = event.subject.node.get().is_match();
-        if let Some(recorder) =
-            self.recorder.as_mut().filter(|_| !is_match || event.status.is_some())
-        {
-            recorder.record(&event);
-        }
-        if is_match {
+        if event.subject.node.get().is_match() {
             return;
+        }
+        event.run_began = self.began;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.record(&event);
         }
         #[cfg(feature = "tracing")]
         if let Some(spans) = &mut self.spans {
@@ -111,6 +110,6 @@ impl Watch for Observers<'_> {
 
     #[cfg(feature = "tracing")]
     fn enter(&mut self, node: usize, item: Option<usize>) -> Option<Entered> {
-        Some(self.spans.as_mut()?.enter(node, item))
+        self.spans.as_mut()?.enter(node, item)
     }
 }

@@ -37,10 +37,14 @@ impl Spans {
         Box::new(Self { plan, run, open: HashMap::new() })
     }
 
-    pub(super) fn enter(&mut self, node: usize, item: Option<usize>) -> Entered {
+    /// A match has no span.
+    pub(super) fn enter(&mut self, node: usize, item: Option<usize>) -> Option<Entered> {
+        if self.plan.nodes[node].is_match() {
+            return None;
+        }
         // An item is polled inside its node, so the run has been entered already.
         let run = item.is_none().then(|| self.run.clone().entered());
-        Entered { _own: self.span(node, item).entered(), _run: run }
+        Some(Entered { _own: self.span(node, item).entered(), _run: run })
     }
 
     fn span(&mut self, node: usize, item: Option<usize>) -> Span {
@@ -59,7 +63,7 @@ impl Spans {
     }
 
     pub(super) fn log(&mut self, event: &Event<'_>) {
-        // A nested run has spans of its own.
+        // A nested run has spans of its own, and a round fails only together with its node or item.
         let ends_round = event.kind == EventKind::Settled && event.own_round().is_some();
         if !matches!(event.kind, EventKind::Retried | EventKind::Settled)
             || ends_round
@@ -76,16 +80,19 @@ impl Spans {
         };
         let span = own.as_ref().unwrap_or(&self.run);
         // The fields repeat the spans, which a subscriber that takes only warnings does not have.
-        let workflow = self.plan.name;
+        let (workflow, round) = (self.plan.name, event.own_round());
         match (event.delay, event.status, event.cause) {
             (Some(delay), ..) => {
-                warn!(target: TARGET, parent: span, workflow, node, item, attempt, ?delay, error, "retrying");
+                warn!(target: TARGET, parent: span, workflow, node, item, round, attempt, ?delay, error, "retrying");
             }
             (_, Some(Status::Failed), _) => {
                 warn!(target: TARGET, parent: span, workflow, node, item, attempt, error, "failed");
             }
             (_, Some(status), Some(cause)) => {
                 debug!(target: TARGET, parent: span, workflow, node, item, %cause, "{status}");
+            }
+            (_, Some(Status::Withdrawn), None) => {
+                debug!(target: TARGET, parent: span, workflow, node, "withdrawn");
             }
             _ => {}
         }

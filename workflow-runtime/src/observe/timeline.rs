@@ -5,24 +5,24 @@ use std::time::Duration;
 
 use super::{Event, EventKind};
 use crate::model::{Cause, Item, NodeRef, Path, Segment, Status};
-use crate::plan::Plan;
 
 /// When each node and item ran.
 #[derive(Debug)]
 pub(crate) struct Timeline {
-    /// The run's own nodes by number, then items and nested nodes, each after its parent.
+    /// The run's own nodes by number, then items, rounds and nested nodes, each after its parent.
+    /// The track of a match stays empty.
     pub tracks: Vec<Track>,
     /// The run's own nodes, in the order they settled.
     pub settled: Vec<usize>,
     pub elapsed: Duration,
 }
 
-/// One node or item. Times count from the start of the run.
+/// One node, item or round. Times count from the start of the run.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "html"), allow(dead_code, reason = "some fields are only drawn"))]
 pub(crate) struct Track {
     pub subject: Segment<NodeRef>,
-    /// The track of the `each` or the nested workflow that this one is part of.
+    /// The track of the `each`, the `repeat` or the nested workflow that this one is part of.
     pub parent: Option<usize>,
     /// `None` if it never started.
     pub start: Option<Duration>,
@@ -33,6 +33,27 @@ pub(crate) struct Track {
     pub error: Option<String>,
     pub attempts: u32,
     pub retries: Vec<Retry>,
+    pub waits: Vec<Wait>,
+}
+
+/// A wait other than a backoff.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "html"), allow(dead_code, reason = "some fields are only drawn"))]
+pub(crate) struct Wait {
+    pub kind: WaitKind,
+    pub start: Duration,
+    /// `None` if what it waited for never started.
+    pub end: Option<Duration>,
+    /// How many retries of its track came before it.
+    pub retries: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WaitKind {
+    /// With its length, since a wait for a slot may follow.
+    After(Duration),
+    Every,
+    Throttle,
 }
 
 /// An attempt that failed and was not the last.
@@ -57,6 +78,20 @@ impl Track {
             error: None,
             attempts: 0,
             retries: Vec::new(),
+            waits: Vec::new(),
+        }
+    }
+
+    fn begin_wait(&mut self, kind: WaitKind, start: Duration) {
+        self.waits.push(Wait { kind, start, end: None, retries: self.retries.len() });
+    }
+
+    fn end_wait(&mut self, at: Duration) {
+        if let Some(wait) = self.waits.last_mut() {
+            wait.end.get_or_insert(match wait.kind {
+                WaitKind::After(length) => at.min(wait.start.saturating_add(length)),
+                WaitKind::Every | WaitKind::Throttle => at,
+            });
         }
     }
 
@@ -84,12 +119,29 @@ impl Recorder {
             self.tracks.extend((0..plan.nodes.len()).map(own));
         }
         let outer = event.scope.iter().fold(None, |outer, subject| Some(self.find(outer, subject)));
-        let index = self.find(outer, &event.subject);
-        let (track, at) = (&mut self.tracks[index], event.time());
-        track.attempts = event.attempt;
+        let (whole, at) = (self.find_whole(outer, &event.subject), event.time());
+        if event.own_round().is_some() {
+            // The wait of an `every` lies between two rounds, and the second may never come.
+            match (event.kind, event.delay) {
+                (EventKind::Waiting, Some(_)) => {
+                    return self.tracks[whole].begin_wait(WaitKind::Every, at);
+                }
+                (EventKind::Started, _) => self.tracks[whole].end_wait(at),
+                _ => {}
+            }
+        }
+        let index = self.find_round(whole, &event.subject);
+        let track = &mut self.tracks[index];
+        track.attempts = track.attempts.max(event.attempt);
         match event.kind {
-            EventKind::Started => track.start = Some(at),
-            EventKind::Waiting | EventKind::Admitted => {}
+            EventKind::Started => {
+                track.start = Some(at);
+                track.end_wait(at);
+            }
+            EventKind::Waiting => {
+                track.begin_wait(event.delay.map_or(WaitKind::Throttle, WaitKind::After), at);
+            }
+            EventKind::Admitted => track.end_wait(at),
             EventKind::Retried => {
                 let delay = event.delay.unwrap_or_default();
                 track.retries.push(Retry {
@@ -118,9 +170,24 @@ impl Recorder {
 
     /// The track of `subject` in the nested run of `outer`, or in the run itself.
     fn find(&mut self, outer: Option<usize>, subject: &Segment<NodeRef>) -> usize {
-        let whole = Segment { node: subject.node, item: None };
-        let node = outer.map_or(subject.node.number, |outer| self.child(outer, whole));
-        if subject.item.is_some() { self.child(node, subject.clone()) } else { node }
+        let whole = self.find_whole(outer, subject);
+        self.find_round(whole, subject)
+    }
+
+    /// The track of the node or item that `subject` is, or is a round of.
+    fn find_whole(&mut self, outer: Option<usize>, subject: &Segment<NodeRef>) -> usize {
+        let part = |item| Segment { node: subject.node, item };
+        let node = outer.map_or(subject.node.number, |outer| self.child(outer, part(None)));
+        let (item, _) = Item::split_round(subject.item.as_ref());
+        item.map_or(node, |item| self.child(node, part(Some(item.clone()))))
+    }
+
+    /// The track of `subject` below `whole` if it is a round, and else `whole`.
+    fn find_round(&mut self, whole: usize, subject: &Segment<NodeRef>) -> usize {
+        match subject.item {
+            Some(Item::Round(..)) => self.child(whole, subject.clone()),
+            _ => whole,
+        }
     }
 
     fn child(&mut self, parent: usize, subject: Segment<NodeRef>) -> usize {
@@ -162,7 +229,7 @@ impl Timeline {
 
     /// The same as [`Event::path`](super::Event::path).
     pub fn path(&self, track: usize) -> String {
-        // An item's segment names its node too, so the node's track above the item is left out.
+        // The segment of an item or a round names all that it is part of, up to its node.
         let (mut path, mut is_item) = (Path::default(), false);
         for track in [track].into_iter().chain(self.ancestors(track)) {
             let subject = &self.tracks[track].subject;
@@ -172,33 +239,5 @@ impl Timeline {
             is_item = subject.item.is_some();
         }
         path.to_string()
-    }
-
-    /// For each node, the last to settle of the nodes that it had to wait for.
-    pub fn releasers(&self, plan: &Plan) -> Vec<Option<usize>> {
-        let mut releasers = vec![None; plan.nodes.len()];
-        let mut ordinary = plan.nodes.len() - plan.finally.len();
-        for &node in &self.settled {
-            let mut waiting = plan.nodes[node].successors.iter().chain(&[]);
-            if !plan.nodes[node].attributes.is_finally {
-                ordinary -= 1;
-                if ordinary == 0 {
-                    waiting = plan.nodes[node].successors.iter().chain(plan.finally);
-                }
-            }
-            waiting.for_each(|&next| releasers[usize::from(next)] = Some(node));
-        }
-        releasers
-    }
-
-    /// The nodes that ran on the chain of waits that ends with the last node to finish.
-    pub fn critical_path(&self, plan: &Plan) -> Vec<usize> {
-        let ran = |node: &usize| self.tracks[*node].start.is_some();
-        let releasers = self.releasers(plan);
-        let last = self.settled.iter().copied().rfind(ran);
-        let chain = std::iter::successors(last, |&node| releasers[node]);
-        let mut path: Vec<_> = chain.filter(ran).collect();
-        path.reverse();
-        path
     }
 }

@@ -13,15 +13,15 @@ impl<T, E> Report<T, E> {
     /// The run as Chrome trace JSON for [Perfetto](https://ui.perfetto.dev), if it was
     /// [`timed`](crate::Options::timed).
     ///
-    /// Every node, item and nested node is a slice, with a slice inside it for each attempt if it
-    /// was retried. Those on the critical path have the category `critical`.
+    /// Every node, item, round and nested node is a slice. It has a slice for each wait, and for each
+    /// attempt if it was retried. Those on the critical path have the category `critical`.
     #[must_use]
     pub fn chrome_trace(&self) -> Option<String> {
         let timeline = self.timeline()?;
         let tracks = &timeline.tracks;
         let critical: BTreeSet<_> = timeline.critical_path(self.plan).into_iter().collect();
-        let mut by_start: Vec<_> = (0..tracks.len()).collect();
-        by_start.sort_by_key(|&index| tracks[index].start.unwrap_or(tracks[index].end));
+        let mut by_start: Vec<_> = (self.plan.declared().start..tracks.len()).collect();
+        by_start.sort_by_key(|&index| tracks[index].begins());
 
         let mut events = Vec::new();
         let mut groups = HashMap::new();
@@ -38,7 +38,7 @@ impl<T, E> Report<T, E> {
                 events.push(label.to_string());
                 Lanes::default()
             });
-            let tid = lanes.take(track.start.unwrap_or(track.end), track.end);
+            let tid = lanes.take(track.begins(), track.end);
             let category = if critical.contains(&index) { "critical" } else { "node" };
             for mut event in slices(track, timeline.path(index), category) {
                 (event["pid"], event["tid"]) = (pid.into(), tid.into());
@@ -62,13 +62,16 @@ fn slices(track: &Track, path: String, category: &str) -> Vec<Value> {
     });
     let start = track.start.unwrap_or(track.end);
     let mut slices = vec![slice(path, category, start, track.end, args)];
-    if !track.retries.is_empty() {
-        slices.extend(track.phases().into_iter().filter_map(|(during, phase)| {
-            let Phase::Attempt { number, error, .. } = phase else { return None };
-            let (name, args) = (format!("attempt {number}"), json!({ "error": error }));
-            Some(slice(name, "attempt", during.start, during.end, args))
-        }));
-    }
+    slices.extend(track.phases().into_iter().filter_map(|(during, phase)| {
+        let (name, category, args) = match phase {
+            Phase::Attempt { number, error, .. } if !track.retries.is_empty() => {
+                (format!("attempt {number}"), "attempt", json!({ "error": error }))
+            }
+            Phase::Wait(kind) => (format!("wait for {}", kind.object()), "wait", json!({})),
+            Phase::Attempt { .. } | Phase::Backoff => return None,
+        };
+        Some(slice(name, category, during.start, during.end, args))
+    }));
     slices
 }
 

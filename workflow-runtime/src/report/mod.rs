@@ -75,10 +75,15 @@ impl<T, E> Report<T, E> {
 
     /// How `node` ended, or `None` if the workflow has no such node.
     ///
-    /// The report of a durable or [`timed`](crate::Options::timed) run also takes the path of an item
-    /// or a nested node, such as `outer[3]/inner`, and gives `None` if the run never got there.
+    /// The report of a durable or [`timed`](crate::Options::timed) run also takes the path of an item,
+    /// a round or a nested node, such as `outer[3]@0/inner`, and gives `None` if the run never got
+    /// there.
     #[must_use]
     pub fn status(&self, node: &str) -> Option<Status> {
+        // The name of every match has a space, and no other path has one.
+        if node.contains(' ') {
+            return None;
+        }
         match self.plan.node_named(node) {
             Some(node) => Some(self.status_at(node)),
             None => self.inner_status(&Path::parse(node)),
@@ -98,7 +103,7 @@ impl<T, E> Report<T, E> {
     /// Why `node` did not run, or did not finish; `None` if it ran to its end.
     #[must_use]
     pub fn cause(&self, node: &str) -> Option<Cause> {
-        self.cause_at(self.plan.node_named(node)?)
+        self.cause_at(self.plan.declared().find(|&it| self.plan.nodes[it].name == node)?)
     }
 
     /// Each node's own failure, in the order they happened, less those that were moved into a port.

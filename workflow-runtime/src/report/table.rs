@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Report, Timing};
-use crate::model::{Status, Stop};
+use crate::executor::Tally;
+use crate::model::{Item, Status, Stop};
 use crate::text::{brief, counted, printable};
 
 /// How the run ended, then a line for each node with its status and the reason for it. A
@@ -80,16 +81,27 @@ impl<T, E: Display> Report<T, E> {
     /// What there is to say of each node besides its status.
     pub(super) fn remarks(&self) -> Vec<Option<String>> {
         let tracks = self.timeline().map_or(&[][..], |timeline| &timeline.tracks);
-        let mut items = vec![(0, 0); self.plan.nodes.len()];
-        for item in tracks.iter().filter(|track| track.subject.item.is_some()) {
-            if let Some((all, failed)) = item.parent.and_then(|parent| items.get_mut(parent)) {
-                *all += 1;
-                *failed += usize::from(item.status() == Status::Failed);
+        let mut parts = vec![(Tally::default(), 0); self.plan.nodes.len()];
+        for track in tracks {
+            let Some((items, rounds)) = track.parent.and_then(|it| parts.get_mut(it)) else {
+                continue;
+            };
+            match track.subject.item {
+                Some(Item::Round(_, round)) => *rounds = round as usize + 1,
+                Some(_) => {
+                    items.all += 1;
+                    items.failed += usize::from(track.status() == Status::Failed);
+                }
+                None => {}
             }
         }
+        for &(node, items) in self.details.iter().flat_map(|details| &details.tallies) {
+            parts[node].0 = items;
+        }
         let is_replayed = |node: usize| tracks.get(node).is_some_and(|track| track.start.is_none());
-        let remark = |(node, (all, failed))| match self.status_at(node) {
+        let remark = |(node, (Tally { all, failed }, rounds))| match self.status_at(node) {
             Status::Succeeded if is_replayed(node) => Some("recorded earlier".to_owned()),
+            Status::Succeeded if rounds > 0 => Some(counted(rounds, "round")),
             Status::Succeeded if all == 0 => None,
             Status::Succeeded if failed == 0 => Some(counted(all, "item")),
             Status::Succeeded => Some(format!("{}, {failed} failed", counted(all, "item"))),
@@ -102,6 +114,6 @@ impl<T, E: Display> Report<T, E> {
             }
             _ => self.cause_at(node).map(|cause| cause.to_string()),
         };
-        items.into_iter().enumerate().map(remark).collect()
+        parts.into_iter().enumerate().map(remark).collect()
     }
 }

@@ -20,19 +20,21 @@ impl Timing {
         Some(Self { start, duration: track.end.saturating_sub(start), attempts: track.attempts })
     }
 
-    /// The time from the start of the run to the node's first attempt.
+    /// The time from the start of the run to that of the node, which follows its `after`.
     #[must_use]
     pub fn start(&self) -> Duration {
         self.start
     }
 
-    /// The time from there until it settled, with every attempt and the waits between them.
+    /// The time from there until it settled, with every attempt and round, the waits between them,
+    /// and the waits for throttles.
     #[must_use]
     pub fn duration(&self) -> Duration {
         self.duration
     }
 
-    /// How many attempts it made. An `each` makes one, whatever its items did.
+    /// How many attempts it made. An `each` makes one, whatever its items did, and a `repeat`
+    /// counts those of its last round.
     #[must_use]
     pub fn attempts(&self) -> u32 {
         self.attempts
@@ -47,7 +49,7 @@ impl<T, E> Report<T, E> {
     }
 
     /// When `node` ran, if it started and the run was [`timed`](crate::Options::timed). It also
-    /// takes the path of an item or a nested node, such as `outer[3]/inner`.
+    /// takes the path of an item, a round or a nested node, such as `outer[3]@0/inner`.
     #[must_use]
     pub fn timing(&self, node: &str) -> Option<Timing> {
         Timing::of(self.timeline()?.find(&Path::parse(node))?)

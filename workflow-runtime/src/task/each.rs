@@ -8,7 +8,7 @@ use std::task::Poll;
 
 use super::in_order::InOrder;
 use super::{Advice, BURST, Exit, Items, Task};
-use crate::executor::{Turn, Wakers, has_budget};
+use crate::executor::{Tally, Turn, Wakers, has_budget};
 use crate::model::{Cause, Item, Status, StopLevel};
 use crate::observe::EventKind;
 use crate::rules::{Starting, may_start};
@@ -26,6 +26,8 @@ pub struct Each<I, Make, T, V, E> {
     /// `None` once it has run out.
     items: Option<I>,
     started: usize,
+    /// How many failures `keep_going` has made values of.
+    kept_failures: usize,
     count: Option<usize>,
     make: Make,
     limit: usize,
@@ -90,6 +92,7 @@ where
         Self {
             items: Some(items),
             started: 0,
+            kept_failures: 0,
             count,
             make,
             limit,
@@ -227,6 +230,7 @@ where
                 if !self.is_cut_short && self.failure.is_none() {
                     self.values.finish(number, value);
                 }
+                self.kept_failures += usize::from(turn.value_is_failure);
                 if turn.value_is_failure { Status::Failed } else { Status::Succeeded }
             }
             Exit::Failed(error, _) => {
@@ -302,7 +306,13 @@ where
                     Exit::Failed(error, Advice::GiveUp)
                 }
                 None if this.is_cut_short => Exit::Cancelled,
-                None => Exit::Done(this.values.take()),
+                None => {
+                    if this.kept_failures > 0 {
+                        let tally = Tally { all: this.started, failed: this.kept_failures };
+                        turn.failure_notes().tally = Some(tally);
+                    }
+                    Exit::Done(this.values.take())
+                }
             });
         }
         let has_room = this.running() < this.limit && has_items;

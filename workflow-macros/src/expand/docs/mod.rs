@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::graph::{Edge, Graph, Source};
-use crate::syntax::doc_text;
+use crate::syntax::{Join, doc_text};
 use crate::text;
 
 /// An attribute for the workflow's type, to follow the user's docs. Only rustdoc sees it, so it
@@ -31,7 +31,11 @@ pub fn attribute(graph: &Graph<'_>) -> TokenStream {
 
 fn row(graph: &Graph<'_>, node: usize) -> String {
     let syntax = graph.nodes[node].syntax;
-    let takes: Vec<_> = graph.incoming(node).map(|edge| intake(graph, edge)).collect();
+    let takes: Vec<_> = graph
+        .incoming(node)
+        .filter(|edge| edge.is_first())
+        .map(|edge| intake(graph, edge))
+        .collect();
     let attributes = syntax.attributes.texts.iter().map(|text| code(&format!("#[{text}]")));
     let summary = Some(summary(&doc_text(&syntax.attributes.docs))).filter(|text| !text.is_empty());
     let notes: Vec<_> = summary.into_iter().chain(attributes).collect();
@@ -40,9 +44,18 @@ fn row(graph: &Graph<'_>, node: usize) -> String {
     format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
 }
 
-/// A port, and its source unless that has the same name; or the source of a `=>`.
+/// A port, and its source unless that has the same name; the source of a `=>`; or the node's arms.
 fn intake(graph: &Graph<'_>, edge: &Edge<'_>) -> String {
-    let source = graph.source_text(edge);
+    if let Some((choice, arms)) = arms_to(graph, edge) {
+        let choice = graph.matches[choice].syntax;
+        let patterns: Vec<_> = arms.iter().map(|&arm| code(&choice.arms[arm].text())).collect();
+        return format!("if {} matches {}", code(&choice.source.text()), patterns.join(" or "));
+    }
+    let sources: Vec<_> = graph.alternatives(edge).iter().map(|it| graph.source_text(it)).collect();
+    let source = match edge.join {
+        Join::List | Join::Merge => sources.join(" | "),
+        Join::Race => format!("first [{}]", sources.join(", ")),
+    };
     let Some(port) = graph.port(edge.target) else { return format!("after {}", code(&source)) };
     let declared = code(&format!("{}: {}", port.name, text::compact(&port.ty)));
     if source == port.name || edge.source == Source::Run {
@@ -50,6 +63,13 @@ fn intake(graph: &Graph<'_>, edge: &Edge<'_>) -> String {
     } else {
         format!("{declared} from {}", code(&source))
     }
+}
+
+/// If `edge` leads from a match to a node of its arms: the numbers of the match and of those arms.
+fn arms_to(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<(usize, Vec<usize>)> {
+    let choice = edge.source_node().filter(|_| !edge.carries_value())?;
+    let (arms, node) = (&graph.matches.get(choice)?.arms, edge.target.node()?);
+    Some((choice, (0..arms.len()).filter(|&arm| arms[arm].contains(&node)).collect()))
 }
 
 /// The first paragraph of a doc comment, on one line.

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
 
 use super::controls::{Controls, Settings};
-use super::ending::{Details, Ending};
+use super::ending::{Details, Ending, Tally};
 use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
 use super::turn::{Decision, Turn};
@@ -319,9 +319,12 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             let _span = turn.enter_span();
             nodes.take_turn(&mut turn)
         }));
-        let message = turn.take_message();
+        let (message, tally) = (turn.take_message(), turn.tally());
         let Turn { slot, attempt, level, is_parked, decision, .. } = turn;
         self.apply(node, decision);
+        if let Some(tally) = tally {
+            self.keep_tally(node, tally);
+        }
         if level == StopLevel::Suspend {
             if is_parked { self.parked.insert(node) } else { self.parked.remove(node) }
         }
@@ -356,6 +359,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             None => {}
             Some(Decision::Arm(arm)) => self.ledger.choose(node, arm),
             Some(Decision::Win) => self.ledger.win(node),
+        }
+    }
+
+    #[cold]
+    fn keep_tally(&mut self, node: usize, tally: Tally) {
+        if !self.is_unreported {
+            self.controls.get_or_insert_default().tallies.push((node, tally));
         }
     }
 
@@ -403,12 +413,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     fn ending(&mut self) -> Ending {
         let ending =
             if self.ledger.is_eventful() { self.eventful_ending() } else { Ending::default() };
-        let Some(timeline) =
-            self.controls.as_mut().and_then(|controls| controls.observers.end(false))
-        else {
+        let Some(controls) = &mut self.controls else { return ending };
+        let timeline = controls.observers.end(false);
+        if timeline.is_none() && controls.tallies.is_empty() {
             return ending;
-        };
-        let details = Details { timeline: Some(timeline), ..Details::new(self.ledger.ends()) };
+        }
+        let tallies = std::mem::take(&mut controls.tallies);
+        let details = Details { timeline, tallies, ..Details::new(self.ledger.ends()) };
         Ending { details: Some(Box::new(details)), ..ending }
     }
 

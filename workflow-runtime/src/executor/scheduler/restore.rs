@@ -87,9 +87,12 @@ impl Scheduler<'_, '_> {
         turn.entries = self.ledger.entries();
         lend(&mut self.controls, &mut turn);
         let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
-        let (message, decision) = (turn.take_message(), turn.decision);
+        let (message, tally, decision) = (turn.take_message(), turn.tally(), turn.decision);
         drop(turn);
         self.apply(node, decision);
+        if let Some(tally) = tally {
+            self.keep_tally(node, tally);
+        }
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         self.ledger.settle(node, end);
         self.sync_logbook();

@@ -32,7 +32,10 @@ impl Scheduler<'_, '_> {
             return Poll::Pending;
         }
         let mut details = Details::new(self.ledger.ends_so_far());
-        details.timeline = self.controls.as_mut().and_then(|it| it.observers.end(true));
+        if let Some(controls) = &mut self.controls {
+            details.timeline = controls.observers.end(true);
+            details.tallies = std::mem::take(&mut controls.tallies);
+        }
         Poll::Ready(Ending { stop: Some(Stop::Suspended), details: Some(Box::new(details)) })
     }
 }

@@ -1,6 +1,7 @@
 //! What a turn says of the failure that ends it, besides the error itself.
 
 use super::Turn;
+use crate::executor::Tally;
 use crate::model::{Item, OwnError};
 
 /// Boxed in a turn, since most turns end without a failure.
@@ -10,6 +11,8 @@ pub(crate) struct FailureNotes {
     pub message: Option<String>,
     /// The item whose failure is the node's.
     pub item: Option<Item>,
+    /// The items of a `keep_going` node, if any of them failed.
+    pub tally: Option<Tally>,
     /// What the error was made from, if the failure is going to be recorded.
     own_errors: Vec<OwnError>,
 }
@@ -31,6 +34,11 @@ impl Turn<'_> {
     #[inline]
     pub(in crate::executor) fn take_message(&mut self) -> Option<String> {
         self.failure.as_mut()?.message.take()
+    }
+
+    #[inline]
+    pub(in crate::executor) fn tally(&self) -> Option<Tally> {
+        self.failure.as_ref()?.tally
     }
 
     /// Keeps what the error of this attempt is made from, unless the run records nothing.

@@ -14,7 +14,7 @@ const MOST_LINES: usize = 10;
 const TICK: Duration = Duration::from_millis(100);
 
 const RUN: &str = "{prefix:26!.bold} {bar:24.green/dim} {pos}/{len} nodes, {elapsed}{wide_msg}";
-const NODE: &str = "{spinner:.cyan} {prefix:24} {elapsed:.dim}";
+const NODE: &str = "{spinner:.cyan} {prefix:24} {elapsed:.dim}{wide_msg}";
 const ITEMS: &str =
     "{spinner:.cyan} {prefix:24!} {bar:24.cyan/dim} {human_pos}/{human_len}{wide_msg}";
 const UNCOUNTED_ITEMS: &str = "{spinner:.cyan} {prefix:24!} {human_pos} items{wide_msg}";
@@ -28,6 +28,8 @@ pub(super) struct Bars {
     shown: HashMap<String, Line>,
     /// Running nodes that have no line yet, and when they started.
     hidden: VecDeque<(String, Instant)>,
+    /// What those nodes will have after their time, once they get a line.
+    notes: HashMap<String, String>,
 }
 
 struct Line {
@@ -44,12 +46,20 @@ impl Bars {
         let run = SCREEN.add(bar(RUN, workflow));
         run.set_length(nodes as u64);
         run.enable_steady_tick(TICK);
-        Some(Self { run, shown: HashMap::new(), hidden: VecDeque::new() })
+        Some(Self { run, shown: HashMap::new(), hidden: VecDeque::new(), notes: HashMap::new() })
     }
 
     pub fn start(&mut self, node: &str) {
         self.hidden.push_back((node.to_owned(), Instant::now()));
         self.fill();
+    }
+
+    /// Says what a node that has started is doing.
+    pub fn note(&mut self, node: &str, note: String) {
+        match self.shown.get(node) {
+            Some(line) => line.bar.set_message(note),
+            None => _ = self.notes.insert(node.to_owned(), note),
+        }
     }
 
     pub fn count(&mut self, node: &str, done: usize, items: Option<usize>, note: String) {
@@ -75,6 +85,7 @@ impl Bars {
             Some(line) => SCREEN.remove(&line.bar),
             None => self.hidden.retain(|(name, _)| name != node),
         }
+        self.notes.remove(node);
         self.run.set_position(settled as u64);
         self.fill();
     }
@@ -103,6 +114,7 @@ impl Bars {
     fn reveal(&mut self, position: usize) {
         let Some((node, start)) = self.hidden.remove(position) else { return };
         let bar = SCREEN.insert_before(&self.run, bar(NODE, &node).with_elapsed(start.elapsed()));
+        bar.set_message(self.notes.remove(&node).unwrap_or_default());
         bar.enable_steady_tick(TICK);
         self.shown.insert(node, Line { bar, counts_items: false });
     }

@@ -13,7 +13,7 @@ use crate::model::Status;
 use crate::plan::Plan;
 use crate::text::{brief, counted};
 
-/// How often an `each` reports where there are no bars.
+/// How often an `each` or a `repeat` reports at most, where there are no bars.
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Shows one run on standard error.
@@ -25,7 +25,7 @@ pub(crate) struct Progress {
     bars: Option<Bars>,
 }
 
-/// A node that has started, and what its items have done so far.
+/// A node that has started, and what its items or rounds have done so far.
 #[derive(Default)]
 struct Running {
     start: Duration,
@@ -36,6 +36,10 @@ struct Running {
     replayed: usize,
     failed: usize,
     retries: usize,
+    /// The items that wait for a throttle.
+    throttled: usize,
+    /// How many rounds of the node itself have started, in this call or before.
+    rounds: usize,
 }
 
 impl Progress {
@@ -47,14 +51,14 @@ impl Progress {
     }
 
     pub fn show(&mut self, event: &Event<'_>) {
-        // The nodes of a workflow that runs for each item would drown the rest.
+        // The nodes of a workflow that runs for each item or round would drown the rest.
         if event.scope.iter().any(|outer| outer.item.is_some()) {
             return;
         }
         match event.kind {
-            _ if event.own_round().is_some() => {}
-            EventKind::Waiting | EventKind::Admitted => {}
             _ if event.item().is_some() => self.count_item(event),
+            _ if event.own_round().is_some() => self.follow_round(event),
+            EventKind::Waiting | EventKind::Admitted => self.wait(event),
             EventKind::Started => self.start(event),
             EventKind::Retried => self.say(event, &event.to_string()),
             EventKind::Settled => self.settle(event),
@@ -66,8 +70,44 @@ impl Progress {
         let running = Running { start, last_line: start, ..Running::default() };
         self.running.insert(event.node().to_owned(), running);
         match &mut self.bars {
-            Some(bars) => bars.start(event.node()),
+            Some(bars) => {
+                if event.subject.node.get().attributes.has_after {
+                    // The line of the wait makes way, so that the time counts from the start.
+                    bars.settle(event.node(), self.settled);
+                }
+                bars.start(event.node());
+            }
             None => self.say(event, &event.to_string()),
+        }
+    }
+
+    fn wait(&mut self, event: &Event<'_>) {
+        let Some(bars) = &mut self.bars else { return self.say(event, &event.to_string()) };
+        if !self.running.contains_key(event.node()) {
+            bars.start(event.node());
+        }
+        bars.note(event.node(), wait_note(event));
+    }
+
+    fn follow_round(&mut self, event: &Event<'_>) {
+        let Some((running, round)) = self.running.get_mut(event.node()).zip(event.own_round())
+        else {
+            return;
+        };
+        match event.kind {
+            EventKind::Started => running.rounds = round as usize + 1,
+            EventKind::Retried => running.retries += 1,
+            EventKind::Settled => return,
+            EventKind::Waiting | EventKind::Admitted => {}
+        }
+        // A loop may never end, so its lines grow rarer.
+        let interval = LINE_INTERVAL.max(running.last_line.saturating_sub(running.start) / 4);
+        if let Some(bars) = &mut self.bars {
+            let note = format!(", round {round}{}{}", running.setbacks(), wait_note(event));
+            bars.note(event.node(), note);
+        } else if event.time() >= running.last_line + interval {
+            running.last_line = event.time();
+            self.say(event, &event.to_string());
         }
     }
 
@@ -77,6 +117,9 @@ impl Progress {
         running.replayed += usize::from(is_replayed(event));
         match (event.kind, event.status) {
             (EventKind::Retried, _) => running.retries += 1,
+            (EventKind::Waiting, _) if event.delay.is_none() => running.throttled += 1,
+            (EventKind::Admitted, _) => running.throttled = running.throttled.saturating_sub(1),
+            _ if event.own_round().is_some() => return,
             (_, Some(Status::Succeeded)) => running.done += 1,
             (_, Some(Status::Failed)) => {
                 running.done += 1;
@@ -104,9 +147,15 @@ impl Progress {
             None if is_replayed(event) => format!("{event} (recorded earlier)"),
             None => event.to_string(),
             Some(running) => {
+                // The items that were still waiting have been dropped.
+                let running = Running { throttled: 0, ..running };
                 let took = brief(event.time().saturating_sub(running.start));
-                match running.done {
-                    0 => format!("{event} ({took})"),
+                match (running.done, running.rounds) {
+                    (0, 0) => format!("{event} ({took})"),
+                    (0, rounds) => {
+                        let rounds = counted(rounds, "round");
+                        format!("{event} ({took}, {rounds}{})", running.setbacks())
+                    }
                     _ => format!("{event} ({took}, {})", running.tally()),
                 }
             }
@@ -118,10 +167,19 @@ impl Progress {
         if let Some(bars) = &self.bars {
             return bars.say(event.status, line);
         }
-        let (name, nodes) = (self.plan.name, self.plan.nodes.len());
+        let (name, nodes) = (self.plan.name, self.plan.declared().len());
         let line = format!("[{name} {}/{nodes}] {line}\n", self.settled);
         // A closed pipe is no reason to disturb the run.
         let _ = stderr().write_all(line.as_bytes());
+    }
+}
+
+/// What a node's line says of the wait that `event` begins, if it begins one.
+fn wait_note(event: &Event<'_>) -> String {
+    match (event.kind, event.delay) {
+        (EventKind::Waiting, Some(delay)) => format!(", waits {}", brief(delay)),
+        (EventKind::Waiting, None) => ", waits for a throttle".to_owned(),
+        _ => String::new(),
     }
 }
 
@@ -139,7 +197,9 @@ impl Running {
     }
 
     fn setbacks(&self) -> String {
-        let counts = [(self.failed, "failed"), (self.retries, "retried")].into_iter();
+        let counts =
+            [(self.failed, "failed"), (self.retries, "retried"), (self.throttled, "throttled")]
+                .into_iter();
         counts
             .filter(|&(count, _)| count > 0)
             .map(|(count, what)| format!(", {count} {what}"))

@@ -11,6 +11,7 @@ use askama::Template;
 
 use super::{Report, Status};
 use crate::model::Stop;
+use crate::plan::Plan;
 use crate::text::{counted, printable};
 use axis::Axis;
 use picture::Picture;
@@ -19,11 +20,12 @@ use rows::Row;
 /// How many failures of items and nested nodes are listed. Those of the run's own nodes always are.
 const MOST_INNER_FAILURES: usize = 1_000;
 
-const STATUSES: [Status; 6] = [
+const STATUSES: [Status; 7] = [
     Status::Succeeded,
     Status::Failed,
     Status::UpstreamFailed,
     Status::Skipped,
+    Status::Withdrawn,
     Status::Cancelled,
     Status::Pending,
 ];
@@ -41,14 +43,14 @@ struct Page {
     picture: Picture,
     /// `None` if the run was not timed.
     axis: Option<Axis>,
-    /// By node number.
+    /// One for each declared node. The page refers to a node by its position here.
     rows: Vec<Row>,
     critical_path: Vec<usize>,
 }
 
 /// A failure in the list at the top.
 struct Listed {
-    /// The run's own node that it belongs to.
+    /// The row of the run's own node that it belongs to.
     node: usize,
     path: String,
     message: String,
@@ -57,7 +59,7 @@ struct Listed {
 impl<T, E: Display> Report<T, E> {
     /// One page that needs no other file and no network: each failure's message and the graph
     /// coloured by status, and for a [`timed`](crate::Options::timed) run a Gantt chart with
-    /// attempts, items, nested nodes and the critical path.
+    /// attempts, waits, items, rounds, nested nodes and the critical path.
     #[must_use]
     pub fn html(&self) -> String {
         let timeline = self.timeline();
@@ -79,9 +81,9 @@ impl<T, E: Display> Report<T, E> {
             failures,
             unlisted_failures,
             picture: Picture::of(self.plan, &rows, &critical_path),
-            axis: timeline.map(|timeline| Axis::of(timeline, rows.len())),
+            axis: timeline.map(|timeline| Axis::of(timeline, self.plan.nodes.len())),
             rows,
-            critical_path,
+            critical_path: critical_path.iter().map(|&node| row_of(self.plan, node)).collect(),
         };
         page.render().expect("only text and numbers are written, and to a `String`")
     }
@@ -92,16 +94,21 @@ impl<T, E: Display> Report<T, E> {
             .map(|(node, row)| Listed { node, path: row.name.clone(), message: row.remark.clone() })
             .collect();
         let Some(timeline) = self.timeline() else { return (listed, 0) };
-        let inner = timeline.tracks.iter().enumerate().skip(rows.len());
+        let inner = timeline.tracks.iter().enumerate().skip(self.plan.nodes.len());
         let mut inner = inner.filter(|(_, track)| track.status() == Status::Failed);
         listed.extend(inner.by_ref().take(MOST_INNER_FAILURES).map(|(index, track)| Listed {
-            node: timeline.ancestors(index).last().unwrap_or(index),
+            node: row_of(self.plan, timeline.ancestors(index).last().unwrap_or(index)),
             path: timeline.path(index),
             message: lines(track.error.as_deref().unwrap_or_default()),
         }));
         listed.sort_by_key(|failure| failure.node);
         (listed, inner.count())
     }
+}
+
+/// The position of a declared node among the rows, which leave out the matches.
+fn row_of(plan: &Plan, node: usize) -> usize {
+    node - plan.declared().start
 }
 
 impl Page {
@@ -124,7 +131,8 @@ impl Status {
             Self::Succeeded => "succeeded",
             Self::Failed => "failed",
             Self::UpstreamFailed => "upstream",
-            Self::Skipped | Self::Withdrawn => "skipped",
+            Self::Skipped => "skipped",
+            Self::Withdrawn => "withdrawn",
             Self::Cancelled => "cancelled",
             Self::Pending => "pending",
         }

@@ -1,10 +1,11 @@
 //! The graph as shapes for an SVG.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::layout::{BOX_HEIGHT, Spot, lay_out};
+use super::row_of;
 use super::rows::Row;
-use crate::graph::{EdgeInfo, Vertex, arrows, vertices};
+use crate::graph::{Arrow, Vertex, arrows, vertices};
 use crate::plan::Plan;
 use crate::text::shortened;
 
@@ -20,9 +21,11 @@ pub(super) struct Picture {
     pub curves: Vec<Curve>,
 }
 
-/// A node, an input or `return`.
+/// A node, a match, an input or `return`.
 pub(super) struct Shape {
+    /// The position of its row, if it is a node.
     pub node: Option<usize>,
+    pub is_match: bool,
     pub label: String,
     pub x: f64,
     pub y: f64,
@@ -56,17 +59,16 @@ impl Picture {
             shape.width = spot.right - spot.left;
         }
 
-        let critical = critical_path.iter().map(|&node| shape_of[&Vertex::Node(node)]);
-        let next_critical: HashMap<_, _> = critical.clone().zip(critical.skip(1)).collect();
+        let critical = critical_steps(plan, critical_path);
         let routed = bundles.into_iter().zip(&layout.routes);
         let mut curves: Vec<_> = routed
             .map(|(((from, to), arrows), route)| Curve {
                 from,
                 to,
                 path: path(layout.spots[from], route, layout.spots[to]),
-                title: arrows.iter().map(|it| title(it.info(plan))).collect::<Vec<_>>().join("\n"),
-                is_order: arrows.iter().all(|arrow| arrow.feed.port.is_none()),
-                is_critical: next_critical.get(&from) == Some(&to),
+                title: arrows.iter().map(|it| title(plan, it)).collect::<Vec<_>>().join("\n"),
+                is_order: arrows.iter().all(Arrow::is_order),
+                is_critical: critical.contains(&(vertices[from], vertices[to])),
             })
             .collect();
         curves.sort_by_key(|curve| curve.is_critical);
@@ -76,16 +78,33 @@ impl Picture {
 
 impl Shape {
     fn new(vertex: Vertex, plan: &Plan, rows: &[Row]) -> Self {
-        let node = if let Vertex::Node(node) = vertex { Some(node) } else { None };
+        let node = if let Vertex::Node(node) = vertex { Some(row_of(plan, node)) } else { None };
         let label = shortened(vertex.name(plan), LONGEST_LABEL);
         // A node also shows its mark and its duration.
         let extra = node.map_or(0, |node| 3 + rows[node].duration().chars().count());
         let width = ((label.chars().count() + extra) as f64 * CHARACTER_WIDTH + 22.0).round();
-        Self { node, label, x: 0.0, y: 0.0, width }
+        Self { node, is_match: matches!(vertex, Vertex::Match(_)), label, x: 0.0, y: 0.0, width }
     }
 }
 
-fn title(edge: EdgeInfo) -> String {
+/// The ends of the arrows along the critical path, and through the matches on it.
+fn critical_steps(plan: &Plan, critical_path: &[usize]) -> HashSet<(Vertex, Vertex)> {
+    let mut steps = HashSet::new();
+    for pair in critical_path.windows(2) {
+        let (from, to) = (Vertex::Node(pair[0]), Vertex::Node(pair[1]));
+        steps.insert((from, to));
+        for next in plan.nodes[pair[0]].successors.iter().map(|&next| usize::from(next)) {
+            let node = &plan.nodes[next];
+            if node.is_match() && node.successors.contains(&(pair[1] as u16)) {
+                steps.extend([(from, Vertex::Match(next)), (Vertex::Match(next), to)]);
+            }
+        }
+    }
+    steps
+}
+
+fn title(plan: &Plan, arrow: &Arrow) -> String {
+    let Some(edge) = arrow.info(plan) else { return arrow.to.name(plan).to_owned() };
     edge.ty().map_or_else(|| edge.to_string(), |ty| format!("{edge}: {ty}"))
 }
 

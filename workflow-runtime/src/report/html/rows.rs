@@ -1,4 +1,4 @@
-//! The rows of the Gantt chart: one for each node, with its items and nested nodes inside.
+//! The rows of the Gantt chart: one for each node, with its items, rounds and nested nodes inside.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -9,14 +9,14 @@ use std::time::Duration;
 use askama::Template;
 
 use super::axis::percent;
-use super::lines;
+use super::{lines, row_of};
 use crate::graph::NodeInfo;
 use crate::model::{NodeRef, Segment, Status};
-use crate::observe::{Phase, Timeline, Track};
+use crate::observe::{Phase, Timeline, Track, WaitKind};
 use crate::report::{Report, Timing};
 use crate::text::{brief, counted};
 
-/// How many items of one `each` get a row: those in trouble, then the slowest.
+/// How many items of one `each`, or rounds of one `repeat`, get a row: those in trouble, then the slowest.
 const MOST_ITEMS: usize = 100;
 /// How many rows of items and nested nodes a page has in all.
 const MOST_INNER_ROWS: usize = 10_000;
@@ -28,7 +28,7 @@ const MOST_BARS: usize = 20_000;
 #[derive(Template)]
 #[template(path = "row.html", whitespace = "minimize")]
 pub(super) struct Row {
-    /// The node's number, if it is one of the run's own.
+    /// Its position among the rows of the run's own nodes, if it is one of those.
     pub number: Option<usize>,
     pub name: String,
     pub status: Status,
@@ -55,11 +55,11 @@ struct Bar {
     story: String,
 }
 
-/// The rows of the run's own nodes, by number.
+/// The rows of the run's own nodes, as they are declared.
 pub(super) fn of<T, E: Display>(report: &Report<T, E>, critical_path: &[usize]) -> Vec<Row> {
     let plan = report.plan;
     let row = |(node, remark): (usize, Option<String>)| Row {
-        number: Some(node),
+        number: Some(row_of(plan, node)),
         is_critical: critical_path.contains(&node),
         ..Row::new(
             Segment { node: NodeRef { plan, number: node }, item: None },
@@ -68,18 +68,21 @@ pub(super) fn of<T, E: Display>(report: &Report<T, E>, critical_path: &[usize]) 
             0,
         )
     };
-    let mut rows: Vec<_> = report.remarks().into_iter().enumerate().map(row).collect();
+    let remarks = report.remarks().into_iter().enumerate().skip(plan.declared().start);
+    let mut rows: Vec<_> = remarks.map(row).collect();
     let Some(timeline) = report.timeline() else { return rows };
 
-    let mut chart = Chart::new(timeline);
-    for ((node, row), releaser) in rows.iter_mut().enumerate().zip(timeline.releasers(plan)) {
-        let ready = releaser.map_or(Duration::ZERO, |releaser| timeline.tracks[releaser].end);
-        // Anything shorter is the ordinary cost of scheduling.
-        let is_late = |&start: &Duration| start > ready + timeline.elapsed / 200;
-        if let Some(start) = timeline.tracks[node].start.filter(is_late) {
+    let (mut chart, releasers) = (Chart::new(timeline), timeline.releasers(plan));
+    for (node, row) in plan.declared().zip(&mut rows) {
+        let track = &timeline.tracks[node];
+        let after = track.waits.first().filter(|wait| matches!(wait.kind, WaitKind::After(_)));
+        let released = releasers[node].map(|releaser| timeline.tracks[releaser].end);
+        let ready = after.and_then(|wait| wait.end).or(released).unwrap_or_default();
+        if let Some(start) = track.start.filter(|&start| start > ready + timeline.slack()) {
             row.bars.push(chart.bar("queued", &(ready..start), "waited for its turn"));
         }
         chart.draw(row, node);
+        row.bars.sort_by(|a, b| a.left.total_cmp(&b.left));
     }
     rows
 }
@@ -162,7 +165,7 @@ impl<'a> Chart<'a> {
     fn draw(&mut self, row: &mut Row, index: usize) {
         let tracks = &self.timeline.tracks;
         let track = &tracks[index];
-        (row.timing, row.begins) = (Timing::of(track), track.start.unwrap_or(track.end));
+        (row.timing, row.begins) = (Timing::of(track), track.begins());
         let bars = self.bars(track);
         self.bars_left = self.bars_left.saturating_sub(bars.len());
         row.bars.extend(bars);
@@ -187,6 +190,9 @@ impl<'a> Chart<'a> {
     fn bars(&self, track: &Track) -> Vec<Bar> {
         let bar = |(during, phase)| match phase {
             Phase::Backoff => self.bar("backoff", &during, "waited to retry"),
+            Phase::Wait(kind) => {
+                self.bar("waiting", &during, &format!("waited for {}", kind.object()))
+            }
             Phase::Attempt { number, status, error } => {
                 let what = match track.retries.len() {
                     0 => status.to_string(),
@@ -209,9 +215,12 @@ impl<'a> Chart<'a> {
         let last = phases.split_off(phases.len() - kept);
         let middle = phases.split_off(kept);
         let attempts = middle.iter().filter(|(_, phase)| matches!(phase, Phase::Attempt { .. }));
-        let story = format!("{} failed", counted(attempts.count(), "more attempt"));
+        let (status, story) = match (attempts.count(), track.retries.len()) {
+            (_, 0) => (Status::Succeeded, "more rounds, and the waits between them".to_owned()),
+            (count, _) => (Status::Failed, format!("{} failed", counted(count, "more attempt"))),
+        };
         let during = middle[0].0.start..middle[middle.len() - 1].0.end;
-        let middle = self.bar(Status::Failed.class(), &during, &story);
+        let middle = self.bar(status.class(), &during, &story);
         phases.into_iter().map(bar).chain([middle]).chain(last.into_iter().map(bar)).collect()
     }
 
