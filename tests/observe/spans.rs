@@ -1,13 +1,14 @@
 //! Feature `tracing`, as the usual subscriber prints it.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Error;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use tempfile::NamedTempFile;
 use tracing::instrument::WithSubscriber;
-use tracing::{Instrument, Level, info, info_span};
-use workflow_runtime::{Options, workflow};
+use tracing::{Id, Instrument, Level, Span, info, info_span};
+use workflow_runtime::{Attempt, Options, workflow};
 
 use crate::workflows::{Batch, Check, moderate, nap};
 
@@ -72,11 +73,12 @@ async fn retries_and_failures_are_warnings_and_skips_are_debug_lines() {
 #[tokio::test(start_paused = true)]
 async fn one_span_lasts_through_the_waits_and_the_rounds_of_a_node() {
     workflow! {
-        workflow Looping() -> Result<(), Error> {
+        workflow Looping(#[context] spans: &Mutex<HashSet<Id>>) -> Result<(), Error> {
             #[after(1s)]
             #[repeat(max = 3, every = 1s)]
             #[retry(1)]
-            node poll(#[attempt] at: workflow_runtime::Attempt) -> Result<(), Error> {
+            node poll(spans: &Mutex<HashSet<Id>>, #[attempt] at: Attempt) -> Result<(), Error> {
+                spans.lock().unwrap().extend(Span::current().id());
                 if at.round() == Some(0) { Ok(()) } else { Err(Error::other("down")) }
             }
         }
@@ -85,7 +87,9 @@ async fn one_span_lasts_through_the_waits_and_the_rounds_of_a_node() {
         "WARN workflow{Looping}:node{poll}: retrying workflow=Looping node=poll round=1 attempt=1 delay=100ms error=down",
         "WARN workflow{Looping}:node{poll}: failed workflow=Looping node=poll attempt=2 error=down",
     ];
-    assert_eq!(lines_of("rounds", Looping::run()).await, expected);
+    let spans = Mutex::default();
+    assert_eq!(lines_of("rounds", Looping::run(&spans)).await, expected);
+    assert_eq!(spans.into_inner().unwrap().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]
