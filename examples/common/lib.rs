@@ -8,6 +8,6 @@ mod timeline;
 
 pub use paths::{examples_folder, sample};
 #[cfg(feature = "signals")]
-pub use signals::asked_to_stop;
+pub use signals::{asked_to_stop, first_request_to_stop};
 pub use terminal::*;
 pub use timeline::Timeline;

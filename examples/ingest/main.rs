@@ -61,7 +61,8 @@ async fn main() -> ExitCode {
 async fn run(args: Args) -> Result<()> {
     ensure!(args.delimiter.is_ascii(), "the delimiter must be an ASCII character");
     let (directory, delimiter) = (&args.directory, args.delimiter as u8);
-    let options = args.timeline.options()?.progress().suspend_on(first_request_to_stop()?);
+    let stop = common::first_request_to_stop("finishing the files that are being read")?;
+    let options = args.timeline.options()?.progress().suspend_on(stop);
     let report = match &args.journal {
         Some(file) => run_durably(file, options, directory, delimiter).await?,
         None => Ingest::run_with(options, directory, delimiter).await,
@@ -69,20 +70,6 @@ async fn run(args: Args) -> Result<()> {
     args.timeline.save(&report)?;
 
     report.into_result()?.print(directory)
-}
-
-/// At Ctrl-C or SIGTERM the files that are being read are finished. A second request does not wait.
-fn first_request_to_stop() -> Result<impl Future<Output = ()>> {
-    let first = common::asked_to_stop()?;
-    Ok(async {
-        first.await;
-        let Ok(second) = common::asked_to_stop() else { return };
-        eprintln!("finishing the files that are being read; ask again to stop at once");
-        tokio::spawn(async {
-            second.await;
-            std::process::exit(1);
-        });
-    })
 }
 
 /// A journal has one run for each directory, whose full path is the id.

@@ -1,6 +1,7 @@
 //! Runs each example as its user would, and checks what it prints and does.
 #![cfg(unix)]
 
+mod agent;
 mod deploy;
 mod fetch;
 mod first_command;

@@ -44,8 +44,17 @@ impl Sandbox {
     }
 
     pub fn start(&self, example: &str, arguments: &[&str]) -> Running {
+        self.start_with(example, arguments, &[])
+    }
+
+    pub fn start_with(
+        &self,
+        example: &str,
+        arguments: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Running {
         let mut command = Command::new(&EXAMPLES[example]);
-        command.args(arguments).current_dir(&self.0);
+        command.args(arguments).envs(variables.iter().copied()).current_dir(&self.0);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Running { stdout: BufReader::new(child.stdout.take().unwrap()), child }
     }
