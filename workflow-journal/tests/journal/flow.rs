@@ -186,6 +186,59 @@ async fn rerun_failed_goes_on_with_the_round_that_failed() {
     assert_eq!(second.calls(), "refine[0]@1 refine[0]@2");
 }
 
+workflow! {
+    #[durable]
+    workflow Look(#[context] script: &Script) -> Result<u32, Error> {
+        node look(script: &Script) -> Result<u32, Error> { script.step("look").await }
+        edge look -> return;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn rerun_failed_keeps_a_winner_whose_rivals_failed_or_were_withdrawn() {
+    workflow! {
+        #[durable]
+        workflow Search(#[context] script: &Script) -> Result<u32, Error> {
+            node nested(script: &Script) -> Result<u32, Error> = workflow Look;
+            node plain(script: &Script) -> Result<u32, Error> { script.step("plain").await }
+            node winner() -> u32 { after(2).await; 7 }
+            node paid(script: &Script, n: u32) -> u32 { script.note("paid"); n }
+            node last(script: &Script, n: u32) -> Result<u32, Error> { script.step("last").await?; Ok(n) }
+            edge first [nested, plain, winner] -> paid -> last -> return;
+        }
+    }
+    for (look, plain) in [(Hang, Hang), (Hang, Fail(1)), (Fail(1), Hang)] {
+        let (place, second) = (place(), script([]));
+        let first = script([("look", look), ("plain", plain), ("last", Fail(1))]);
+        let run = |script| Search::run_durable(&place.journal, "a", Options::new(), script);
+        run(&first).await.into_result().unwrap_err();
+        place.journal.rerun_failed("a").unwrap();
+        assert_eq!((run(&second).await.into_result(), &*second.calls()), (Ok(7), "last"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn rerun_failed_runs_the_last_round_of_an_exhausted_nested_workflow_again() {
+    workflow! {
+        #[durable]
+        workflow Watch(#[context] script: &Script) -> std::io::Result<()> {
+            #[repeat(until = |_| false, max = 2)]
+            node watch(script: &Script) = workflow Glance;
+        }
+        #[durable]
+        workflow Glance(#[context] script: &Script) {
+            node glance(script: &Script, #[attempt] at: Attempt) { script.note(at.scope()) }
+        }
+    }
+    let (place, script) = (place(), script([]));
+    for _ in 0..2 {
+        let report = Watch::run_durable(&place.journal, "a", Options::new(), &script).await;
+        report.into_result().unwrap_err();
+        place.journal.rerun_failed("a").unwrap();
+    }
+    assert_eq!(script.calls(), "watch@0 watch@1 watch@1");
+}
+
 #[tokio::test]
 async fn exhausted_comes_back_as_itself() {
     workflow! {

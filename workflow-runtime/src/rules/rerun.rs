@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::model::{
-    History, Item, NodeHistory, Outcome, Path, Segment, StopCause, StoredGraph, StoredWorkflow,
+    History, Item, NodeHistory, Outcome, Path, Segment, StopCause, StoredGraph, StoredNode,
+    StoredWorkflow,
 };
 
 /// One thing for a back end to delete.
@@ -84,6 +85,20 @@ fn reopened<'a>(
     all.filter(|name| !again.contains(name)).collect()
 }
 
+/// The nodes whose failures and stops led to nothing: those that were withdrawn, and those that lost
+/// a race. To run such a node again would only forget what followed from the winner.
+fn given_up<'a>(workflow: &'a StoredWorkflow, history: &History) -> BTreeSet<&'a str> {
+    let outcome = |node: &StoredNode| history.nodes.get(&node.name)?.outcome(&None);
+    let winners = workflow.nodes.iter().filter(|node| outcome(node) == Some(Outcome::Succeeded));
+    let won = BTreeSet::from_iter(winners.filter_map(|node| node.race.as_ref()));
+    let is_given_up = |node: &&StoredNode| match outcome(node) {
+        Some(Outcome::Withdrawn) => true,
+        Some(Outcome::Succeeded) => false,
+        _ => node.race.as_ref().is_some_and(|race| won.contains(race)),
+    };
+    workflow.nodes.iter().filter(is_given_up).map(|node| &*node.name).collect()
+}
+
 fn path_of(scope: &Path, node: &str, item: &Option<Item>) -> Path {
     scope.join(Segment::new(node.to_owned(), item.clone()))
 }
@@ -99,7 +114,9 @@ impl Rerun<'_> {
     ///
     /// A nested run that `has_succeeded` despite a drain has lost nothing to that drain.
     fn failures(&mut self, history: &History, scope: &Path, has_succeeded: bool) -> bool {
-        let nodes = history.nodes.iter();
+        let given_up =
+            self.graph.workflow(scope).map(|it| given_up(it, history)).unwrap_or_default();
+        let nodes = history.nodes.iter().filter(|(name, _)| !given_up.contains(name.as_str()));
         let changed = nodes.filter(|(name, node)| self.failures_of(node, scope, name));
         let changed = Vec::from_iter(changed.map(|(name, _)| &**name));
         let is_stopped = history.stop.is_some() && !has_succeeded;
@@ -120,6 +137,11 @@ impl Rerun<'_> {
             let has_succeeded = node.outcome(item) == Some(Outcome::Succeeded);
             if self.failures(inner, &path_of(scope, name, item), has_succeeded) {
                 lost.insert(item);
+            } else if let (owner, Some(_)) = Item::split_round(item.as_ref())
+                && node.outcome(&owner.cloned()) == Some(Outcome::Failed)
+            {
+                // The rounds were exhausted. A replay of the last one would give the same value.
+                self.forgotten.push(Forget::NestedRun(path_of(scope, name, item)));
             }
         }
         if lost.is_empty() {
