@@ -9,6 +9,7 @@ mod fragments;
 mod functions;
 mod hygiene;
 mod memory;
+mod patterns;
 mod policies;
 mod running;
 mod support;

@@ -168,6 +168,7 @@ async fn the_error_of_a_retry_an_item_and_a_node_has_its_sources() {
     workflow! {
         workflow Load(files: [u8; 1]) -> anyhow::Result<()> {
             #[each(file, keep_going)]
+            #[allow(deprecated, reason = "the test reads the failures, and no node does")]
             node some(file: u8) -> anyhow::Result<()> = read;
             #[each(file)]
             #[retry(1)]
@@ -210,6 +211,7 @@ async fn a_page_stays_small_under_a_hundred_thousand_retries() {
     workflow! {
         workflow Poll(#[context] retries: u32, items: std::ops::Range<u8>) -> Result<(), String> {
             #[each(n, keep_going)] #[retry(retries, backoff = 1ms, max_backoff = 1ms)]
+            #[allow(deprecated, reason = "the test reads the failures, and no node does")]
             node poll(n: u8) -> Result<(), String> { Err(format!("{n} is not ready")) }
             edge items -> poll;
         }

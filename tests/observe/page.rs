@@ -34,11 +34,13 @@ async fn a_vast_each_keeps_its_failures_and_its_slowest_items_and_says_what_is_l
     workflow! {
         workflow Vast(numbers: std::ops::Range<u32>) -> Result<(), Error> {
             #[each(number, keep_going)]
+            #[allow(deprecated, reason = "the test reads the failures, and no node does")]
             node work(number: u32) -> Result<(), Error> {
                 if number == 12_345 { nap(50).await }
                 if number % 10_000 == 7 { Err(Error::other("bad")) } else { Ok(()) }
             }
             #[each(number, keep_going)]
+            #[allow(deprecated, reason = "the test reads the failures, and no node does")]
             node doomed(number: u32) -> Result<(), Error> { Err(Error::other(number.to_string())) }
             edge numbers -> [work, doomed];
         }

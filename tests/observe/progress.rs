@@ -20,6 +20,7 @@ workflow! {
         node list() -> Vec<u8> { nap(250).await; (0..8).collect() }
 
         #[each(page, limit = 1, keep_going)]
+        #[allow(deprecated, reason = "the test reads the failures, and no node does")]
         node fetch(gate: &Path, page: u8) -> Result<(), Error> {
             nap(2_000).await;
             while page == 7 && !gate.exists() {

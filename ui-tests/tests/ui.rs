@@ -1,4 +1,5 @@
-//! One mistake to a case, beside the error that it gives.
+//! One mistake to a case, beside the error that it gives. A case called `mistakes_in_…` has one in
+//! each of its workflows.
 //!
 //! `TRYBUILD=overwrite cargo test -p ui-tests` rewrites the errors, and the page that shows them.
 //! rustc's wording changes between versions, so the errors are compared only on the Rust that
@@ -25,10 +26,15 @@ fn each_error_stands_alone_and_fits_a_screen() {
     {
         let text = fs::read_to_string(&file).unwrap();
         let errors: Vec<_> = text.lines().filter(|line| line.starts_with("error")).collect();
-        let has_several_mistakes = file.ends_with("mistakes_together.stderr");
-        assert_eq!(errors.len() > 1, has_several_mistakes, "{}", file.display());
-        assert!(!errors[0].contains("__"), "a generated name in {}", file.display());
-        assert!(text.lines().count() <= 40, "{} is too long", file.display());
+        let name = file.file_stem().unwrap().to_str().unwrap();
+        if name.starts_with("mistakes_in_") {
+            let source = fs::read_to_string(file.with_extension("rs")).unwrap();
+            assert_eq!(errors.len(), source.matches("\n    workflow ").count(), "{name}");
+        } else {
+            assert_eq!(errors.len() > 1, name == "mistakes_together", "{name}");
+        }
+        assert!(errors.iter().all(|error| !error.contains("__")), "a generated name in {name}");
+        assert!(text.split("\nerror").all(|it| it.lines().count() <= 40), "{name} is too long");
     }
 }
 

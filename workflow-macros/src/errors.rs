@@ -62,7 +62,7 @@ pub struct Nearest<'a> {
 pub fn nearest<'a>(unknown: &str, names: impl IntoIterator<Item = &'a str>) -> Option<Nearest<'a>> {
     let distances = names.into_iter().map(|name| (strsim::osa_distance(unknown, name), name));
     let (distance, name) = distances.min_by_key(|&(distance, _)| distance)?;
-    Some(Nearest { name, is_likely: distance <= unknown.len().max(name.len()).div_ceil(3) })
+    Some(Nearest { name, is_likely: distance <= (unknown.len().max(name.len()) / 3).max(1) })
 }
 
 /// The repair for an unknown name, where `what` is the plural of what it should have been.

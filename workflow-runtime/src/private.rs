@@ -40,12 +40,14 @@ pub use crate::task::{
     Until, When, Withdrawable, advise, attempt, batches, choose, cores, holds, key_of,
 };
 #[cfg(feature = "tokio")]
-pub use crate::throttle::{Claim, Throttle};
+pub use crate::throttle::Claim;
+#[cfg(feature = "tokio")]
+pub use crate::wiring::AsThrottle;
 pub use crate::wiring::{
     Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, Lends, LentError, LentFailures,
     LentValue, NestedRun, NoWorkflow, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst, ProbeDeref,
-    ProbeErasure, Raises, Run, State, Vacant, describe, fail, fork, infallible, leaf, map,
-    nested_output, opaque, probe, probe_of, received, take, task_node,
+    ProbeErasure, ProbeStart, Raises, Run, State, Vacant, describe, fail, fork, infallible, leaf,
+    map, nested_output, opaque, probe, probe_of, received, take, task_node,
 };
 
 /// For the code of a `#[durable]` workflow.

@@ -1,5 +1,6 @@
 //! The programs that the build script wrote.
 
+#![allow(deprecated, reason = "a node with `keep_going` may be drawn without a successor")]
 #![allow(clippy::type_complexity, reason = "the types of ports are drawn at random")]
 
 use futures::FutureExt;

@@ -40,6 +40,7 @@ async fn a_panic_drops_running_nodes_lets_finally_run_and_then_unwinds() {
             #[spawn]
             node task(culprit: &'static str) { nap(5).await; assert!(culprit != "task", "task") }
             #[each(ms, keep_going)]
+            #[allow(deprecated, reason = "only the panic matters")]
             node item(culprit: &str, ms: u64) { nap(ms).await; assert!(culprit != "item", "item") }
             #[spawn]
             node sibling(log: Log) { log.work("sibling", 99).await }

@@ -2,13 +2,14 @@
 //!
 //! Bodies are associated functions, so that they see the workflow's generics and shadow nothing.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::{Pat, PatIdent};
 
 use super::tokens::{at, generated};
 use super::{checks, naming};
-use crate::syntax::{Body, Node, Workflow};
+use crate::syntax::{Body, Node, Parameter, Workflow};
 use crate::text;
 
 pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) -> TokenStream {
@@ -17,6 +18,10 @@ pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) ->
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let (detached, ordinary): (Vec<_>, Vec<_>) =
         nodes.partition(|node| is_detached(workflow, node));
+    let traits = ordinary.iter().chain(&detached).filter_map(|node| {
+        Some(checks::passes_inputs(workflow, node, node.body.workflow()?).declaration())
+    });
+    let traits = TokenStream::from_iter(traits);
     let function = |node| function(workflow, node);
     let (ordinary, detached) =
         (ordinary.into_iter().map(function), detached.into_iter().map(function));
@@ -35,6 +40,8 @@ pub fn expand<'a>(workflow: &Workflow, nodes: impl Iterator<Item = &'a Node>) ->
         )]
     };
     quote! {
+        #traits
+
         struct __Bodies #generics (#marker) #where_clause;
 
         #allowed
@@ -92,11 +99,10 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
         Body::Block(block) => {
             let expressions = attributes.expressions();
             let ports = node.ports.iter().map(|port| {
-                let (lints, mutability, ident, ty) =
-                    (&port.lints, &port.mutability, &port.ident, &port.ty);
+                let (lints, pattern, ty) = (&port.lints, pattern(port, block), &port.ty);
                 let is_read = text::mentions(&expressions, &port.name)
                     .then(|| quote!(#[allow(unused_variables)]));
-                quote_spanned!(ident.span()=> #is_read #(#lints)* #mutability #ident: #ty)
+                quote_spanned!(port.ident.span()=> #is_read #(#lints)* #pattern: #ty)
             });
             quote_spanned!(span=> (#(#ports),*) -> #output #block)
         }
@@ -132,10 +138,25 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
     quote!(#(#docs)* #(#plain)* #keywords #ident #rest)
 }
 
+/// What the function of `block` binds a port to.
+fn pattern(port: &Parameter, block: &Group) -> TokenStream {
+    let Parameter { mutability, ident, name, .. } = port;
+    match &port.pattern {
+        None => quote!(#mutability #ident),
+        // A name that is only there for edges must not take the value from the pattern behind it.
+        Some(Pat::Ident(PatIdent { subpat: Some((_, parts)), .. }))
+            if !text::mentions(&block.stream(), name) =>
+        {
+            parts.to_token_stream()
+        }
+        Some(pattern) => pattern.to_token_stream(),
+    }
+}
+
 /// The block that runs `= workflow path`, given `__link` and the ports.
 pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream {
     let (span, output) = (at(path.span()), &node.output);
-    let names = node.ports.iter().map(|port| generated(&port.ident));
+    let inputs = checks::passes_inputs(workflow, node, path).into_call();
     // A durable workflow also names `path` as a type, and a wrong name should be one error. Other
     // workflows may leave the generic arguments to inference.
     let inner = if workflow.is_durable() { quote_spanned!(span=> <#path>) } else { quote!(#path) };
@@ -143,8 +164,9 @@ pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream
     // `__run` ends before the `await`, or its type would be part of the future's after all.
     quote_spanned! {span=> {
         let (__convert, __future) = {
-            use __wf::ProbeErasure as _;
-            let __run = #inner::__run_nested(__link, (#(#names,)*));
+            use __wf::{ProbeErasure as _, ProbeStart as _};
+            let __start = #inner::__run_nested.or_refuse();
+            let __run = __start(__link, #inputs);
             let __convert = __run.with_output(|__output| {
                 let __output: #output = __output;
                 __output

@@ -43,7 +43,7 @@ pub fn hide(runtime: &Runtime, workflow: &Workflow, items: &TokenStream) -> Toke
 }
 
 /// A lint level goes on two items, and an `expect` would be met by only one of them.
-fn without_expectation(attribute: &Attribute) -> TokenStream {
+pub fn without_expectation(attribute: &Attribute) -> TokenStream {
     match &attribute.meta {
         Meta::List(list) if list.path.is_ident("expect") => {
             let lints = &list.tokens;

@@ -45,6 +45,8 @@ mod distributed;
 
 mod docs;
 
+mod warnings;
+
 mod fallback;
 
 use proc_macro2::TokenStream;
@@ -66,6 +68,7 @@ pub fn workflow(runtime: &Runtime, graph: &Graph<'_>) -> TokenStream {
         durable::expand(runtime, workflow),
         distributed::expand(graph),
         checks::declare_shared(runtime, graph),
+        warnings::expand(graph),
     ];
     let mut all = interface::declare_type(runtime, workflow, &docs::attribute(graph));
     all.extend(interface::hide(runtime, workflow, &TokenStream::from_iter(items)));

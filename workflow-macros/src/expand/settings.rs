@@ -41,7 +41,7 @@ pub fn claims(node: &Node) -> Option<TokenStream> {
         let cost = value.cost.as_ref().map_or_else(|| quote!(1), |cost| typed("u32", cost));
         let throttle = &value.throttle;
         quote_spanned! {at(throttle.span())=>
-            { let __throttle: &__wf::Throttle = &(#throttle); __wf::Claim::new(__throttle, #cost) }
+            { let __throttle = &(#throttle); __wf::Claim::new(__wf::AsThrottle::as_throttle(__throttle), #cost) }
         }
     });
     (!node.attributes.throttles.is_empty()).then(|| quote!([#(#claims),*]))

@@ -104,7 +104,12 @@ fn check_ports(workflow: &Workflow, node: &Node<'_>, errors: &mut Errors) {
         let (node, name) = (&syntax.name, text::name(ident));
         let Some(port) = found.map(|port| &syntax.ports[port]) else {
             let ports: Vec<_> = syntax.ports.iter().map(|port| &*port.name).collect();
-            let repair = suggest(&name, &format!("ports of `{node}`"), &ports);
+            let repair = match syntax.ports.iter().find(|port| port.is_unnamed()) {
+                Some(port) => {
+                    format!("name the port: `{name} @ {}`", text::pattern(&port.pattern))
+                }
+                None => suggest(&name, &format!("ports of `{node}`"), &ports),
+            };
             let fault = format!("there is no port `{node}.{name}` to take the {takes}");
             return errors.on(ident, fault, repair);
         };

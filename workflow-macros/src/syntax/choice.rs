@@ -92,6 +92,7 @@ fn node(source: &End, earlier: &[Match]) -> Node {
         lints: Vec::new(),
         marker: None,
         mutability: None,
+        pattern: None,
         ident: source.ident.clone(),
         name: text,
         ty: parse_quote_spanned!(span=> ()),

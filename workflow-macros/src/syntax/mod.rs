@@ -7,6 +7,7 @@ mod duration;
 mod edge;
 mod fragments;
 mod node;
+mod pattern;
 mod recovery;
 mod runtime;
 mod signature;
@@ -14,7 +15,7 @@ mod workflow;
 
 use proc_macro2::{Group, Span, TokenStream};
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, GenericParam, Generics, Ident, Member, Path, Token, Type, Visibility};
+use syn::{Attribute, GenericParam, Generics, Ident, Member, Pat, Path, Token, Type, Visibility};
 
 use crate::errors::Errors;
 use crate::{text, types};
@@ -70,7 +71,11 @@ pub struct Parameter {
     pub lints: Vec<Attribute>,
     pub marker: Option<(Marker, Span)>,
     pub mutability: Option<Token![mut]>,
+    /// What a port has in place of a plain name.
+    pub pattern: Option<Pat>,
+    /// A generated one, if the pattern gives the port no name.
     pub ident: Ident,
+    /// The position, such as `0`, if the pattern gives the port no name.
     pub name: String,
     pub ty: Type,
     /// An error was reported about this parameter.
@@ -213,6 +218,11 @@ impl Body {
 }
 
 impl Parameter {
+    /// Whether the port is known only by its position.
+    pub fn is_unnamed(&self) -> bool {
+        self.name.starts_with(|first: char| first.is_ascii_digit())
+    }
+
     pub fn is(&self, marker: Marker) -> bool {
         self.marker.is_some_and(|(own, _)| own == marker)
     }

@@ -42,9 +42,11 @@ pub fn unexpected_item(input: ParseStream<'_>) -> syn::Error {
 pub fn skip_item(input: ParseStream<'_>) -> Option<Group> {
     skip_attributes_and_visibility(input);
     let _ = input.parse::<Token![async]>();
+    let mut is_match = false;
     loop {
+        is_match |= input.peek(Token![match]);
         if let Some(body) = parse_braces(input) {
-            return Some(body);
+            return (!is_match).then_some(body);
         }
         let is_over = input.parse::<Token![;]>().is_ok() || input.parse::<TokenTree>().is_err();
         let next_begins = input.peek(Token![#])
@@ -80,8 +82,17 @@ pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
             return Broken { error, visibility, name, bodies };
         }
         match parse_braces(input) {
-            Some(items) => bodies.extend(items.stream().into_iter().filter_map(braces)),
+            Some(items) => bodies.extend(bodies_among(&items)),
             None => drop(input.parse::<TokenTree>()),
         }
     }
+}
+
+/// The braces among a workflow's items, apart from the arms of matches, which are no Rust block.
+fn bodies_among(items: &Group) -> impl Iterator<Item = Group> + use<> {
+    let mut is_match = false;
+    items.stream().into_iter().filter_map(move |token| {
+        is_match |= matches!(&token, TokenTree::Ident(word) if word == "match");
+        braces(token).filter(|_| !std::mem::take(&mut is_match))
+    })
 }

@@ -9,6 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Ident, Token, Type, parenthesized, parse_quote_spanned, token};
 
 use super::attributes::is_lint;
+use super::pattern::{names_of, parse_pattern};
 use super::{Marker, Parameter};
 use crate::errors::{Errors, error_at, suggest};
 use crate::{text, types};
@@ -78,7 +79,7 @@ pub fn parse_parameters(
     let (mut parameters, mut names) = (Vec::new(), HashSet::new());
     while !list.is_empty() {
         let earlier_errors = errors.count();
-        let mut parameter = parse_parameter(&list, owner, errors)?;
+        let mut parameter = parse_parameter(&list, owner, parameters.len(), errors)?;
         if !names.insert(parameter.name.clone()) {
             let fault = format!("{} is declared twice", owner.describe(&parameter.name));
             errors.on(&parameter.ident, fault, "rename one of them");
@@ -95,12 +96,20 @@ pub fn parse_parameters(
 fn parse_parameter(
     input: ParseStream<'_>,
     owner: Owner<'_>,
+    position: usize,
     errors: &mut Errors,
 ) -> syn::Result<Parameter> {
     let attributes = input.call(Attribute::parse_outer)?;
+    let pattern = matches!(owner, Owner::Node(_)).then(|| parse_pattern(input)).flatten();
     let mutability = input.parse()?;
-    let ident = parse_name(input, &format!("the {}", owner.noun()))?;
-    let name = text::name(&ident);
+    let (ident, name) = match &pattern {
+        Some(pattern) => names_of(pattern, position),
+        None => {
+            let ident = parse_name(input, &format!("the {}", owner.noun()))?;
+            let name = text::name(&ident);
+            (ident, name)
+        }
+    };
     if input.parse::<Token![:]>().is_err() {
         let fault = format!("expected `:` and the type of {}", owner.describe(&name));
         return Err(error_at(ident.span(), fault, format!("write `{ident}: Type`")));
@@ -112,6 +121,7 @@ fn parse_parameter(
         lints: Vec::new(),
         marker: None,
         mutability,
+        pattern,
         ident,
         name,
         ty,

@@ -43,7 +43,7 @@ fn rustdoc_shows_arms_merges_races_and_withdrawals_as_text() {
     }
 }
 
-fn valid_programs() -> [TokenStream; 4] {
+fn valid_programs() -> [TokenStream; 6] {
     [
         quote! {
             /// Docs.
@@ -88,6 +88,8 @@ fn valid_programs() -> [TokenStream; 4] {
                 edge n -> a -> b -> return;
             }
         },
+        choices(quote!(#[testable])),
+        choices(quote!(#[distributed] #[timeout(1d, from_start)])),
         quote! {
             #[cfg_attr(test, testable)]
             workflow E() {
@@ -96,6 +98,34 @@ fn valid_programs() -> [TokenStream; 4] {
             }
         },
     ]
+}
+
+fn choices(attributes: TokenStream) -> TokenStream {
+    quote! {
+        #attributes
+        workflow F(#[context] app: &App, intent: Intent, rows: Vec<Row>) -> Result<T, E> {
+            #[throttle(app.model, cost = 2)]
+            node a(id: u8, #[attempt] at: Attempt) -> T { body_of_a() }
+            #[after(50ms)]
+            node b(text: &str) -> T = b;
+            node c() -> T = workflow Inner;
+            #[repeat(draft, until = |draft| draft.ok, max = 5, every = 1s, or_last)]
+            node d(draft @ T { text, .. }: T, (x, _): (u8, u8)) -> T { body_of_d() }
+            #[each(rows, batch = 9, finish_all)]
+            #[withdraw_on(d)]
+            node e(rows: Vec<Row>) {}
+            node f(found: T) -> T { found }
+            edge match &intent.kind {
+                Kind::A(id) | Kind::B { id, .. } if app.on => a,
+                Kind::C(text) => [b, c],
+                _ => [],
+            }
+            edge first [b, c] -> f;
+            edge a | f | intent.draft -> d.draft -> return;
+            edge intent.pair -> d.1;
+            edge rows -> e;
+        }
+    }
 }
 
 /// Cuts, swaps, repeats or deletes tokens, at any depth.
@@ -147,7 +177,7 @@ fn damaged_programs_never_make_it_panic() {
 
 #[test]
 fn valid_programs_expand_to_valid_items() {
-    for program in &valid_programs()[..3] {
+    for program in &valid_programs()[..5] {
         let expanded = expand(program.clone());
         assert!(!expanded.to_string().contains("compile_error"), "{expanded}");
         syn::parse2::<syn::File>(expanded).unwrap();
@@ -190,12 +220,41 @@ fn only_known_kinds_of_node_go_straight() {
 
 #[test]
 fn bodies_and_a_stand_in_outlast_a_syntax_error() {
-    let items = "node a() { first_body() } node b(x) { second_body() } edge a -> ; node c() { third_body() }";
+    let items = "node a() { first_body() } node b(x) { second_body() } edge a -> ; edge match a { _ => arm_of_a } node c() { third_body() }";
     for (header, stand_in) in [("workflow W()", "async fn run"), ("workflow W(x)", "type W")] {
         let expanded = expand_text(&format!("{header} {{ {items} }} workflow Next() {{}}"));
         for kept in ["first_body", "second_body", "third_body", "struct Next", stand_in] {
             assert!(expanded.contains(kept), "no `{kept}` in {expanded}");
         }
+        assert!(!expanded.contains("arm_of_a"), "arms are no body: {expanded}");
+    }
+}
+
+#[test]
+fn a_half_typed_choice_is_one_error_and_leaves_the_rest_alive() {
+    for half in [
+        "edge match",
+        "edge match a",
+        "edge match a {}",
+        "edge match a { Some(x) }",
+        "edge match a { Some(x) if }",
+        "edge match a { Some(x) => }",
+        "edge match a { Some(x) => [a.] }",
+        "edge a |",
+        "edge a | a ->",
+        "edge first [a,]",
+        "#[repeat(until =)] node b() {}",
+        "#[throttle()] node b() {}",
+        "#[withdraw_on] node b() {}",
+        "node b((x, y)) {}",
+    ] {
+        let items = format!("node a() {{ first_body() }} {half} node c() {{ last_body() }}");
+        let expanded = expand_text(&format!("workflow W() {{ {items} }}"));
+        assert_eq!(expanded.matches("compile_error").count(), 1, "{half}: {expanded}");
+        for kept in ["first_body", "last_body", "async fn run"] {
+            assert!(expanded.contains(kept), "no `{kept}` after `{half}`");
+        }
+        syn::parse_file(&expanded).unwrap_or_else(|error| panic!("{half}: {error}"));
     }
 }
 

@@ -11,15 +11,19 @@ mod ports;
 mod probe;
 mod run;
 mod state;
+#[cfg(feature = "tokio")]
+mod throttles;
 
 pub use conclusion::{Conclusion, infallible, nested_output};
 pub use failures::{Failures, LentError, LentFailures, OwnedError};
 pub use group::{Group, OnHeap, Vacant, fork, leaf, opaque};
 pub use map::map;
-pub use nested::{NestedRun, NoWorkflow, ProbeErasure};
+pub use nested::{NestedRun, NoWorkflow, ProbeErasure, ProbeStart};
 pub use node::task_node;
 pub use outputs::{Declared, Decoy, Fallible, Gives, Raises};
 pub use ports::{Lends, LentValue, received, take};
 pub use probe::{Probe, ProbeAny, ProbeConst, ProbeDeref, probe, probe_of};
 pub use run::Run;
 pub use state::{State, describe, fail};
+#[cfg(feature = "tokio")]
+pub use throttles::AsThrottle;

@@ -104,20 +104,38 @@ pub trait NestedRunThatIsNotSend: Future {}
 
 impl<F: Future> NestedRunThatIsNotSend for F {}
 
-/// What `= workflow T` calls if `T` has no such function of its own, for a clear error.
+/// What `= workflow T` finds if `T` has no such function of its own, for a clear error.
 pub trait NoWorkflow {
-    fn __run_nested<Ports, Output>(
-        _: ParentLink,
-        _: Ports,
-    ) -> NestedRun<Ready<Option<Output>>, false>
-    where
-        Self: Workflow,
-    {
-        NestedRun::new(ready(None))
-    }
+    #[expect(non_upper_case_globals, reason = "it stands in for a function")]
+    const __run_nested: NoStart<Self> = NoStart(PhantomData);
 }
 
 impl<T: ?Sized> NoWorkflow for T {}
+
+/// Stands for the function that `T` lacks.
+pub struct NoStart<T: ?Sized>(PhantomData<T>);
+
+impl<T: ?Sized> NoStart<T> {
+    /// Never compiles. The function that it gives fits any node, so no second error follows.
+    pub fn or_refuse<Ports, Output>(self) -> fn(ParentLink, Ports) -> NoRun<Output>
+    where
+        T: Workflow,
+    {
+        |_, _| NestedRun::new(ready(None))
+    }
+}
+
+type NoRun<Output> = NestedRun<Ready<Option<Output>>, false>;
+
+/// The later choice for `or_refuse`, which leaves a workflow's own function as it is.
+pub trait ProbeStart: Sized {
+    #[inline]
+    fn or_refuse(self) -> Self {
+        self
+    }
+}
+
+impl<F> ProbeStart for F {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a workflow",

@@ -15,6 +15,7 @@ workflow! {
         node after_unwanted() {}
         #[when(true)]
         #[each(name, key = |name| name.clone(), keep_going, limit = 1)]
+        #[allow(deprecated, reason = "the test reads the failures, and no node does")]
         #[retry(1, backoff = 2ms)]
         node inner(log: &Log, name: String) -> Result<(), Problem> = workflow Moody;
         node broken() -> Result<(), Problem> { fail("beyond repair") }

@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::{ExprPath, Path};
 
 use super::check::{Check, Wording, escaped};
-use crate::expand::tokens::at;
-use crate::syntax::{Node, Workflow};
+use crate::expand::tokens::{at, generated};
+use crate::syntax::{Marker, Node, Workflow};
 
 /// A future from `__given`, which `function` returned.
 pub fn is_async(node: &Node, function: &ExprPath) -> Check {
@@ -39,6 +39,60 @@ pub fn is_async(node: &Node, function: &ExprPath) -> Check {
             }
         },
         quote_spanned!(span=> __Async::future(__given)),
+    )
+}
+
+/// The ports of `node` as the inputs of the workflow at `path`, which `__start` runs.
+///
+/// Only their number is checked here. If that is right, each port is an argument like any other,
+/// which rustc coerces, or blames.
+pub fn passes_inputs(workflow: &Workflow, node: &Node, path: &Path) -> Check {
+    let (name, inner, span) = (&node.name, escaped(path), at(path.span()));
+    let count = match node.ports.len() {
+        0 => "no ports".to_owned(),
+        1 => "1 port".to_owned(),
+        count => format!("{count} ports"),
+    };
+    let contexts = workflow.inputs.iter().filter(|input| input.is(Marker::Context));
+    let unpassed = contexts.filter(|input| node.ports.iter().all(|port| port.name != input.name));
+    let hints = unpassed.map(|input| {
+        let (context, ty) = (&input.name, escaped(&input.ty));
+        format!("to pass on the context `{context}`, add the port `{context}: {ty}`")
+    });
+    let rule = format!("give `{name}` a port for each input, in the same order, contexts included");
+    let wording = Wording {
+        message: format!("node `{name}` has {count}, but `{inner}` takes `{{__Inputs}}`"),
+        label: "this workflow has another number of inputs".to_owned(),
+        notes: [rule].into_iter().chain(hints).collect(),
+    };
+    let takes = format_ident!("__Takes_{name}", span = span);
+    let ports = node.ports.iter().map(|port| generated(&port.ident));
+    let types = (0..node.ports.len()).map(|index| format_ident!("__Port{index}"));
+    let types = quote!(#(#types,)*);
+    let start = quote!(&impl __wf::FnOnce(__wf::ParentLink, __Inputs) -> __Run);
+    Check::new(
+        span,
+        wording,
+        quote! {
+            trait #takes<__Inputs, __Ports, __Impl> {
+                #[inline]
+                fn __inputs<__Run>(_: #start, __ports: __Ports) -> __Inputs { Self::__pass(__ports) }
+                fn __pass(_: __Ports) -> __Inputs;
+            }
+        },
+        // The second impl takes any ports, so that no mismatch of tuples follows the error.
+        quote! {
+            impl<#types> #takes<(#types), (#types), ()> for () {
+                #[inline]
+                fn __pass(__ports: (#types)) -> (#types) { __ports }
+            }
+            #[diagnostic::do_not_recommend]
+            impl<I: __wf::Decoy, P> #takes<I, P, __wf::bool> for () {
+                #[allow(clippy::empty_loop)]
+                fn __pass(_: P) -> I { loop {} }
+            }
+        },
+        quote_spanned!(span=> <() as #takes<_, _, _>>::__inputs(&__start, (#(#ports,)*))),
     )
 }
 

@@ -61,6 +61,17 @@ impl Check {
         quote_spanned!(self.span=> { #items let __given = #given; #call })
     }
 
+    /// The trait and its impls, for a check whose trait has a name of its own.
+    pub fn declaration(&self) -> TokenStream {
+        let items = self.items(&quote!());
+        quote!(#[allow(non_camel_case_types)] #items)
+    }
+
+    /// The expression, where [`Self::declaration`] is in scope.
+    pub fn into_call(self) -> TokenStream {
+        self.call
+    }
+
     /// The module of a shared check. It keeps the trait's methods out of the user's bodies.
     pub(super) fn declare(&self, runtime: &Runtime) -> Option<TokenStream> {
         let (module, items) = (self.module.as_ref()?, self.items(&quote!(pub)));

@@ -6,7 +6,12 @@ use crate::syntax::Marker;
 use crate::types;
 
 pub fn mismatch(graph: &Graph<'_>, edge: &Edge<'_>, given: &str, taken: &str) -> Wording {
-    let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+    let from = match graph.port(edge.target).filter(|_| edge.source == Source::Run) {
+        Some(port) if port.is(Marker::Attempt) => "attempt".to_owned(),
+        Some(_) => "idempotency_key".to_owned(),
+        None => graph.source_text(edge),
+    };
+    let to = graph.target_text(edge.target);
     let verb = match graph.bound_by(edge) {
         _ if graph.carries_items(edge) => "has items of type",
         Some(_) => "is bound as",
@@ -76,7 +81,11 @@ fn unread_wrapper(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
                 .to_owned()
         }
         _ if types::in_result(value).is_none() => {
-            "that takes the error type written out, as in `Result<T, E>`".to_owned()
+            let inner = types::arguments_of("Result", value)?.first().map_or("T".into(), escaped);
+            return Some(format!(
+                "`{}` hides its error type, so `{to}` takes no failures; write `Result<{inner}, E>`, with the workflow's error as `E`",
+                escaped(value)
+            ));
         }
         _ => format!("that takes `#[on_failure(continue)]` on `{from}` or upstream"),
     };

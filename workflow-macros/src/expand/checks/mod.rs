@@ -8,7 +8,7 @@ mod mismatch;
 mod shared;
 mod values;
 
-pub use bodies::{inner_type, is_async, nested, witness};
+pub use bodies::{inner_type, is_async, nested, passes_inputs, witness};
 pub use check::Check;
 pub use codecs::{error_codec, field_codec, input, input_codec, item_codec, value_codec};
 pub use errors::{

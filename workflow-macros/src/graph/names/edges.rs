@@ -263,9 +263,16 @@ impl<'a> Resolver<'a, '_> {
         // A merge has no one name that could pick a port.
         let named =
             |name: &str| open.iter().find(|(_, port)| port.name == name && hop.join == Join::List);
-        let by_field = hop.fields.last().and_then(|field| named(&member_name(field)));
+        let by_field = match hop.fields.last() {
+            Some(Member::Named(field)) => named(&text::name(field)),
+            // The position in a tuple says nothing about the position of a port.
+            Some(Member::Unnamed(_)) | None => None,
+        };
         let only = || open.first().filter(|_| open.len() == 1);
-        if let Some(&(port, _)) = by_field.or_else(|| named(&hop.from.name)).or_else(only) {
+        let mut unnamed = open.iter().filter(|(_, port)| port.is_unnamed());
+        let only_unnamed = unnamed.next().filter(|_| unnamed.next().is_none());
+        let found = by_field.or_else(|| named(&hop.from.name)).or_else(only).or(only_unnamed);
+        if let Some(&(port, _)) = found {
             return Some(port);
         }
 

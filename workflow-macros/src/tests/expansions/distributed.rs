@@ -780,7 +780,7 @@ const _: () = {
     mod __fits_2 {
         use runtime::__private as __wf;
         #[diagnostic::on_unimplemented(
-            message = "mismatched types: `the run` gives `{Self}`, but `charge.key` takes `{Port}`",
+            message = "mismatched types: `idempotency_key` gives `{Self}`, but `charge.key` takes `{Port}`",
             label = "expected `{Port}`, found `{Self}`",
         )]
         pub trait __Fits<Port> {
