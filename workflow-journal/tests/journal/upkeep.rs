@@ -122,3 +122,35 @@ async fn a_run_is_wiped_from_a_file_that_is_too_large_to_rebuild() {
     place.journal.remove("secret001").unwrap();
     assert_eq!(secrets(&place), [""; 0]);
 }
+
+#[tokio::test]
+async fn a_run_begins_and_ends_in_the_middle_of_a_long_prune() {
+    const OLD: usize = 300;
+    let place = place();
+    let ids = Vec::from_iter((0..OLD).map(|number| number.to_string()));
+    join_all(ids.iter().map(|id| echo(&place.journal, id, "old".into(), 1))).await;
+
+    // Until the new run has ended, each deletion is slow and is counted.
+    let connection = Connection::open(&place.path).unwrap();
+    let slow_down = "
+        CREATE TABLE slow_deletions (steps);
+        CREATE VIEW steps AS
+            WITH RECURSIVE step (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM step WHERE n < 100000)
+            SELECT n FROM step;
+        CREATE TRIGGER slow_down AFTER DELETE ON stored_runs
+        WHEN NOT EXISTS (SELECT * FROM stored_runs WHERE id = 'new' AND ended_at IS NOT NULL)
+        BEGIN INSERT INTO slow_deletions SELECT count(*) FROM steps; END";
+    connection.execute_batch(slow_down).unwrap();
+    let slow_deletions = || -> u32 {
+        connection.query_row("SELECT count(*) FROM slow_deletions", [], |row| row.get(0)).unwrap()
+    };
+
+    let journal = place.journal.clone();
+    let prune = std::thread::spawn(move || journal.prune(Duration::ZERO));
+    while slow_deletions() == 0 && !prune.is_finished() {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    echo(&place.journal, "new", "new".into(), 1).await;
+    assert_eq!(prune.join().unwrap(), Ok(OLD));
+    assert!((1..OLD).contains(&(slow_deletions() as usize)), "the run waited for the whole prune");
+}
