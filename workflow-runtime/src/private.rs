@@ -44,10 +44,11 @@ pub use crate::throttle::Claim;
 #[cfg(feature = "tokio")]
 pub use crate::wiring::AsThrottle;
 pub use crate::wiring::{
-    Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, Lends, LentError, LentFailures,
-    LentValue, NestedRun, NoWorkflow, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst, ProbeDeref,
-    ProbeErasure, ProbeStart, Raises, Run, State, Vacant, describe, fail, fork, infallible, leaf,
-    map, nested_output, opaque, probe, probe_of, received, take, task_node,
+    Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, InnerRun, Lends, LentError,
+    LentFailures, LentValue, NoWorkflow, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst,
+    ProbeDepth, ProbeDeref, ProbeErasure, ProbeStart, Raises, Run, State, Vacant, describe, fail,
+    fork, infallible, leaf, map, nested_output, nests, opaque, probe, probe_of, received, take,
+    task_node,
 };
 
 /// For the code of a `#[durable]` workflow.

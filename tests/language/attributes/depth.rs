@@ -170,6 +170,30 @@ async fn a_body_may_run_a_workflow_that_it_is_nested_in() {
     assert_eq!(Count::run(3).await, 3);
 }
 
+#[tokio::test]
+async fn a_body_may_run_its_outer_workflow_from_another_macro_call_or_through_a_function() {
+    workflow! {
+        workflow Named0(n: u8) -> u8 {
+            node again(n: u8) -> u8 { if n == 0 { 0 } else { Box::pin(Named2::run(n - 1)).await + 1 } }
+            edge n -> again -> return;
+        }
+    }
+    tower!([] [] [] [(n: u8) -> u8] [edge n -> inner -> return;] Named0 Named1 Named2);
+    assert_eq!(Named2::run(3).await, 3);
+
+    async fn again(n: u8) -> u8 {
+        if n == 0 { 0 } else { Box::pin(Hidden2::run(n - 1)).await + 1 }
+    }
+    workflow! {
+        workflow Hidden0(n: u8) -> u8 {
+            node again(n: u8) -> u8 = again;
+            edge n -> again -> return;
+        }
+    }
+    tower!([] [] [] [(n: u8) -> u8] [edge n -> inner -> return;] Hidden0 Hidden1 Hidden2);
+    assert_eq!(Hidden2::run(3).await, 3);
+}
+
 /// Spawns on a worker, whose stack is 2 MiB whatever the test's own thread has.
 fn on_a_worker<F: Future<Output: Send> + Send + 'static>(run: fn() -> F) -> F::Output {
     let mut builder = tokio::runtime::Builder::new_multi_thread();

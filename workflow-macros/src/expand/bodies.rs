@@ -155,26 +155,48 @@ fn pattern(port: &Parameter, block: &Group) -> TokenStream {
 
 /// The block that runs `= workflow path`, given `__link` and the ports.
 pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream {
+    let run = bind_run(workflow, node, path);
+    let is_generic = workflow.generics.params.len() > workflow.generics.lifetimes().count();
+    // `__run` ends before the `await`, or its type would be part of the future's after all.
+    quote_spanned! {at(path.span())=> {
+        let (__convert, __future) = {
+            use __wf::{ProbeDepth as _, ProbeErasure as _};
+            #run
+            let __run = __run.by_depth();
+            (__convert, (&__run.probe::<#is_generic>()).erasure().future(__run))
+        };
+        __wf::Some(__convert(__future.await?))
+    }}
+}
+
+/// For a node that is `= workflow Inner`, an expression whose type tells whether `Inner` nests.
+pub fn inner_nests(workflow: &Workflow, node: &Node) -> Option<TokenStream> {
+    let path = node.body.workflow()?;
+    let names = node.ports.iter().map(|port| generated(&port.ident));
+    let types = node.ports.iter().map(|port| &port.ty);
+    let run = bind_run(workflow, node, path);
+    Some(quote_spanned! {at(path.span())=>
+        __wf::nests(|__link, (#(#names,)*): (#(#types,)*)| { #run __run.nests() })
+    })
+}
+
+/// Statements that bind `__run` to the run of `= workflow path`, and `__convert` to a function
+/// that gives its output the node's type.
+fn bind_run(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream {
     let (span, output) = (at(path.span()), &node.output);
     let inputs = checks::passes_inputs(workflow, node, path).into_call();
     // A durable workflow also names `path` as a type, and a wrong name should be one error. Other
     // workflows may leave the generic arguments to inference.
     let inner = if workflow.is_durable() { quote_spanned!(span=> <#path>) } else { quote!(#path) };
-    let is_generic = workflow.generics.params.len() > workflow.generics.lifetimes().count();
-    // `__run` ends before the `await`, or its type would be part of the future's after all.
-    quote_spanned! {span=> {
-        let (__convert, __future) = {
-            use __wf::{ProbeErasure as _, ProbeStart as _};
-            let __start = #inner::__run_nested.or_refuse();
-            let __run = __start(__link, #inputs);
-            let __convert = __run.with_output(|__output| {
-                let __output: #output = __output;
-                __output
-            });
-            (__convert, (&__run.probe::<#is_generic>()).erasure().future(__run))
-        };
-        __wf::Some(__convert(__future.await?))
-    }}
+    quote_spanned! {span=>
+        use __wf::ProbeStart as _;
+        let __start = #inner::__run_nested.or_refuse();
+        let __run = __start(__link, #inputs);
+        let __convert = __run.with_output(|__output| {
+            let __output: #output = __output;
+            __output
+        });
+    }
 }
 
 /// Statements that bind `__future` to the output of `call`, which must be a future.

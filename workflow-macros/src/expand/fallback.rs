@@ -31,7 +31,7 @@ pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> Token
         let scoped = attributes.scoped.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         (erroneous_type(&quote!(#(#scoped)*), visibility, name, generics, error), quote!())
     } else {
-        let methods = interface::methods(workflow, &quote!(loop {}));
+        let methods = interface::methods(workflow, &[], &quote!(loop {}));
         let graph = quote!(
             static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan::EMPTY);
         );

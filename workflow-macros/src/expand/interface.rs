@@ -6,8 +6,8 @@ use syn::{Attribute, Meta};
 
 use super::naming::{error_type, marker, value_type};
 use super::tokens::{at, generated, option};
-use super::{checks, outputs, testing};
-use crate::syntax::{Runtime, Workflow};
+use super::{bodies, checks, outputs, testing};
+use crate::syntax::{Node, Runtime, Workflow};
 
 pub fn declare_type(
     runtime: &Runtime,
@@ -53,8 +53,9 @@ pub fn without_expectation(attribute: &Attribute) -> TokenStream {
     }
 }
 
-/// The functions of a workflow. In `execute`, the inputs and `__options` are in scope.
-pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
+/// The functions of a workflow, which runs `nodes`. In `execute`, the inputs and `__options` are in
+/// scope.
+pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> TokenStream {
     let Workflow { visibility, name, output, .. } = workflow;
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
     let (value, error) = (value_type(workflow), error_type(workflow));
@@ -73,8 +74,11 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
     let options = if is_taken { quote!(__options) } else { quote!(options) };
 
     let from_timeout = option(checks::workflow_timed_out(workflow).map(|check| check.expression()));
-    // To ask whether a run that contains its outer run is `Send` would be a cycle for rustc.
-    let is_erasable = workflow.nests() && !workflow.may_recur;
+    // A run that may contain its outer run counts as shallow, and so is never erased: to ask whether
+    // it is `Send` would be a cycle for rustc.
+    let nests = workflow.nests() && !workflow.may_recur;
+    let nodes = nodes.iter().filter(|_| nests);
+    let inner_nests = nodes.filter_map(|node| bodies::inner_nests(workflow, node));
     let declared = outputs::declared(workflow);
     let inputs = quote!(__options: __wf::Options<'_>, #(#inputs),*);
     let span = at(name.span());
@@ -126,11 +130,11 @@ pub fn methods(workflow: &Workflow, execute: &TokenStream) -> TokenStream {
             #visibility fn __run_nested(
                 __link: __wf::ParentLink,
                 (#(#names,)*): (#(#types,)*),
-            ) -> __wf::NestedRun<impl __wf::Future<Output = __wf::Option<#output>>, #is_erasable> {
-                __wf::NestedRun::new(__wf::map(Self::__run(__wf::nested_options(__link), #(#names),*), |__conclusion| {
+            ) -> __wf::InnerRun<impl __wf::Future<Output = __wf::Option<#output>>, #nests, impl __wf::Sized> {
+                __wf::InnerRun::new(__wf::map(Self::__run(__wf::nested_options(__link), #(#names),*), |__conclusion| {
                     let __result = __wf::nested_output(__conclusion.report(#plan), Self::__FROM_TIMEOUT)?;
                     __wf::Some(#declared)
-                }))
+                }), (#(#inner_nests,)*))
             }
 
             #execute

@@ -63,7 +63,7 @@ pub fn workflow(runtime: &Runtime, graph: &Graph<'_>) -> TokenStream {
         plan::expand(graph),
         state.declaration(),
         nodes::expand(&state),
-        interface::methods(workflow, &run::body(&state)),
+        interface::methods(workflow, &workflow.nodes, &run::body(&state)),
         testing::expand(workflow),
         durable::expand(runtime, workflow),
         distributed::expand(graph),

@@ -18,7 +18,7 @@ pub use conclusion::{Conclusion, infallible, nested_output};
 pub use failures::{Failures, LentError, LentFailures, OwnedError};
 pub use group::{Group, OnHeap, Vacant, fork, leaf, opaque};
 pub use map::map;
-pub use nested::{NestedRun, NoWorkflow, ProbeErasure, ProbeStart};
+pub use nested::{InnerRun, NoWorkflow, ProbeDepth, ProbeErasure, ProbeStart, nests};
 pub use node::task_node;
 pub use outputs::{Declared, Decoy, Fallible, Gives, Raises};
 pub use ports::{Lends, LentValue, received, take};

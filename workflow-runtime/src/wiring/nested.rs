@@ -1,22 +1,41 @@
 //! The future of `= workflow Inner`, kept from growing with the depth of nesting.
 //!
 //! A box keeps the inner run out of the outer run's size, and so out of its stack frames. But rustc
-//! proves `Send` through every box, and gives up after a few levels. So a run that nests others
-//! is erased to a `dyn Future`, with or without `Send`, and the proof for the outer run ends there.
+//! proves `Send` through every box, and gives up after a few levels. So a deep run is erased to a
+//! `dyn Future`, with or without `Send`, and the proof for the outer run ends there.
+//!
+//! A run is deep if one of its nested workflows nests another. A shallow run keeps its type: to ask
+//! whether a run is `Send` is a cycle for rustc if one of its bodies runs the outer workflow.
 
 use std::future::{Ready, ready};
-use std::marker::PhantomData;
+use std::marker::{PhantomData, PhantomPinned};
 use std::pin::Pin;
 
 use super::probe::{Probe, probe};
 use crate::executor::ParentLink;
 
-/// A nested run, which gives `None` if it is cut short. It `IS_ERASABLE` if it nests others.
-pub struct NestedRun<F, const IS_ERASABLE: bool>(Pin<Box<F>>);
+/// The run of a workflow that `NESTS` others or not. It gives `None` if it is cut short.
+///
+/// `Inner` is a tuple with a `Nests` for each nested workflow. The macro cannot name that type,
+/// since a nested workflow's generics may be inferred. So `Inner` is an `impl Sized`, which shows
+/// only its auto traits: it is `Unpin` if the run is shallow.
+pub struct InnerRun<F, const NESTS: bool, Inner>(Pin<Box<F>>, PhantomData<Inner>);
 
-impl<F: Future<Output = Option<T>>, T, const IS_ERASABLE: bool> NestedRun<F, IS_ERASABLE> {
-    pub fn new(run: F) -> Self {
-        Self(Box::pin(run))
+/// Whether a workflow nests others. It is `Unpin` if the workflow does not.
+pub struct Nests<const NESTS: bool>(PhantomPinned);
+
+impl Unpin for Nests<false> {}
+
+/// What `begin` would give, without a call.
+pub fn nests<Ports, const NESTS: bool>(
+    _begin: impl FnOnce(ParentLink, Ports) -> Nests<NESTS>,
+) -> Nests<NESTS> {
+    Nests(PhantomPinned)
+}
+
+impl<F: Future<Output = Option<T>>, T, const NESTS: bool, Inner> InnerRun<F, NESTS, Inner> {
+    pub fn new(run: F, _: Inner) -> Self {
+        Self(Box::pin(run), PhantomData)
     }
 
     /// Gives `convert` back. The bound lets rustc infer the workflow's generics from its output,
@@ -25,6 +44,32 @@ impl<F: Future<Output = Option<T>>, T, const IS_ERASABLE: bool> NestedRun<F, IS_
         convert
     }
 
+    pub fn nests(&self) -> Nests<NESTS> {
+        Nests(PhantomPinned)
+    }
+}
+
+impl<F, const NESTS: bool, Inner: Unpin> InnerRun<F, NESTS, Inner> {
+    pub fn by_depth(self) -> NestedRun<F, false> {
+        NestedRun(self.0)
+    }
+}
+
+/// The later choice for `by_depth`.
+pub trait ProbeDepth<F> {
+    fn by_depth(self) -> NestedRun<F, true>;
+}
+
+impl<F, const NESTS: bool, Inner> ProbeDepth<F> for InnerRun<F, NESTS, Inner> {
+    fn by_depth(self) -> NestedRun<F, true> {
+        NestedRun(self.0)
+    }
+}
+
+/// A nested run, which `IS_ERASABLE` if it is deep.
+pub struct NestedRun<F, const IS_ERASABLE: bool>(Pin<Box<F>>);
+
+impl<F, const IS_ERASABLE: bool> NestedRun<F, IS_ERASABLE> {
     /// What to ask for its `erasure`, in an outer workflow that `IS_GENERIC` or not.
     pub fn probe<const IS_GENERIC: bool>(&self) -> Probe<Site<F, IS_ERASABLE, IS_GENERIC>> {
         probe()
@@ -121,11 +166,11 @@ impl<T: ?Sized> NoStart<T> {
     where
         T: Workflow,
     {
-        |_, _| NestedRun::new(ready(None))
+        |_, _| InnerRun::new(ready(None), ())
     }
 }
 
-type NoRun<Output> = NestedRun<Ready<Option<Output>>, false>;
+type NoRun<Output> = InnerRun<Ready<Option<Output>>, false, ()>;
 
 /// The later choice for `or_refuse`, which leaves a workflow's own function as it is.
 pub trait ProbeStart: Sized {

@@ -313,11 +313,12 @@ const _: () = {
         fn __run_nested(
             __link: __wf::ParentLink,
             (order,): (Order,),
-        ) -> __wf::NestedRun<
+        ) -> __wf::InnerRun<
             impl __wf::Future<Output = __wf::Option<Result<Receipt, Error>>>,
             false,
+            impl __wf::Sized,
         > {
-            __wf::NestedRun::new(
+            __wf::InnerRun::new(
                 __wf::map(
                     Self::__run(__wf::nested_options(__link), order),
                     |__conclusion| {
@@ -328,6 +329,7 @@ const _: () = {
                         __wf::Some(__result)
                     },
                 ),
+                (),
             )
         }
         async fn __run(

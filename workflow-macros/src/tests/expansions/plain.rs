@@ -315,11 +315,12 @@ const _: () = {
         fn __run_nested(
             __link: __wf::ParentLink,
             (id,): (u32,),
-        ) -> __wf::NestedRun<
+        ) -> __wf::InnerRun<
             impl __wf::Future<Output = __wf::Option<Result<String, Error>>>,
             false,
+            impl __wf::Sized,
         > {
-            __wf::NestedRun::new(
+            __wf::InnerRun::new(
                 __wf::map(
                     Self::__run(__wf::nested_options(__link), id),
                     |__conclusion| {
@@ -330,6 +331,7 @@ const _: () = {
                         __wf::Some(__result)
                     },
                 ),
+                (),
             )
         }
         async fn __run(

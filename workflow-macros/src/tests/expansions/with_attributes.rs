@@ -541,11 +541,12 @@ const _: () = {
         fn __run_nested(
             __link: __wf::ParentLink,
             (client, urls): (&Client, Vec<Url>),
-        ) -> __wf::NestedRun<
+        ) -> __wf::InnerRun<
             impl __wf::Future<Output = __wf::Option<Result<(), Error>>>,
             false,
+            impl __wf::Sized,
         > {
-            __wf::NestedRun::new(
+            __wf::InnerRun::new(
                 __wf::map(
                     Self::__run(__wf::nested_options(__link), client, urls),
                     |__conclusion| {
@@ -556,6 +557,7 @@ const _: () = {
                         __wf::Some(__result)
                     },
                 ),
+                (),
             )
         }
         async fn __run(
