@@ -10,8 +10,10 @@ use tempfile::TempDir;
 
 /// The `temporal` command, which the script installs if it is missing.
 static CLI: LazyLock<PathBuf> = LazyLock::new(|| {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/install-temporal");
-    let found = Command::new(script).stderr(Stdio::inherit()).output().unwrap();
+    // Packages at different depths include this file.
+    let folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    let script = folders.map(|it| it.join("scripts/install-temporal")).find(|it| it.exists());
+    let found = Command::new(script.unwrap()).stderr(Stdio::inherit()).output().unwrap();
     assert!(found.status.success(), "these tests need the Temporal CLI; see above");
     String::from_utf8(found.stdout).unwrap().trim_end().into()
 });
