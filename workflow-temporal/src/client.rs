@@ -8,11 +8,12 @@ use temporalio_client::errors::WorkflowInteractionError;
 use temporalio_client::{ClientOptions, ConnectionOptions, TlsOptions, UntypedSignal, Url};
 use temporalio_common::data_converters::RawValue;
 use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
 use workflow_runtime::__private::backend::Trouble;
 use workflow_runtime::DurableError;
 
 use crate::driver::DRAIN;
-use crate::explain::explain;
+use crate::explain::{backend_error, explain};
 use crate::history::Handle;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -58,19 +59,16 @@ impl Client {
         options: ClientOptions,
         queue: &str,
     ) -> Result<Self, DurableError> {
-        let url = connection.target.as_str().trim_end_matches('/').to_owned();
-        let connecting = async {
-            let connecting = temporalio_client::Client::connect(connection, options);
-            let connected = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await;
-            let connected = connected.map_err(|_| format!("no answer in {CONNECT_TIMEOUT:?}"))?;
-            connected.map_err(|error| explain(&error))
-        };
-        let connected = match &*CONNECTIONS {
-            Ok(runtime) => runtime.spawn(connecting).await.unwrap_or_else(|why| Err(explain(&why))),
-            Err(why) => Err(explain(why)),
-        };
-        let unreachable = |why| format!("cannot reach the Temporal server at {url}: {why}");
-        Ok(Self::from_sdk(connected.map_err(|why| Trouble::backend(unreachable(why)))?, queue))
+        let url = connection.target.as_str().trim_end_matches('/');
+        let what = format!("cannot reach the Temporal server at {url}");
+        let refusal = |why: String| Trouble::backend(format!("{what}: {why}"));
+        let runtime = CONNECTIONS.as_ref().map_err(|error| refusal(explain(error)))?;
+        let connecting = runtime.spawn(async {
+            timeout(CONNECT_TIMEOUT, temporalio_client::Client::connect(connection, options)).await
+        });
+        let answer = connecting.await.map_err(|error| backend_error(&what, error))?;
+        let answer = answer.map_err(|_| refusal(format!("no answer in {CONNECT_TIMEOUT:?}")))?;
+        Ok(Self::from_sdk(answer.map_err(|error| backend_error(&what, error))?, queue))
     }
 
     /// Uses a client of Temporal's SDK that the program has anyway.
@@ -82,8 +80,8 @@ impl Client {
         Self { sdk: client, queue: queue.to_owned(), patience: Duration::from_secs(30) }
     }
 
-    /// How long [`Run::report`](crate::Run::report) waits while the server is unreachable or no worker can take the
-    /// run. A run whose workers are only busy or slow is waited for without limit.
+    /// How long [`Run::report`](crate::Run::report) waits while the server is unreachable or no
+    /// worker can take the run. A run whose workers are only busy or slow is waited for without limit.
     ///
     /// The default is 30 seconds, and the least is one.
     #[must_use]
@@ -124,12 +122,12 @@ impl Client {
             }
             answer => answer,
         };
-        Ok(answer.map_err(|error| match error {
+        answer.map_err(|error| match error {
             WorkflowInteractionError::NotFound(_) => {
-                Trouble::not_found(format!("the Temporal server has no run {id:?}"))
+                Trouble::not_found(format!("the Temporal server has no run {id:?}")).into()
             }
-            error => Trouble::backend(format!("cannot stop run {id:?}: {}", explain(&error))),
-        })?)
+            error => backend_error(&format!("cannot stop run {id:?}"), error),
+        })
     }
 
     pub(crate) fn handle(&self, id: &str) -> Handle {

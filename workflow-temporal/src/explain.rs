@@ -3,6 +3,13 @@
 use std::error::Error;
 
 use temporalio_client::tonic::Status;
+use workflow_runtime::__private::backend::Trouble;
+use workflow_runtime::DurableError;
+
+/// `Backend`, for what the client could not do, as in "cannot start run 7".
+pub(crate) fn backend_error(what: &str, error: impl Error + Send + Sync + 'static) -> DurableError {
+    Trouble::backend(format!("{what}: {}", explain(&error))).caused_by(error)
+}
 
 /// An error of the SDK with its root cause, which is the part that says what to repair.
 pub(crate) fn explain(error: &dyn Error) -> String {

@@ -9,7 +9,7 @@ use workflow_runtime::__private::backend::{Distributed, Plan, Start, Trouble};
 use workflow_runtime::{DurableError, Options};
 
 use crate::client::Client;
-use crate::explain::explain;
+use crate::explain::{backend_error, explain};
 use crate::history::Handle;
 use crate::payload::{self, MAX_BYTES, Message};
 use crate::run::Run;
@@ -29,7 +29,8 @@ impl Client {
     ///
     /// `Mismatch` if the id belongs to another workflow, version, graph or inputs; `Codec` or
     /// `TooLarge` for the inputs, and `TooLarge` for the id; `Format` if the id belongs to a run in
-    /// a later release's format; `Backend` if the server does not answer or refuses.
+    /// a later release's format; `Codec` if a payload codec keeps failing; `Backend` if the server
+    /// does not answer or refuses.
     pub async fn start<'a, W: Distributed>(
         &self,
         id: &str,
@@ -60,14 +61,18 @@ impl Client {
         let is_joined = match started.await {
             Ok(_) => false,
             Err(WorkflowStartError::AlreadyStarted { .. }) => {
-                let known = known_start(&self.handle(id), plan, &start).await?;
-                known.compare_inputs(id, plan, &W::inputs(&inputs), MAX_BYTES)?;
+                let run = self.handle(id);
+                let is_same = known_start(&run, plan, &start).await.and_then(|known| {
+                    known.compare_inputs(id, plan, &W::inputs(&inputs), MAX_BYTES)
+                });
+                if let Err(trouble) = is_same {
+                    let described = Box::pin(run.describe(Default::default())).await;
+                    return Err(trouble.of_run(described.is_ok_and(|it| it.close_time().is_none())));
+                }
                 true
             }
             Err(WorkflowStartError::PayloadConversion(error)) => Err(codec::trouble(id, &error))?,
-            Err(error) => {
-                Err(Trouble::backend(format!("cannot start run {id:?}: {}", explain(&error))))?
-            }
+            Err(error) => Err(backend_error(&format!("cannot start run {id:?}"), error))?,
         };
         Ok(Run::new(self.clone(), id, options, start.stop, is_joined))
     }

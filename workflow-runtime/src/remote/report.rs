@@ -5,7 +5,7 @@ use super::encoded_report::{EncodedReport, Verdict};
 use super::reader::{Reader, index_of};
 use super::trouble::Trouble;
 use crate::executor::Details;
-use crate::model::{NodeEnd, Status, Stop, resumable};
+use crate::model::{NodeEnd, Status, Stop};
 use crate::plan::Plan;
 use crate::report::Report;
 
@@ -21,7 +21,7 @@ pub fn report<W: Distributed>(encoded: &EncodedReport) -> Report<W::Value, W::Er
 /// else for a suspension.
 pub fn pending_report<W: Distributed>(trouble: Option<Trouble>) -> Report<W::Value, W::Error> {
     let plan = W::plan();
-    let stop = trouble.map_or(Stop::Suspended, |it| Stop::Durable(resumable(it.into(), true)));
+    let stop = trouble.map_or(Stop::Suspended, |it| Stop::Durable(it.of_run(true)));
     let ends = (0..plan.nodes.len()).map(|node| NodeEnd::new(Status::Pending, node));
     let details = Some(Box::new(Details::new(ends.collect())));
     Report { plan, result: Err(stop), failures: Vec::new(), details }

@@ -1,5 +1,7 @@
 //! A [`DurableError`] on its way from a worker to the caller.
 
+use std::error::Error;
+
 use serde::{Deserialize, Serialize};
 
 use crate::durable::Refusal;
@@ -59,6 +61,16 @@ impl From<Refusal> for Trouble {
 }
 
 impl Trouble {
+    /// The error for the caller, with the error of the cluster's client that the message quotes.
+    pub fn caused_by(self, source: impl Error + Send + Sync + 'static) -> DurableError {
+        DurableError::from(self).caused_by(source)
+    }
+
+    /// The error for the caller, about a run that may still go on.
+    pub fn of_run(self, is_alive: bool) -> DurableError {
+        resumable(self.into(), is_alive)
+    }
+
     pub fn panic(subject: &str, text: &str) -> Self {
         let panic = Some(abridged(text.to_owned()));
         Self { panic, ..Self::crashed(format!("{subject} panicked: {text}")) }

@@ -37,8 +37,14 @@ async fn half_the_workers_have_only_the_previous_version(server: &Server, count:
     // Both workers are polling by the end of this run.
     run::<Previous>(&client, (4,)).await.into_result().unwrap();
 
-    let run = client.start::<Current>(&id, Options::new(), (count,)).await.unwrap();
-    assert_eq!(no_hang(run.report()).await.into_result().unwrap(), squares(count));
+    let (began, mut settled) = (Instant::now(), 0);
+    let options = Options::new().timed().on_event(|event| {
+        settled += u64::from(event.item().is_some() && event.status().is_some());
+    });
+    let run = client.start::<Current>(&id, options, (count,)).await.unwrap();
+    let report = no_hang(run.report()).await;
+    println!("the run took {:?}, and its report {:?}", report.elapsed().unwrap(), began.elapsed());
+    assert_eq!((report.into_result().unwrap(), settled), (squares(count), count));
     let history = history_on(server, &id).await.unwrap();
     println!("{count} items took {} events", history.events.len());
     assert_eq!(crate::support::count(&history, EventType::ActivityTaskFailed), 0);

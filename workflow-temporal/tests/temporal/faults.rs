@@ -207,4 +207,5 @@ async fn an_unreachable_server_is_named() {
     let error = Client::connect(&url, "default", "queue").await.unwrap_err();
     assert_eq!(error.kind(), DurableErrorKind::Backend);
     assert_names(&error.to_string(), &[&url, "refused"]);
+    assert!(std::error::Error::source(&error).is_some());
 }

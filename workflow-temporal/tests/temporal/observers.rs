@@ -104,6 +104,8 @@ async fn events_come_while_the_run_goes_on_and_make_its_timings() {
     assert_eq!([inner_ended.unwrap(), last.start()], [inner.start() + inner.duration(); 2]);
     assert!(report.elapsed().unwrap() >= last.start() + last.duration(), "{report}");
     assert_eq!(report.critical_path().unwrap(), ["inner", "last"]);
+    assert_names(&report.chrome_trace().unwrap(), &["inner/wait"]);
+    assert_names(&report.html(), &["inner/wait", "last"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -74,7 +74,7 @@ async fn a_known_id_joins_its_run_and_refuses_any_other() {
     let graph = client.start::<Edited>(&id, Options::new(), counts()).await.unwrap_err();
     let version = client.start::<Second>(&id, Options::new(), counts()).await.unwrap_err();
     for (error, named) in [(inputs, "`counts`"), (graph, "graph"), (version, "`tally@2`")] {
-        assert_eq!(error.kind(), DurableErrorKind::Mismatch);
+        assert_eq!((error.kind(), error.is_resumable()), (DurableErrorKind::Mismatch, false));
         assert_names(&error.to_string(), &[named]);
     }
 }
@@ -302,7 +302,7 @@ async fn a_run_from_a_later_release_is_left_to_its_workers() {
     SERVER.cli(&start).unwrap();
 
     let error = client.start::<Second>(&id, Options::new(), counts()).await.unwrap_err();
-    assert_eq!(error.kind(), DurableErrorKind::Format);
+    assert_eq!((error.kind(), error.is_resumable()), (DurableErrorKind::Format, true));
     assert_names(&error.to_string(), &["later release", "format 3"]);
     let first_answer = async {
         loop {
