@@ -73,6 +73,7 @@ impl WorkflowDefinition for Workflow {
     type Input = RawValue;
     type Output = RawValue;
 
+    #[allow(clippy::misnamed_getters, reason = "Temporal knows a workflow by its stored name")]
     fn name(&self) -> &str {
         self.plan.stored_name
     }

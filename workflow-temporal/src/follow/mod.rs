@@ -23,6 +23,7 @@ const REST: u32 = 4;
 /// How many looks may fail once the run has ended, before its report goes without timings.
 const LAST_TRIES: usize = 20;
 
+#[allow(clippy::large_enum_variant, reason = "nearly all news is of the large kind")]
 enum News {
     /// With the time since the run began.
     Event(PastEvent, Duration),
