@@ -105,7 +105,7 @@ async fn events_come_while_the_run_goes_on_and_make_its_timings() {
     assert!(report.elapsed().unwrap() >= last.start() + last.duration(), "{report}");
     assert_eq!(report.critical_path().unwrap(), ["inner", "last"]);
     assert_names(&report.chrome_trace().unwrap(), &["inner/wait"]);
-    assert_names(&report.html(), &["inner/wait", "last"]);
+    assert_names(&report.html(), &["Watched succeeded in", "<span>wait</span>"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
