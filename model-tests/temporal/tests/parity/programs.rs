@@ -1,6 +1,7 @@
 //! The programs that the build script wrote.
 
 #![allow(clippy::type_complexity, reason = "the types of ports are drawn at random")]
+#![allow(deprecated, reason = "a node with `keep_going` may be drawn without a successor")]
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
