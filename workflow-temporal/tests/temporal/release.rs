@@ -21,7 +21,7 @@ use crate::workflows::{NestedEach, Retries};
 #[tokio::test(flavor = "multi_thread")]
 async fn a_run_of_format_1_keeps_its_queue_its_ids_and_its_messages() {
     let Some(Attributes::WorkflowExecutionStartedEventAttributes(started)) =
-        recorded("each_item_is_a_nested_run").events.remove(0).attributes
+        recorded(1, "each_item_is_a_nested_run").events.remove(0).attributes
     else {
         unreachable!()
     };

@@ -1,7 +1,7 @@
 //! Runs in flight must survive an upgrade, so every release replays the histories of earlier ones.
 //!
-//! A scenario whose name is listed here and has no history yet records it. Never record one again:
-//! a change that cannot replay it breaks users' runs.
+//! A scenario whose name is listed here and has no history of the current format records one.
+//! Never record a released one again: a change that cannot replay it breaks users' runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,20 +23,29 @@ use workflow_temporal::{Distributed, replay};
 use crate::support::{Log, Problem, history};
 use crate::workflows::*;
 
+/// The folder of each format, from the first. New runs are recorded in the last.
+const FORMATS: [&str; 2] = ["histories", "histories/format-2"];
+
 /// Protobuf, which every later SDK reads. Its JSON breaks whenever an event gains a field.
-fn path(scenario: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/histories/{scenario}.binpb"))
+fn path(format: usize, scenario: &str) -> PathBuf {
+    let folder = FORMATS[format - 1];
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/{folder}/{scenario}.binpb"))
 }
 
-pub fn recorded(scenario: &str) -> History {
-    History::decode(&*fs::read(path(scenario)).expect(scenario)).unwrap()
+pub fn recorded(format: usize, scenario: &str) -> History {
+    History::decode(&*fs::read(path(format, scenario)).expect(scenario)).unwrap()
+}
+
+fn in_every_format(scenario: &str) -> impl Iterator<Item = History> {
+    (1..=FORMATS.len()).map(|format| recorded(format, scenario))
 }
 
 /// Replays the run that a scenario has just made.
 pub async fn check<W: Distributed>(scenario: &str) {
     let history = history(scenario).await.unwrap();
-    if RECORDED.contains(&scenario) && !path(scenario).exists() {
-        fs::write(path(scenario), history.encode_to_vec()).unwrap();
+    let path = path(FORMATS.len(), scenario);
+    if RECORDED.contains(&scenario) && !path.exists() {
+        fs::write(path, history.encode_to_vec()).unwrap();
     }
     replay::<W>(history.into()).await.unwrap();
 }
@@ -47,8 +56,9 @@ macro_rules! recorded {
 
         #[tokio::test]
         async fn histories_of_earlier_releases_replay() {$(
-            let history = recorded(stringify!($scenario));
-            replay::<$Workflow>(history.into()).await.expect(stringify!($scenario));
+            for history in in_every_format(stringify!($scenario)) {
+                replay::<$Workflow>(history.into()).await.expect(stringify!($scenario));
+            }
         )*}
     };
 }
@@ -86,7 +96,7 @@ fn messages_of_earlier_releases_are_written_the_same_today() {
         info.details
     }
     use Attributes::*;
-    let events = RECORDED.iter().flat_map(|scenario| recorded(scenario).events);
+    let events = RECORDED.iter().flat_map(|it| in_every_format(it)).flat_map(|run| run.events);
     for event in events.filter_map(|event| event.attributes) {
         match event {
             WorkflowExecutionStartedEventAttributes(run) => check::<Start>(run.input),
@@ -122,14 +132,14 @@ workflow! {
 
 #[tokio::test]
 async fn bodies_and_settings_may_change_under_a_run_and_the_graph_may_not() {
-    let history = || recorded("a_retry_succeeds").into();
+    let history = || recorded(1, "a_retry_succeeds").into();
     replay::<Fixed>(history()).await.unwrap();
     assert_eq!(replay::<Rewired>(history()).await.unwrap_err().kind(), DurableErrorKind::Mismatch);
 }
 
 #[tokio::test]
 async fn a_history_whose_calls_came_in_another_order_does_not_replay() {
-    let mut history = recorded("values_travel_down_edges");
+    let mut history = recorded(1, "values_travel_down_edges");
     let mut calls = history.events.iter_mut().filter_map(|event| match &mut event.attributes {
         Some(Attributes::ActivityTaskScheduledEventAttributes(call)) => Some(call),
         _ => None,
