@@ -239,6 +239,33 @@ async fn rerun_failed_runs_the_last_round_of_an_exhausted_nested_workflow_again(
     assert_eq!(script.calls(), "watch@0 watch@1 watch@1");
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_resume_in_a_drain_ends_the_running_round_and_starts_no_other() {
+    workflow! {
+        #[durable]
+        workflow Poll(#[context] script: &Script, items: Vec<u32>) -> Result<(), Error> {
+            #[each(_item)]
+            #[repeat(max = 3)]
+            node poll(script: &Script, _item: u32, #[attempt] at: Attempt) -> Result<u32, Error> {
+                script.step(at.path()).await
+            }
+            edge items -> poll;
+        }
+    }
+    let (place, first) = (place(), script([("poll[0]@1", Hang), ("poll[1]@0", Pass(20))]));
+    let run = |options, script| Poll::run_durable(&place.journal, "a", options, script, vec![0, 1]);
+    suspend(run(Options::new().drain_on(after(10)), &first)).await;
+    let (second, third) = (script([]), script([]));
+    assert_eq!(run(Options::new(), &second).await.into_result(), Err(RunError::Cancelled));
+    assert_eq!(second.calls(), "poll[0]@1");
+
+    place.journal.rerun_failed("a").unwrap();
+    assert_eq!(run(Options::new(), &third).await.into_result(), Ok(()));
+    let mut calls = Vec::from_iter(third.calls().split(' ').map(str::to_owned));
+    calls.sort();
+    assert_eq!(calls, ["poll[0]@2", "poll[1]@1", "poll[1]@2"]);
+}
+
 #[tokio::test]
 async fn exhausted_comes_back_as_itself() {
     workflow! {

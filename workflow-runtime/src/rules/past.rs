@@ -127,8 +127,14 @@ impl Past {
     /// Takes the last round of a node or an item that was followed by another, with its number.
     pub fn take_last_round(&mut self, node: usize, item: &Option<Item>) -> Option<(u32, Record)> {
         let records = &mut self.nodes[node].history.records;
-        let last = records.range(Item::rounds_of(item)).next_back()?.0.clone();
+        let last =
+            records.range(Item::rounds_of(item)).rfind(|it| it.1.outcome.is_own())?.0.clone();
         Item::split_round(last.as_ref()).1.zip(records.remove(&last))
+    }
+
+    /// Whether a drain kept this `round` from starting.
+    pub fn was_denied(&self, (node, round): (usize, Option<Item>)) -> bool {
+        self.nodes[node].history.outcome(&round) == Some(Outcome::Cancelled)
     }
 
     /// Takes the history of the run that is nested in a node or an item, if that run had begun.

@@ -10,7 +10,7 @@ use super::wait::Wait;
 use super::{BURST, Exit, Next, Task};
 use crate::backend::{Clock, Ticket};
 use crate::executor::Turn;
-use crate::model::{Cause, Record, Status};
+use crate::model::{Cause, Record, Status, StopLevel};
 use crate::observe::EventKind;
 use crate::rules::Starting;
 
@@ -97,6 +97,9 @@ where
             *this.previous = Some(this.codec.load(RoundRecord(record), turn)?);
             *this.round = round.saturating_add(1);
             turn.round = Some(*this.round);
+            if turn.logbook().is_some_and(|logbook| logbook.past.was_denied(turn.subject())) {
+                *this.phase = Phase::Due(Starting::Node);
+            }
             let left = Wait::<C>::left(turn);
             this.wait.begin(turn, left);
         }
@@ -119,6 +122,7 @@ where
             turn.round = Some(*this.round);
             let (copy, saved) = this.codec.save(value, turn)?;
             (value, ticket) = (copy, Some(saved));
+            note_denial(turn, this.round.saturating_add(1));
         }
         *this.previous = Some(value);
         *this.phase = Phase::Ended { ticket, attempts: turn.attempt, every };
@@ -138,6 +142,7 @@ where
                 Phase::New => return Poll::Ready(Exit::Cancelled),
                 Phase::Due(starting) => {
                     if !ready!(this.wait.poll(turn)) || !ready!(turn.poll_start(starting)) {
+                        note_denial(turn, *this.round);
                         return Poll::Ready(Exit::Cancelled);
                     }
                     if burst == BURST && !turn.replayable {
@@ -185,6 +190,7 @@ where
                     turn.attempt = attempts;
                     tell_settled(turn, Status::Succeeded);
                     if turn.level.stops() {
+                        note_denial(turn, this.round.saturating_add(1));
                         return Poll::Ready(Exit::Cancelled);
                     }
                     (*this.round, *this.phase) =
@@ -193,6 +199,19 @@ where
                     this.wait.begin(turn, every);
                 }
             }
+        }
+    }
+}
+
+/// Under a drain, has it recorded that `round` is not to start.
+#[inline]
+fn note_denial(turn: &mut Turn<'_>, round: u32) {
+    if turn.level == StopLevel::Drain {
+        let current = turn.round.replace(round);
+        let subject = turn.subject();
+        turn.round = current;
+        if let Some(logbook) = turn.logbook_mut() {
+            logbook.record_denial(subject);
         }
     }
 }

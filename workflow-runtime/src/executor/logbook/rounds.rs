@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Logbook, lock};
-use crate::backend::Change;
-use crate::model::{Item, Retrying};
+use crate::backend::{Change, Settled};
+use crate::model::{Item, Outcome, Retrying, StoredValue};
 
 impl Logbook {
     /// Records that the first attempt of a node or a round is due after `delay`.
@@ -18,6 +18,13 @@ impl Logbook {
     pub fn take_wait(&mut self, (node, item): (usize, Option<Item>)) -> Duration {
         let end = self.past.take_wait(node, &item);
         end.map_or(Duration::ZERO, |end| end.since(self.memory().now()))
+    }
+
+    /// Records that a drain kept a `round` from starting. A resume could not otherwise tell that
+    /// round from one that was running when the drain came.
+    pub fn record_denial(&mut self, round: (usize, Option<Item>)) {
+        let (outcome, value) = (Outcome::Cancelled, StoredValue::json(""));
+        self.record(round, None, Settled { outcome, value, own_error: None, message: None });
     }
 
     /// Forgets what the record of this `round` has made useless.
