@@ -15,7 +15,7 @@ use graph::Graph;
 fn main() -> Result<(), Box<dyn Error>> {
     let seed = setting("MODEL_SEED", 1)?;
     let count = setting("MODEL_GRAPHS", 72)?;
-    let programs = programs(seed, &graph::graphs(seed, count.try_into()?));
+    let programs = programs(seed, &graph::graphs_with_flow(seed, count.try_into()?));
     fs::write(Path::new(&env::var("OUT_DIR")?).join("programs.rs"), programs)?;
     Ok(())
 }

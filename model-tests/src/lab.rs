@@ -9,6 +9,7 @@ use std::task::Poll;
 
 use futures::executor::block_on;
 use tokio::time::{Duration, Instant, sleep};
+use workflow_runtime::Throttle;
 
 use crate::graph::{Millis, TICK};
 use crate::path::Path;
@@ -25,6 +26,9 @@ struct Shared {
     origin: Instant,
     /// The time since the first call began.
     offset: Millis,
+    /// How many calls came before.
+    call: usize,
+    throttle: Throttle,
     notes: Mutex<Notes>,
 }
 
@@ -72,7 +76,16 @@ impl Lab {
                 *notes.takes.entry(*path).or_default() += 1;
             }
         }
+        let mut throttle = Throttle::new();
+        if let Some(most) = script.limits.concurrency {
+            throttle = throttle.concurrency(most);
+        }
+        if let Some((most, period)) = script.limits.rate {
+            throttle = throttle.rate(most, Duration::from_millis(period));
+        }
         Self(Arc::new(Shared {
+            call: earlier.len(),
+            throttle,
             script: Arc::clone(script),
             origin: Instant::now(),
             offset: earlier.last().map_or(0, |trace| trace.finished_at + PAUSE),
@@ -108,6 +121,15 @@ impl Lab {
     pub fn test(&self, path: Path, ports: Vec<Seen>) -> bool {
         self.record(Event::Tested(path, ports));
         self.script().conditions[&path].unwrap_or_else(|| panic_in(path))
+    }
+
+    /// The answer of a guard or an `until`.
+    pub fn approves(&self, value: &Seen) -> bool {
+        self.script().approves(value, self.0.call)
+    }
+
+    pub fn throttle(&self) -> &Throttle {
+        &self.0.throttle
     }
 
     fn begin(&self, path: Path, ports: Vec<Seen>) -> Body<'_> {

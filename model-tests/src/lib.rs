@@ -22,7 +22,7 @@ pub mod values;
 
 /// The names that printed workflows use.
 pub mod prelude {
-    pub use workflow_runtime::{Failure, workflow};
+    pub use workflow_runtime::{Attempt, Failure, workflow};
 
     pub use crate::lab::{Lab, infallible};
     pub use crate::path::Path;

@@ -4,7 +4,8 @@
 //! context, and then `lab.input()` if the graph has an input.
 
 use crate::graph::{
-    Each, ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source, Thread,
+    Each, ErrorType, FIRST_ARM, Graph, Node, NodeId, Policy, Port, Repeat, Retry, Shape, Source,
+    Thread,
 };
 
 /// Declares the workflow `name` and those nested in it, each under `marker`, such as `#[durable]`.
@@ -61,10 +62,11 @@ impl Scope<'_> {
             output = format!("Result<{output}, {}>", error_type(graph));
         }
         lines.push(format!("workflow {}({inputs}) -> {output} {{", self.name));
-        for id in 0..graph.nodes.len() {
+        for id in graph.declared() {
             let declaration = self.attributes(id).chain([self.signature_and_body(id)]);
             lines.extend(declaration.chain(self.edges(id)).map(|line| format!("    {line}")));
         }
+        lines.extend((0..graph.nodes.len()).filter_map(|id| choice(graph, id)));
         lines.extend(
             graph.output.map(|port| format!("    edge {} -> return;", name_of(port.source))),
         );
@@ -73,12 +75,18 @@ impl Scope<'_> {
 
     fn attributes(&self, id: NodeId) -> impl Iterator<Item = String> {
         let node = &self.graph.nodes[id];
-        let when = || format!("#[when(lab.test({}.node({id}), {}))]", self.path, seen_ports(node));
+        let ports = self.seen_ports(node).join(", ");
+        let when = || format!("#[when(lab.test({}.node({id}), vec![{ports}]))]", self.path);
+        let throttle = "#[throttle(lab.throttle(), cost = lab.script().limits.cost)]";
         let attributes = [
             node.finally.then(|| "#[finally]".into()),
             node.policy.map(on_failure),
             node.when.then(when),
             node.each.map(|options| each(self.indices, options)),
+            node.withdraw_on.map(|other| format!("#[withdraw_on(n{other})]")),
+            node.delay.map(|delay| format!("#[after({delay}ms)]")),
+            node.repeat.map(|options| repeat(node, options)),
+            node.is_throttled.then(|| throttle.into()),
             node.retry.map(retry),
             node.timeout.map(|limit| format!("#[timeout({limit}ms)]")),
             node.catch_panic.then(|| "#[catch_panic]".into()),
@@ -91,11 +99,15 @@ impl Scope<'_> {
         let (graph, node) = (self.graph, &self.graph.nodes[id]);
         let owns_lab = node.thread.is_some() || node.nested.is_some();
         let mut ports = String::from(if owns_lab { "lab: Lab" } else { "lab: &Lab" });
-        let indices = self.indices + usize::from(node.each.is_some());
-        ports.extend((0..indices).map(|index| format!(", i{index}: usize")));
-        for (index, port) in node.whole_ports() {
-            ports += &format!(", p{index}: {}", port_type(graph, port));
+        ports.extend((0..self.indices).map(|index| format!(", i{index}: usize")));
+        if let Some(each) = node.each {
+            let item = if each.batch.is_some() { "Vec<usize>" } else { "usize" };
+            ports += &format!(", i{}: {item}", self.indices);
         }
+        for (index, port) in node.whole_ports() {
+            ports += &format!(", {}: {}", port_name(graph, index, port), port_type(graph, port));
+        }
+        ports.extend(node.reads_attempt.then_some(", #[attempt] at: Attempt"));
         let mut output = body_type(graph, id);
         if node.fallible {
             output = format!("Result<{output}, {}>", error_type(graph));
@@ -103,14 +115,28 @@ impl Scope<'_> {
         let body = if let Some(inner) = self.inner(id) {
             format!("= workflow {};", inner.name)
         } else {
-            let arguments = format!("{}, {}", self.path_of_body(id), seen_ports(node));
+            let (mut path, mut seen) = (self.path_of_body(id), self.seen_ports(node));
+            if node.reads_attempt {
+                path = "Path::of(&at)".into();
+                seen.extend(node.each.map(|_| format!("i{}.seen()", self.indices)));
+                seen.push("at.seen()".into());
+            }
+            let arguments = format!("{path}, vec![{}]", seen.join(", "));
             let call = match node.thread {
                 Some(Thread::Blocking) => format!("lab.block({arguments})"),
                 _ => format!("lab.work({arguments}).await"),
             };
             format!("{{ {} }}", if node.fallible { call } else { format!("infallible({call})") })
         };
-        format!("node n{id}({ports}) -> {output} {body}")
+        // The items of the nodes around this one are part of what its `#[attempt]` port says.
+        let is_unused = node.reads_attempt && self.indices > 0;
+        let lint = if is_unused { "#[allow(unused_variables)] " } else { "" };
+        format!("{lint}node n{id}({ports}) -> {output} {body}")
+    }
+
+    fn seen_ports(&self, node: &Node) -> Vec<String> {
+        let names = node.whole_ports().map(|(index, port)| port_name(self.graph, index, port));
+        names.map(|name| name + ".seen()").collect()
     }
 
     fn edges(&self, id: NodeId) -> impl Iterator<Item = String> {
@@ -120,16 +146,59 @@ impl Scope<'_> {
             .into_iter()
             .chain(node.whole_ports().map(|(index, port)| (format!("p{index}"), port)));
         let values = ports
+            .filter(|(_, port)| !is_match(self.graph, port.source))
             .map(move |(name, port)| format!("edge {} -> n{id}.{name};", name_of(port.source)));
         // The `=>` edges are written first, which must not make them win a tie.
-        node.after.iter().map(move |source| format!("edge n{source} => n{id};")).chain(values)
+        let after = node.after.iter().filter(|&&it| !is_match(self.graph, Source::Node(it)));
+        after.map(move |source| format!("edge n{source} => n{id};")).chain(values)
     }
 }
 
-fn each(index: usize, Each { limit, keep_going }: Each) -> String {
+fn is_match(graph: &Graph, source: Source) -> bool {
+    source.nodes().any(|node| graph.nodes[node].choice.is_some())
+}
+
+/// A binding has the name of its match.
+fn port_name(graph: &Graph, index: usize, port: Port) -> String {
+    if is_match(graph, port.source) { name_of(port.source) } else { format!("p{index}") }
+}
+
+fn choice(graph: &Graph, id: NodeId) -> Option<String> {
+    let choice = graph.nodes[id].choice.as_ref()?;
+    let takes_binding =
+        |&node: &NodeId| graph.nodes[node].ports.iter().any(|port| port.source == Source::Node(id));
+    let [first, _, last] = choice.arms.each_ref().map(|nodes| nodes.iter().any(takes_binding));
+    let fields = format!("Value {{ width: {} | {}, .. }}", FIRST_ARM[0], FIRST_ARM[1]);
+    let patterns = [
+        if first { format!("n{id} @ {fields}") } else { fields },
+        format!("n{id} if lab.approves(&n{id}.seen())"),
+        if last { format!("n{id}") } else { "_".into() },
+    ];
+    let arms = patterns.iter().zip(&choice.arms).map(|(pattern, nodes)| {
+        format!("        {pattern} => [{}],\n", names(nodes.iter().copied()).join(", "))
+    });
+    let lend = if choice.lends { "&" } else { "" };
+    let source = name_of(graph.nodes[id].ports[0].source);
+    Some(format!("    edge match {lend}{source} {{\n{}    }}", String::from_iter(arms)))
+}
+
+fn repeat(node: &Node, Repeat { feeds_back, until, max, or_last, every }: Repeat) -> String {
+    let options = [
+        feeds_back.then(|| format!("p{}", node.ports.len() - 1)),
+        until.then(|| "until = |value| lab.approves(&value.seen())".into()),
+        max.map(|max| format!("max = {max}")),
+        or_last.then(|| "or_last".into()),
+        every.map(|wait| format!("every = {wait}ms")),
+    ];
+    format!("#[repeat({})]", Vec::from_iter(options.into_iter().flatten()).join(", "))
+}
+
+fn each(index: usize, Each { limit, keep_going, finish_all, batch }: Each) -> String {
     let mut options = format!("i{index}");
     options.extend(limit.map(|limit| format!(", limit = {limit}")));
     options.extend(keep_going.then_some(", keep_going"));
+    options.extend(finish_all.then_some(", finish_all"));
+    options.extend(batch.map(|size| format!(", batch = {size}")));
     format!("#[each({options})]")
 }
 
@@ -154,15 +223,18 @@ fn retry(Retry { times, backoff, max_backoff, within, reads_error }: Retry) -> S
     format!("#[retry({options})]")
 }
 
-fn seen_ports(node: &Node) -> String {
-    let ports: Vec<_> = node.whole_ports().map(|(index, _)| format!("p{index}.seen()")).collect();
-    format!("vec![{}]", ports.join(", "))
+fn names(nodes: impl Iterator<Item = NodeId>) -> Vec<String> {
+    nodes.map(|id| format!("n{id}")).collect()
 }
 
 fn name_of(source: Source) -> String {
     match source {
         Source::Input => "input".into(),
         Source::Node(id) => format!("n{id}"),
+        Source::Merge(merge) if merge.is_race => {
+            format!("first [{}]", names(source.nodes()).join(", "))
+        }
+        Source::Merge(_) => names(source.nodes()).join(" | "),
     }
 }
 

@@ -1,11 +1,16 @@
 //! One case: how a graph is called, and what each of its nodes will do.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fastrand::Rng;
 
 use crate::graph::{Graph, Millis, Node, TICK};
 use crate::path::Path;
+use crate::trace::Seen;
+
+/// How many rounds get a part, of a `repeat` that has no `max`.
+const SCRIPTED_ROUNDS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Script {
@@ -21,6 +26,18 @@ pub struct Script {
     pub is_durable: bool,
     /// Whether each poll comes with a new waker, and the earlier ones stop working.
     pub changes_waker: bool,
+    pub limits: Limits,
+    /// Decides the answers of guards and of `until`.
+    taste: u64,
+}
+
+/// Those of the call's throttle.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    pub concurrency: Option<u32>,
+    pub rate: Option<(u32, Millis)>,
+    /// Of every attempt.
+    pub cost: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,21 +111,33 @@ impl Script {
             },
             is_durable,
             changes_waker: rng.bool(),
+            limits: Limits::default(),
+            taste: seed,
         };
         script.cast(graph, Path::ROOT, 1, odds, rng);
+        script.limits = Limits {
+            concurrency: (rng.u8(..3) > 0).then(|| rng.u32(1..=4)),
+            rate: rng.bool().then(|| (rng.u32(1..=4), rng.u64(1..=4) * TICK)),
+            cost: rng.u32(1..=2),
+        };
         script
     }
 
     /// Writes the parts of the run at `scope`, which retries may begin so many `times`.
     fn cast(&mut self, graph: &Graph, scope: Path, times: usize, odds: Odds, rng: &mut Rng) {
-        for (id, node) in graph.nodes.iter().enumerate() {
+        for (id, node) in graph.declared().map(|id| (id, &graph.nodes[id])) {
             if node.when {
                 // A durable run would never get past a condition that always panics.
                 let panics = !self.is_durable && !node.catch_panic && rng.f64() < odds.panic / 2.0;
                 self.conditions.insert(scope.node(id), (!panics).then(|| rng.u8(..3) > 0));
             }
             let times = times * (1 + node.retry.map_or(0, |retry| retry.times));
-            let paths = self.bodies(node, scope.node(id));
+            let mut paths = self.bodies(node, scope.node(id));
+            if let Some(repeat) = node.repeat {
+                let rounds = repeat.max.unwrap_or(SCRIPTED_ROUNDS);
+                let rounds_of = |path: Path| (0..rounds).map(move |round| path.round(round));
+                paths = paths.into_iter().flat_map(rounds_of).collect();
+            }
             let share = if odds.spares_items { 1.0 / paths.len() as f64 } else { 1.0 };
             let odds = Odds { error: odds.error * share, panic: odds.panic * share, ..odds };
             for path in paths {
@@ -123,10 +152,13 @@ impl Script {
         }
     }
 
-    /// The paths of the items of the node at `path`, or else its own.
+    /// The paths of the items or batches of the node at `path`, or else its own.
     pub fn bodies(&self, node: &Node, path: Path) -> Vec<Path> {
         match node.each {
-            Some(_) => (0..self.width).map(|item| path.item(item)).collect(),
+            Some(each) => {
+                let count = self.width.div_ceil(each.batch.unwrap_or(1));
+                (0..count).map(|item| path.item(item)).collect()
+            }
             None => vec![path],
         }
     }
@@ -134,7 +166,14 @@ impl Script {
     /// A body that has used up its part succeeds, so that a run that is resumed comes to an end.
     pub fn take(&self, path: Path, number: usize) -> Take {
         let calm = Take { pace: Pace::Sleeps(TICK + number as Millis), end: End::Value };
-        self.takes[&path].get(number).copied().unwrap_or(calm)
+        self.takes.get(&path).and_then(|takes| takes.get(number)).copied().unwrap_or(calm)
+    }
+
+    /// Each `call` has its own answers, so a resume that asks again is found out.
+    pub fn approves(&self, value: &Seen, call: usize) -> bool {
+        let mut hasher = DefaultHasher::new();
+        (self.taste, call, format!("{value:?}")).hash(&mut hasher);
+        hasher.finish() & 1 == 0
     }
 }
 

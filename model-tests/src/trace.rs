@@ -68,6 +68,8 @@ pub enum Seen {
     /// The value that was made there. The input is made at the root.
     Value(Path),
     Items(Vec<Seen>),
+    /// An item of a batch, or the number of an attempt.
+    Number(usize),
     Unit,
     Nothing,
     Error(Fault),
@@ -89,6 +91,7 @@ pub enum Fault {
         take: usize,
     },
     TimedOut(NodeId),
+    Exhausted(NodeId),
     CaughtPanic(Path),
     RunTimedOut,
     Cancelled,

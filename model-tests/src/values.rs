@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
-use workflow_runtime::{Failure, Panicked, RunError, TimedOut};
+use workflow_runtime::{Attempt, Exhausted, Failure, Panicked, RunError, TimedOut};
 
 use crate::path::{Path, node_named};
 use crate::trace::{Blame, Fault, Seen};
@@ -53,7 +53,7 @@ impl<Kind> Drop for Counted<Kind> {
 #[serde(bound = "")]
 pub struct Value<Kind> {
     origin: Path,
-    width: usize,
+    pub width: usize,
     #[serde(skip)]
     _counted: Counted<Kind>,
 }
@@ -106,6 +106,12 @@ impl<Kind> From<TimedOut> for Error<Kind> {
     }
 }
 
+impl<Kind> From<Exhausted> for Error<Kind> {
+    fn from(rounds: Exhausted) -> Self {
+        Self::new(Fault::Exhausted(node_named(rounds.name()).expect("a node has rounds")))
+    }
+}
+
 impl<Kind> From<Panicked> for Error<Kind> {
     fn from(panic: Panicked) -> Self {
         Self::new(Fault::CaughtPanic(Path::parse(panic.message()).expect("a scripted panic")))
@@ -120,6 +126,18 @@ pub trait Visible {
 impl Visible for () {
     fn seen(&self) -> Seen {
         Seen::Unit
+    }
+}
+
+impl Visible for usize {
+    fn seen(&self) -> Seen {
+        Seen::Number(*self)
+    }
+}
+
+impl Visible for Attempt {
+    fn seen(&self) -> Seen {
+        Seen::Number(self.number() as usize)
     }
 }
 

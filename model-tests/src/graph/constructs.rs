@@ -93,7 +93,7 @@ impl Plan {
                 _ => (rng.bool() || thread == Some(Thread::Blocking)).then(|| rng.usize(20..=32)),
             };
             let keep_going = graph.error_type == ErrorType::Cloneable && rng.u8(..5) < 3;
-            node.each = Some(Each { limit, keep_going });
+            node.each = Some(Each { limit, keep_going, ..Each::default() });
             node.ports.insert(0, single_value(rng, graph, earlier));
         }
     }
@@ -150,7 +150,7 @@ fn own_ports(node: &mut Node, graph: &Graph) {
 }
 
 /// A port that owns one `Value`, as opposed to a `Vec` or `()`.
-fn single_value(rng: &mut Rng, graph: &Graph, earlier: &[NodeId]) -> Port {
+pub(super) fn single_value(rng: &mut Rng, graph: &Graph, earlier: &[NodeId]) -> Port {
     let nodes = earlier.iter().map(|&id| Source::Node(id));
     let sources = nodes.chain([Source::Input]).filter(|&source| gives_single_value(graph, source));
     let source = pick(rng, &Vec::from_iter(sources));
@@ -163,7 +163,7 @@ fn single_value(rng: &mut Rng, graph: &Graph, earlier: &[NodeId]) -> Port {
     }
 }
 
-fn gives_single_value(graph: &Graph, source: Source) -> bool {
+pub(super) fn gives_single_value(graph: &Graph, source: Source) -> bool {
     let Source::Node(id) = source else { return true };
     let node = &graph.nodes[id];
     let returns_one =

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::constructs::Plan;
+use super::flow;
 use super::{ErrorType, Graph, Node, NodeId, Policy, Port, Retry, Shape, Source, TICK};
 
 const POLICIES: [Policy; 5] =
@@ -12,6 +13,9 @@ const POLICIES: [Policy; 5] =
 
 const LAYOUTS: [Layout; 5] =
     [Layout::Chain, Layout::Levels, Layout::Wide, Layout::Tangled, Layout::Tangled];
+
+/// The most nodes that a small graph has.
+const SMALL: usize = 8;
 
 /// Two graphs in three are flat, and the third has [constructs](super::constructs).
 pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
@@ -23,6 +27,14 @@ pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
     (0..count).map(draw).collect()
 }
 
+/// The same graphs, but half of the small flat ones give way to graphs with [flow].
+pub fn graphs_with_flow(seed: u64, count: usize) -> Vec<Graph> {
+    let (mut graphs, mut rng) = (graphs(seed, count), Rng::with_seed(seed.rotate_left(32)));
+    let small = graphs.iter_mut().skip(1).step_by(3).filter(|graph| graph.nodes.len() <= SMALL);
+    small.enumerate().for_each(|(index, graph)| *graph = flow::graph(&mut rng, index));
+    graphs
+}
+
 /// Small graphs meet the most rules for their time in the compiler. The few large ones outgrow
 /// whatever the executor keeps in one word, one group of nodes or one waker.
 fn flat(rng: &mut Rng, index: usize) -> Graph {
@@ -32,16 +44,16 @@ fn flat(rng: &mut Rng, index: usize) -> Graph {
         31 => (66, Layout::Tangled),
         39 => (140, Layout::Levels),
         47 => (132, Layout::Wide),
-        _ => (rng.usize(2..=8), pick(rng, &LAYOUTS)),
+        _ => (rng.usize(2..=SMALL), pick(rng, &LAYOUTS)),
     };
     // An executor may take short cuts where attributes are absent, so some graphs have none.
     let richness = match layout {
-        _ if size <= 8 => pick(rng, &[0.0, 0.5, 1.0, 1.0, 1.5]),
+        _ if size <= SMALL => pick(rng, &[0.0, 0.5, 1.0, 1.0, 1.5]),
         Layout::Levels => 0.0,
         _ => 0.5,
     };
     let graph = Builder::new(rng, layout, richness, Plan::default()).graph(size);
-    Graph { is_durable: size <= 8 && richness >= 1.0 && index.is_multiple_of(2), ..graph }
+    Graph { is_durable: size <= SMALL && richness >= 1.0 && index.is_multiple_of(2), ..graph }
 }
 
 fn with_constructs(rng: &mut Rng, index: usize) -> Graph {
@@ -63,8 +75,8 @@ enum Layout {
     Tangled,
 }
 
-struct Builder {
-    rng: Rng,
+pub(super) struct Builder {
+    pub rng: Rng,
     layout: Layout,
     /// Scales the chance of every attribute.
     richness: f64,
@@ -85,7 +97,11 @@ impl Builder {
         Self { rng: rng.fork(), layout, richness, plan, previous: 0..0, level_end: 0 }
     }
 
-    fn chance(&mut self, probability: f64) -> bool {
+    pub fn for_flow(rng: &mut Rng) -> Self {
+        Self::new(rng, Layout::Tangled, 0.7, Plan::default())
+    }
+
+    pub fn chance(&mut self, probability: f64) -> bool {
         self.rng.f64() < probability
     }
 
@@ -93,15 +109,10 @@ impl Builder {
         self.chance(probability * self.richness)
     }
 
-    fn graph(&mut self, size: usize) -> Graph {
-        let error_type = match self.rng.u8(..10) {
-            0 if size <= 8 => ErrorType::None,
-            0..5 => ErrorType::Unique,
-            _ => ErrorType::Cloneable,
-        };
-        let error_type = self.plan.error_type.unwrap_or(error_type);
+    /// A graph with its own attributes, and nodes that are yet to be drawn.
+    pub fn blank(&mut self, size: usize, error_type: ErrorType) -> Graph {
         let has_error = error_type != ErrorType::None;
-        let mut graph = Graph {
+        Graph {
             nodes: vec![Node::default(); size],
             error_type,
             policy: (has_error && self.attribute(0.25)).then(|| pick(&mut self.rng, &POLICIES)),
@@ -109,7 +120,18 @@ impl Builder {
             output: None,
             is_nested: self.plan.is_nested(),
             is_durable: false,
+        }
+    }
+
+    fn graph(&mut self, size: usize) -> Graph {
+        let error_type = match self.rng.u8(..10) {
+            0 if size <= SMALL => ErrorType::None,
+            0..5 => ErrorType::Unique,
+            _ => ErrorType::Cloneable,
         };
+        let error_type = self.plan.error_type.unwrap_or(error_type);
+        let has_error = error_type != ErrorType::None;
+        let mut graph = self.blank(size, error_type);
 
         let mut order: Vec<NodeId> = (0..size).collect();
         if self.chance(0.7) {
@@ -126,7 +148,7 @@ impl Builder {
         if self.chance(0.8) {
             let place = if self.chance(0.7) { ordinary - 1 } else { self.rng.usize(..ordinary) };
             // The ports that a nested workflow feeds would mistake its `Option` for their own.
-            graph.output = Some(self.output(&graph, order[place]))
+            graph.output = Some(self.output(&graph, Source::Node(order[place])))
                 .filter(|port| !graph.is_nested || port.shape == Shape::Plain);
         }
         if error_type == ErrorType::Unique {
@@ -135,7 +157,7 @@ impl Builder {
         graph
     }
 
-    fn node(&mut self, has_error: bool, finally: bool) -> Node {
+    pub fn node(&mut self, has_error: bool, finally: bool) -> Node {
         let when = self.attribute(0.2);
         if !has_error {
             return Node { when, finally, ..Node::default() };
@@ -169,7 +191,7 @@ impl Builder {
         let ports = if sources.len() > 3 { 0.1 } else { 0.75 };
         for source in sources {
             if self.chance(ports) {
-                let shape = self.shape(graph, source, node.finally);
+                let shape = self.shape(graph, Source::Node(source), node.finally);
                 node.ports.push(self.port(Source::Node(source), shape));
             } else if !node.after.contains(&source) {
                 node.after.push(source);
@@ -197,7 +219,7 @@ impl Builder {
         (0..count).map(|_| pick(&mut self.rng, earlier)).collect()
     }
 
-    fn shape(&mut self, graph: &Graph, source: NodeId, finally: bool) -> Shape {
+    pub fn shape(&mut self, graph: &Graph, source: Source, finally: bool) -> Shape {
         let (may_skip, may_fail) = if finally {
             (true, graph.error_type != ErrorType::None)
         } else {
@@ -211,16 +233,16 @@ impl Builder {
         }
     }
 
-    fn port(&mut self, source: Source, shape: Shape) -> Port {
+    pub fn port(&mut self, source: Source, shape: Shape) -> Port {
         let (borrows_value, borrows_error) = (self.chance(0.35), self.chance(0.25));
         Port { source, shape, borrows_value, borrows_error, names_node: self.rng.bool() }
     }
 
-    fn output(&mut self, graph: &Graph, source: NodeId) -> Port {
+    pub fn output(&mut self, graph: &Graph, source: Source) -> Port {
         let optional =
             graph.may_send_plain_skip(source) || (graph.may_send_skip(source) && self.rng.bool());
         let shape = if optional { Shape::Option } else { Shape::Plain };
-        Port { borrows_value: false, ..self.port(Source::Node(source), shape) }
+        Port { borrows_value: false, ..self.port(source, shape) }
     }
 }
 

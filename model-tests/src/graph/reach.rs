@@ -2,21 +2,52 @@
 
 use std::collections::BTreeSet;
 
-use super::{ErrorType, Graph, NodeId, Policy, Shape, Source};
+use super::{ARMS, ErrorType, Graph, NodeId, Policy, Shape, Source};
 
 impl Graph {
-    pub fn may_send_skip(&self, node: NodeId) -> bool {
-        let mut upstream = self.upstream(node, Shape::accepts_skip);
-        self.may_send_plain_skip(node) || upstream.any(|node| self.policy_of(node) == Policy::Skip)
+    pub fn may_send_skip(&self, source: Source) -> bool {
+        self.may_skip(source, &[Policy::Ignore, Policy::Skip])
     }
 
-    pub fn may_send_plain_skip(&self, node: NodeId) -> bool {
-        self.upstream(node, Shape::accepts_skip)
-            .any(|node| self.nodes[node].when || self.policy_of(node) == Policy::Ignore)
+    pub fn may_send_plain_skip(&self, source: Source) -> bool {
+        self.may_skip(source, &[Policy::Ignore])
     }
 
-    pub fn may_send_failure(&self, node: NodeId) -> bool {
-        self.error_type != ErrorType::None && self.origins_of_failures(node).next().is_some()
+    /// Tries every way in which the matches can choose, and counts the skips of these `policies`.
+    fn may_skip(&self, source: Source, policies: &[Policy]) -> bool {
+        let declared = self.declared().count();
+        let ways = ARMS.pow((self.nodes.len() - declared) as u32);
+        (0..ways).any(|way| {
+            let arm = |node: NodeId| way / ARMS.pow(node.saturating_sub(declared) as u32) % ARMS;
+            let mut skipped = BTreeSet::new();
+            let brings_skip = |source: Source, skipped: &BTreeSet<NodeId>| {
+                source != Source::Input && source.nodes().all(|node| skipped.contains(&node))
+            };
+            let is_skipped = |id: NodeId, skipped: &BTreeSet<NodeId>| {
+                let node = &self.nodes[id];
+                node.when
+                    || node.withdraw_on.is_some()
+                    || (id < declared && policies.contains(&self.policy_of(id)))
+                    || node.after.iter().any(|&it| self.nodes[it].leaves_out(arm(it), id))
+                    || node.sources().any(|it| !it.1.accepts_skip() && brings_skip(it.0, skipped))
+            };
+            loop {
+                let before = skipped.len();
+                for id in 0..self.nodes.len() {
+                    if !skipped.contains(&id) && is_skipped(id, &skipped) {
+                        skipped.insert(id);
+                    }
+                }
+                if skipped.len() == before {
+                    break brings_skip(source, &skipped);
+                }
+            }
+        })
+    }
+
+    pub fn may_send_failure(&self, source: Source) -> bool {
+        self.error_type != ErrorType::None
+            && source.nodes().any(|node| self.origins_of_failures(node).next().is_some())
     }
 
     /// Whether a `Result` port takes its error by move.
@@ -35,6 +66,7 @@ impl Graph {
 
     fn origins_of_failures(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         self.upstream(node, Shape::accepts_failure)
+            .filter(|&node| self.nodes[node].choice.is_none())
             .filter(|&node| self.policy_of(node) == Policy::Continue)
     }
 

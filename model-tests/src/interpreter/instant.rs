@@ -18,6 +18,8 @@ pub struct Instant {
     is_crowded: bool,
     /// Whether something has happened that the run may have yet to hear of, and to record.
     has_news: bool,
+    /// Whether a step was taken that a stop later in this instant might have prevented.
+    has_open_step: bool,
     is_race: bool,
     pub last_event: Option<Path>,
 }
@@ -49,6 +51,14 @@ impl Instant {
         self.is_crowded = true;
     }
 
+    pub fn note_open_step(&mut self) {
+        self.has_open_step = true;
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.is_crowded
+    }
+
     pub fn note_choices(&mut self, allowed: &[Event]) {
         // A drop follows from a stop or from a timer, and those are counted already.
         let choices = allowed.iter().filter(|event| !matches!(event, Event::Dropped(_)));
@@ -56,7 +66,7 @@ impl Instant {
     }
 
     pub fn note_stop(&mut self) {
-        self.is_race |= self.is_loose && self.is_crowded;
+        self.is_race |= self.has_open_step || (self.is_loose && self.is_crowded);
     }
 
     pub fn note_news(&mut self) {

@@ -1,4 +1,4 @@
-//! A node that has started: the rules of `each`. Any other node is a job of one lane.
+//! A node that has started: the rules of `each` and its options. Any other node is a job of one lane.
 
 use super::lane::Lane;
 use super::run::Run;
@@ -30,7 +30,8 @@ pub(super) struct Job<'a> {
     stop: Stop,
     /// Whether the node will have no value.
     is_cut_short: bool,
-    failure: Option<Fault>,
+    /// With the place of its item.
+    failure: Option<(usize, Fault)>,
     /// A panic on its way to the run.
     panic: Option<Path>,
 }
@@ -66,7 +67,10 @@ impl<'a> Job<'a> {
         }
         let limit = each.and_then(|each| each.limit).unwrap_or(DEFAULT_LIMIT);
         while self.has_items_to_start() && self.lanes.len() < limit {
-            self.lanes.push((self.started, Lane::new(self.paths[self.started])));
+            self.lanes.push((
+                self.started,
+                Lane::new(&self.site, self.paths[self.started], self.started),
+            ));
             self.started += 1;
             has_moved = true;
         }
@@ -77,6 +81,25 @@ impl<'a> Job<'a> {
         !self.is_cut_short && self.started < self.paths.len()
     }
 
+    fn finishes_all(&self) -> bool {
+        self.site.node.each.is_some_and(|each| each.finish_all)
+    }
+
+    pub fn holds_slot(&self) -> bool {
+        let is_pausing = |(_, lane): &(usize, Lane<'_>)| lane.next_round().is_some();
+        self.site.node.withdraw_on.is_none()
+            && (self.lanes.is_empty() || !self.lanes.iter().all(is_pausing))
+    }
+
+    /// Whether an `every` has ended.
+    pub fn has_round_due(&self, now: Millis) -> bool {
+        self.lanes.iter().any(|(_, lane)| lane.next_round().is_some_and(|time| time <= now))
+    }
+
+    pub fn begin_due_rounds(&mut self, now: Millis) {
+        self.lanes.iter_mut().for_each(|(_, lane)| lane.end_pause(now));
+    }
+
     fn gather(&mut self, world: &mut World<'_>, item: usize, exit: Exit) {
         let each = self.site.node.each;
         match exit {
@@ -84,11 +107,14 @@ impl<'a> Job<'a> {
             Exit::Failed(fault) if each.is_some_and(|each| each.keep_going) => {
                 self.values[item] = Seen::Error(fault);
             }
+            Exit::Failed(fault) if self.finishes_all() => {
+                self.failure = self.failure.filter(|first| first.0 < item).or(Some((item, fault)));
+            }
             Exit::Failed(fault) => {
                 if each.is_some() {
                     world.instant.note_stop();
                 }
-                self.failure.get_or_insert(fault);
+                self.failure.get_or_insert((item, fault));
                 (self.stop, self.is_cut_short) = (Stop::Abort, true);
             }
             Exit::Panicked(path) => {
@@ -106,7 +132,8 @@ impl<'a> Job<'a> {
 
     pub fn exit(&self) -> Option<Exit> {
         (self.lanes.is_empty() && !self.has_items_to_start()).then(|| match self.failure {
-            Some(fault) => Exit::Failed(fault),
+            Some(_) if self.is_cut_short && self.finishes_all() => Exit::Cancelled,
+            Some((_, fault)) => Exit::Failed(fault),
             None if self.is_cut_short => Exit::Cancelled,
             None if self.site.node.each.is_some() => Exit::Value(Seen::Items(self.values.clone())),
             None => Exit::Value(self.values[0].clone()),

@@ -1,15 +1,22 @@
-//! The attempts of one node or item: the rules of `retry`, `catch_panic`, `timeout` and nesting.
+//! The attempts of one node or item: the rules of `repeat`, `retry`, `throttle`, `catch_panic`,
+//! `timeout` and nesting.
 
 use super::job::Site;
-use super::run::Run;
+use super::run::{Run, may_begin_unseen};
 use super::{Exit, Stop, World, known_faults};
-use crate::graph::{Graph, Millis, Thread};
+use crate::graph::{Graph, Millis, Repeat, Thread};
 use crate::path::Path;
 use crate::script::{End, Pace};
 use crate::trace::{Event, Fault, Seen};
 
 pub(super) struct Lane<'a> {
+    /// With the round, if it has rounds.
     pub path: Path,
+    /// The place of its item or batch.
+    item: usize,
+    round: usize,
+    /// The value of the round before, if a port takes that.
+    fed_back: Option<Seen>,
     /// Whether it has had no event yet.
     pub is_new: bool,
     /// How many attempts have failed.
@@ -23,6 +30,12 @@ enum State<'a> {
     Resting {
         until: Millis,
     },
+    /// Before a round, for the time of `every` and then for a slot.
+    Pausing {
+        until: Millis,
+    },
+    /// Before an attempt, at the throttle.
+    Queued,
     /// In a body, which ends or times out at `until`.
     Working {
         take: usize,
@@ -50,8 +63,47 @@ enum Advice {
 }
 
 impl<'a> Lane<'a> {
-    pub fn new(path: Path) -> Self {
-        Self { path, is_new: true, failed: 0, first_began: 0, state: State::Resting { until: 0 } }
+    pub fn new(site: &Site<'_>, path: Path, item: usize) -> Self {
+        Self {
+            path: if site.node.repeat.is_some() { path.round(0) } else { path },
+            item,
+            round: 0,
+            fed_back: None,
+            is_new: true,
+            failed: 0,
+            first_began: 0,
+            state: State::Resting { until: 0 },
+        }
+    }
+
+    /// When its `every` ends, if it waits for that.
+    pub fn next_round(&self) -> Option<Millis> {
+        if let State::Pausing { until } = self.state { Some(until) } else { None }
+    }
+
+    pub fn end_pause(&mut self, now: Millis) {
+        if self.next_round().is_some_and(|until| until <= now) {
+            self.state = State::Resting { until: now };
+        }
+    }
+
+    /// What the next attempt is given.
+    fn ports(&self, site: &Site<'_>, world: &World<'_>) -> Vec<Seen> {
+        let mut ports = site.ports.clone();
+        if let Some((port, value)) = ports.last_mut().zip(self.fed_back.as_ref()) {
+            port.clone_from(value);
+        }
+        if site.node.reads_attempt {
+            ports.extend(site.node.each.map(|each| match each.batch {
+                None => Seen::Number(self.item),
+                Some(size) => {
+                    let items = (0..world.script.width).skip(self.item * size).take(size);
+                    Seen::Items(items.map(Seen::Number).collect())
+                }
+            }));
+            ports.push(Seen::Number(self.failed + 1));
+        }
+        ports
     }
 
     pub fn exit(&self) -> Option<&Exit> {
@@ -65,11 +117,21 @@ impl<'a> Lane<'a> {
     /// Takes steps that run none of the user's code, and says whether there were any.
     pub fn decide(&mut self, site: &Site<'a>, world: &mut World<'a>, stop: Stop) -> bool {
         match (&mut self.state, &site.node.nested) {
-            (State::Resting { .. }, _) if stop == Stop::Abort => {
+            (State::Resting { .. } | State::Queued, _) if stop == Stop::Abort => {
+                world.throttle.leave(self.path);
                 self.state = State::Over(Exit::Cancelled)
             }
+            (State::Pausing { .. }, _) if stop > Stop::None => {
+                world.instant.loosen();
+                self.state = State::Over(Exit::Cancelled)
+            }
+            (State::Resting { until }, _) if site.node.is_throttled && *until <= world.now => {
+                self.begin_attempt(world);
+                world.throttle.join(self.path, world.now);
+                self.state = State::Queued;
+            }
             (State::Resting { until }, Some(graph)) if *until <= world.now => {
-                self.nest(site, world, graph)
+                self.nest(site, world, stop, graph)
             }
             (State::Nesting(nesting), _) if !nesting.has_begun && stop > Stop::None => {
                 self.state = State::Over(Exit::Cancelled);
@@ -79,7 +141,7 @@ impl<'a> Lane<'a> {
                 if !nesting.run.is_over() {
                     return has_moved;
                 }
-                let exit = match nesting.run.exit(world) {
+                let exit = match nesting.run.exit() {
                     Exit::Cancelled if nesting.has_expired && stop < Stop::Abort => {
                         Exit::Failed(Fault::TimedOut(site.id))
                     }
@@ -90,7 +152,7 @@ impl<'a> Lane<'a> {
                 if !is_shown && exit != Exit::Cancelled {
                     world.instant.note_silent_step();
                 }
-                if !matches!(exit, Exit::Value(_)) {
+                if !matches!(exit, Exit::Value(_)) || site.node.repeat.is_some() {
                     // The inner run may be waiting for a commit.
                     world.instant.note_news();
                 }
@@ -101,14 +163,18 @@ impl<'a> Lane<'a> {
         true
     }
 
-    fn nest(&mut self, site: &Site<'a>, world: &mut World<'_>, graph: &'a Graph) {
+    fn nest(&mut self, site: &Site<'a>, world: &mut World<'_>, stop: Stop, graph: &'a Graph) {
         self.begin_attempt(world);
         // Another attempt runs the whole workflow again.
         world.recorded.retain(|path| !path.is_within(&self.path));
-        let input = site.ports.last().cloned().unwrap_or(Seen::Nothing);
+        let input = self.ports(site, world).pop().unwrap_or(Seen::Nothing);
+        let has_begun = stop == Stop::None && may_begin_unseen(site.node);
+        if has_begun {
+            world.instant.note_silent_step();
+        }
         self.state = State::Nesting(Box::new(Nesting {
             run: Run::new(graph, self.path, input, site.is_guarded, world.now),
-            has_begun: false,
+            has_begun,
             deadline: site.node.timeout.map(|limit| world.now + limit),
             has_expired: false,
             stop: Stop::None,
@@ -125,7 +191,10 @@ impl<'a> Lane<'a> {
         let can_be_dropped = site.node.thread != Some(Thread::Blocking);
         allowed.push(match self.state {
             State::Resting { until } if until <= world.now => {
-                Event::Began(self.path, site.ports.clone())
+                Event::Began(self.path, self.ports(site, world))
+            }
+            State::Queued if world.throttle.admits(self.path, world.now) => {
+                Event::Began(self.path, self.ports(site, world))
             }
             State::Working { .. } if stop == Stop::Abort && can_be_dropped => {
                 Event::Dropped(self.path)
@@ -146,6 +215,9 @@ impl<'a> Lane<'a> {
         self.is_new = false;
         if site.node.thread.is_some() && !matches!(event, Event::Began(..)) {
             world.instant.note_news();
+        }
+        if matches!(self.state, State::Working { .. }) && world.throttle.leave(self.path) {
+            world.instant.note_silent_step();
         }
         match (&mut self.state, event) {
             (State::Nesting(nesting), _) => {
@@ -173,7 +245,10 @@ impl<'a> Lane<'a> {
     }
 
     fn begin_body(&mut self, site: &Site<'_>, world: &mut World<'_>) {
-        self.begin_attempt(world);
+        match self.state {
+            State::Queued => world.throttle.admit(self.path, world.now),
+            _ => self.begin_attempt(world),
+        }
         let takes = world.takes.entry(self.path).or_default();
         let take = std::mem::replace(takes, *takes + 1);
         let needs = match world.script.take(self.path, take).pace {
@@ -195,7 +270,9 @@ impl<'a> Lane<'a> {
         let failed = Exit::Failed(Fault::Error { path, take });
         let (exit, advice) = match world.script.take(path, take).end {
             End::Value => {
-                world.recorded.extend(world.script.is_durable.then_some(path));
+                if site.node.repeat.is_none() {
+                    self.record(world);
+                }
                 (Exit::Value(Seen::Value(path)), Advice::GiveUp)
             }
             End::Error { .. } if !reads_error => (failed, Advice::Retry(None)),
@@ -214,11 +291,15 @@ impl<'a> Lane<'a> {
     fn end_attempt(
         &mut self,
         site: &Site<'_>,
-        world: &World<'_>,
+        world: &mut World<'_>,
         stop: Stop,
         exit: Exit,
         advice: Advice,
     ) {
+        if let (Exit::Value(value), Some(repeat)) = (&exit, site.node.repeat) {
+            self.state = self.end_round(site, world, stop, repeat, value.clone());
+            return;
+        }
         self.state = match (exit, self.next_attempt(site, world, advice)) {
             (Exit::Failed(_), Some(until)) if stop < Stop::Abort => {
                 self.failed += 1;
@@ -229,6 +310,46 @@ impl<'a> Lane<'a> {
             }
             (exit, _) => State::Over(exit),
         };
+    }
+
+    fn end_round(
+        &mut self,
+        site: &Site<'_>,
+        world: &mut World<'_>,
+        stop: Stop,
+        repeat: Repeat,
+        value: Seen,
+    ) -> State<'a> {
+        if repeat.until && world.script.approves(&value, world.call) {
+            return State::Over(Exit::Value(value));
+        }
+        if repeat.max.is_some_and(|max| self.round + 1 >= max) {
+            return State::Over(match repeat.until && !repeat.or_last {
+                true => Exit::Failed(Fault::Exhausted(site.id)),
+                false => Exit::Value(value),
+            });
+        }
+        // A journal keeps only the value of the last round that another was to follow.
+        let before = self.path.round(self.round.saturating_sub(1));
+        world.recorded.retain(|path| *path != before && !path.is_within(&self.path));
+        self.record(world);
+        if stop > Stop::None {
+            return State::Over(Exit::Cancelled);
+        }
+        (self.round, self.failed) = (self.round + 1, 0);
+        self.path = self.path.round(self.round);
+        self.fed_back = repeat.feeds_back.then_some(value);
+        match repeat.every {
+            Some(every) => State::Pausing { until: world.now + every },
+            None => State::Resting { until: world.now },
+        }
+    }
+
+    /// Only bodies that have a part in the script are looked for in the journal.
+    fn record(&self, world: &mut World<'_>) {
+        if world.script.is_durable && world.script.takes.contains_key(&self.path) {
+            world.recorded.insert(self.path);
+        }
     }
 
     /// When the next attempt would begin, if this one failed.
@@ -242,12 +363,14 @@ impl<'a> Lane<'a> {
 
     pub fn timers(&self, timers: &mut Vec<Millis>) {
         match &self.state {
-            State::Resting { until } | State::Working { until, .. } => timers.push(*until),
+            State::Resting { until } | State::Pausing { until } | State::Working { until, .. } => {
+                timers.push(*until)
+            }
             State::Nesting(nesting) => {
                 timers.extend(nesting.deadline);
                 nesting.run.timers(timers);
             }
-            State::Over(_) => {}
+            State::Queued | State::Over(_) => {}
         }
     }
 
@@ -256,12 +379,14 @@ impl<'a> Lane<'a> {
     pub fn interrupt(&mut self, site: &Site<'_>, world: &mut World<'_>) {
         self.begin_attempt(world);
         match &mut self.state {
-            State::Working { .. } => self.state = State::Resting { until: world.now },
+            State::Queued | State::Working { .. } => {
+                self.state = State::Resting { until: world.now }
+            }
             State::Nesting(nesting) => {
                 nesting.deadline = site.node.timeout.map(|limit| world.now + limit);
                 nesting.run.interrupt(world);
             }
-            State::Resting { .. } | State::Over(_) => {}
+            State::Resting { .. } | State::Pausing { .. } | State::Over(_) => {}
         }
     }
 }

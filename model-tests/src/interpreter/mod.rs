@@ -1,7 +1,7 @@
 //! The language's rules, stated plainly and apart from the executor.
 //!
 //! A `run` has nodes, a started node is a `job`, a job has a `lane` for each item,
-//! and a lane's attempt is a body or another run. Stops go down that tree, and exits come up.
+//! and a lane's attempt, in one of its rounds, is a body or another run. Stops go down that tree, and exits come up.
 //!
 //! The rules leave one thing open: the order in which things that are due in the same instant
 //! happen. There the interpreter follows the run that it is checking, if that run's next event
@@ -13,6 +13,7 @@ mod known_faults;
 mod lane;
 mod outcomes;
 mod run;
+mod throttle;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,6 +23,7 @@ use crate::script::Script;
 use crate::trace::{Ending, Event, Fault, PAUSE, Seen, Trace};
 use instant::Instant;
 use run::Run;
+use throttle::Throttle;
 
 const DEPARTS: &str = "the run (left) departs from the rules (right)";
 
@@ -40,7 +42,10 @@ pub struct Race;
 struct World<'a> {
     script: &'a Script,
     now: Millis,
+    /// How many calls came before this one.
+    call: usize,
     instant: Instant,
+    throttle: Throttle,
     /// How often each body has begun.
     takes: BTreeMap<Path, usize>,
     /// The bodies whose values a durable run keeps.
@@ -54,7 +59,8 @@ struct World<'a> {
 impl<'a> World<'a> {
     fn new(script: &'a Script, now: Millis, instant: Instant) -> Self {
         let (takes, recorded, suspended_by, forced) = Default::default();
-        Self { script, now, instant, takes, recorded, suspended_by, forced }
+        let throttle = Throttle::new(script.limits);
+        Self { script, now, call: 0, instant, throttle, takes, recorded, suspended_by, forced }
     }
 
     /// A world in which to see what a node would do first, without starting it.
@@ -81,7 +87,8 @@ enum Exit {
 
 impl<'a> Interpreter<'a> {
     pub fn new(graph: &'a Graph, script: &'a Script) -> Self {
-        let world = World::new(script, 0, Instant::first(script.is_durable || graph.has_threads()));
+        let is_loose = script.is_durable || graph.has_threads() || graph.has(|it| it.is_throttled);
+        let world = World::new(script, 0, Instant::first(is_loose));
         Self { graph, run: Run::outermost(graph, script.options.unwrap_or_default()), world }
     }
 
@@ -152,6 +159,7 @@ impl<'a> Interpreter<'a> {
     fn pass_time(&mut self) {
         let mut timers = Vec::new();
         self.run.timers(&mut timers);
+        self.world.throttle.timers(&mut timers);
         timers.retain(|&time| time > self.world.now);
         let next = *timers.iter().min().expect("a node is running");
         self.world.now = next;
@@ -194,6 +202,8 @@ impl<'a> Interpreter<'a> {
     /// Keeps what a durable run keeps from one call to the next.
     fn interrupt(&mut self) -> Result<(), Race> {
         self.world.now += PAUSE;
+        self.world.call += 1;
+        self.world.throttle = Throttle::new(self.world.script.limits);
         self.run.interrupt(&mut self.world);
         self.world.instant.note_interruption();
         self.world.instant.verdict()

@@ -2,7 +2,8 @@
 
 use workflow_runtime::Status;
 
-use crate::graph::{Graph, Node, NodeId, Port, Shape, Source};
+use crate::graph::{FIRST_ARM, Graph, Node, NodeId, Port, Shape, Source};
+use crate::script::Script;
 use crate::trace::{Blame, Ending, Seen};
 
 /// What a settled node sends down its edges.
@@ -55,6 +56,8 @@ impl Outcome {
     pub const SKIPPED: Self = Self::sending(Message::Skip);
     pub const CANCELLED: Self = Self::sending(Message::Stopped);
 
+    pub const WITHDRAWN: Self = Self { status: Status::Withdrawn, ..Self::SKIPPED };
+
     const fn sending(message: Message) -> Self {
         let status = match message {
             Message::Value => Status::Succeeded,
@@ -73,6 +76,10 @@ pub struct Outcomes<'a> {
     values: Vec<Seen>,
     /// Whether a node's body or its `when` has read its ports.
     has_read: Vec<bool>,
+    /// The arm that each match has chosen.
+    arms: Vec<Option<usize>>,
+    /// Whether a rival has won the node's race.
+    has_lost: Vec<bool>,
     failures: Vec<Blame>,
 }
 
@@ -85,6 +92,8 @@ impl<'a> Outcomes<'a> {
             values: vec![Seen::Nothing; size],
             settled: vec![None; size],
             has_read: vec![false; size],
+            arms: vec![None; size],
+            has_lost: vec![false; size],
             failures: Vec::new(),
         }
     }
@@ -97,6 +106,44 @@ impl<'a> Outcomes<'a> {
     pub fn record_value(&mut self, node: NodeId, value: Seen) {
         self.values[node] = value;
         self.record(node, Outcome::sending(Message::Value));
+    }
+
+    /// Decides a match, whose value is that of its bindings.
+    pub fn choose(&mut self, id: NodeId, script: &Script, call: usize) {
+        let value = self.ports(id).remove(0);
+        let fits = [FIRST_ARM.contains(&script.width), script.approves(&value, call), true];
+        self.arms[id] = fits.iter().position(|&fits| fits);
+        self.record_value(id, value);
+    }
+
+    pub fn record_loss(&mut self, racer: NodeId) {
+        self.has_lost[racer] = true;
+    }
+
+    /// What a race feeds does not wait for the losers.
+    pub fn have_arrived_at(&self, id: NodeId) -> bool {
+        let mut sources = self.graph.nodes[id].edges().map(|edge| edge.0);
+        sources.all(|source| self.settled[source].is_some() || self.has_lost[source])
+    }
+
+    /// The node whose message comes from `source`. A merge passes over skips, and not over failures.
+    fn sender(&self, source: Source) -> Option<NodeId> {
+        let preference = |&node: &NodeId| match self.of(node).message {
+            Message::Stopped => 0,
+            Message::Failure(_) => 1,
+            Message::Value => 2,
+            Message::SkipRemembering(_) => 3,
+            Message::Skip => 4,
+        };
+        source.nodes().filter(|&node| !self.has_lost[node]).min_by_key(preference)
+    }
+
+    fn message_to(&self, target: NodeId, source: Source) -> Message {
+        let Some(sender) = self.sender(source) else { return Message::Value };
+        match self.arms[sender] {
+            Some(arm) if self.graph.nodes[sender].leaves_out(arm, target) => Message::Skip,
+            _ => self.of(sender).message,
+        }
     }
 
     pub fn has_cancelled_node(&self) -> bool {
@@ -116,7 +163,7 @@ impl<'a> Outcomes<'a> {
             };
             return node.ports.iter().any(starves).then_some(Outcome::SKIPPED);
         }
-        let messages = node.edges().map(|(source, shape)| (self.of(source).message, shape));
+        let messages = node.sources().map(|(source, shape)| (self.message_to(id, source), shape));
         let refused = messages.filter(|&(message, shape)| !message.fits(shape)).map(|edge| edge.0);
         refused.reduce(|a, b| if b.rank() > a.rank() { b } else { a }).map(Outcome::sending)
     }
@@ -127,17 +174,16 @@ impl<'a> Outcomes<'a> {
     }
 
     fn seen_by(&self, port: Port, finally: bool) -> Seen {
-        match (port.source, self.failure_for(port, finally)) {
-            (Source::Input, _) => self.input.clone(),
-            (Source::Node(source), None) => self.values[source].clone(),
+        match (self.sender(port.source), self.failure_for(port, finally)) {
+            (None, _) => self.input.clone(),
+            (Some(source), None) => self.values[source].clone(),
             (_, Some(blame)) if port.names_node => Seen::Failure(blame),
             (_, Some(blame)) => Seen::Error(blame.fault),
         }
     }
 
     fn failure_for(&self, port: Port, finally: bool) -> Option<Blame> {
-        let Source::Node(source) = port.source else { return None };
-        let Outcome { message, own, .. } = self.of(source);
+        let Outcome { message, own, .. } = self.of(self.sender(port.source)?);
         let blame = match message {
             _ if finally => own.or(message.held()),
             Message::Failure(blame) => Some(blame),
@@ -166,20 +212,21 @@ impl<'a> Outcomes<'a> {
         let takes_over = |(id, node): (NodeId, &Node)| {
             !node.finally
                 && node.edges().any(|edge| edge.0 == source)
-                && (self.has_read[id] || self.of(id).message.rank() >= rank)
+                && (self.has_read[id] || self.has_lost[id] || self.of(id).message.rank() >= rank)
         };
-        // `return` either accepts what comes or holds it.
-        self.graph.returns(Source::Node(source))
+        // `return` either accepts what comes or holds it, and a win handles the losers' failures.
+        self.graph.output.is_some_and(|port| port.source.nodes().any(|node| node == source))
+            || self.has_lost[source]
             || self.graph.nodes.iter().enumerate().any(takes_over)
     }
 
     /// The output of a run that was not stopped.
     pub fn result(&self) -> Result<Seen, Blame> {
         let held_by_return = || {
-            let Port { source: Source::Node(source), shape, .. } = self.graph.output? else {
-                return None;
-            };
-            Some(self.of(source).message).filter(|message| !message.fits(shape))?.held()
+            let Port { source, shape, .. } = self.graph.output?;
+            Some(self.of(self.sender(source)?).message)
+                .filter(|message| !message.fits(shape))?
+                .held()
         };
         let first_kept = |finally: bool| {
             let nodes = 0..self.graph.nodes.len();
@@ -198,7 +245,7 @@ impl<'a> Outcomes<'a> {
     pub fn report(&self, result: Seen) -> Ending {
         Ending::Report {
             result,
-            statuses: (0..self.settled.len()).map(|node| self.of(node).status).collect(),
+            statuses: self.graph.declared().map(|node| self.of(node).status).collect(),
             failures: self
                 .failures
                 .iter()

@@ -5,7 +5,7 @@ use workflow_runtime::Status;
 use super::job::{Job, Site};
 use super::outcomes::{Message, Outcome, Outcomes};
 use super::{Exit, Stop, World};
-use crate::graph::{Graph, Millis, NodeId, Policy};
+use crate::graph::{Graph, Millis, Node, NodeId, Policy};
 use crate::path::Path;
 use crate::script::{Script, Settings};
 use crate::trace::{Blame, Ending, Event, Fault, Seen};
@@ -24,6 +24,10 @@ pub(super) struct Run<'a> {
     turns: Vec<NodeId>,
     /// The nodes that passed their `when` in an earlier call, and may be tested again.
     tested_earlier: Vec<NodeId>,
+    /// The nodes that have settled in this instant without running, at once or in their own turn.
+    passed_over: Vec<NodeId>,
+    /// The nodes that have been withdrawn. Some may still be running.
+    withdrawn: Vec<NodeId>,
     outcomes: Outcomes<'a>,
     stop: Stop,
     /// The first stop that is the run's own, as opposed to that of the run around it.
@@ -37,9 +41,20 @@ enum Phase<'a> {
     Waiting,
     /// Ready, but for its `when`.
     Untested,
+    /// Ready, but for its `after`.
+    Delayed {
+        until: Millis,
+    },
     Ready,
     Running(Box<Job<'a>>),
     Settled,
+}
+
+/// Whether the node may have started and yet have had no event.
+pub(super) fn may_begin_unseen(node: &Node) -> bool {
+    let hides_start =
+        |node: &Node| node.is_throttled || node.delay.is_some() || node.choice.is_some();
+    node.is_throttled || node.nested.as_ref().is_some_and(|inner| inner.has(hides_start))
 }
 
 impl<'a> Run<'a> {
@@ -57,6 +72,8 @@ impl<'a> Run<'a> {
             phases: graph.nodes.iter().map(|_| Phase::Waiting).collect(),
             turns: (0..graph.nodes.len()).collect(),
             tested_earlier: Vec::new(),
+            passed_over: Vec::new(),
+            withdrawn: Vec::new(),
             outcomes: Outcomes::new(graph, input),
             stop: Stop::None,
             own_stop: None,
@@ -99,7 +116,11 @@ impl<'a> Run<'a> {
     }
 
     fn stop_for(&self, node: NodeId) -> Stop {
-        if self.graph.nodes[node].finally { Stop::None } else { self.stop }
+        match self.graph.nodes[node].finally {
+            true => Stop::None,
+            false if self.withdrawn.contains(&node) => Stop::Abort,
+            false => self.stop,
+        }
     }
 
     fn is_settled(&self, node: NodeId) -> bool {
@@ -129,7 +150,12 @@ impl<'a> Run<'a> {
     }
 
     fn has_room(&self) -> bool {
-        self.settings.limit.is_none_or(|limit| self.jobs().count() < limit)
+        let taken = || self.jobs().filter(|job| job.holds_slot()).count();
+        self.settings.limit.is_none_or(|limit| taken() < limit)
+    }
+
+    fn needs_no_slot(&self, id: NodeId) -> bool {
+        self.graph.nodes[id].withdraw_on.is_some()
     }
 
     fn ready(&self) -> impl Iterator<Item = NodeId> {
@@ -144,32 +170,30 @@ impl<'a> Run<'a> {
         for id in 0..self.phases.len() {
             has_moved |= self.decide_node(world, id);
         }
-        has_moved
+        has_moved || (0..self.phases.len()).any(|id| self.start_silently(world, id))
     }
 
     fn decide_node(&mut self, world: &mut World<'a>, id: NodeId) -> bool {
         let (node, stop) = (&self.graph.nodes[id], self.stop_for(id));
         match self.phases[id] {
             Phase::Waiting
-                if node.edges().all(|edge| self.is_settled(edge.0))
+                if self.outcomes.have_arrived_at(id)
                     && (!node.finally || self.only_finally_is_left()) =>
             {
                 match self.outcomes.imposed_on(id) {
-                    Some(outcome) => self.pass_over(id, outcome),
+                    Some(outcome) => self.pass_over(world, id, outcome),
                     None if node.when => self.phases[id] = Phase::Untested,
-                    None => self.phases[id] = Phase::Ready,
+                    None if node.choice.is_some() && stop == Stop::None => self.choose(world, id),
+                    None => self.admit(world, id),
                 }
             }
-            Phase::Untested | Phase::Ready if stop > Stop::None => {
-                self.settle(id, Outcome::CANCELLED)
+            Phase::Untested | Phase::Delayed { .. } | Phase::Ready if stop > Stop::None => {
+                self.passed_over.push(id);
+                self.settle(world, id, Outcome::CANCELLED)
             }
-            Phase::Ready if self.starts_silently(world, id) => {
-                world.instant.note_silent_step();
-                if self.settings.limit.is_some() && self.ready().count() > 1 {
-                    // Another node may take the slot first, and keep it.
-                    world.instant.note_race();
-                }
-                self.start(world, id);
+            Phase::Delayed { until } if until <= world.now => {
+                world.instant.loosen();
+                self.phases[id] = Phase::Ready;
             }
             Phase::Running(_) => return self.decide_job(world, id),
             _ => return false,
@@ -190,20 +214,63 @@ impl<'a> Run<'a> {
         true
     }
 
-    fn pass_over(&mut self, id: NodeId, outcome: Outcome) {
+    /// A match needs no slot, and is decided before another node starts.
+    fn choose(&mut self, world: &mut World<'_>, id: NodeId) {
+        world.instant.note_open_step();
+        world.instant.note_news();
+        self.phases[id] = Phase::Settled;
+        self.outcomes.choose(id, world.script, world.call);
+    }
+
+    /// Lets a node that is to run go on to its `after`, or to its start.
+    fn admit(&mut self, world: &mut World<'_>, id: NodeId) {
+        self.phases[id] = Phase::Ready;
+        if let Some(delay) = self.graph.nodes[id].delay {
+            world.instant.note_news();
+            self.phases[id] = Phase::Delayed { until: world.now + delay };
+        } else if self.needs_no_slot(id) {
+            // No rule gives such a node a place among those that queue for slots.
+            world.instant.loosen();
+        }
+    }
+
+    fn pass_over(&mut self, world: &mut World<'_>, id: NodeId, outcome: Outcome) {
+        self.passed_over.push(id);
         for (successor, node) in self.graph.nodes.iter().enumerate() {
             if node.edges().any(|edge| edge.0 == id) {
                 self.turns[successor] = self.turns[successor].max(self.turns[id]);
             }
         }
-        self.settle(id, outcome);
+        self.settle(world, id, outcome);
     }
 
-    /// A node starts with its first event, unless it has no items, and so may have no event.
-    fn starts_silently(&self, world: &World<'a>, id: NodeId) -> bool {
-        world.script.width == 0
-            && self.graph.nodes[id].has(|node| node.each.is_some())
-            && self.has_room()
+    /// A node takes its slot with its first event. This starts one that may have no such event, or
+    /// its next round after an `every`, and says whether it did.
+    fn start_silently(&mut self, world: &mut World<'a>, id: NodeId) -> bool {
+        let node = &self.graph.nodes[id];
+        let (is_due, has_slot) = match &self.phases[id] {
+            Phase::Ready => {
+                let has_no_items = world.script.width == 0 && node.has(|node| node.each.is_some());
+                (has_no_items || may_begin_unseen(node), false)
+            }
+            Phase::Running(job) => (job.has_round_due(world.now), job.holds_slot()),
+            _ => return false,
+        };
+        if !is_due || !(has_slot || self.needs_no_slot(id) || self.has_room()) {
+            return false;
+        }
+        let rounds = self.jobs().filter(|job| job.has_round_due(world.now)).count();
+        let has_rivals = self.ready().count() + rounds > 1 || world.instant.is_crowded();
+        if self.settings.limit.is_some() && has_rivals && !self.needs_no_slot(id) {
+            // Another node may take the slot first, and keep it.
+            world.instant.note_race();
+        }
+        world.instant.note_silent_step();
+        match &mut self.phases[id] {
+            Phase::Running(job) => job.begin_due_rounds(world.now),
+            _ => self.start(world, id),
+        }
+        true
     }
 
     /// The job that a ready node would be if it started now.
@@ -215,6 +282,12 @@ impl<'a> Run<'a> {
     }
 
     fn start(&mut self, world: &mut World<'a>, id: NodeId) {
+        let node = &self.graph.nodes[id];
+        let items_pause = node.each.is_some() && node.repeat.is_some_and(|it| it.every.is_some());
+        if items_pause && self.settings.limit.is_some() {
+            // No rule says whether a node keeps its slot while its items wait.
+            world.instant.note_race();
+        }
         self.outcomes.read_ports(id);
         let mut job = self.job(world, id);
         while job.decide(world, Stop::None) {}
@@ -223,13 +296,16 @@ impl<'a> Run<'a> {
 
     pub fn allowed_events(&self, world: &World<'a>, allowed: &mut Vec<Event>) {
         let has_room = self.has_room();
+        let may_start = |id| has_room || self.needs_no_slot(id);
         let next_turn = self.ready().map(|id| self.turns[id]).min();
         for (id, phase) in self.phases.iter().enumerate() {
             match phase {
                 Phase::Untested => {
                     allowed.push(Event::Tested(self.path.node(id), self.outcomes.ports(id)))
                 }
-                Phase::Ready if has_room && (world.instant.is_loose || Some(id) <= next_turn) => {
+                Phase::Ready
+                    if may_start(id) && (world.instant.is_loose || Some(id) <= next_turn) =>
+                {
                     self.first_events(world, id, allowed);
                 }
                 Phase::Running(job) => job.allowed_events(world, allowed),
@@ -241,7 +317,7 @@ impl<'a> Run<'a> {
     /// What a ready node could do first, if it started now.
     fn first_events(&self, world: &World<'a>, id: NodeId, allowed: &mut Vec<Event>) {
         let node = &self.graph.nodes[id];
-        if node.each.is_none() && node.nested.is_none() {
+        if node.each.is_none() && node.nested.is_none() && !node.reads_attempt {
             // Most nodes are of this kind, and a trial would double the time that they take.
             return allowed.push(Event::Began(self.path.node(id), self.outcomes.ports(id)));
         }
@@ -269,23 +345,30 @@ impl<'a> Run<'a> {
     fn test(&mut self, world: &mut World<'_>, id: NodeId) {
         self.outcomes.read_ports(id);
         match world.script.conditions[&self.path.node(id)] {
-            Some(true) => self.phases[id] = Phase::Ready,
-            Some(false) => self.settle(id, Outcome::SKIPPED),
+            Some(true) => self.admit(world, id),
+            Some(false) => self.settle(world, id, Outcome::SKIPPED),
             None => {
                 self.unwind(world, self.path.node(id));
-                self.settle(id, Outcome::CANCELLED);
+                self.settle(world, id, Outcome::CANCELLED);
             }
         }
     }
 
     fn end(&mut self, world: &mut World<'_>, id: NodeId, exit: Exit) {
         match exit {
+            _ if self.withdrawn.contains(&id) => self.settle(world, id, Outcome::WITHDRAWN),
             Exit::Value(value) => {
                 self.phases[id] = Phase::Settled;
                 self.outcomes.record_value(id, value);
+                let graph = self.graph;
+                for rival in graph.race_of(id).filter(|&racer| racer != id) {
+                    self.outcomes.record_loss(rival);
+                    self.withdraw(world, rival, id);
+                }
+                self.withdraw_watchers(world, id);
             }
             Exit::Failed(fault) => self.fail(world, Blame { node: id, fault }),
-            Exit::Cancelled | Exit::Panicked(_) => self.settle(id, Outcome::CANCELLED),
+            Exit::Cancelled | Exit::Panicked(_) => self.settle(world, id, Outcome::CANCELLED),
         }
     }
 
@@ -301,7 +384,11 @@ impl<'a> Run<'a> {
                 Message::Stopped
             }
         };
-        self.settle(blame.node, Outcome { status: Status::Failed, message, own: Some(blame) });
+        self.settle(
+            world,
+            blame.node,
+            Outcome { status: Status::Failed, message, own: Some(blame) },
+        );
     }
 
     fn unwind(&mut self, world: &mut World<'_>, path: Path) {
@@ -310,18 +397,58 @@ impl<'a> Run<'a> {
         self.stop = Stop::Abort;
     }
 
-    fn settle(&mut self, id: NodeId, outcome: Outcome) {
+    fn settle(&mut self, world: &mut World<'_>, id: NodeId, outcome: Outcome) {
         self.phases[id] = Phase::Settled;
         self.outcomes.record(id, outcome);
+        self.withdraw_watchers(world, id);
+    }
+
+    /// After an abort of the whole run, `withdraw_on` has nothing left to do.
+    fn withdraw_watchers(&mut self, world: &mut World<'_>, settled: NodeId) {
+        for id in 0..self.phases.len() {
+            if self.graph.nodes[id].withdraw_on == Some(settled) && self.stop < Stop::Abort {
+                self.withdraw(world, id, settled);
+            }
+        }
+    }
+
+    fn withdraw(&mut self, world: &mut World<'_>, id: NodeId, cause: NodeId) {
+        if self.withdrawn.contains(&id) {
+            return;
+        }
+        let has_no_set_turn = |node| self.passed_over.contains(&node);
+        if has_no_set_turn(id) || (has_no_set_turn(cause) && !self.is_settled(id)) {
+            world.instant.note_race();
+        }
+        if self.is_settled(id) {
+            return;
+        }
+        if [id, cause].iter().any(|&node| self.graph.nodes[node].nested.is_some()) {
+            // The inner run may be waiting for a commit.
+            world.instant.note_news();
+        }
+        if world.instant.is_loose {
+            world.instant.note_stop();
+        }
+        world.instant.loosen();
+        self.withdrawn.push(id);
+        if !matches!(self.phases[id], Phase::Running(_)) {
+            self.pass_over(world, id, Outcome::WITHDRAWN);
+        }
     }
 
     pub fn timers(&self, timers: &mut Vec<Millis>) {
         timers.extend(self.signals().map(|signal| signal.0));
+        timers.extend(self.phases.iter().filter_map(|phase| match phase {
+            Phase::Delayed { until } => Some(*until),
+            _ => None,
+        }));
         self.jobs().for_each(|job| job.timers(timers));
     }
 
     pub fn begin_instant(&mut self) {
         self.turns = (0..self.phases.len()).collect();
+        self.passed_over.clear();
         self.jobs_mut().flat_map(Job::inner_runs).for_each(Self::begin_instant);
     }
 
@@ -329,7 +456,11 @@ impl<'a> Run<'a> {
     pub fn interrupt(&mut self, world: &mut World<'_>) {
         self.began = world.now;
         let has_passed = |&id: &NodeId| {
-            self.graph.nodes[id].when && matches!(self.phases[id], Phase::Ready | Phase::Running(_))
+            self.graph.nodes[id].when
+                && matches!(
+                    self.phases[id],
+                    Phase::Delayed { .. } | Phase::Ready | Phase::Running(_)
+                )
         };
         self.tested_earlier = (0..self.phases.len()).filter(has_passed).collect();
         let (running, ready) = (self.jobs().count(), self.ready().count());
@@ -358,7 +489,7 @@ impl<'a> Run<'a> {
     }
 
     /// How a nested run ends, once it is over.
-    pub fn exit(&self, world: &mut World<'_>) -> Exit {
+    pub fn exit(&self) -> Exit {
         match (self.panic, self.result()) {
             (Some(path), _) => Exit::Panicked(path),
             _ if self.was_told_first && self.outcomes.has_cancelled_node() => Exit::Cancelled,

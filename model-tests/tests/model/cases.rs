@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::{env, thread};
 
-use model_tests::graph::{Graph, graphs};
+use model_tests::graph::{Graph, graphs_with_flow};
 use model_tests::interpreter::Race;
 use model_tests::path::Path;
 use model_tests::script::Script;
@@ -24,12 +24,13 @@ pub struct Case<'a> {
 impl Drop for Case<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            let Script { conditions, takes, width, options, changes_waker, .. } = &*self.script;
+            let Script { conditions, takes, width, options, changes_waker, limits, .. } =
+                &*self.script;
             eprintln!(
                 "{}\noptions: {options:?}, changes_waker: {changes_waker}",
                 self.program.source
             );
-            eprintln!("width: {width}, conditions: {conditions:?}");
+            eprintln!("width: {width}, {limits:?}, conditions: {conditions:?}");
             for (path, takes) in takes {
                 eprintln!("{path}: {takes:?}");
             }
@@ -53,7 +54,7 @@ pub fn for_each_case(
     builder.on_thread_start(move || TALLY.set(Arc::clone(&tally)));
     let runtime = builder.enable_time().start_paused(true).build().expect("a runtime");
     let (mut seeds, mut total, mut races) = (fastrand::Rng::with_seed(SEED), 0, 0);
-    for (program, graph) in PROGRAMS.iter().zip(&graphs(SEED, PROGRAMS.len())) {
+    for (program, graph) in PROGRAMS.iter().zip(&graphs_with_flow(SEED, PROGRAMS.len())) {
         if is_durable && !graph.is_durable {
             continue;
         }

@@ -99,7 +99,8 @@ impl Calls<'_> {
         let after = BTreeSet::from_iter(bodies.copied().filter(|&path| self.has_value(path)));
         for &path in before.iter().filter(|&&path| !self.is_in_retried_run(path)) {
             assert!(!paths.contains(&path), "{path} is recorded, and runs again");
-            assert!(after.contains(&path), "the journal has lost {path}");
+            let may_give_way = path.innermost_round().is_some();
+            assert!(may_give_way || after.contains(&path), "the journal has lost {path}");
         }
         after
     }
