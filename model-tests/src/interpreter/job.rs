@@ -2,7 +2,7 @@
 
 use super::lane::Lane;
 use super::run::Run;
-use super::{Exit, Stop, World};
+use super::{Exit, Stop, World, known_faults};
 use crate::graph::{Millis, Node, NodeId};
 use crate::path::Path;
 use crate::trace::{Event, Fault, Seen};
@@ -165,6 +165,9 @@ impl<'a> Job<'a> {
     }
 
     pub fn interrupt(&mut self, world: &mut World<'_>) {
+        if self.site.node.repeat.is_some() && self.is_cut_short && self.stop == Stop::Drain {
+            known_faults::denied_round_keeps_later_items_from_resuming(world);
+        }
         self.lanes.iter_mut().for_each(|(_, lane)| lane.interrupt(&self.site, world));
     }
 }

@@ -8,3 +8,9 @@ use super::World;
 pub(super) fn spawned_run_records_a_stop_late(world: &mut World<'_>) {
     world.instant.note_news();
 }
+
+/// An item whose next round a drain has denied cuts its `each` short at once on a resume, so the
+/// later items do not make their interrupted attempts again.
+pub(super) fn denied_round_keeps_later_items_from_resuming(world: &mut World<'_>) {
+    world.instant.note_race();
+}
