@@ -56,7 +56,7 @@ fn the_expansion_has_layers() {
     assert_layers(
         "workflow-macros",
         &["expand"],
-        "tokens naming settings checks outputs ports bodies testing durable state local adapters \
+        "tokens naming settings checks outputs ports bodies testing durable state arms local adapters \
          nodes straight plan run interface distributed docs fallback",
     );
 }

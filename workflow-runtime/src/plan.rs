@@ -24,6 +24,7 @@ pub struct Plan {
     pub output: Inlet,
     /// The straight path, leaf by leaf, if the graph may take it.
     pub waves: Option<&'static [Waves]>,
+    pub has_keep_going: bool,
 }
 
 impl Plan {
@@ -41,6 +42,7 @@ impl Plan {
         finally: &[],
         output: Inlet { ports: &[], edges: &[] },
         waves: None,
+        has_keep_going: false,
     };
 
     /// The numbers of the nodes that the user declared.

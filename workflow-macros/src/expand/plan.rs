@@ -33,6 +33,8 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let returned = graph.output.map(|edge| graph.edges[edge].alternatives.clone());
     let output = inlet(graph, &Vec::from_iter(returned.unwrap_or_default()));
     let waves = option(straight::waves(graph));
+    let mut eaches = workflow.nodes.iter().filter_map(|node| node.attributes.each.as_ref());
+    let has_keep_going = eaches.any(|each| each.value.keeps_going);
     let races = graph.races.iter().enumerate().map(|(number, racers)| {
         let (name, racers) = (race(number), numbers(racers.iter().copied()));
         quote!(const #name: &[__wf::u16] = #racers;)
@@ -63,6 +65,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             finally: #finally,
             output: __wf::Inlet { #output },
             waves: #waves,
+            has_keep_going: #has_keep_going,
         });
     }
 }

@@ -53,13 +53,12 @@ fn allows_node(node: &Node<'_>) -> bool {
         when: _,
         retry: _,
         timeout: _,
+        each: _,
         catch_panic: _,
         after: _,
         repeat: _,
         throttles: _,
         policy: _,
-        // Only the scheduler keeps the count of failed items that `keep_going` owes the report.
-        each,
         // After a panic, these would leave something to wait for or to clean up.
         spawn,
         blocking,
@@ -76,7 +75,6 @@ fn allows_node(node: &Node<'_>) -> bool {
         Body::Workflow(_) => false,
     };
     allows_body
-        && each.as_ref().is_none_or(|each| !each.value.keeps_going)
         && spawn.is_none()
         && blocking.is_none()
         && finally.is_none()

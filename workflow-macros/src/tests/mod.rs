@@ -211,7 +211,6 @@ fn only_known_kinds_of_node_go_straight() {
         "#[spawn] node a(x: X) {}",
         "#[blocking] node a(x: X) {}",
         "#[finally] node a(x: X) {}",
-        "#[each(x, keep_going)] node a(x: X) {}",
         "node a(x: X) = workflow Inner;",
     ] {
         assert!(!goes_straight(node.to_owned()), "{node}");

@@ -19,19 +19,25 @@ pub(super) enum Slot {
 /// The slots of one run. A node that needs no slot holds one that is not counted.
 pub(super) struct Slots<'a> {
     plan: &'static Plan,
-    free: usize,
+    /// `None` if there is no limit.
+    free: Option<usize>,
     holders: Bits<'a>,
 }
 
 impl<'a> Slots<'a> {
     #[inline]
     pub fn new(plan: &'static Plan, limit: Option<usize>, holders: Bits<'a>) -> Self {
-        Self { plan, free: limit.unwrap_or(usize::MAX), holders }
+        Self { plan, free: limit, holders }
+    }
+
+    #[inline]
+    pub fn are_limited(&self) -> bool {
+        self.free.is_some()
     }
 
     #[inline]
     pub fn has_free(&self) -> bool {
-        self.free > 0
+        self.free != Some(0)
     }
 
     #[inline]
@@ -47,14 +53,14 @@ impl<'a> Slots<'a> {
     #[inline]
     pub fn take(&mut self, node: usize) {
         self.holders.insert(node);
-        self.free -= self.cost(node);
+        self.free = self.free.map(|free| free - self.cost(node));
     }
 
     /// Frees the slot of a node that holds one.
     #[inline]
     pub fn release(&mut self, node: usize) {
         self.holders.remove(node);
-        self.free += self.cost(node);
+        self.free = self.free.map(|free| free + self.cost(node));
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod spans;
 mod timeline;
 
 use std::any::Any;
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 pub use event::{Event, EventKind};
@@ -23,6 +24,8 @@ pub(crate) use spans::{Entered, Spans};
 #[cfg(feature = "html")]
 pub(crate) use timeline::WaitKind;
 pub(crate) use timeline::{Recorder, Timeline, Track};
+
+use crate::model::{NodeRef, Status};
 
 // Tokio's clock can be paused, so that users can test what depends on time.
 #[cfg(not(feature = "tokio"))]
@@ -87,25 +90,44 @@ impl<'a> Observers<'a> {
     }
 }
 
-impl Watch for Observers<'_> {
-    fn emit(&mut self, mut event: Event<'static>) {
+impl Observers<'_> {
+    /// Emits that a node of this run has started, or with a `status`, that it has settled.
+    ///
+    /// Most events are these. They own nothing, and to find that out in `drop` is half their cost.
+    #[inline]
+    pub fn emit_plain(&mut self, node: NodeRef, attempt: u32, status: Option<Status>) {
+        if self.began.is_some() {
+            let kind = if status.is_some() { EventKind::Settled } else { EventKind::Started };
+            let mut event = ManuallyDrop::new(Event::new(node.plan, node.number, kind));
+            (event.attempt, event.status) = (attempt, status);
+            self.tell(&mut event);
+        }
+    }
+
+    fn tell(&mut self, event: &mut Event<'static>) {
         if event.subject.node.get().is_match() {
             return;
         }
         event.run_began = self.began;
         if let Some(recorder) = &mut self.recorder {
-            recorder.record(&event);
+            recorder.record(event);
         }
         #[cfg(feature = "tracing")]
         if let Some(spans) = &mut self.spans {
-            spans.log(&event);
+            spans.log(event);
         }
         for observer in &mut self.list {
-            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| observer(&event))) {
+            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| observer(event))) {
                 self.panic.get_or_insert(payload);
                 *observer = Box::new(|_| {});
             }
         }
+    }
+}
+
+impl Watch for Observers<'_> {
+    fn emit(&mut self, mut event: Event<'static>) {
+        self.tell(&mut event);
     }
 
     #[cfg(feature = "tracing")]

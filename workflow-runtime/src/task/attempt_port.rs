@@ -43,7 +43,7 @@ impl Attempt {
         Self { run: run.map(str::to_owned), path: path.to_string(), round: path.round(), number }
     }
 
-    /// The id of the run, if it is in a journal or on Temporal.
+    /// The id of the run, if the run is recorded. A plain run has none.
     #[must_use]
     pub fn run(&self) -> Option<&str> {
         self.run.as_deref()

@@ -48,6 +48,8 @@ pub struct Each<I, Make, T, V, E> {
     is_cut_short: bool,
     /// The level that running items have seen.
     announced: StopLevel,
+    /// The level for the items in this poll. A failure that cuts the node short raises it.
+    level: StopLevel,
     message: fn(&E) -> Option<String>,
 }
 
@@ -107,16 +109,9 @@ where
             failure: None,
             is_cut_short: false,
             announced: StopLevel::Go,
+            level: StopLevel::Go,
             message,
         }
-    }
-
-    /// The level for the items: a failure that cuts the node short aborts the others.
-    fn level(&self, turn: &Turn<'_>) -> StopLevel {
-        let has_failed = self.failure.is_some() && !turn.node_plan().attributes.finishes_all;
-        let own =
-            if has_failed || turn.has_failed_item() { StopLevel::Abort } else { StopLevel::Go };
-        self.announced.then(turn.level).max(own)
     }
 
     /// Polls the items that may have been woken. Says whether any are left for want of budget.
@@ -166,12 +161,10 @@ where
             let Some((value, key)) = self.take_item(turn) else { break };
             let (index, waker) = (self.started, turn.waker);
             self.started += 1;
-            let mut first_turn = turn.for_item(index, key.as_ref(), waker);
-            let task = (self.make)(value, &first_turn);
-            if first_turn.is_watched() && !first_turn.is_recorded() {
-                first_turn.emit(EventKind::Started, |event| event.items = self.count);
+            let task = (self.make)(value, &turn.for_item(index, key.as_ref(), waker));
+            if turn.is_watched() {
+                tell_started(turn.for_item(index, key.as_ref(), waker), self.count);
             }
-            drop(first_turn);
 
             let number = self.free.pop().unwrap_or_else(|| {
                 let task = Box::pin(None);
@@ -180,7 +173,11 @@ where
             });
             let lane = &mut self.lanes[number];
             lane.task.set(Some(task));
-            (lane.index, lane.key) = (index, key);
+            lane.index = index;
+            // All items have a key or none has, so an `each` without keys compiles this away.
+            if key.is_some() {
+                lane.key = key;
+            }
             if !self.is_cut_short && self.failure.is_none() {
                 self.values.start(number);
             }
@@ -203,25 +200,28 @@ where
         item
     }
 
+    /// No call that is out of line gets the item's turn, so that a plain body never has it built.
     #[inline]
-    fn poll_lane(&mut self, number: usize, turn: &mut Turn<'_>, has_panicked: bool) -> Poll<()> {
-        let level = self.level(turn);
+    fn poll_lane(&mut self, number: usize, outer: &mut Turn<'_>, has_panicked: bool) -> Poll<()> {
         let lane = &mut self.lanes[number];
         let Some(task) = lane.task.as_mut().as_pin_mut() else { return Poll::Ready(()) };
-        let waker = self.wakers.get(number, turn.waker);
-        let mut turn = turn.for_item(lane.index, lane.key.as_ref(), waker);
-        (turn.level, turn.has_panicked) = (level, has_panicked);
+        let waker = self.wakers.get(number, outer.waker);
+        let mut turn = outer.for_item(lane.index, lane.key.as_ref(), waker);
+        (turn.level, turn.has_panicked) = (self.level, has_panicked);
         #[cfg(feature = "tracing")]
         let _span = turn.enter_span();
         self.in_user_code = Some(UserCode::Lane(number));
         let polled = task.poll(&mut turn);
         self.in_user_code = None;
-        let is_parked = turn.is_parked && polled.is_pending();
-        if is_parked != lane.is_parked {
-            lane.is_parked = is_parked;
-            self.parked = if is_parked { self.parked + 1 } else { self.parked - 1 };
+        if turn.is_parked || lane.is_parked {
+            let is_parked = turn.is_parked && polled.is_pending();
+            self.parked -= usize::from(mem::replace(&mut lane.is_parked, is_parked));
+            self.parked += usize::from(is_parked);
         }
         let Poll::Ready(exit) = polled else { return Poll::Pending };
+        let (attempt, is_kept_failure, mut message) =
+            (turn.attempt, turn.value_is_failure, turn.take_message());
+        drop(turn);
         self.free.push(number);
         lane.task.set(None);
 
@@ -230,17 +230,12 @@ where
                 if !self.is_cut_short && self.failure.is_none() {
                     self.values.finish(number, value);
                 }
-                self.kept_failures += usize::from(turn.value_is_failure);
-                if turn.value_is_failure { Status::Failed } else { Status::Succeeded }
+                self.kept_failures += usize::from(is_kept_failure);
+                if is_kept_failure { Status::Failed } else { Status::Succeeded }
             }
             Exit::Failed(error, _) => {
-                turn.describe(|| (self.message)(&error));
-                // The first failure in time counts, or under `finish_all` the first by position.
-                let (finishes_all, index) = (turn.node_plan().attributes.finishes_all, lane.index);
-                if self.failure.as_ref().is_none_or(|first| finishes_all && index < first.index) {
-                    self.failure = Some(ItemFailure { error, index, item: turn.item() });
-                }
-                self.is_cut_short |= !finishes_all;
+                message = outer.is_watched().then(|| (self.message)(&error)).flatten();
+                self.fail(number, error, outer);
                 Status::Failed
             }
             Exit::Skipped | Exit::Cancelled => {
@@ -248,25 +243,57 @@ where
                 Status::Cancelled
             }
         };
-        turn.emit(EventKind::Settled, |event| {
-            let node = event.subject.node.get();
-            (event.status, event.items) = (Some(status), self.count);
-            event.cause = (status == Status::Cancelled).then(|| match &self.failure {
-                Some(_) if !node.attributes.finishes_all => Cause::Failed(node.name),
-                _ => Cause::Stopped,
-            });
-        });
+        if outer.is_watched() {
+            self.tell_settled(number, (status, attempt, message), outer);
+        }
         Poll::Ready(())
+    }
+
+    /// The first failure in time counts, or under `finish_all` the first by position.
+    #[cold]
+    fn fail(&mut self, number: usize, error: T::Error, turn: &mut Turn<'_>) {
+        let (Lane { index, key, .. }, waker) = (&self.lanes[number], turn.waker);
+        let finishes_all = turn.node_plan().attributes.finishes_all;
+        if self.failure.as_ref().is_none_or(|first| finishes_all && *index < first.index) {
+            let item = turn.for_item(*index, key.as_ref(), waker).item();
+            self.failure = Some(ItemFailure { error, index: *index, item });
+        }
+        if !finishes_all {
+            (self.is_cut_short, self.level) = (true, StopLevel::Abort);
+        }
+    }
+
+    #[inline(never)]
+    fn tell_settled(&self, number: usize, end: (Status, u32, Option<String>), turn: &mut Turn<'_>) {
+        let ((status, attempt, message), node, waker) = (end, turn.node_plan(), turn.waker);
+        let cause = match self.failure {
+            Some(_) if !node.attributes.finishes_all => Cause::Failed(node.name),
+            _ => Cause::Stopped,
+        };
+        let lane = &self.lanes[number];
+        turn.for_item(lane.index, lane.key.as_ref(), waker).emit(EventKind::Settled, |event| {
+            (event.status, event.items) = (Some(status), self.count);
+            (event.attempt, event.message) = (attempt, message);
+            event.cause = (status == Status::Cancelled).then_some(cause);
+        });
     }
 
     #[inline]
     fn may_start(&self, turn: &Turn<'_>) -> bool {
         let level = if self.is_cut_short { StopLevel::Abort } else { turn.level };
-        may_start(Starting::Item, level, self.started < turn.items_to_resume())
+        level == StopLevel::Go
+            || may_start(Starting::Item, level, self.started < turn.items_to_resume())
     }
 
     fn running(&self) -> usize {
         self.lanes.len() - self.free.len()
+    }
+}
+
+#[inline(never)]
+fn tell_started(mut turn: Turn<'_>, count: Option<usize>) {
+    if !turn.is_recorded() {
+        turn.emit(EventKind::Started, |event| event.items = count);
     }
 }
 
@@ -282,11 +309,16 @@ where
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
         let this = self.get_mut();
         this.is_cut_short |= turn.level.aborts();
+        let has_failed = this.failure.is_some() && !turn.node_plan().attributes.finishes_all;
+        this.level = match has_failed || turn.has_failed_item() {
+            true => StopLevel::Abort,
+            false => this.announced.then(turn.level),
+        };
         // Both, or busy items would keep the next ones from starting.
         let has_more = this.sweep(turn) | this.fill(turn);
         // An item can fail while it is told of a drain, which raises the level again.
-        while this.announced != this.level(turn) {
-            let level = this.level(turn);
+        while this.announced != this.level {
+            let level = this.level;
             for lane in 0..this.lanes.len() {
                 let _ = this.poll_lane(lane, turn, false);
             }

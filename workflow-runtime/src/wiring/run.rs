@@ -72,7 +72,8 @@ impl<const LEAVES: usize, S: State, G: Group<S>> Future
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<bool> {
         let Run { settings, nodes, walk } = self.get_mut().0;
-        if settings.controls.is_some() {
+        // Only the scheduler keeps the counts of failed items that a report shows.
+        if settings.controls.is_some() || S::plan().has_keep_going && !settings.is_unreported {
             return Poll::Ready(false);
         }
         walk.poll(nodes, &mut Turn::new(S::plan(), 0, cx.waker()))

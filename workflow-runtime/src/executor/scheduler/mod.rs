@@ -13,7 +13,7 @@ use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
 use super::turn::{Decision, Turn};
 use super::wakers::{Wakers, has_budget};
-use crate::model::{Cause, Stop, StopLevel, TurnEnd};
+use crate::model::{Cause, NodeRef, Status, Stop, StopLevel, TurnEnd};
 use crate::observe::Event;
 use crate::plan::Plan;
 use crate::rules::{Bits, Entry, Ledger};
@@ -276,7 +276,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     fn next_to_start(&self) -> Option<usize> {
         let ready = self.ledger.first_ready();
         let is_queue_blocked = !self.slots.has_free() && self.ledger.level() == StopLevel::Go;
-        if self.controls.is_none() || is_queue_blocked {
+        if !self.slots.are_limited() || is_queue_blocked {
             return ready;
         }
         ready.into_iter().chain(self.queued.first()).min()
@@ -285,12 +285,15 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     #[inline]
     fn start(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
         let claims_its_slot = self.ledger.plan().nodes[node].claims_its_slot();
+        let was_queued = !self.ledger.take_ready(node);
+        if was_queued {
+            self.queued.remove(node);
+        }
         // Such a node was queued by its own task, which has to be ended by a turn.
-        let has_task = !self.ledger.take_ready(node) && claims_its_slot;
-        self.queued.remove(node);
+        let has_task = was_queued && claims_its_slot;
         if !has_task && !self.ledger.decide(node, false) {
             self.tell_settled(node, 0, None);
-        } else if self.slots.of(node) == Slot::Full && !claims_its_slot {
+        } else if !self.slots.has_free() && !claims_its_slot && self.slots.of(node) == Slot::Full {
             self.queued.insert(node);
         } else {
             self.running.insert(node);
@@ -300,8 +303,14 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[inline]
     fn give_turn(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) -> TurnEnd {
-        let (plan, slot) = (self.ledger.plan(), self.slots.of(node));
+        let (plan, mut slot) = (self.ledger.plan(), self.slots.of(node));
         let had_slot = slot == Slot::Held;
+        if !had_slot && !plan.nodes[node].claims_its_slot() {
+            slot = Slot::Held;
+            if let Some(controls) = &mut self.controls {
+                controls.observers.emit_plain(NodeRef { plan, number: node }, 1, None);
+            }
+        }
         let mut turn = Turn {
             level: self.ledger.level_for(node),
             replayable: self.replayable,
@@ -311,16 +320,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             ..Turn::new(plan, node, self.wakers.get(node, waker))
         };
         lend(&mut self.controls, &mut turn);
-        if !had_slot && !plan.nodes[node].claims_its_slot() {
-            turn.claim_slot();
-        }
         let polled = catch_unwind(AssertUnwindSafe(|| {
             #[cfg(feature = "tracing")]
             let _span = turn.enter_span();
             nodes.take_turn(&mut turn)
         }));
-        let (message, tally) = (turn.take_message(), turn.tally());
-        let Turn { slot, attempt, level, is_parked, decision, .. } = turn;
+        let tally = turn.tally();
+        let Turn { slot, attempt, level, is_parked, decision, failure: mut notes, .. } = turn;
         self.apply(node, decision);
         if let Some(tally) = tally {
             self.keep_tally(node, tally);
@@ -330,22 +336,24 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
 
         let has_slot = slot == Slot::Held;
-        match (had_slot, has_slot) {
+        let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
+        match (had_slot, has_slot && end == TurnEnd::Pending) {
             (false, true) => self.slots.take(node),
             (true, false) => self.slots.release(node),
             _ => {}
         }
-        let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         if end != TurnEnd::Pending {
             self.running.remove(node);
             self.due.remove(node);
-            if has_slot {
-                self.slots.release(node);
-            }
             self.ledger.settle(node, end);
             // A cancellation may have come while the node ran, or from the node itself.
             self.poll_stops(waker);
-            self.tell_settled(node, if has_slot { attempt } else { 0 }, message);
+            let attempts = if has_slot { attempt } else { 0 };
+            if end == TurnEnd::Succeeded {
+                self.tell_succeeded(node, attempts);
+            } else {
+                self.tell_settled(node, attempts, notes.take_message());
+            }
         } else if slot == Slot::Wanted {
             self.running.remove(node);
             self.queued.insert(node);
@@ -395,8 +403,16 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
-    /// Tells the logbook and the observers that `node` has settled.
+    /// [`Self::tell_settled`] for a success, which has recorded itself.
     #[inline]
+    fn tell_succeeded(&mut self, number: usize, attempts: u32) {
+        if let Some(controls) = &mut self.controls {
+            let node = NodeRef { plan: self.ledger.plan(), number };
+            controls.observers.emit_plain(node, attempts, Some(Status::Succeeded));
+        }
+    }
+
+    /// Tells the logbook and the observers that `node` has settled.
     fn tell_settled(&mut self, node: usize, attempts: u32, message: Option<String>) {
         let Some(controls) = &mut self.controls else { return };
         let (plan, end) = (self.ledger.plan(), self.ledger.end_of(node));

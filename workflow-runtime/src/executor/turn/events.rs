@@ -13,12 +13,17 @@ impl Turn<'_> {
     #[inline]
     pub(crate) fn emit(&mut self, kind: EventKind, complete: impl FnOnce(&mut Event<'_>)) {
         if self.is_watched() {
-            let mut event = Event::new(self.plan, self.node, kind);
-            (event.subject.item, event.index) = (self.item(), self.index);
-            (event.attempt, event.message) = (self.attempt, self.take_message());
-            complete(&mut event);
-            self.send(event);
+            self.emit_watched(kind, complete);
         }
+    }
+
+    #[inline(never)]
+    fn emit_watched(&mut self, kind: EventKind, complete: impl FnOnce(&mut Event<'_>)) {
+        let mut event = Event::new(self.plan, self.node, kind);
+        (event.subject.item, event.index) = (self.item(), self.index);
+        (event.attempt, event.message) = (self.attempt, self.take_message());
+        complete(&mut event);
+        self.send(event);
     }
 
     /// Passes on an event of the run that is nested in this node or item.

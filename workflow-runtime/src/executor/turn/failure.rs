@@ -1,10 +1,35 @@
 //! What a turn says of the failure that ends it, besides the error itself.
 
+use std::mem::ManuallyDrop;
+
 use super::Turn;
 use crate::executor::Tally;
 use crate::model::{Item, OwnError};
 
-/// Boxed in a turn, since most turns end without a failure.
+/// Where a turn keeps its [`FailureNotes`]. Most turns have none, and drop it with one test.
+#[derive(Default)]
+pub(in crate::executor) struct LazyNotes(ManuallyDrop<Option<Box<FailureNotes>>>);
+
+impl LazyNotes {
+    #[inline]
+    pub fn take_message(&mut self) -> Option<String> {
+        self.0.as_mut()?.message.take()
+    }
+}
+
+impl Drop for LazyNotes {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(notes) = self.0.take() {
+            discard(notes);
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn discard(_: Box<FailureNotes>) {}
+
 #[derive(Default)]
 pub(crate) struct FailureNotes {
     /// The error's text, if anyone is watching.
@@ -20,7 +45,7 @@ pub(crate) struct FailureNotes {
 impl Turn<'_> {
     #[cold]
     pub(crate) fn failure_notes(&mut self) -> &mut FailureNotes {
-        self.failure.get_or_insert_default()
+        self.failure.0.get_or_insert_default()
     }
 
     /// Keeps an error's text for the next event, if anyone is watching.
@@ -32,13 +57,13 @@ impl Turn<'_> {
     }
 
     #[inline]
-    pub(in crate::executor) fn take_message(&mut self) -> Option<String> {
-        self.failure.as_mut()?.message.take()
+    pub(crate) fn take_message(&mut self) -> Option<String> {
+        self.failure.take_message()
     }
 
     #[inline]
     pub(in crate::executor) fn tally(&self) -> Option<Tally> {
-        self.failure.as_ref()?.tally
+        self.failure.0.as_ref()?.tally
     }
 
     /// Keeps what the error of this attempt is made from, unless the run records nothing.
@@ -54,12 +79,16 @@ impl Turn<'_> {
 
     #[inline]
     pub(crate) fn take_own_errors(&mut self) -> Vec<OwnError> {
-        self.failure.as_mut().map(|notes| std::mem::take(&mut notes.own_errors)).unwrap_or_default()
+        self.failure
+            .0
+            .as_mut()
+            .map(|notes| std::mem::take(&mut notes.own_errors))
+            .unwrap_or_default()
     }
 
     /// The item whose failure is this node's, in this call or in an earlier one.
     pub fn failed_item(&self) -> Option<Item> {
-        let own = self.failure.as_ref().and_then(|notes| notes.item.as_ref());
+        let own = self.failure.0.as_ref().and_then(|notes| notes.item.as_ref());
         let recorded = || {
             let past = &self.logbook()?.past;
             past.failed_item(self.node).or_else(|| past.first_failed_item(self.node))

@@ -6,7 +6,7 @@ mod past;
 
 use std::task::{Context, Poll, Waker};
 
-pub(super) use failure::FailureNotes;
+use failure::LazyNotes;
 
 use super::parent::ParentLink;
 use super::scope::Scope;
@@ -47,7 +47,7 @@ pub struct Turn<'a> {
     pub(crate) has_panicked: bool,
     /// The work is pending only because the run is being suspended.
     pub(crate) is_parked: bool,
-    pub(super) failure: Option<Box<FailureNotes>>,
+    pub(super) failure: LazyNotes,
     pub(super) watch: Option<&'a mut dyn Watch>,
     pub(super) scope: Option<&'a mut Scope>,
     pub(super) parent: Option<&'a ParentLink>,
@@ -75,7 +75,7 @@ impl<'a> Turn<'a> {
             is_first: false,
             has_panicked: false,
             is_parked: false,
-            failure: None,
+            failure: LazyNotes::default(),
             watch: None,
             scope: None,
             parent: None,
@@ -151,6 +151,11 @@ impl<'a> Turn<'a> {
     /// Whether `what` may start for this node or item, at the level of this turn.
     #[inline]
     pub fn may_start(&self, what: Starting) -> bool {
+        self.level == StopLevel::Go || self.may_start_under_stop(what)
+    }
+
+    #[cold]
+    fn may_start_under_stop(&self, what: Starting) -> bool {
         may_start(what, self.level, self.must_resume())
     }
 

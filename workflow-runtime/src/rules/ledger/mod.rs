@@ -244,13 +244,11 @@ impl<'a> Ledger<'a> {
     fn finish(&mut self, node: usize) {
         self.unsettled -= 1;
         self.entries[node].is_settled = true;
-        // An abort stops every node anyway, and which it reaches first should not show.
-        if !self.level.aborts() {
-            let withdrawn = self.plan.nodes[node].attributes.withdraws;
-            withdrawn.iter().for_each(|&other| self.withdraw(other.into()));
-        }
         if !self.entries[node].has_lost {
             self.release_successors(node);
+        }
+        if !self.plan.nodes[node].attributes.withdraws.is_empty() {
+            self.withdraw_on(node);
         }
     }
 

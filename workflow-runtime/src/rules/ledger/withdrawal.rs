@@ -6,6 +6,7 @@ impl Ledger<'_> {
     /// Decides the race of `winner`, unless that race is decided.
     ///
     /// What the race feeds then waits for the winner alone, since a loser may take long to end.
+    #[inline(never)]
     pub fn win(&mut self, winner: usize) {
         if self.entries[winner].has_lost {
             return;
@@ -18,6 +19,16 @@ impl Ledger<'_> {
                 self.withdraw(racer);
                 self.release_successors(racer);
             }
+        }
+    }
+
+    /// Withdraws the nodes whose `withdraw_on` names the node that has `settled`.
+    #[cold]
+    pub(super) fn withdraw_on(&mut self, settled: usize) {
+        // An abort stops every node anyway, and which it reaches first should not show.
+        if !self.level().aborts() {
+            let withdrawn = self.plan.nodes[settled].attributes.withdraws;
+            withdrawn.iter().for_each(|&node| self.withdraw(node.into()));
         }
     }
 
