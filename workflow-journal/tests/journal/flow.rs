@@ -266,6 +266,20 @@ async fn a_resume_in_a_drain_ends_the_running_round_and_starts_no_other() {
     assert_eq!(calls, ["poll[0]@2", "poll[1]@1", "poll[1]@2"]);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_loop_that_has_lost_its_repeat_is_a_mismatch() {
+    workflow! {
+        #[durable(name = "poll")]
+        workflow Loops() { #[repeat(max = 2, every = 1h)] node ask() {} }
+        #[durable(name = "poll")]
+        workflow Once() { node ask() {} }
+    }
+    let place = place();
+    suspend(Loops::run_durable(&place.journal, "a", Options::new())).await;
+    let report = Once::run_durable(&place.journal, "a", Options::new()).await;
+    assert_trouble(report, DurableErrorKind::Mismatch, &["ask", "with `repeat`"]);
+}
+
 #[tokio::test]
 async fn exhausted_comes_back_as_itself() {
     workflow! {

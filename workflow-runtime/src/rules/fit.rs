@@ -65,6 +65,10 @@ fn check_node(old: &StoredNode, new: &StoredNode, path: &Path) -> Result<(), Str
     if old.key != new.key {
         return Err(format!("recorded the node `{path}` with another `key`"));
     }
+    if old.repeats != new.repeats {
+        let how = if old.repeats { "with" } else { "without" };
+        return Err(format!("recorded the node `{path}` {how} `repeat`"));
+    }
     if old.batch != new.batch {
         return Err(format!("recorded the node `{path}` with another `batch`"));
     }
