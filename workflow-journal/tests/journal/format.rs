@@ -1,7 +1,7 @@
 //! Journals of every format that was ever released. Each later release has to resume them.
 //!
-//! The fixtures and the workflows here never change. A new format adds a fixture of its own, made
-//! by `cargo test -p workflow-journal write_fixture -- --ignored`.
+//! A released fixture and the workflows here never change. That of the latest format is written by
+//! `cargo test -p workflow-journal write_fixture -- --ignored`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,9 +9,9 @@ use std::path::Path;
 use workflow_runtime::{Journal, Options, Report, RunError, RunState, Status, workflow};
 
 use crate::support::Act::{Fail, Hang};
-use crate::support::{Script, after, script, suspend};
+use crate::support::{Script, after, fixture, script, suspend};
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.db");
+const LATEST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-2.db");
 
 async fn step(s: &Script, name: impl ToString) -> anyhow::Result<u32> {
     s.step(name).await.map_err(|error| anyhow::anyhow!("{error:?}").context("out of stock"))
@@ -44,6 +44,19 @@ workflow! {
         edge cart -> lines => gift;
         edge lines.0 -> pick -> weigh -> ship -> return;
     }
+
+    /// What format 2 added: keys of items, rosters and attempts.
+    #[durable(name = "payroll")]
+    workflow Payroll(#[context] s: &Script, staff: Vec<String>) -> anyhow::Result<Vec<String>> {
+        #[each(name, limit = 1, key = |name| name)]
+        node greet(s: &Script, name: String) -> anyhow::Result<String> { step(s, &name).await.map(|_| name) }
+        #[each(name, limit = 1)]
+        #[retry(1, backoff = 1h, max_backoff = 1h)]
+        node pay(s: &Script, name: String, #[idempotency_key] key: String) -> anyhow::Result<String> {
+            step(s, format!("pay {name}")).await.map(|_| key)
+        }
+        edge staff -> greet -> pay -> return;
+    }
 }
 
 pub async fn order(
@@ -56,11 +69,16 @@ pub async fn order(
     Order::run_durable(journal, id, options, s, &cart).await
 }
 
+async fn payroll(journal: &Journal, s: &Script) -> Report<Vec<String>, anyhow::Error> {
+    let staff = ["Zoë", "Al"].map(String::from).to_vec();
+    Payroll::run_durable(journal, "retrying", Options::new(), s, staff).await
+}
+
 #[tokio::test(start_paused = true)]
-#[ignore = "writes the fixture of a new format"]
+#[ignore = "writes the fixture of the latest format, until that is released"]
 async fn write_fixture() {
-    assert!(!Path::new(FIXTURE).exists(), "a released fixture never changes");
-    let journal = &Journal::open(FIXTURE).unwrap();
+    let _ = std::fs::remove_file(LATEST);
+    let journal = &Journal::open(LATEST).unwrap();
     order(journal, "finished", Options::new(), &script([])).await.into_result().unwrap();
     order(journal, "failed", Options::new(), &script([("pick5", Fail(1))]))
         .await
@@ -74,16 +92,46 @@ async fn write_fixture() {
         &script([("pick5", Hang)]),
     ))
     .await;
+    suspend(payroll(journal, &script([("pay Al", Fail(0))]))).await;
+}
+
+/// What the idempotency keys of a run begin with.
+fn nonce(path: &Path, id: &str) -> String {
+    let connection = rusqlite::Connection::open(path).unwrap();
+    connection.query_row("SELECT nonce FROM runs WHERE id = ?", [id], |row| row.get(0)).unwrap()
 }
 
 #[tokio::test]
 async fn format_1_opens_and_resumes() {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join("runs.db");
-    std::fs::copy(FIXTURE, &path).unwrap();
+    let (_directory, path) = fixture("format-1.db");
+    let nonces = ["67d0f70f97346b0e8d69e0ccc9189dae", "1b330c011691c45a6ce6506a3216f44d"];
+    assert_orders_resume(&Journal::open(&path).unwrap(), nonces.map(String::from)).await;
+
+    // The resume has stored the inputs again, so that they decode. A run that has ended is only read.
+    let encoding = |id| crate::cli::parsed("show", &path, &[id])["input_encodings"]["cart"].take();
+    assert_eq!([encoding("unfinished"), encoding("finished")], ["json", "canonical"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn format_2_opens_and_resumes() {
+    let (_directory, path) = fixture("format-2.db");
     let journal = &Journal::open(&path).unwrap();
+    assert_orders_resume(journal, ["finished", "unfinished"].map(|id| nonce(&path, id))).await;
+
+    assert_eq!(journal.value("retrying", "greet[Zo%C3%AB]"), Ok(Some("Zoë".to_owned())));
+    // One of its two attempts is recorded.
+    let s = script([("pay Al", Fail(0))]);
+    payroll(journal, &s).await.into_result().unwrap_err();
+    assert_eq!(s.calls(), "pay Al");
+    journal.rerun_from("retrying", "greet").unwrap();
+    let keys = [0, 1].map(|item| format!("{}:pay[{item}]", nonce(&path, "retrying")));
+    assert_eq!(payroll(journal, &script([])).await.into_result().unwrap(), keys);
+}
+
+async fn assert_orders_resume(journal: &Journal, [finished, suspended]: [String; 2]) {
     let runs = journal.runs().unwrap();
-    let (unfinished, ids) = (RunState::Unfinished, runs.iter().map(|run| (run.id(), run.state())));
+    let (unfinished, ids) =
+        (RunState::Unfinished, runs[..4].iter().map(|run| (run.id(), run.state())));
     let ended = [("finished", RunState::Succeeded), ("failed", RunState::Failed)];
     assert!(
         ids.eq(ended.into_iter().chain([("unfinished", unfinished), ("draining", unfinished)]))
@@ -97,21 +145,12 @@ async fn format_1_opens_and_resumes() {
         (order(journal, id, Options::new(), &s).await.into_result(), s.calls())
     };
     let (result, calls) = resume("finished").await;
-    assert_eq!(
-        (result.unwrap(), &*calls),
-        ("7 kg, 67d0f70f97346b0e8d69e0ccc9189dae:ship/post".to_owned(), "")
-    );
+    assert_eq!((result.unwrap(), &*calls), (format!("7 kg, {finished}:ship/post"), ""));
     let (result, calls) = resume("failed").await;
     let message = format!("{:#}", anyhow::Error::from(result.unwrap_err()));
     assert_eq!((&*message, &*calls), (r#"`pick` failed: out of stock: Step("pick5")"#, ""));
     let (result, calls) = resume("unfinished").await;
-    assert_eq!(
-        (result.unwrap(), &*calls),
-        ("7 kg, 1b330c011691c45a6ce6506a3216f44d:ship/post".to_owned(), "post tidy")
-    );
-    // The resume has stored the inputs again, so that they decode. A run that has ended is only read.
-    let encoding = |id| crate::cli::parsed("show", &path, &[id])["input_encodings"]["cart"].take();
-    assert_eq!([encoding("unfinished"), encoding("finished")], ["json", "canonical"]);
+    assert_eq!((result.unwrap(), &*calls), (format!("7 kg, {suspended}:ship/post"), "post tidy"));
     assert_eq!(resume("unfinished").await.1, "");
     let (result, calls) = resume("draining").await;
     assert!(
@@ -121,6 +160,6 @@ async fn format_1_opens_and_resumes() {
 
     journal.rerun_failed("failed").unwrap();
     assert_eq!(resume("failed").await.1, "pick5 pack post tidy");
-    // One item is RON, and the other JSON.
+    // In a file of format 1, one item is now RON, and the other JSON.
     assert_eq!(journal.value("failed", "pick"), Ok(Some(vec![2, 5])));
 }

@@ -182,6 +182,7 @@ const _: () = {
                 },
             ],
         ),
+        has_keep_going: false,
     });
     #[allow(deprecated)]
     struct __State<'__run> {

@@ -206,6 +206,7 @@ const _: () = {
             edges: &[],
         },
         waves: __wf::None,
+        has_keep_going: false,
     });
     #[allow(deprecated)]
     struct __State<'__run, '__input1> {
