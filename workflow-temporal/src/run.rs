@@ -90,7 +90,7 @@ impl<'a, W: Distributed> Run<'a, W> {
         let stalled = Box::pin(stall::stalled(&run, &queue, W::plan(), patience));
         tokio::select! {
             biased;
-            ended = ended => Wait::Ended(ended.unwrap_or_else(EncodedReport::unknown)),
+            ended = ended => Wait::Ended(Box::new(ended.unwrap_or_else(EncodedReport::unknown))),
             trouble = stalled => Wait::GaveUp(trouble),
             () = Box::pin(self.pass_on_stops()) => Wait::Suspended,
         }
@@ -120,7 +120,7 @@ impl<'a, W: Distributed> Run<'a, W> {
 
 /// How the wait for a run ended.
 enum Wait {
-    Ended(EncodedReport),
+    Ended(Box<EncodedReport>),
     /// The run is still alive.
     GaveUp(Trouble),
     Suspended,

@@ -62,6 +62,7 @@ workflow! {
 
     #[durable]
     workflow EchoEach(#[context] values: Vec<Any>) -> anyhow::Result<()> {
+        #[allow(deprecated)]
         #[each(value, keep_going)]
         node echo(value: Any) -> anyhow::Result<Any> {
             if value == Any::Json(json!(0)) { anyhow::bail!("nought") } else { Ok(value) }

@@ -43,7 +43,7 @@ impl<'a> Audience<'a> {
     /// Forgets the timings so far, since the run will be told again from its start.
     pub fn start_over(&mut self) {
         if let Some(recorder) = &mut self.0.recorder {
-            *recorder = Box::default();
+            **recorder = Default::default();
         }
     }
 
