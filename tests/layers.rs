@@ -57,7 +57,7 @@ fn the_expansion_has_layers() {
         "workflow-macros",
         &["expand"],
         "tokens naming settings checks outputs ports bodies testing durable state arms local adapters \
-         nodes straight plan run interface distributed docs fallback",
+         nodes straight plan run interface warnings distributed docs fallback",
     );
 }
 

@@ -17,7 +17,7 @@ const LAYOUTS: [Layout; 5] =
 /// The most nodes that a small graph has.
 const SMALL: usize = 8;
 
-/// Two graphs in three are flat, and the third has [constructs](super::constructs).
+/// Two graphs in three are flat, and the third has what the module `constructs` adds.
 pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
     let (mut flat_rng, mut rng) = (Rng::with_seed(seed), Rng::with_seed(!seed));
     let draw = |index: usize| match index % 3 {
@@ -27,7 +27,7 @@ pub fn graphs(seed: u64, count: usize) -> Vec<Graph> {
     (0..count).map(draw).collect()
 }
 
-/// The same graphs, but half of the small flat ones give way to graphs with [flow].
+/// The same graphs, but half of the small flat ones give way to those of the module `flow`.
 pub fn graphs_with_flow(seed: u64, count: usize) -> Vec<Graph> {
     let (mut graphs, mut rng) = (graphs(seed, count), Rng::with_seed(seed.rotate_left(32)));
     let small = graphs.iter_mut().skip(1).step_by(3).filter(|graph| graph.nodes.len() <= SMALL);

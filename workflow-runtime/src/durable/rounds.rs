@@ -6,7 +6,7 @@ use crate::backend::Ticket;
 use crate::executor::Turn;
 use crate::task::{Exit, RoundCodec, RoundRecord};
 
-/// The [`RoundCodec`] of a durable workflow.
+/// The `RoundCodec` of a durable workflow.
 pub struct Rounds<V, E> {
     output: OutputCodec<V, V, E>,
     errors: fn() -> ErrorCodec<E>,

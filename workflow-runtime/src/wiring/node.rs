@@ -106,7 +106,7 @@ impl<F: Future> PlainBody for F {
 /// A node with attributes.
 pub struct TaskNode<const NODE: usize, Start, Store>(Start, Store);
 
-/// Makes a [`TaskNode`]. The bounds tell `store` the type of the value, which has no name.
+/// Makes a `TaskNode`. The bounds tell `store` the type of the value, which has no name.
 #[inline]
 pub fn task_node<const NODE: usize, S, T, Start, Store>(
     start: Start,
