@@ -12,6 +12,7 @@ use tokio::time::timeout;
 use workflow_runtime::__private::backend::Trouble;
 use workflow_runtime::DurableError;
 
+use crate::codec;
 use crate::driver::DRAIN;
 use crate::explain::{backend_error, explain};
 use crate::history::Handle;
@@ -106,8 +107,13 @@ impl Client {
     ///
     /// `NotFound` if there is no such run, and `Backend` if the server does not answer.
     pub async fn drain(&self, id: &str) -> Result<(), DurableError> {
-        let (run, signal) = (self.handle(id), UntypedSignal::new(DRAIN));
-        self.stopped(id, run.signal(signal, RawValue::default(), Default::default()).await).await
+        let run = self.handle(id);
+        // The SDK calls the codec even for a signal that has no payload.
+        let is_the_codecs =
+            |error: &_| matches!(error, WorkflowInteractionError::PayloadConversion(_));
+        let signal =
+            || run.signal(UntypedSignal::new(DRAIN), RawValue::default(), Default::default());
+        self.stopped(id, codec::persist(is_the_codecs, signal).await).await
     }
 
     async fn stopped(
@@ -126,6 +132,7 @@ impl Client {
             WorkflowInteractionError::NotFound(_) => {
                 Trouble::not_found(format!("the Temporal server has no run {id:?}")).into()
             }
+            WorkflowInteractionError::PayloadConversion(error) => codec::trouble(id, &error).into(),
             error => backend_error(&format!("cannot stop run {id:?}"), error),
         })
     }

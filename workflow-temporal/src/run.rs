@@ -90,7 +90,7 @@ impl<'a, W: Distributed> Run<'a, W> {
         let stalled = Box::pin(stall::stalled(&run, &queue, W::plan(), patience));
         tokio::select! {
             biased;
-            ended = ended => Wait::Ended(Box::new(ended.unwrap_or_else(EncodedReport::unknown))),
+            ended = ended => ended.unwrap_or_else(|it| Wait::ended(EncodedReport::unknown(it))),
             trouble = stalled => Wait::GaveUp(trouble),
             () = Box::pin(self.pass_on_stops()) => Wait::Suspended,
         }
@@ -121,12 +121,16 @@ impl<'a, W: Distributed> Run<'a, W> {
 /// How the wait for a run ended.
 enum Wait {
     Ended(Box<EncodedReport>),
-    /// The run is still alive.
+    /// The run is still alive, or its report can be had by asking again.
     GaveUp(Trouble),
     Suspended,
 }
 
 impl Wait {
+    fn ended(report: EncodedReport) -> Self {
+        Self::Ended(Box::new(report))
+    }
+
     fn into_report<W: Distributed>(self) -> Report<W::Value, W::Error> {
         match self {
             Self::Ended(encoded) => report::<W>(&encoded),
@@ -137,7 +141,7 @@ impl Wait {
 }
 
 /// Waits for the end of whichever run has the id, so that it follows a reset.
-async fn report_of(run: &Handle) -> Result<EncodedReport, Trouble> {
+async fn report_of(run: &Handle) -> Result<Wait, Trouble> {
     use WorkflowGetResultError::{Cancelled, Failed, NotFound, PayloadConversion, Rpc, Terminated};
 
     let id = &run.info().workflow_id;
@@ -145,20 +149,21 @@ async fn report_of(run: &Handle) -> Result<EncodedReport, Trouble> {
     loop {
         let error = match codec::persist(is_the_codecs, || run.get_result(Default::default())).await
         {
-            Ok(encoded) => return payload::decode(&encoded.payloads),
+            Ok(encoded) => return payload::decode(&encoded.payloads).map(Wait::ended),
             Err(error) => error,
         };
         let unexplained = || Trouble::backend(format!("run {id:?} ended: {}", explain(&error)));
         match &error {
-            Cancelled { details } => return payload::decode(details.raw()),
+            Cancelled { details } => return payload::decode(details.raw()).map(Wait::ended),
             Failed(cause) => {
-                return payload::decode(failure::carried_by(cause).ok_or_else(unexplained)?);
+                let carried = failure::carried_by(cause).ok_or_else(unexplained)?;
+                return payload::decode(carried).map(Wait::ended);
             }
             Terminated { .. } => diagnosis::termination(run).await.map_or(Ok(()), Err)?,
             NotFound(_) => {
                 Err(Trouble::not_found(format!("the Temporal server has no run {id:?}")))?
             }
-            PayloadConversion(error) => Err(codec::trouble(id, error))?,
+            PayloadConversion(error) => return Ok(Wait::GaveUp(codec::trouble(id, error))),
             // `stall::stalled` puts an end to these tries.
             Rpc(_) => {}
             _ => Err(unexplained())?,

@@ -57,7 +57,7 @@ async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
     // Nothing moves in a run that waits for a timer, a nested run or a busy worker.
     let answers = async {
         let probe = || run.query(UntypedQuery::new(PROBE), RawValue::default(), Default::default());
-        while is_stuck(run).await || probe().await.is_err() {
+        while turned_down(run).await.is_some() || probe().await.is_err() {
             sleep(PAUSE).await;
         }
     };
@@ -73,9 +73,4 @@ async fn has_moved(run: &Handle, known: &mut Option<Progress>) -> bool {
     let heartbeat = running.filter_map(|node| Some(node.last_heartbeat_time?.seconds));
     let progress = (description.history_length(), heartbeat.max());
     known.replace(progress).is_some_and(|known| known < progress)
-}
-
-/// Whether workers keep turning down one of the run's activities.
-async fn is_stuck(run: &Handle) -> bool {
-    run.describe(Default::default()).await.is_ok_and(|it| turned_down(&it).is_some())
 }

@@ -10,7 +10,7 @@ use temporalio_common::data_converters::{
     SerializationContextData,
 };
 use temporalio_common::protos::temporal::api::common::v1::Payload;
-use workflow_runtime::{DurableErrorKind, Options, workflow};
+use workflow_runtime::{DurableErrorKind, Options, RunError, Status, workflow};
 use workflow_temporal::{Client, Worker, replay, replay_with};
 
 use crate::support::*;
@@ -148,6 +148,46 @@ async fn a_codec_that_keeps_failing_is_named_and_the_run_waits_for_it() {
     IS_BROKEN.store(false, Ordering::SeqCst);
     let run = client.start::<Echo>(&id, Options::new(), inputs()).await.unwrap();
     assert_eq!(no_hang(run.report()).await.into_result().unwrap(), "hello");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_codec_that_keeps_failing_in_a_nested_run_is_named() {
+    let client = client_with(converter(|text| text.starts_with("encode {\"Value"))).await;
+    serve(Worker::new(&client).register::<Leaky>(()).register::<Echo>(()));
+    let (id, inputs) = (unique("run"), || (vec!["hello".to_owned()],));
+    let told = async {
+        while !diagnosis::<Leaky>(&client, &id, inputs, DurableErrorKind::Backend)
+            .await
+            .contains("key service")
+        {}
+    };
+    no_hang(told).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_client_whose_codec_was_away_can_ask_again() {
+    static IS_AWAY: AtomicBool = AtomicBool::new(false);
+    let client = client_with(converter(|_| IS_AWAY.load(Ordering::SeqCst))).await;
+    serve(Worker::new(&client).register::<Echo>(()));
+    let id = unique("run");
+    let start = async || client.start::<Echo>(&id, Options::new(), ("hi".into(),)).await.unwrap();
+    no_hang(start().await.report()).await.into_result().unwrap();
+
+    let (unlucky, lucky) = (start().await, start().await);
+    IS_AWAY.store(true, Ordering::SeqCst);
+    let (report, drained) =
+        no_hang(async { tokio::join!(unlucky.report(), client.drain(&id)) }).await;
+    assert_eq!(drained.unwrap_err().kind(), DurableErrorKind::Codec);
+    assert_eq!(report.status("echo"), Some(Status::Pending));
+    let Err(RunError::Durable(error)) = report.into_result() else { panic!("no trouble") };
+    assert_eq!((error.kind(), error.is_resumable()), (DurableErrorKind::Codec, true));
+
+    let back = async {
+        tokio::task::yield_now().await;
+        IS_AWAY.store(false, Ordering::SeqCst);
+    };
+    tokio::join!(biased; client.drain(&id), back).0.unwrap();
+    assert_eq!(no_hang(lucky.report()).await.into_result().unwrap(), "hi");
 }
 
 #[tokio::test(flavor = "multi_thread")]
