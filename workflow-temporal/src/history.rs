@@ -6,6 +6,7 @@ use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::{IntoRequest, Status};
 use temporalio_client::{NamespacedClient, UntypedWorkflowHandle};
 use temporalio_common::protos::temporal::api::common::v1::WorkflowExecution;
+use temporalio_common::protos::temporal::api::enums::v1::WorkflowTaskFailedCause;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use temporalio_common::protos::temporal::api::history::v1::{
     HistoryEvent, WorkflowExecutionTerminatedEventAttributes, WorkflowTaskFailedEventAttributes,
@@ -19,8 +20,17 @@ const PAGE_SIZE: i32 = 16;
 
 /// How a worker turned the run down, if one has since it last moved.
 pub(crate) async fn last_refusal(run: &Handle) -> Option<WorkflowTaskFailedEventAttributes> {
+    use WorkflowTaskFailedCause::{
+        FailoverCloseCommand, ForceCloseCommand, ResetWorkflow, UnhandledCommand,
+    };
+
     search_backwards(run, |_, event| match event {
-        Attributes::WorkflowTaskFailedEventAttributes(failed) => Break(Some(failed)),
+        // The server also fails tasks for reasons of its own, which say nothing of the workers.
+        Attributes::WorkflowTaskFailedEventAttributes(failed) => match failed.cause() {
+            ResetWorkflow => Break(None),
+            FailoverCloseCommand | ForceCloseCommand | UnhandledCommand => Continue(()),
+            _ => Break(Some(failed)),
+        },
         Attributes::WorkflowTaskCompletedEventAttributes(_) => Break(None),
         _ => Continue(()),
     })

@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::{DurableErrorKind, Options, workflow};
 
 use crate::support::*;
 
@@ -44,4 +44,16 @@ async fn a_report_follows_a_reset_and_the_keys_stay() {
     assert_eq!(report.critical_path().unwrap(), ["first", "wait"]);
     // `first` has seen its key for the second time.
     assert_eq!(report.into_result().unwrap(), 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reset_is_not_taken_for_a_workers_refusal() {
+    let (client, id) = (client().await, unique("run"));
+    client.start::<Again>(&id, Options::new(), ()).await.unwrap();
+    // The server resets only to an event that exists, and no worker is there to add one.
+    client.drain(&id).await.unwrap();
+    let reset = ["workflow", "reset", "-w", &id, "-t", "FirstWorkflowTask", "--reason", "again"];
+    SERVER.cli(&reset).unwrap();
+    let told = diagnosis::<Again>(&client, &id, || (), DurableErrorKind::Backend).await;
+    assert_names(&told, &["no worker has served"]);
 }
