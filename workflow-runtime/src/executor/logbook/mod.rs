@@ -144,6 +144,7 @@ impl Logbook {
     }
 
     /// The time since the run first started, or was last rerun.
+    #[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only a timeout asks"))]
     pub fn age(&self) -> Duration {
         self.counts_from.map_or(Duration::ZERO, |start| self.memory().now().since(start))
     }
