@@ -40,16 +40,18 @@ impl Window {
         self.period.saturating_sub(now.saturating_duration_since(last_in_the_way.at))
     }
 
-    /// Counts a start, and forgets those that are a period old.
+    /// Counts a start.
     pub fn record(&mut self, cost: u32, now: Instant) {
-        let expired = |start: &Start| now.saturating_duration_since(start.at) >= self.period;
-        while self.starts.front().is_some_and(expired) {
-            self.starts.pop_front();
+        if cost == 0 {
+            return;
         }
-        if cost > 0 {
-            self.starts.push_back(Start { at: now, total_before: self.total });
-            self.total = self.total.wrapping_add(cost.min(self.limit).into());
+        // Starts that are a period old delay nothing, so they can stay until their room is needed.
+        if self.starts.len() == self.starts.capacity() {
+            let is_old = |start: &Start| now.saturating_duration_since(start.at) >= self.period;
+            self.starts.drain(..self.starts.partition_point(is_old));
         }
+        self.starts.push_back(Start { at: now, total_before: self.total });
+        self.total = self.total.wrapping_add(cost.min(self.limit).into());
     }
 }
 
@@ -58,7 +60,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_window_keeps_one_period_of_starts_while_its_total_wraps() {
+    fn a_window_keeps_room_for_two_periods_at_most_while_its_total_wraps() {
         let second = Duration::from_secs(1);
         let mut window = Window { total: u64::MAX - 50, ..Window::new(3, 3 * second) };
         let began = Instant::now();
@@ -68,7 +70,7 @@ mod tests {
             window.record(1, now);
             window.record(0, now);
             assert_eq!(window.delay(3, now), 3 * second);
-            assert!(window.starts.len() <= 3);
+            assert!(window.starts.capacity() <= 2 * 3);
         }
     }
 }
