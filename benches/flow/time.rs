@@ -6,7 +6,7 @@
 
 use futures::future::join_all;
 use workflow_benches::{Case, Table, Timer, cell, step};
-use workflow_runtime::{Throttle, workflow};
+use workflow_runtime::{Options, Throttle, workflow};
 
 const ROUNDS: u64 = 10;
 
@@ -34,6 +34,18 @@ workflow! {
         edge n -> route;
         edge match route { Route::Small(n) => small, Route::Odd(n) => odd, Route::Other(n) => other }
         edge small | odd | other -> last -> return;
+    }
+
+    workflow Uneven(n: u64) -> u64 {
+        node route(n: u64) -> Route = route;
+        node small(n: u64) -> u64 = step::<true>;
+        node other(n: u64) -> u64 = step::<true>;
+        node more(n: u64) -> u64 = step::<true>;
+        node last(n: u64) -> u64 = step::<true>;
+        edge n -> route;
+        edge match route { Route::Small(n) => small, Route::Odd(n) | Route::Other(n) => other }
+        edge other -> more;
+        edge small | more -> last -> return;
     }
 
     workflow Race(n: u64) -> u64 {
@@ -65,6 +77,14 @@ workflow! {
 async fn branch(n: u64) -> u64 {
     let n = match route(n).await {
         Route::Small(n) | Route::Odd(n) | Route::Other(n) => step::<true>(n).await,
+    };
+    step::<true>(n).await
+}
+
+async fn uneven(n: u64) -> u64 {
+    let n = match route(n).await {
+        Route::Small(n) => step::<true>(n).await,
+        Route::Odd(n) | Route::Other(n) => step::<true>(step::<true>(n).await).await,
     };
     step::<true>(n).await
 }
@@ -101,7 +121,13 @@ fn beside_hands(timer: &mut Timer) -> Table {
         table.row(name, [hand, ours, ours / hand].map(cell));
     };
     row("match", Case::new(6, 9, branch), Case::new(6, 9, async |n| Branch::run(n).await));
+    let declared = Case::new(6, 10, async |n| Uneven::run(n).await);
+    row("match, a chain in an arm", Case::new(6, 10, uneven), declared);
+    let reported = async |n| Branch::run_with(Options::new(), n).await.into_result().unwrap();
+    row("match, run_with", Case::new(6, 9, branch), Case::new(6, 9, reported));
     row("race", Case::new(0, 2, race), Case::new(0, 2, async |n| Race::run(n).await));
+    let reported = async |n| Race::run_with(Options::new(), n).await.into_result().unwrap();
+    row("race, run_with", Case::new(0, 2, race), Case::new(0, 2, reported));
     let declared = Case::new(0, ROUNDS, async |n| Loop::run(n).await);
     row("loop of 10", Case::new(0, ROUNDS, repeat), declared);
     table

@@ -22,8 +22,8 @@ pub struct Plan {
     pub finally: &'static [u16],
     /// `return`, which has one port or none.
     pub output: Inlet,
-    /// The straight path, leaf by leaf, if the graph may take it.
-    pub waves: Option<&'static [Waves]>,
+    /// The straight path, which begins on the first route. Empty if the graph may not take it.
+    pub routes: &'static [Route],
     pub has_keep_going: bool,
 }
 
@@ -41,7 +41,7 @@ impl Plan {
         roots: &[],
         finally: &[],
         output: Inlet { ports: &[], edges: &[] },
-        waves: None,
+        routes: &[],
         has_keep_going: false,
     };
 
@@ -305,6 +305,16 @@ impl Feed {
     }
 }
 
+/// The straight path once some matches have chosen, and before the next one does.
+#[derive(Debug)]
+pub struct Route {
+    /// Leaf by leaf.
+    pub waves: &'static [Waves],
+    /// The route after the first arm of the next match. Those of its other arms follow it, and then
+    /// those of the next route's arms.
+    pub first_arm: u16,
+}
+
 /// Where the sixteen nodes of a leaf stand in their waves, a bit for each node.
 ///
 /// A wave is a set of nodes that are all that is ready, and that every later node waits for. In
@@ -315,4 +325,10 @@ pub struct Waves {
     pub ends: u16,
     /// The nodes that are in no wave, so that later nodes could overtake them.
     pub outside: u16,
+    /// The nodes that the chosen arms leave out.
+    pub skipped: u16,
+    /// The nodes whose success decides about others: matches and racers.
+    pub deciding: u16,
+    /// The racers whose race is a whole wave, within this leaf.
+    pub racing: u16,
 }

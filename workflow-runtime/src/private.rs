@@ -29,7 +29,7 @@ pub use crate::options::with_timeout;
 pub use crate::options::{Options, nested_options, unreported};
 pub use crate::plan::{
     Accepts, ArmPlan, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan, Policy,
-    PortPlan, Source, Waves,
+    PortPlan, Route, Source, Waves,
 };
 pub use crate::report::Report;
 #[cfg(feature = "tokio")]

@@ -9,7 +9,7 @@ use super::{
 };
 
 /// What graphs feature in turn, so that a few graphs meet it all. The rest comes by chance.
-const FEATURES: [Feature; 9] = [
+const FEATURES: [Feature; 11] = [
     Feature::Match,
     Feature::Race,
     Feature::Rounds,
@@ -19,6 +19,8 @@ const FEATURES: [Feature; 9] = [
     Feature::Race,
     Feature::Items,
     Feature::Nesting,
+    Feature::Straight,
+    Feature::Straight,
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +33,8 @@ enum Feature {
     Throttle,
     Items,
     Nesting,
+    /// Matches and races, and nothing that bars the straight path.
+    Straight,
 }
 
 pub(super) fn graph(rng: &mut Rng, index: usize) -> Graph {
@@ -56,6 +60,7 @@ impl Drawing {
         let size = match feature {
             _ if is_nested => rng.usize(2..=3),
             Feature::Match | Feature::Race => rng.usize(4..=5),
+            Feature::Straight => rng.usize(4..=7),
             _ => rng.usize(3..=4),
         };
         let mut builder = Builder::for_flow(rng);
@@ -70,11 +75,17 @@ impl Drawing {
     }
 
     fn chance(&mut self, feature: Feature, if_featured: f64, otherwise: f64) -> bool {
-        self.builder.chance(if self.feature == feature { if_featured } else { otherwise })
+        self.builder.chance(match (self.feature, feature) {
+            (Feature::Straight, Feature::Match | Feature::Race) => 0.7 * if_featured,
+            (Feature::Straight, Feature::Withdrawal | Feature::Nesting) => 0.0,
+            _ if self.feature == feature => if_featured,
+            _ => otherwise,
+        })
     }
 
     fn finish(mut self) -> Graph {
-        let ordinary = self.order.len() - usize::from(self.builder.chance(0.3));
+        let has_finally = self.feature != Feature::Straight && self.builder.chance(0.3);
+        let ordinary = self.order.len() - usize::from(has_finally);
         // An outermost race may end in `return`.
         let room = ordinary - usize::from(self.graph.is_nested);
         let mut race = 0..0;

@@ -166,3 +166,24 @@ async fn a_finally_node_runs_only_in_the_chosen_arm() {
         assert_eq!(Tidy::run_with(Options::new(), keep).await.status("remove"), Some(status));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_node_that_is_not_chosen_still_waits_for_its_sources_when_another_fails() {
+    workflow! {
+        workflow Late(#[context] log: &Log, is_chosen: bool) -> Result<(), Error> {
+            node slow() { nap(300).await }
+            node unchosen() -> Outcome<u8> { Ok(1) }
+            node early() -> Outcome<u8> { nap(200).await; fail("early") }
+            node last(log: &Log, value: Result<u8, &Error>) { log.note(value.is_ok()) }
+            edge match is_chosen {
+                true => [slow, unchosen],
+                false => slow,
+            }
+            edge slow => unchosen;
+            edge early | unchosen -> last.value;
+        }
+    }
+    let log = Log::new();
+    Late::run(&log, false).await.unwrap();
+    assert_eq!(log.text(), "false 300");
+}

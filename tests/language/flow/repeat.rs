@@ -107,3 +107,20 @@ async fn rounds_that_never_wait_let_a_sibling_and_other_tasks_run() {
     let report = Spin::run_with(Options::new()).await;
     assert_eq!(report.status("spin"), Some(workflow_runtime::Status::Withdrawn));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_node_does_not_see_the_attempt_or_the_round_of_the_one_before() {
+    workflow! {
+        workflow Chain() -> Result<(u32, Option<u32>), Error> {
+            #[repeat(max = 2)]
+            #[retry(1, backoff = 1ms)]
+            node flaky(#[attempt] at: Attempt) -> Outcome {
+                if at.number() == 1 { fail("busy") } else { Ok(()) }
+            }
+            node next(#[attempt] at: Attempt) -> (u32, Option<u32>) { (at.number(), at.round()) }
+            edge flaky => next;
+            edge next -> return;
+        }
+    }
+    assert_eq!(Chain::run().await.unwrap(), (1, None));
+}

@@ -32,7 +32,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let finally = numbers(finally);
     let returned = graph.output.map(|edge| graph.edges[edge].alternatives.clone());
     let output = inlet(graph, &Vec::from_iter(returned.unwrap_or_default()));
-    let waves = option(straight::waves(graph));
+    let routes = straight::routes(graph);
     let mut eaches = workflow.nodes.iter().filter_map(|node| node.attributes.each.as_ref());
     let has_keep_going = eaches.any(|each| each.value.keeps_going);
     let races = graph.races.iter().enumerate().map(|(number, racers)| {
@@ -64,7 +64,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             roots: #roots,
             finally: #finally,
             output: __wf::Inlet { #output },
-            waves: #waves,
+            routes: #routes,
             has_keep_going: #has_keep_going,
         });
     }

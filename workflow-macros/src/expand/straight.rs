@@ -4,23 +4,43 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::nodes::{self, GROUP};
-use crate::graph::{Edge, Graph, Node, Source, Target};
+use crate::graph::{self, Edge, Graph, Node, Route, Source, Target};
 use crate::syntax::{Body, Join, NodeAttributes, Policy, WorkflowAttributes};
 
-/// The `Waves` of each leaf, if the graph may take the straight path.
-pub fn waves(graph: &Graph<'_>) -> Option<TokenStream> {
-    if !is_allowed(graph) {
-        return None;
-    }
-    let mut waves = vec![(0_u16, 0_u16); nodes::leaves(graph)];
-    for (index, place) in graph.order.iter().enumerate() {
-        let (ends, outside) = &mut waves[index / GROUP];
-        *ends |= u16::from(place.wave_end == index + 1) << (index % GROUP);
-        *outside |= u16::from(place.wave_end == 0) << (index % GROUP);
-    }
-    let waves =
-        waves.iter().map(|(ends, outside)| quote!(__wf::Waves { ends: #ends, outside: #outside }));
-    Some(quote!(&[#(#waves),*]))
+/// The graph's `Route`s: none if it may not take the straight path.
+pub fn routes(graph: &Graph<'_>) -> TokenStream {
+    let routes = is_allowed(graph).then(|| graph::routes(graph)).flatten().unwrap_or_default();
+    let routes = routes.iter().map(|route| {
+        let (first_arm, leaves) = (route.first_arm as u16, 0..nodes::leaves(graph));
+        let waves = leaves.map(|leaf| waves(graph, route, leaf));
+        quote!(__wf::Route { waves: &[#(#waves),*], first_arm: #first_arm })
+    });
+    quote!(&[#(#routes),*])
+}
+
+fn waves(graph: &Graph<'_>, route: &Route, leaf: usize) -> TokenStream {
+    let places = leaf * GROUP..graph.order.len().min((leaf + 1) * GROUP);
+    let members = |is_member: &dyn Fn(usize) -> bool| -> u16 {
+        places.clone().filter(|&place| is_member(place)).map(|place| 1 << (place % GROUP)).sum()
+    };
+    let race_at = |place: usize| graph.nodes[graph.order[place].node].race;
+    let is_racing_wave = |place: usize| {
+        let (race, end) = (race_at(place), route.wave_ends[place]);
+        let mut started = (0..graph.order.len()).filter(|&other| !route.is_skipped[other]);
+        race.is_some()
+            && (1..=places.end).contains(&end)
+            && started.all(|other| match race_at(other) == race {
+                true => route.wave_ends[other] == end && places.contains(&other),
+                false => route.wave_ends[other] != end,
+            })
+    };
+    let ends = members(&|place| route.wave_ends[place] == place + 1);
+    let outside = members(&|place| route.wave_ends[place] == 0);
+    let skipped = members(&|place| route.is_skipped[place]);
+    let deciding =
+        members(&|place| graph.order[place].node < graph.matches.len() || race_at(place).is_some());
+    let racing = members(&is_racing_wave);
+    quote!(__wf::Waves { ends: #ends, outside: #outside, skipped: #skipped, deciding: #deciding, racing: #racing })
 }
 
 /// The allow-list. No pattern here has a `..` or a catch-all, so that a new attribute, or a new
@@ -38,10 +58,7 @@ fn is_allowed(graph: &Graph<'_>) -> bool {
         from_start: _,
         durable: _,
     } = &graph.syntax.attributes;
-    // A match skips nodes.
-    graph.matches.is_empty()
-        && graph.nodes.iter().all(allows_node)
-        && graph.edges.iter().all(allows_edge)
+    graph.nodes.iter().all(allows_node) && graph.edges.iter().all(allows_edge)
 }
 
 fn allows_node(node: &Node<'_>) -> bool {
@@ -86,9 +103,8 @@ fn allows_edge(edge: &Edge<'_>) -> bool {
         (
             Source::Input(_) | Source::Node(_) | Source::Run,
             Target::Port { node: _, port: _ } | Target::After(_) | Target::Return,
-            // While all nodes succeed, a merge passes its first alternative.
-            Join::List | Join::Merge,
+            // While no node fails, a merge or a race passes its first alternative that has a value.
+            Join::List | Join::Merge | Join::Race,
         ) => true,
-        (_, _, Join::Race) => false,
     }
 }

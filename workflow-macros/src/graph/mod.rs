@@ -9,6 +9,7 @@ mod nesting;
 mod order;
 mod presence;
 mod receivers;
+mod routes;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ use crate::syntax::{self, Join, Marker, Parameter, Policy, Runtime};
 use crate::{text, types};
 pub use limits::check_size;
 pub use nesting::check_nesting;
+pub use routes::{Route, routes};
 
 pub struct Graph<'a> {
     pub syntax: &'a syntax::Workflow,

@@ -11,13 +11,20 @@ pub struct Place {
     /// The place after the node's wave, or 0 if the node is in no wave. A wave is a set of nodes
     /// that are all that is ready, and that every later node waits for.
     pub wave_end: usize,
+    /// No other node is ready when this one starts.
+    pub is_sole_ready: bool,
 }
 
 /// Kahn's algorithm, taking the first declared of the ready nodes. Cycles are left out.
 pub fn start_order(graph: &Graph<'_>) -> Vec<Place> {
     let nodes = 0..graph.nodes.len();
     let successors: Vec<_> = nodes.clone().map(|node| graph.successors(node)).collect();
-    let mut waiting = vec![0_usize; nodes.len()];
+    order_of(nodes, &successors)
+}
+
+/// [`start_order`] for some `nodes`, whose `successors` are in rising order and among them.
+pub fn order_of(nodes: impl Iterator<Item = usize>, successors: &[Vec<usize>]) -> Vec<Place> {
+    let mut waiting = vec![0_usize; successors.len()];
     successors.iter().flatten().for_each(|&successor| waiting[successor] += 1);
     let mut ready: BinaryHeap<_> = nodes.filter(|&node| waiting[node] == 0).map(Reverse).collect();
 
@@ -26,7 +33,7 @@ pub fn start_order(graph: &Graph<'_>) -> Vec<Place> {
     let mut quiet_since = 0;
     while let Some(Reverse(node)) = ready.pop() {
         let (position, is_last) = (order.len(), ready.is_empty());
-        order.push(Place { node, wave_end: 0 });
+        order.push(Place { node, wave_end: 0, is_sole_ready: is_last });
         let others = ready.len();
         for &successor in &successors[node] {
             waiting[successor] -= 1;

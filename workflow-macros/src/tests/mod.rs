@@ -199,7 +199,7 @@ fn only_known_kinds_of_node_go_straight() {
         let expanded =
             expand_text(&format!("workflow W(x: X) -> Result<(), E> {{ {node} edge x -> a; }}"));
         assert!(!expanded.contains("compile_error"), "{expanded}");
-        expanded.contains("waves : __wf :: Some")
+        expanded.contains("__wf :: Route {")
     };
     let attributes =
         "#[when(x)] #[retry(1)] #[timeout(1s)] #[each(x)] #[catch_panic] #[on_failure(drain)]";

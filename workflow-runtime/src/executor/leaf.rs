@@ -48,6 +48,18 @@ pub struct LeafResult {
 }
 
 impl LeafResult {
+    /// As if the node at `place` alone had had a turn, and had succeeded.
+    #[inline]
+    pub(crate) fn success_at(place: usize) -> Self {
+        Self { last: (place % LEAF) as u8, end: TurnEnd::Succeeded, pending: 0 }
+    }
+
+    /// The place of the last turn, if this is the result of `leaf`.
+    #[inline]
+    pub(crate) fn last_place(self, leaf: usize) -> u16 {
+        (leaf * LEAF) as u16 + u16::from(self.last)
+    }
+
     /// The nodes that had a turn, if the first was at `place`: from 2 to 4 that is `0b11100`.
     #[inline]
     pub(crate) fn turned(self, place: usize) -> Members {
@@ -74,9 +86,8 @@ pub(crate) struct LeafCursor {
 impl LeafCursor {
     #[inline]
     pub fn new(place: usize, request: LeafRequest) -> Self {
-        let next = (place % LEAF) as u8;
-        let result = LeafResult { last: next, end: TurnEnd::Succeeded, pending: 0 };
-        Self { request, next, result }
+        let result = LeafResult::success_at(place);
+        Self { request, next: result.last, result }
     }
 
     /// Records the turn of a member that was due, and tells whether no other is to be resumed.

@@ -141,9 +141,12 @@ where
             work.set(Some((self.0)(state, turn)));
         }
         let Some(task) = work.as_mut().as_pin_mut() else { return TurnEnd::Cancelled };
-        let Poll::Ready(exit) = task.poll(turn) else { return TurnEnd::Pending };
+        let Poll::Ready(exit) = task.poll(turn) else {
+            turn.pass_on();
+            return TurnEnd::Pending;
+        };
         work.set(None);
-        match exit {
+        let end = match exit {
             Exit::Done(value) => {
                 (self.1)(state, value);
                 TurnEnd::Succeeded
@@ -151,6 +154,8 @@ where
             Exit::Failed(error, _) => fail(state, turn, NODE, error),
             Exit::Skipped => TurnEnd::Skipped,
             Exit::Cancelled => TurnEnd::Cancelled,
-        }
+        };
+        turn.pass_on();
+        end
     }
 }

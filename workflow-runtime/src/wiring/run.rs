@@ -12,7 +12,7 @@ use crate::executor::{
 };
 use crate::model::TurnEnd;
 use crate::options::Options;
-use crate::plan::Waves;
+use crate::plan::Route;
 use crate::rules::{Entry, Starting};
 
 /// A run of so many leaves. Generated code awaits its two parts itself, because one more `async fn`
@@ -51,7 +51,7 @@ impl<'a, 'o, const LEAVES: usize, S: State, G: Group<S>> Run<'a, 'o, LEAVES, S, 
         let Self { settings, mut nodes, walk } = self;
         let (mut entries, mut words) = ([Entry::NEW; NODES], [0; WORDS]);
         let mut scheduler = Scheduler::new(S::plan(), settings, &mut entries, &mut words);
-        let mut is_mid_poll = walk.hand_over(S::plan().order, &mut scheduler);
+        let mut is_mid_poll = walk.hand_over(S::plan(), &mut scheduler);
         let ending = poll_fn(|cx| match mem::take(&mut is_mid_poll) {
             true => scheduler.carry_on(&mut nodes, cx.waker()),
             false => scheduler.poll(&mut nodes, cx.waker()),
@@ -72,11 +72,12 @@ impl<const LEAVES: usize, S: State, G: Group<S>> Future
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<bool> {
         let Run { settings, nodes, walk } = self.get_mut().0;
-        // Only the scheduler keeps the counts of failed items that a report shows.
-        if settings.controls.is_some() || S::plan().has_keep_going && !settings.is_unreported {
+        // Only the scheduler keeps what a report shows of failed items, skips and withdrawals.
+        let has_details = S::plan().has_keep_going || Wired::<S, G>::DECIDES;
+        if settings.controls.is_some() || has_details && !settings.is_unreported {
             return Poll::Ready(false);
         }
-        walk.poll(nodes, &mut Turn::new(S::plan(), 0, cx.waker()))
+        walk.poll(nodes, &mut Turn::straight(S::plan(), cx.waker()))
     }
 }
 
@@ -96,7 +97,7 @@ impl<S, G: Group<S>> Nodes for Wired<'_, S, G> {
 }
 
 impl<S: State, G: Group<S>> Leaves for Wired<'_, S, G> {
-    const WAVES: Option<&'static [Waves]> = S::WAVES;
+    const ROUTES: &'static [Route] = S::ROUTES;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow(&mut self, place: usize, request: LeafRequest, turn: &mut Turn<'_>) -> LeafResult {

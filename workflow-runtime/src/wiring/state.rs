@@ -3,14 +3,14 @@
 use super::failures::Failures;
 use crate::executor::Turn;
 use crate::model::{ErrorVtable, TurnEnd};
-use crate::plan::{Plan, Waves};
+use crate::plan::{Plan, Route};
 
 /// Only the macro implements this.
 pub trait State {
     type Error;
 
-    /// [`Plan::waves`] as a constant, for the optimiser.
-    const WAVES: Option<&'static [Waves]>;
+    /// [`Plan::routes`] as a constant, for the optimiser.
+    const ROUTES: &'static [Route];
 
     fn plan() -> &'static Plan;
 

@@ -153,7 +153,7 @@ impl<'g, 'a> State<'g, 'a> {
         let implementation = quote! {
             type Error = #error;
 
-            const WAVES: __wf::Option<&'static [__wf::Waves]> = __wf::plan_of(&__GRAPH).waves;
+            const ROUTES: &'static [__wf::Route] = __wf::plan_of(&__GRAPH).routes;
 
             #[inline]
             fn plan() -> &'static __wf::Plan {

@@ -153,14 +153,20 @@ const _: () = {
                 },
             ],
         },
-        waves: __wf::Some(
-            &[
-                __wf::Waves {
-                    ends: 1u16,
-                    outside: 0u16,
-                },
-            ],
-        ),
+        routes: &[
+            __wf::Route {
+                waves: &[
+                    __wf::Waves {
+                        ends: 1u16,
+                        outside: 0u16,
+                        skipped: 0u16,
+                        deciding: 0u16,
+                        racing: 0u16,
+                    },
+                ],
+                first_arm: 1u16,
+            },
+        ],
         has_keep_going: false,
     });
     #[allow(deprecated)]
@@ -173,8 +179,7 @@ const _: () = {
     }
     impl<'__run> __wf::State for __State<'__run> {
         type Error = Error;
-        const WAVES: __wf::Option<&'static [__wf::Waves]> = __wf::plan_of(&__GRAPH)
-            .waves;
+        const ROUTES: &'static [__wf::Route] = __wf::plan_of(&__GRAPH).routes;
         #[inline]
         fn plan() -> &'static __wf::Plan {
             __wf::plan_of(&__GRAPH)

@@ -205,7 +205,7 @@ const _: () = {
             ports: &[],
             edges: &[],
         },
-        waves: __wf::None,
+        routes: &[],
         has_keep_going: false,
     });
     #[allow(deprecated)]
@@ -219,8 +219,7 @@ const _: () = {
     }
     impl<'__run, '__input1> __wf::State for __State<'__run, '__input1> {
         type Error = Error;
-        const WAVES: __wf::Option<&'static [__wf::Waves]> = __wf::plan_of(&__GRAPH)
-            .waves;
+        const ROUTES: &'static [__wf::Route] = __wf::plan_of(&__GRAPH).routes;
         #[inline]
         fn plan() -> &'static __wf::Plan {
             __wf::plan_of(&__GRAPH)

@@ -126,6 +126,25 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
+    /// Takes over a node that was left out before this scheduler was made: it `has_lost` a race, or
+    /// else its edges skip it.
+    pub(super) fn adopt_left_out(&mut self, node: usize, has_lost: bool) {
+        // The straight path passes a skipped node even while one of its sources is pending.
+        if !self.ledger.take_ready(node) && !has_lost {
+            return;
+        }
+        if has_lost {
+            self.ledger.withdraw(node);
+        }
+        let runs = self.ledger.decide(node, false);
+        debug_assert!(!runs, "the straight path has skipped a node that the ledger would run");
+    }
+
+    /// Takes over the choice of a match, before its node is adopted.
+    pub(super) fn adopt_choice(&mut self, node: usize, arm: u16) {
+        self.ledger.choose(node, arm);
+    }
+
     /// Marks an adopted node that may have been woken.
     pub(super) fn owe_poll(&mut self, node: usize) {
         self.due.insert(node);

@@ -47,6 +47,8 @@ pub struct Turn<'a> {
     pub(crate) has_panicked: bool,
     /// The work is pending only because the run is being suspended.
     pub(crate) is_parked: bool,
+    /// The turn goes from node to node on the straight path, where there are no `entries`.
+    pub(super) is_straight: bool,
     pub(super) failure: LazyNotes,
     pub(super) watch: Option<&'a mut dyn Watch>,
     pub(super) scope: Option<&'a mut Scope>,
@@ -75,6 +77,7 @@ impl<'a> Turn<'a> {
             is_first: false,
             has_panicked: false,
             is_parked: false,
+            is_straight: false,
             failure: LazyNotes::default(),
             watch: None,
             scope: None,
@@ -82,6 +85,21 @@ impl<'a> Turn<'a> {
             decision: None,
             slot: Slot::Held,
             entries: &[],
+        }
+    }
+
+    /// The one turn that all nodes get in a poll on the straight path.
+    #[inline]
+    pub(crate) fn straight(plan: &'static Plan, waker: &'a Waker) -> Self {
+        Self { is_straight: true, ..Self::new(plan, 0, waker) }
+    }
+
+    /// Clears what a task has noted here, such as its attempt, if another node gets this turn next.
+    #[inline]
+    pub(crate) fn pass_on(&mut self) {
+        if self.is_straight {
+            let Self { plan, waker, level, decision, .. } = *self;
+            *self = Self { level, decision, ..Self::straight(plan, waker) };
         }
     }
 
@@ -178,7 +196,9 @@ impl<'a> Turn<'a> {
 
     #[inline]
     pub(crate) fn is_withdrawn(&self) -> bool {
-        self.entries.get(self.node).is_some_and(Entry::is_withdrawn)
+        // On the straight path, only the loser of a race is aborted.
+        self.is_straight && self.level.aborts()
+            || self.entries.get(self.node).is_some_and(Entry::is_withdrawn)
     }
 
     /// Says which arm the node of a `match` has chosen, in the turn in which that node succeeds.

@@ -4,6 +4,8 @@
 //! `join!` wave by wave. No rule is applied here: at the first turn that the tables do not
 //! cover, the run is handed over to the scheduler.
 
+mod decisions;
+
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
@@ -12,12 +14,15 @@ use super::scheduler::Scheduler;
 use super::turn::Turn;
 use super::wakers::{IDLE_POLLS, has_budget};
 use crate::model::TurnEnd;
-use crate::plan::Waves;
+use crate::plan::{Plan, Route, Waves};
 
 /// The nodes of one run, by place.
 pub(crate) trait Leaves {
-    /// [`Plan::waves`](crate::plan::Plan::waves) as a constant, for the optimiser.
-    const WAVES: Option<&'static [Waves]>;
+    /// [`Plan::routes`] as a constant, for the optimiser.
+    const ROUTES: &'static [Route];
+
+    /// Whether there is a match or a race. Without one, none of the code for them is left.
+    const DECIDES: bool = decisions::are_among(Self::ROUTES);
 
     /// Gives turns from `place` on.
     fn follow(&mut self, place: usize, request: LeafRequest, turn: &mut Turn<'_>) -> LeafResult;
@@ -35,47 +40,85 @@ pub(crate) struct Walk<const LEAVES: usize> {
     waiting_from: Option<u16>,
     /// The place and the end of the turn that left the path. Pending nodes past it are due.
     departure: Option<(u16, TurnEnd)>,
+    /// The position in [`Plan::routes`].
+    route: u16,
+    /// The racers whose rival has won.
+    lost: [Members; LEAVES],
 }
 
 /// Either the poll goes on, or this is what it gives.
 type Flow = ControlFlow<Poll<bool>>;
 
 impl<const LEAVES: usize> Walk<LEAVES> {
-    pub const NEW: Self =
-        Self { next: 0, lone: 0, pending: [0; LEAVES], waiting_from: None, departure: None };
+    pub const NEW: Self = Self {
+        next: 0,
+        lone: 0,
+        pending: [0; LEAVES],
+        waiting_from: None,
+        departure: None,
+        route: 0,
+        lost: [0; LEAVES],
+    };
 
     /// Gives turns until all that may run is pending. Ends with whether every node has succeeded.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn poll<P: Leaves>(&mut self, leaves: &mut P, turn: &mut Turn<'_>) -> Poll<bool> {
-        let Some(all_waves) = P::WAVES else { return Poll::Ready(false) };
+        if P::ROUTES.is_empty() {
+            return Poll::Ready(false);
+        }
         let mut flow = self.resume(leaves, turn);
         loop {
             if let Break(poll) = flow {
                 return poll;
             }
             let place = usize::from(self.next);
-            let Some(&waves) = all_waves.get(place / LEAF) else { return Poll::Ready(true) };
-            let last_if_pending = waves.ends | waves.outside;
-            let last_starts = if self.waiting_from.is_some() { last_if_pending } else { 0 };
+            let leaf = place / LEAF;
+            let Some(&waves) = self.waves::<P>().get(leaf) else { return Poll::Ready(true) };
+            if P::DECIDES && waves.skipped & member(place) != 0 {
+                flow = self.record(leaf, waves, LeafResult::success_at(place));
+                continue;
+            }
+            // A leaf knows nothing of decisions, so its turns end at each, and before each skip.
+            let breaks = if P::DECIDES { waves.deciding | waves.skipped >> 1 } else { 0 };
+            let last_if_pending = waves.ends | waves.outside | breaks;
+            let last_starts = if self.waiting_from.is_some() { last_if_pending } else { breaks };
             let request = LeafRequest { due: self.lone, last_starts, last_if_pending };
             let result = leaves.follow(place, request, turn);
-            flow = self.record(place / LEAF, waves, result);
+            flow = match P::DECIDES.then(|| turn.decision.take()).flatten() {
+                None => self.record(leaf, waves, result),
+                Some(decision) => {
+                    (self.next, self.lone) = (result.last_place(leaf) + 1, 0);
+                    self.add_pending(leaf, result.pending);
+                    self.obey(decision, leaf, result, leaves, turn)
+                }
+            };
         }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn waves<P: Leaves>(&self) -> &'static [Waves] {
+        P::ROUTES[if P::ROUTES.len() > 1 { self.route.into() } else { 0 }].waves
     }
 
     /// Gives each pending node a turn, and goes on if all succeed.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn resume(&mut self, leaves: &mut impl Leaves, turn: &mut Turn<'_>) -> Flow {
+    fn resume<P: Leaves>(&mut self, leaves: &mut P, turn: &mut Turn<'_>) -> Flow {
         let Some(first) = self.waiting_from else { return Continue(()) };
         let (started, mut idle) = (usize::from(self.next).div_ceil(LEAF), 0);
         for leaf in first.into()..started {
             let mut due = self.pending[leaf];
             while due != 0 {
                 let place = leaf * LEAF + due.trailing_zeros() as usize;
-                let result = leaves.follow(place, LeafRequest::only(due), turn);
+                // A rival must not be resumed after the winner.
+                let may_win = P::DECIDES && due & self.waves::<P>()[leaf].deciding != 0;
+                let request = LeafRequest::only(if may_win { member(place) } else { due });
+                let result = leaves.follow(place, request, turn);
                 let turned = result.turned(place);
                 due ^= turned;
                 self.pending[leaf] ^= turned ^ result.pending;
+                if let Some(decision) = P::DECIDES.then(|| turn.decision.take()).flatten() {
+                    return self.obey(decision, leaf, result, leaves, turn);
+                }
                 let is_last = due == 0 && leaf + 1 == started;
                 match result.end {
                     TurnEnd::Succeeded => {}
@@ -102,10 +145,7 @@ impl<const LEAVES: usize> Walk<LEAVES> {
             return Break(Poll::Pending);
         }
         (self.next, self.lone) = (last as u16 + 1, 0);
-        if result.pending != 0 {
-            self.pending[leaf] |= result.pending;
-            self.waiting_from.get_or_insert(leaf as u16);
-        }
+        self.add_pending(leaf, result.pending);
         let may_be_overtaken = result.pending & waves.outside != 0;
         if may_be_overtaken || !matches!(result.end, TurnEnd::Succeeded | TurnEnd::Pending) {
             self.depart(leaf, result)
@@ -116,23 +156,42 @@ impl<const LEAVES: usize> Walk<LEAVES> {
         }
     }
 
+    #[inline]
+    fn add_pending(&mut self, leaf: usize, members: Members) {
+        if members != 0 {
+            self.pending[leaf] |= members;
+            self.waiting_from.get_or_insert(leaf as u16);
+        }
+    }
+
     #[cold]
     #[inline]
     fn depart(&mut self, leaf: usize, result: LeafResult) -> Flow {
-        self.departure = Some(((leaf * LEAF) as u16 + u16::from(result.last), result.end));
+        self.departure = Some((result.last_place(leaf), result.end));
         Break(Poll::Ready(false))
     }
 
-    /// Tells a new scheduler all that has happened, and returns whether anything has. `order` has
-    /// the node at each place.
-    pub fn hand_over(&self, order: &[u16], scheduler: &mut Scheduler<'_, '_>) -> bool {
+    /// Tells a new scheduler all that has happened, and returns whether anything has.
+    pub fn hand_over(&self, plan: &Plan, scheduler: &mut Scheduler<'_, '_>) -> bool {
         let Some((last, last_end)) = self.departure else { return false };
-        for (place, &node) in (0..self.next).zip(order) {
-            let is_pending = self.pending[usize::from(place) / LEAF] & member(place.into()) != 0;
+        let mut arms = decisions::arms_to(plan.routes, self.route);
+        for (place, &node) in (0..self.next).zip(plan.order) {
+            let (node, leaf, member) =
+                (node.into(), usize::from(place) / LEAF, member(place.into()));
+            let is_skipped = plan.routes[usize::from(self.route)].waves[leaf].skipped & member != 0;
+            let has_lost = self.lost[leaf] & member != 0;
+            if is_skipped || has_lost {
+                scheduler.adopt_left_out(node, has_lost);
+                continue;
+            }
+            if let Some(arm) = arms.pop_if(|_| plan.nodes[node].is_match()) {
+                scheduler.adopt_choice(node, arm);
+            }
+            let is_pending = self.pending[leaf] & member != 0;
             let end = if is_pending { TurnEnd::Pending } else { TurnEnd::Succeeded };
-            scheduler.adopt(node.into(), if place == last { last_end } else { end });
+            scheduler.adopt(node, if place == last { last_end } else { end });
             if is_pending && place > last {
-                scheduler.owe_poll(node.into());
+                scheduler.owe_poll(node);
             }
         }
         true
