@@ -25,23 +25,29 @@ const DIAGNOSIS_TIMEOUT: Duration = Duration::from_secs(5);
 type Progress = (usize, Option<i64>);
 
 /// Completes when the run of `plan`, from a client of `queue`, is alive and has shown no sign of
-/// that for `patience`.
+/// that for `patience`, or has ended and the server withholds its report.
 pub(crate) async fn stalled(run: &Handle, queue: &str, plan: &Plan, patience: Duration) -> Trouble {
-    let (interval, mut progress) = (patience / 4, None);
+    let id = &run.info().workflow_id;
+    let (interval, mut progress, mut had_ended) = (patience / 4, None, false);
     let why = loop {
         sleep(interval).await;
         if timeout(patience - interval, sign_of_life(run, &mut progress)).await.is_ok() {
+            had_ended = false;
             continue;
         }
         match timeout(DIAGNOSIS_TIMEOUT, diagnose(run, queue, plan, patience)).await {
             Ok(Ok(Some(trouble))) => return trouble,
-            // The run has ended, and its report is on the way.
-            Ok(Ok(None)) => {}
+            Ok(Ok(None)) if had_ended => {
+                return Trouble::backend(format!(
+                    "run {id:?} has ended, but its report has not come for {patience:?}; ask again"
+                ));
+            }
+            // The run may have ended just now, with its report on the way.
+            Ok(Ok(None)) => had_ended = true,
             Ok(Err(why)) => break why,
             Err(_) => break "no answer".to_owned(),
         }
     };
-    let id = &run.info().workflow_id;
     Trouble::backend(format!("the Temporal server is unreachable ({why}); run {id:?} is kept"))
 }
 
@@ -57,7 +63,7 @@ async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
     // Nothing moves in a run that waits for a timer, a nested run or a busy worker.
     let answers = async {
         let probe = || run.query(UntypedQuery::new(PROBE), RawValue::default(), Default::default());
-        while turned_down(run).await.is_some() || probe().await.is_err() {
+        while has_ended(run).await || turned_down(run).await.is_some() || probe().await.is_err() {
             sleep(PAUSE).await;
         }
     };
@@ -65,6 +71,11 @@ async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
         () = moves => {}
         () = answers => {}
     }
+}
+
+/// A worker answers the probe for a run that has ended too.
+async fn has_ended(run: &Handle) -> bool {
+    run.describe(Default::default()).await.is_ok_and(|run| run.close_time().is_some())
 }
 
 async fn has_moved(run: &Handle, known: &mut Option<Progress>) -> bool {

@@ -202,6 +202,17 @@ async fn a_run_outlasts_a_restart_of_the_server() {
 }
 
 #[tokio::test]
+async fn a_report_that_the_server_withholds_ends_the_wait() {
+    // The server then turns down every long poll, such as the one for a run's end.
+    let server = Server::with("frontend.namespaceCount=0");
+    let client = client_of(&server).await.patience(Duration::from_secs(1));
+    let run = client.start::<Relay>("relay", Options::new(), (3,)).await.unwrap();
+    server.cli(&["workflow", "terminate", "--workflow-id", "relay"]).unwrap();
+    let message = trouble(no_hang(run.report()).await, DurableErrorKind::Backend);
+    assert_names(&message, &["has ended", "report has not come"]);
+}
+
+#[tokio::test]
 async fn an_unreachable_server_is_named() {
     let url = format!("http://127.0.0.1:{}", free_port());
     let error = Client::connect(&url, "default", "queue").await.unwrap_err();
