@@ -37,6 +37,7 @@ workflow! {
 pub struct Runs {
     path: PathBuf,
     journal: Journal,
+    chains: Cell<u32>,
 }
 
 impl Runs {
@@ -45,15 +46,21 @@ impl Runs {
         let journal = Journal::open(path).expect("a new journal");
         let run = async |other| _ = map(&journal, &format!("other {other}"), 10).await;
         runtime().block_on(stream::iter(0..others).for_each_concurrent(100, run));
-        Self { path: path.to_owned(), journal }
+        Self { path: path.to_owned(), journal, chains: Cell::new(0) }
     }
 
     pub fn chain(&self) -> Duration {
-        let run = Chain100::run_durable(&self.journal, "chain", Options::new(), 7);
+        let id = format!("chain {}", self.chains.replace(self.chains.get() + 1));
+        let run = Chain100::run_durable(&self.journal, &id, Options::new(), 7);
         let (report, elapsed) = time(run);
         assert_eq!(report.into_result(), Ok(107));
-        self.journal.remove("chain").expect("the run");
         elapsed
+    }
+
+    /// A removal empties the log, so each commit of the next chain has to make that file longer.
+    pub fn chain_after_removal(&self) -> Duration {
+        self.journal.remove(&format!("chain {}", self.chains.get() - 1)).expect("the last chain");
+        self.chain()
     }
 
     pub fn each(&self, items: u64) -> Duration {
