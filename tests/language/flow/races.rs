@@ -110,3 +110,26 @@ async fn a_cancellation_withdraws_nothing() {
     let report = Upload::run_with(cancel_at(50), &Log::new(), 100).await;
     assert_eq!(statuses(&report, ["tick", "send"]), [Cancelled; 2]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_racer_without_attributes_wins_under_run_and_spares_a_hedge() {
+    for (times, winner, text) in [
+        ((40, 20, 60), 20, "20 0..20, 40 0..20 dropped, 60 0..20 dropped"),
+        ((11, 40, 20), 20, "11 0..11, 20 0..20, 40 0..20 dropped"),
+    ] {
+        let log = Log::new();
+        assert_eq!(Race::run(&log, times.0, times.1, times.2).await.unwrap(), winner);
+        assert_eq!(log.text(), text);
+    }
+    workflow! {
+        workflow Hedge(#[context] log: &Log) {
+            node primary(log: &Log) { log.work("primary", 10).await }
+            #[after(50ms)]
+            node backup(log: &Log) { log.note("backup") }
+            edge first [primary, backup] -> return;
+        }
+    }
+    let log = Log::new();
+    Hedge::run(&log).await;
+    assert_eq!((log.text().as_str(), log.now()), ("primary 0..10", 10));
+}

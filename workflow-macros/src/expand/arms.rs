@@ -35,6 +35,8 @@ pub fn plain(
 ) -> TokenStream {
     let arms = arms(graph, choice).map(|arm| {
         let (pattern, guard, body) = (&arm.syntax().pattern, arm.syntax().guard.iter(), body(arm));
+        // rustc proposes a missing arm after the last one's body, so that stands where the nodes do.
+        let body = quote_spanned!(arm.syntax().nodes_span=> { #body });
         quote!(#pattern #(if #guard)* => #body,)
     });
     // rustc reports a missing arm on the scrutinee, so that has the span of the source.

@@ -29,6 +29,8 @@ pub struct Arm {
     pub pattern: Pat,
     pub guard: Option<TokenStream>,
     pub nodes: Vec<End>,
+    /// The one name, or the whole list.
+    pub nodes_span: Span,
     /// The names in the pattern. Those of constants and unit variants are among them.
     bindings: Vec<Ident>,
 }
@@ -115,6 +117,7 @@ fn parse_arm(input: ParseStream<'_>) -> syn::Result<Arm> {
     let Ok(arrow) = input.parse::<Token![=>]>() else {
         return Err(error_on(&pattern, "expected `=>` and the nodes after this pattern", FORM));
     };
+    let nodes_span = input.cursor().token_tree().map_or(arrow.spans[1], |(tree, _)| tree.span());
     let nodes = parse_nodes(input, arrow.spans[1])?;
     if !input.is_empty() && input.parse::<Token![,]>().is_err() {
         let repair = "an arm only names nodes; their edges go in statements of their own";
@@ -122,7 +125,8 @@ fn parse_arm(input: ParseStream<'_>) -> syn::Result<Arm> {
     }
     let mut bindings = Bindings(Vec::new());
     bindings.visit_pat_mut(&mut pattern);
-    Ok(Arm { pattern, guard: guard.map(Expr::into_token_stream), nodes, bindings: bindings.0 })
+    let guard = guard.map(Expr::into_token_stream);
+    Ok(Arm { pattern, guard, nodes, nodes_span, bindings: bindings.0 })
 }
 
 fn parse_nodes(input: ParseStream<'_>, arrow: Span) -> syn::Result<Vec<End>> {

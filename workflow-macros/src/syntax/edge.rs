@@ -20,6 +20,10 @@ pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> 
         let last = chain.hops.last().map_or(&chain.first, |(_, ends)| ends).last();
         let last = last.map_or(keyword, |end| end.ident.span());
         if let Some(arrow) = parse_arrow(input) {
+            if begins_race(input) {
+                let repair = "a race begins a chain: `edge a -> [b, c]; edge first [b, c] -> d;`";
+                return Err(error_at(input.span(), "`first` cannot stand here", repair));
+            }
             chain.hops.push((arrow, parse_ends(input, last)?));
         } else if input.peek(Token![|]) {
             let repair =
@@ -43,7 +47,7 @@ pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> 
 }
 
 fn parse_sources(input: ParseStream<'_>, previous: Span) -> syn::Result<(Vec<End>, Join)> {
-    if input.peek(keyword::first) && input.peek2(token::Bracket) {
+    if begins_race(input) {
         let word = input.parse::<keyword::first>()?;
         return Ok((parse_ends(input, word.span)?, Join::Race));
     }
@@ -53,6 +57,10 @@ fn parse_sources(input: ParseStream<'_>, previous: Span) -> syn::Result<(Vec<End
     }
     let join = if is_list || ends.len() == 1 { Join::List } else { Join::Merge };
     Ok((ends, join))
+}
+
+fn begins_race(input: ParseStream<'_>) -> bool {
+    input.peek(keyword::first) && input.peek2(token::Bracket)
 }
 
 /// The next token, or `previous` at the end of the input.

@@ -164,7 +164,8 @@ impl Workflow {
             .map_or(Some(&self.output), |types| types.first().copied())
     }
 
-    /// Whether `node` is more than a future, so that the runtime's adapters go around its body.
+    /// Whether `node` is declared as more than a future, so that the runtime's adapters go around
+    /// its body. A racer has one too, but only the edges tell which nodes race.
     pub fn needs_adapters(&self, node: &Node) -> bool {
         let attributes = &node.attributes;
         self.attributes.testable.is_some()

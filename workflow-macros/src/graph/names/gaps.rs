@@ -58,12 +58,16 @@ impl Resolver<'_, '_> {
         if may_be_meant || port.is_flawed || self.excused.contains(&*node.name) {
             return;
         }
+        let is_attempt = types::last_name(&port.ty).is_some_and(|(name, _)| name == "Attempt");
         let (ident, node, port) = (&port.ident, &node.name, &port.name);
         let repair = match self.names.get(&**port).filter(|_| port != node) {
             Some(Source::Input(_)) => {
                 format!("add `edge {port} -> {node};`, or mark the input `#[context]`")
             }
             Some(_) => format!("add `edge {port} -> {node};`"),
+            None if is_attempt => format!(
+                "mark it `#[attempt]` to get the run's `Attempt`, or add `edge source -> {node}.{port};`"
+            ),
             None if self.arms.contains_key(&index) => format!(
                 "bind `{port}` in the pattern of its arm, or add `edge source -> {node}.{port};`"
             ),

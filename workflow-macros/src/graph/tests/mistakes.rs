@@ -29,6 +29,7 @@ fn in_edges() {
                 "edge [a, input] -> sink;",
                 "`sink.p` has two edges, from `a` and from `input`\nhelp: a port",
             ),
+            ("edge input -> first [a, bare] -> sink;", "`first` cannot stand here"),
             ("edge a -> [sink, return, return];", "has one output"),
             ("edge a -> snik;", "there is no node `snik`\nhelp: did you mean `sink`?"),
             ("edge a -> snik; edge a => snik;", "there is no node `snik`"),
@@ -90,6 +91,7 @@ fn a_port_without_an_edge_is_excused_only_by_a_mistake_that_may_have_meant_it() 
             ("input: T", "add `edge input -> sink;`, or mark the input `#[context]`"),
             ("a: T", "add `edge a -> sink;`"),
             ("sink: T", "add `edge source -> sink.sink;`"),
+            ("at: Attempt", "mark it `#[attempt]`"),
             ("p: impl Trait", "is not allowed"),
         ],
     );
