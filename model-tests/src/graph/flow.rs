@@ -39,8 +39,10 @@ enum Feature {
 
 pub(super) fn graph(rng: &mut Rng, index: usize) -> Graph {
     let error_type = pick(rng, &[ErrorType::Unique, ErrorType::Cloneable]);
-    let graph = Drawing::new(rng, FEATURES[index % FEATURES.len()], error_type, false).finish();
-    Graph { is_durable: true, ..graph }
+    let feature = FEATURES[index % FEATURES.len()];
+    let graph = Drawing::new(rng, feature, error_type, false).finish();
+    // In a durable workflow every node has adapters, and the bare ones need testing too.
+    Graph { is_durable: feature != Feature::Straight, ..graph }
 }
 
 struct Drawing {
@@ -142,7 +144,6 @@ impl Drawing {
         if nests {
             self.nest(&mut node, is_racer);
         }
-        node.reads_attempt = !nests;
         node.is_throttled = !nests && self.chance(Feature::Throttle, 0.8, 0.03);
         if self.chance(Feature::Race, 0.3, 0.15) {
             node.delay = Some(self.rng().u64(1..4) * TICK);
@@ -163,6 +164,10 @@ impl Drawing {
         if self.chance(Feature::Rounds, 0.7, odds) {
             self.add_repeat(&mut node);
         }
+        // A body learns its round or its batch from its attempt.
+        let may_be_bare =
+            self.feature == Feature::Straight && node.each.is_none() && node.repeat.is_none();
+        node.reads_attempt = !nests && (!may_be_bare || self.builder.chance(0.3));
         self.graph.nodes[id] = node;
     }
 
