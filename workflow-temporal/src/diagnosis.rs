@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use temporalio_client::NamespacedClient;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::IntoRequest;
+use temporalio_client::{NamespacedClient, WorkflowExecutionDescription};
 use temporalio_common::protos::temporal::api::enums::v1::{TaskQueueType, WorkflowTaskFailedCause};
 use temporalio_common::protos::temporal::api::history::v1::WorkflowTaskFailedEventAttributes;
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
@@ -44,7 +44,7 @@ pub(crate) async fn diagnose(
     }
     let is_on_graph_queue = description.task_queue() == names::graph_queue(queue, plan);
     let queue = if is_on_graph_queue { queue } else { description.task_queue() };
-    let lack = match (history::last_refusal(run).await, turned_down(run).await) {
+    let lack = match (history::last_refusal(run).await, turned_down(run, &description).await) {
         (Some(refusal), _) => lack_in_refusal(refusal, plan),
         (None, Some(why)) => Lack::Other(why),
         (None, None) if is_on_graph_queue => lack_among_workers(run, queue, plan).await?,
@@ -74,8 +74,12 @@ pub(crate) async fn diagnose(
 ///
 /// Of the runs nested at each level it asks only one: those that are not stuck end in time, and
 /// leave those that are.
-pub(crate) async fn turned_down(run: &Handle) -> Option<String> {
-    let mut description = run.describe(Default::default()).await.ok()?;
+pub(crate) async fn turned_down(
+    run: &Handle,
+    of_run: &WorkflowExecutionDescription,
+) -> Option<String> {
+    let mut description = of_run;
+    let mut of_nested;
     loop {
         let stuck = description.raw().pending_activities.iter().find(|activity| {
             activity.attempt >= PERSISTENT_ATTEMPT && activity.next_attempt_schedule_time.is_some()
@@ -85,7 +89,8 @@ pub(crate) async fn turned_down(run: &Handle) -> Option<String> {
         }
         let nested = &description.raw().pending_children.first()?.workflow_id;
         let nested: Handle = run.client().get_workflow_handle(nested);
-        description = nested.describe(Default::default()).await.ok()?;
+        of_nested = nested.describe(Default::default()).await.ok()?;
+        description = &of_nested;
     }
 }
 

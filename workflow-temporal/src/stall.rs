@@ -63,7 +63,7 @@ async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
     // Nothing moves in a run that waits for a timer, a nested run or a busy worker.
     let answers = async {
         let probe = || run.query(UntypedQuery::new(PROBE), RawValue::default(), Default::default());
-        while has_ended(run).await || turned_down(run).await.is_some() || probe().await.is_err() {
+        while is_ended_or_stuck(run).await || probe().await.is_err() {
             sleep(PAUSE).await;
         }
     };
@@ -73,9 +73,10 @@ async fn sign_of_life(run: &Handle, known: &mut Option<Progress>) {
     }
 }
 
-/// A worker answers the probe for a run that has ended too.
-async fn has_ended(run: &Handle) -> bool {
-    run.describe(Default::default()).await.is_ok_and(|run| run.close_time().is_some())
+/// A worker answers the probe for such a run too, so there an answer is no sign of life.
+async fn is_ended_or_stuck(run: &Handle) -> bool {
+    let Ok(description) = run.describe(Default::default()).await else { return false };
+    description.close_time().is_some() || turned_down(run, &description).await.is_some()
 }
 
 async fn has_moved(run: &Handle, known: &mut Option<Progress>) -> bool {
