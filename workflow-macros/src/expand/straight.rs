@@ -37,8 +37,8 @@ fn waves(graph: &Graph<'_>, route: &Route, leaf: usize) -> TokenStream {
     let ends = members(&|place| route.wave_ends[place] == place + 1);
     let outside = members(&|place| route.wave_ends[place] == 0);
     let skipped = members(&|place| route.is_skipped[place]);
-    let deciding =
-        members(&|place| graph.order[place].node < graph.matches.len() || race_at(place).is_some());
+    let is_match = |place: usize| !graph.declared().contains(&graph.order[place].node);
+    let deciding = members(&|place| is_match(place) || race_at(place).is_some());
     let racing = members(&is_racing_wave);
     quote!(__wf::Waves { ends: #ends, outside: #outside, skipped: #skipped, deciding: #deciding, racing: #racing })
 }

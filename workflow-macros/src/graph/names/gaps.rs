@@ -58,7 +58,7 @@ impl Resolver<'_, '_> {
         if may_be_meant || port.is_flawed || self.excused.contains(&*node.name) {
             return;
         }
-        let is_attempt = types::last_name(&port.ty).is_some_and(|(name, _)| name == "Attempt");
+        let is_attempt = types::arguments_of("Attempt", &port.ty).is_some();
         let (ident, node, port) = (&port.ident, &node.name, &port.name);
         let repair = match self.names.get(&**port).filter(|_| port != node) {
             Some(Source::Input(_)) => {

@@ -140,11 +140,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         debug_assert!(!runs, "the straight path has skipped a node that the ledger would run");
     }
 
-    /// Takes over the choice of a match, before its node is adopted.
-    pub(super) fn adopt_choice(&mut self, node: usize, arm: u16) {
-        self.ledger.choose(node, arm);
-    }
-
     /// Marks an adopted node that may have been woken.
     pub(super) fn owe_poll(&mut self, node: usize) {
         self.due.insert(node);
@@ -380,8 +375,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         end
     }
 
+    /// Tells the ledger what `node` has decided, before that node settles.
     #[inline]
-    fn apply(&mut self, node: usize, decision: Option<Decision>) {
+    pub(super) fn apply(&mut self, node: usize, decision: Option<Decision>) {
         match decision {
             None => {}
             Some(Decision::Arm(arm)) => self.ledger.choose(node, arm),

@@ -11,7 +11,7 @@ use std::task::Poll;
 
 use super::leaf::{LEAF, LeafRequest, LeafResult, Members, member};
 use super::scheduler::Scheduler;
-use super::turn::Turn;
+use super::turn::{Decision, Turn};
 use super::wakers::{IDLE_POLLS, has_budget};
 use crate::model::TurnEnd;
 use crate::plan::{Plan, Route, Waves};
@@ -87,8 +87,7 @@ impl<const LEAVES: usize> Walk<LEAVES> {
             flow = match P::DECIDES.then(|| turn.decision.take()).flatten() {
                 None => self.record(leaf, waves, result),
                 Some(decision) => {
-                    (self.next, self.lone) = (result.last_place(leaf) + 1, 0);
-                    self.add_pending(leaf, result.pending);
+                    self.step_past(leaf, result);
                     self.obey(decision, leaf, result, leaves, turn)
                 }
             };
@@ -144,8 +143,7 @@ impl<const LEAVES: usize> Walk<LEAVES> {
             (self.next, self.lone) = (last as u16, result.pending);
             return Break(Poll::Pending);
         }
-        (self.next, self.lone) = (last as u16 + 1, 0);
-        self.add_pending(leaf, result.pending);
+        self.step_past(leaf, result);
         let may_be_overtaken = result.pending & waves.outside != 0;
         if may_be_overtaken || !matches!(result.end, TurnEnd::Succeeded | TurnEnd::Pending) {
             self.depart(leaf, result)
@@ -156,10 +154,12 @@ impl<const LEAVES: usize> Walk<LEAVES> {
         }
     }
 
+    /// Moves on to the place after the turns of `result`, and notes which of them are pending.
     #[inline]
-    fn add_pending(&mut self, leaf: usize, members: Members) {
-        if members != 0 {
-            self.pending[leaf] |= members;
+    fn step_past(&mut self, leaf: usize, result: LeafResult) {
+        (self.next, self.lone) = (result.last_place(leaf) + 1, 0);
+        if result.pending != 0 {
+            self.pending[leaf] |= result.pending;
             self.waiting_from.get_or_insert(leaf as u16);
         }
     }
@@ -184,9 +184,8 @@ impl<const LEAVES: usize> Walk<LEAVES> {
                 scheduler.adopt_left_out(node, has_lost);
                 continue;
             }
-            if let Some(arm) = arms.pop_if(|_| plan.nodes[node].is_match()) {
-                scheduler.adopt_choice(node, arm);
-            }
+            let arm = arms.pop_if(|_| plan.nodes[node].is_match());
+            scheduler.apply(node, arm.map(Decision::Arm));
             let is_pending = self.pending[leaf] & member != 0;
             let end = if is_pending { TurnEnd::Pending } else { TurnEnd::Succeeded };
             scheduler.adopt(node, if place == last { last_end } else { end });
