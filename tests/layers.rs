@@ -11,7 +11,7 @@ fn the_runtime_has_layers() {
     assert_layers(
         "workflow-runtime",
         &[],
-        "features text throttle plan model rules backend observe executor options task graph report wiring \
+        "features text throttle stored_value plan model rules backend observe executor options task graph report wiring \
          durable remote journal private",
     );
 }

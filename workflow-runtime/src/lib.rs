@@ -16,6 +16,9 @@ mod text;
 mod throttle;
 
 #[allow(missing_docs, reason = "public only through `__private`")]
+mod stored_value;
+
+#[allow(missing_docs, reason = "public only through `__private`")]
 mod plan;
 
 #[allow(missing_docs, reason = "the rest is public only through `__private`")]
@@ -61,7 +64,7 @@ mod journal;
 pub mod __private;
 
 #[cfg(feature = "durable")]
-pub use durable::RecordedError;
+pub use durable::{RecordedError, Signal, SignalPath};
 pub use graph::{EdgeInfo, Graph, InputInfo, NodeInfo, PortInfo};
 #[cfg(feature = "journal")]
 pub use journal::{Journal, RunInfo, RunState};
@@ -90,6 +93,7 @@ pub use throttle::{Throttle, ThrottleGuard};
 /// | `node name(ports) -> T { … }` | an async body that sees only its ports |
 /// | `node name(ports) -> T = function;` | calls an async function with the ports |
 /// | `node name(ports) -> T = workflow Inner;` | runs another workflow |
+/// | `signal name: T;` | waits for a value from outside, in a durable workflow; see `Name::SIGNALS` |
 /// | `edge a -> b;`, `edge a.field -> b.port;` | passes a value: by move, or to a port `&U` by reference |
 /// | `edge a => b;` | only orders |
 /// | `edge a -> [b, c] -> d -> return;` | a chain, which ends in the workflow's output |
@@ -109,7 +113,9 @@ pub use throttle::{Throttle, ThrottleGuard};
 /// | `#[throttle(limit)]` | makes each attempt wait its turn at a shared limit |
 /// | `#[spawn]`, `#[blocking]` | runs as a tokio task, or on its blocking pool |
 /// | `#[catch_panic]` | makes a panic its failure |
-/// | `#[finally]` | runs last, even in a run that failed or was stopped |
+/// | `#[finally]`, `#[finally(step)]` | runs last, even in a run that failed or was stopped; with a step, if that succeeded |
+/// | `#[undo(step)]`, `#[undo]` | runs if the run does not succeed; with a step, if that did |
+/// | `#[commit]` | once it has succeeded, no step before it is undone |
 ///
 /// A workflow takes `#[on_failure]`, `#[timeout]`, `#[testable]`, `#[durable]` and `#[distributed]`.
 #[macro_export]

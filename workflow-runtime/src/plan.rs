@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::stored_value::StoredValue;
+
 /// A checked graph.
 #[derive(Debug)]
 pub struct Plan {
@@ -19,7 +21,10 @@ pub struct Plan {
     pub order: &'static [u16],
     /// The ordinary nodes that wait for nothing.
     pub roots: &'static [u16],
+    /// The nodes that start after all ordinary nodes, undos among them.
     pub finally: &'static [u16],
+    /// Some node has a [`Cleanup`], or is a `commit`.
+    pub is_saga: bool,
     /// `return`, which has one port or none.
     pub output: Inlet,
     /// The straight path, which begins on the first route. Empty if the graph may not take it.
@@ -40,6 +45,7 @@ impl Plan {
         order: &[],
         roots: &[],
         finally: &[],
+        is_saga: false,
         output: Inlet { ports: &[], edges: &[] },
         routes: &[],
         has_keep_going: false,
@@ -53,6 +59,27 @@ impl Plan {
     /// The number of the node called `name`.
     pub fn node_named(&self, name: &str) -> Option<usize> {
         self.nodes.iter().position(|node| node.name == name)
+    }
+
+    /// The plans of the nested workflows, if this one is durable.
+    pub fn nested(&self) -> impl Iterator<Item = &'static Self> {
+        self.nodes.iter().filter_map(|node| node.attributes.inner).map(|inner| inner())
+    }
+
+    /// The step whose items `node` undoes one by one, if it is the undo of an `each`.
+    pub fn undoes_items_of(&self, node: usize) -> Option<usize> {
+        let Cleanup::Undo(step) = self.nodes[node].attributes.cleanup? else { return None };
+        Some(usize::from(step)).filter(|&step| self.nodes[step].attributes.each.is_some())
+    }
+
+    /// Whether the undo `node` is also for a step that began and failed: a port on the step takes the
+    /// failure, and none needs the value.
+    pub fn undoes_failures(&self, node: usize) -> bool {
+        let step = self.nodes[node].attributes.cleanup.and_then(Cleanup::step);
+        let feeds = self.nodes[node].inlet().feeds();
+        let ports = feeds.filter(|feed| feed.port.is_some() && feed.source_node() == step);
+        let mut accepts = ports.map(Feed::accepts);
+        accepts.clone().any(Accepts::failure) && accepts.all(|it| it != Accepts::Value)
     }
 
     /// The name of `source`, unless it is a context, which is neither recorded nor sent.
@@ -84,9 +111,9 @@ pub struct NodePlan {
     pub ports: &'static [PortPlan],
     /// The edges into the ports, in the ports' order, then the `=>` edges. That order breaks ties.
     pub edges: &'static [EdgePlan],
-    /// Without repeats.
+    /// The nodes that wait for this one, without repeats. Undos and teardowns wait without edges.
     pub successors: &'static [u16],
-    /// The number of distinct nodes that `edges` come from.
+    /// The number of nodes that have this one among their `successors`.
     pub predecessors: u16,
     /// The node's position in [`Plan::order`], which is also where its future lies.
     pub place: u16,
@@ -109,7 +136,19 @@ impl NodePlan {
     /// Whether the node has turns without a slot, and so claims one by itself.
     #[inline]
     pub fn claims_its_slot(&self) -> bool {
-        self.attributes.has_when || self.attributes.has_after || self.attributes.repeats
+        let attributes = self.attributes;
+        attributes.has_when || attributes.has_after || attributes.repeats || attributes.undoes_items
+    }
+
+    /// Whether a stop, or another item's failure, lets the node's running attempts end.
+    #[inline]
+    pub fn is_never_cut_short(&self) -> bool {
+        self.attributes.is_step || self.attributes.is_commit
+    }
+
+    #[inline]
+    pub fn is_signal(&self) -> bool {
+        self.attributes.signal.is_some()
     }
 }
 
@@ -131,10 +170,21 @@ pub struct NodeAttributes {
     pub racers: &'static [u16],
     /// The nodes whose `withdraw_on` names this node.
     pub withdraws: &'static [u16],
+    /// The node starts after all ordinary nodes, as any with a `cleanup` does.
     pub is_finally: bool,
+    pub cleanup: Option<Cleanup>,
+    /// The node is the undo of an `each`, and so has an `each` over the items of that step.
+    pub undoes_items: bool,
+    /// The node has an undo or a teardown.
+    pub is_step: bool,
+    pub undo: Option<u16>,
+    pub is_commit: bool,
+    /// The node is `= workflow Inner`.
+    pub nests: bool,
+    pub signal: Option<fn() -> SignalType>,
     pub catches_panics: bool,
     pub each: Option<Gathers>,
-    /// The number of the port that takes the items, if the node has `each`.
+    /// The number of the port that takes the items, or `u16::MAX` if none does.
     pub each_port: u16,
     /// The words of the `key` of the `each`.
     pub each_key: Option<&'static str>,
@@ -147,6 +197,35 @@ pub struct NodeAttributes {
     pub reads_attempt: bool,
     /// The workflow that the node runs. Only a durable workflow has to name it.
     pub inner: Option<fn() -> &'static Plan>,
+}
+
+/// What decides whether a `finally` node runs, besides its ports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cleanup {
+    /// `#[undo(step)]`.
+    Undo(u16),
+    /// `#[undo]`.
+    Alert,
+    /// `#[finally(step)]`.
+    Teardown(u16),
+}
+
+impl Cleanup {
+    pub fn step(self) -> Option<usize> {
+        match self {
+            Self::Undo(step) | Self::Teardown(step) => Some(step.into()),
+            Self::Alert => None,
+        }
+    }
+}
+
+/// What code that has only a plan can ask of the type of a signal.
+#[derive(Clone, Copy, Debug)]
+pub struct SignalType {
+    /// The value as a typed sender would have written it, or why the text is no such value.
+    pub accept: fn(&StoredValue) -> Result<StoredValue, String>,
+    /// Whether two accepted texts stand for the same value.
+    pub are_equal: fn(&StoredValue, &StoredValue) -> bool,
 }
 
 /// An arm of a `match`.

@@ -4,6 +4,7 @@
 
 pub use core::clone::Clone;
 pub use core::convert::{From, Infallible};
+pub use core::default::Default;
 pub use core::future::{Future, IntoFuture};
 pub use core::iter::{IntoIterator, Iterator};
 pub use core::marker::{PhantomData, Send, Sized, Sync};
@@ -26,18 +27,19 @@ pub use crate::graph::{Graph, graph, plan_of};
 pub use crate::model::{ErrorVtable, Exhausted, Failure, Panicked, TimedOut, TurnEnd};
 #[cfg(feature = "tokio")]
 pub use crate::options::with_timeout;
-pub use crate::options::{Options, nested_options, unreported};
+pub use crate::options::{Options, assert_recorded, nested_options, unreported};
 pub use crate::plan::{
-    Accepts, ArmPlan, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan, Policy,
-    PortPlan, Route, Source, Waves,
+    Accepts, ArmPlan, Cleanup, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan,
+    Policy, PortPlan, Route, SignalType, Source, Waves,
 };
 pub use crate::report::Report;
 #[cfg(feature = "tokio")]
 pub use crate::task::Throttled;
 pub use crate::task::{
-    Advice, After, Attempt, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Judged, KeepGoing,
-    Keyed, Nested, Repeat, Replaceable, Retry, Round, Slotted, StandInOutput, Timeout, Unrecorded,
-    Until, When, Withdrawable, advise, attempt, batches, choose, cores, holds, key_of,
+    Advice, After, Attempt, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Gathered, Judged,
+    KeepGoing, Kept, KeptError, Keyed, Nested, Repeat, Replaceable, Retry, Round, Slotted,
+    StandInOutput, StepItems, Timeout, Uncut, Undone, Unrecorded, Until, When, Withdrawable,
+    advise, attempt, batches, choose, cores, holds, key_of,
 };
 #[cfg(feature = "tokio")]
 pub use crate::throttle::Claim;
@@ -46,9 +48,9 @@ pub use crate::wiring::AsThrottle;
 pub use crate::wiring::{
     Conclusion, Declared, Decoy, Failures, Fallible, Gives, Group, InnerRun, Lends, LentError,
     LentFailures, LentValue, NoWorkflow, OnHeap, OwnedError, Probe, ProbeAny, ProbeConst,
-    ProbeDepth, ProbeDeref, ProbeErasure, ProbeStart, Raises, Run, State, Vacant, describe, fail,
-    fork, infallible, leaf, map, nested_output, nests, opaque, probe, probe_of, received, take,
-    task_node,
+    ProbeDepth, ProbeDeref, ProbeErasure, ProbeStart, Raises, Run, Signalled, State, Vacant,
+    describe, fail, fork, has_signals, infallible, leaf, map, nested_output, nests, opaque, probe,
+    probe_of, received, take, task_node, uncancelled,
 };
 
 /// For the code of a `#[durable]` workflow.
@@ -61,9 +63,10 @@ pub mod durable {
     pub use serde::de::DeserializeOwned;
 
     pub use crate::durable::{
-        Chooser, Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs, Listed, ProbeConversion,
-        ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError, RecordsAs, Rounds, ValueCodec,
-        Witnessed, choosers, idempotency_key, recorded, with_keys,
+        Awaited, Chooser, Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs, Listed,
+        ProbeConversion, ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError, RecordsAs,
+        Rounds, Signal, ValueCodec, Witnessed, booked, choosers, contender, error_keeper,
+        idempotency_key, recall_items, recorded, signal, signal_type, step_key, with_keys,
     };
     #[cfg(feature = "journal")]
     pub use crate::journal::{Journal, run_durable};
@@ -89,7 +92,7 @@ pub mod backend {
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
     pub use crate::journal::{Inspection, Recording, inspect};
-    pub use crate::model::{Item, Stop, StopLevel, TurnEnd, panicked};
+    pub use crate::model::{Aftermath, Item, Stop, StopLevel, TurnEnd, panicked};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
     pub use crate::remote::{
         Answering, Audience, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport,

@@ -20,12 +20,16 @@ pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
     let testable = graph.syntax.attributes.testable.as_ref();
     let stand_in = testable.map(|_| testing::bind_stand_in(index - graph.declared().start));
     let prelude = durable::prelude(graph.syntax, node.syntax);
+    let step_items = graph.keeps_items(index).then(|| state.step_items(index)).into_iter();
+    let undone = graph.undone_each(index).map(|step| local::bind_undone(state, index, step));
     let task = durable::node(graph.syntax, node.syntax, adapters.withdrawable());
     quote! {
         #prelude
         #stand_in
         #(#contexts)*
-        #(#[allow(clippy::let_unit_value)] let #names = #values;)*
+        #(let __step_items = #step_items;)*
+        #undone
+        #(#[allow(clippy::let_unit_value, unused_variables)] let #names = #values;)*
         #task
     }
 }
@@ -33,6 +37,7 @@ pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
 /// The adapters of one node. Most methods give an expression for one adapter and those within it.
 pub struct Adapters<'g, 'a> {
     graph: &'g Graph<'a>,
+    index: usize,
     node: &'g Node<'a>,
     /// The variables that hold the ports.
     pub ports: Vec<Ident>,
@@ -52,24 +57,35 @@ impl<'g, 'a> Adapters<'g, 'a> {
             }
         });
         let takes_stand_ins = graph.syntax.attributes.testable.is_some();
-        Self { graph, node, ports: names.collect(), takes_stand_ins }
+        Self { graph, index, node, ports: names.collect(), takes_stand_ins }
     }
 
     fn withdrawable(&self) -> TokenStream {
-        let task = self.when();
+        let mut task = self.when();
+        let mut racers = self.node.race.iter().flat_map(|&race| &self.graph.races[race]);
+        if racers.any(|&racer| racer != self.index && self.graph.nodes[racer].syntax.is_signal()) {
+            task = quote!(__wf::durable::contender(#task));
+        }
         if self.node.is_withdrawable() { quote!(__wf::Withdrawable::new(#task)) } else { task }
     }
 
     fn when(&self) -> TokenStream {
         let task = self.after();
-        let Some(condition) = settings::condition(self.node.syntax) else { return task };
-        let condition = durable::condition(self.graph.syntax, condition);
+        let own = settings::condition(self.node.syntax);
+        let own = own.map(|condition| durable::condition(self.graph.syntax, condition));
+        let condition = match (self.undoes_items(), own) {
+            (false, None) => return task,
+            (false, Some(own)) => own,
+            (true, None) => quote!(!__undone.is_empty()),
+            (true, Some(own)) => quote!(!__undone.is_empty() && (#own)),
+        };
         quote!(__wf::When::new(move || if #condition { __wf::Some(#task) } else { __wf::None }))
     }
 
     fn after(&self) -> TokenStream {
         let (attributes, mut task) = (&self.node.syntax.attributes, self.each());
-        if attributes.when.is_some() || attributes.after.is_some() || attributes.repeat.is_some() {
+        let waits = attributes.after.is_some() || attributes.repeat.is_some();
+        if attributes.when.is_some() || waits || self.undoes_items() {
             task = quote!(__wf::Slotted::new(#task));
         }
         let Some(delay) = settings::after(self.node.syntax) else { return task };
@@ -77,31 +93,80 @@ impl<'g, 'a> Adapters<'g, 'a> {
     }
 
     fn each(&self) -> TokenStream {
-        let (attributes, mut task) = (&self.node.syntax.attributes, self.repeat());
-        let (Some(each), Some(port)) = (&attributes.each, self.node.each_port()) else {
+        if self.node.syntax.is_signal() {
+            return self.signal();
+        }
+        let mut task = self.repeat();
+        let Some((limit, items, bind_item)) = self.own_items().or_else(|| self.undone_items())
+        else {
             return task;
         };
         task = durable::item(self.graph.syntax, task);
-        if each.value.keeps_going {
-            task = quote!(__wf::KeepGoing::new(#task, __wf::describe::<Self>));
+        let (is_kept, mut message) =
+            (self.graph.keeps_items(self.index), quote!(__wf::describe::<Self>));
+        if is_kept {
+            task = quote!(__wf::Kept::new(__step_items, #message, #task));
+            message = quote!(__wf::KeptError::message);
         }
-        let (limit, name) = (settings::limit(self.node.syntax), &self.ports[port]);
-        let (items, item) = self.keyed_items(port);
-        let items = durable::items(self.graph.syntax, items);
-        let others = (0..self.ports.len()).filter(|&other| other != port);
+        let keeps_going =
+            self.node.syntax.attributes.each.as_ref().is_some_and(|it| it.value.keeps_going);
+        if keeps_going {
+            task = quote!(__wf::KeepGoing::new(#task, #message));
+        }
+        let others = (0..self.ports.len()).filter(|&port| self.is_shared_by_items(port));
         let (cloners, copies) = (self.cloners(others.clone()), self.copies(others));
         let (batch, given) = (settings::batch(self.node.syntax).into_iter(), self.given_by_run());
+        task = quote!(__wf::Each::new(#items, __limit, #message, move |__item, __turn: &__wf::Turn<'_>| {
+            #bind_item
+            #copies
+            #given
+            #task
+        }));
+        if is_kept {
+            task = quote!(__wf::Gathered::new::<#keeps_going>(__step_items, __limit, #task));
+        }
         quote!({
             let __limit = #limit;
             #(let __batch = #batch;)*
             #cloners
-            __wf::Each::new(#items, __limit, __wf::describe::<Self>, move |__item, __turn: &__wf::Turn<'_>| {
-                let #name = #item;
-                #copies
-                #given
-                #task
-            })
+            #task
         })
+    }
+
+    /// For a node with `each`: its limit, its items, and a statement that binds the port from `__item`.
+    fn own_items(&self) -> Option<(TokenStream, TokenStream, TokenStream)> {
+        let port = self.node.each_port()?;
+        let (name, (items, item)) = (&self.ports[port], self.keyed_items(port));
+        let items = durable::items(self.graph.syntax, items);
+        Some((settings::limit(self.node.syntax), items, quote!(let #name = #item;)))
+    }
+
+    /// [`Self::own_items`] for the undo of an `each`.
+    fn undone_items(&self) -> Option<(TokenStream, TokenStream, TokenStream)> {
+        let ports = (0..self.ports.len()).filter(|&port| !self.is_shared_by_items(port));
+        let bind = |port: usize| {
+            let (name, value) =
+                (&self.ports[port], local::receive_undone(self.graph, self.edge(port)));
+            quote!(let #name = #value;)
+        };
+        self.undoes_items()
+            .then(|| (quote!(__undone.limit()), quote!(__undone), ports.map(bind).collect()))
+    }
+
+    fn undoes_items(&self) -> bool {
+        self.graph.undone_each(self.index).is_some()
+    }
+
+    /// The wait for a signal, with its `timeout`.
+    fn signal(&self) -> TokenStream {
+        let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
+        let timeout = settings::timeout(syntax).zip(checks::timed_out(workflow, syntax));
+        let timeout = timeout.map(|(limit, convert)| {
+            let convert = convert.expression();
+            quote!(.timeout(#limit, #convert))
+        });
+        let task = quote!(__wf::durable::Awaited::new(__codec) #timeout);
+        if self.takes_stand_ins { testing::replaceable(&task, &[]) } else { task }
     }
 
     /// [`ports::items`], in batches of `__batch` if the `each` has `batch`.
@@ -191,6 +256,7 @@ impl<'g, 'a> Adapters<'g, 'a> {
     /// Whether every item gets a copy of `port`, so that `each` has made its cloner.
     fn is_shared_by_items(&self, port: usize) -> bool {
         self.node.each_port().is_some_and(|each| each != port)
+            || self.undoes_items() && !self.graph.carries_undone_item(self.edge(port))
     }
 
     /// Statements that give the ports that the run feeds anew, for the item, round or attempt of
@@ -212,7 +278,8 @@ impl<'g, 'a> Adapters<'g, 'a> {
     }
 
     fn retry(&self) -> TokenStream {
-        let task = self.attempt();
+        let task = self.attempt(self.node.is_never_cut_short());
+        let task = durable::attempt(self.graph.syntax, self.node.syntax, task);
         if self.node.syntax.attributes.retry.is_none() {
             return task;
         }
@@ -224,6 +291,8 @@ impl<'g, 'a> Adapters<'g, 'a> {
         };
         let cloners = self.cloners((0..self.ports.len()).filter(|port| !has_cloner(port)));
         let (copies, given) = (self.copies(0..self.ports.len()), self.given_by_run());
+        let keeping =
+            durable::keeping_errors(self.graph.syntax).filter(|_| self.node.is_never_cut_short());
         quote!({
             let __backoff = #backoff;
             #cloners
@@ -231,12 +300,13 @@ impl<'g, 'a> Adapters<'g, 'a> {
                 #copies
                 #given
                 #task
-            })
+            }) #keeping
         })
     }
 
-    /// One call of the body, with its `timeout`, `catch_panic` and throttles.
-    pub fn attempt(&self) -> TokenStream {
+    /// One call of the body, with its `timeout`, `catch_panic` and throttles. No stop reaches it
+    /// if it `is_uncut`.
+    pub fn attempt(&self, is_uncut: bool) -> TokenStream {
         let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
         let (work, judge) = (durable::noting(workflow, syntax, self.work()), self.judge());
         let mut task = quote!(__wf::Judged::new(#work, __judge));
@@ -247,6 +317,9 @@ impl<'g, 'a> Adapters<'g, 'a> {
         if let Some(convert) = checks::panicked(workflow, syntax) {
             let convert = convert.expression();
             task = quote!(__wf::CatchPanic::new(#task, #convert));
+        }
+        if is_uncut {
+            task = quote!(__wf::Uncut::new(#task));
         }
         if let Some(claims) = settings::claims(syntax) {
             task = quote!(__wf::Throttled::new(#claims, #task));

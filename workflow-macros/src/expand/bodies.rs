@@ -2,7 +2,7 @@
 //!
 //! Bodies are associated functions, so that they see the workflow's generics and shadow nothing.
 
-use proc_macro2::{Group, TokenStream};
+use proc_macro2::{Group, Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Pat, PatIdent};
@@ -81,6 +81,7 @@ fn is_detached(workflow: &Workflow, node: &Node) -> bool {
         Body::Block(block) => block.to_token_stream(),
         Body::Call(path) => path.to_token_stream(),
         Body::Workflow(path) => path.to_token_stream(),
+        Body::Signal => TokenStream::new(),
     };
     !workflow.mentions_generics(&quote!(#(#types)* #output #body))
 }
@@ -128,6 +129,7 @@ fn function(workflow: &Workflow, node: &Node) -> TokenStream {
                 quote_spanned!(span=> #signature -> #output { #future __future.await })
             }
         }
+        Body::Signal => return TokenStream::new(),
         Body::Workflow(path) => {
             let block = nested(workflow, node, path);
             quote_spanned! {at(path.span())=>
@@ -171,12 +173,29 @@ pub fn nested(workflow: &Workflow, node: &Node, path: &syn::Path) -> TokenStream
 
 /// For a node that is `= workflow Inner`, an expression whose type tells whether `Inner` nests.
 pub fn inner_nests(workflow: &Workflow, node: &Node) -> Option<TokenStream> {
+    ask_inner(workflow, node, "nests", "nests")
+}
+
+/// For a node that is `= workflow Inner`, whether `Inner` has a signal or nests one.
+pub fn inner_has_signals(workflow: &Workflow, node: &Node) -> Option<TokenStream> {
+    ask_inner(workflow, node, "has_signals", "workflow")
+}
+
+/// A call of the runtime's `function`, which learns a type from a closure that begins the nested run
+/// and calls its `method`.
+fn ask_inner(
+    workflow: &Workflow,
+    node: &Node,
+    function: &str,
+    method: &str,
+) -> Option<TokenStream> {
     let path = node.body.workflow()?;
     let names = node.ports.iter().map(|port| generated(&port.ident));
     let types = node.ports.iter().map(|port| &port.ty);
     let run = bind_run(workflow, node, path);
+    let [function, method] = [function, method].map(|name| Ident::new(name, at(path.span())));
     Some(quote_spanned! {at(path.span())=>
-        __wf::nests(|__link, (#(#names,)*): (#(#types,)*)| { #run __run.nests() })
+        __wf::#function(|__link, (#(#names,)*): (#(#types,)*)| { #run __run.#method() })
     })
 }
 

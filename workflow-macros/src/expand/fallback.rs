@@ -20,7 +20,7 @@ pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> Token
         nodes.iter().partition(|node| !node.is_flawed && names.insert(&node.name));
     let flawed = flawed.iter().filter_map(|node| match &node.body {
         Body::Block(block) => Some(block),
-        Body::Call(_) | Body::Workflow(_) => None,
+        Body::Call(_) | Body::Workflow(_) | Body::Signal => None,
     });
     let for_editors = for_editors(flawed.chain(&workflow.stray_bodies));
 

@@ -77,14 +77,18 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
     // A run that may contain its outer run counts as shallow, and so is never erased: to ask whether
     // it is `Send` would be a cycle for rustc.
     let nests = workflow.nests() && !workflow.may_recur;
+    let inner_signals = nodes.iter().filter_map(|node| bodies::inner_has_signals(workflow, node));
     let nodes = nodes.iter().filter(|_| nests);
     let inner_nests = nodes.filter_map(|node| bodies::inner_nests(workflow, node));
     let declared = outputs::declared(workflow);
     let inputs = quote!(__options: __wf::Options<'_>, #(#inputs),*);
     let span = at(name.span());
+    let has_signals = workflow.signals().next().is_some();
+    // Only a recorded run can receive a signal.
+    let unless_signalled = |functions: TokenStream| (!has_signals).then_some(functions);
     let execute = if workflow.attributes.testable.is_some() {
         let stand_ins = testing::stand_ins_type(workflow, &quote!('_));
-        quote_spanned! {span=>
+        let run = unless_signalled(quote_spanned! {span=>
             /// Runs this workflow as `run_with` does, with closures in place of some bodies.
             #visibility async fn run_with_stand_ins(
                 __stand_ins: #stand_ins,
@@ -93,6 +97,9 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
             ) -> #report {
                 Self::__run_with_stand_ins(__wf::Some(&__stand_ins), #options, #(#names),*).await.report(#plan)
             }
+        });
+        quote_spanned! {span=>
+            #run
 
             async fn __run(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
                 Self::__run_with_stand_ins(__wf::None, __options, #(#names),*).await
@@ -105,7 +112,29 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
     } else {
         quote_spanned!(span=> async fn __run(#inputs) -> #conclusion { #execute })
     };
+    let run = unless_signalled(quote_spanned! {span=>
+        /// Runs this workflow, and gives its output.
+        #visibility fn run(#(#names: #types),*) -> impl __wf::Future<Output = #output> {
+            __wf::map(Self::__run(__wf::unreported(), #(#names),*), |__conclusion| {
+                let __result = __conclusion.output(Self::__FROM_TIMEOUT);
+                #declared
+            })
+        }
+
+        /// Runs this workflow with options, and tells what became of each node.
+        #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
+            Self::__run(#options, #(#names),*).await.report(#plan)
+        }
+    });
     quote_spanned! {span=>
+        #[allow(clippy::all, clippy::pedantic, deprecated)]
+        impl #parameters __wf::Signalled for #name #arguments #where_clause {
+            #[inline]
+            fn has_signals() -> __wf::bool {
+                #has_signals #(|| #inner_signals)*
+            }
+        }
+
         #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, dead_code, deprecated)]
         impl #parameters #name #arguments #where_clause {
             /// The nodes, ports and edges of this workflow.
@@ -113,24 +142,13 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
 
             const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> #error> = #from_timeout;
 
-            /// Runs this workflow, and gives its output.
-            #visibility fn run(#(#names: #types),*) -> impl __wf::Future<Output = #output> {
-                __wf::map(Self::__run(__wf::unreported(), #(#names),*), |__conclusion| {
-                    let __result = __conclusion.output(Self::__FROM_TIMEOUT);
-                    #declared
-                })
-            }
-
-            /// Runs this workflow with options, and tells what became of each node.
-            #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
-                Self::__run(#options, #(#names),*).await.report(#plan)
-            }
+            #run
 
             #[doc(hidden)]
             #visibility fn __run_nested(
                 __link: __wf::ParentLink,
                 (#(#names,)*): (#(#types,)*),
-            ) -> __wf::InnerRun<impl __wf::Future<Output = __wf::Option<#output>>, #nests, impl __wf::Sized> {
+            ) -> __wf::InnerRun<Self, impl __wf::Future<Output = __wf::Option<#output>>, #nests, impl __wf::Sized> {
                 __wf::InnerRun::new(__wf::map(Self::__run(__wf::nested_options(__link), #(#names),*), |__conclusion| {
                     let __result = __wf::nested_output(__conclusion.report(#plan), Self::__FROM_TIMEOUT)?;
                     __wf::Some(#declared)

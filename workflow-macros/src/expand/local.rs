@@ -11,7 +11,7 @@ use quote::{format_ident, quote, quote_spanned};
 use super::ports::{self, FailureSupply, Port, Supply};
 use super::state::State;
 use super::tokens::{at, option};
-use super::{arms, checks, naming, outputs};
+use super::{arms, checks, durable, naming, outputs};
 use crate::graph::{Edge, Graph, Source, Target};
 use crate::syntax::Marker;
 use crate::types;
@@ -29,8 +29,13 @@ pub fn deliver_output(state: &State<'_, '_>, node: usize) -> TokenStream {
     let ty = naming::spelt_value(state.graph.syntax, syntax);
     let (keep, value) = match state.lent_value(node) {
         None => (quote!(), quote!(__value)),
-        Some(lent) if ty.is_some() || syntax.attributes.each.is_some() => {
-            (quote!(let __value = #lent.keep(__value);), quote!((*__value)))
+        Some(lent) if ty.is_some() || naming::has_items(state.graph.syntax, syntax) => {
+            let for_undo =
+                state.graph.keeps_items(node).then(|| state.step_value(node)).into_iter();
+            (
+                quote!(let __value = #lent.keep(__value); #(#for_undo = __wf::Some(__value);)*),
+                quote!((*__value)),
+            )
         }
         Some(lent) => {
             let kind = outputs::bind_kind(syntax);
@@ -117,9 +122,47 @@ fn choose(
     quote!({ let __matched = #scrutinee; #(#contexts)* #choosing })
 }
 
-/// An expression for each port of a node that starts. For an `each` it is the collection.
+/// An expression for each port of a node that starts. For an `each` it is the collection, and the
+/// undo of one has `()` for the ports that its items feed.
 pub fn receive_all(state: &State<'_, '_>, node: usize) -> impl Iterator<Item = TokenStream> {
-    state.graph.port_edges(node).map(|edge| receive(state, edge).required())
+    state.graph.port_edges(node).map(|edge| match state.graph.carries_undone_item(edge) {
+        true => quote!(()),
+        false => receive(state, edge).required(),
+    })
+}
+
+/// Statements that bind `__undone` to the items that the undo of the `each` `step` is due for.
+pub fn bind_undone(state: &State<'_, '_>, undo: usize, step: usize) -> TokenStream {
+    let (graph, items, value) = (state.graph, state.step_items(step), state.step_value(step));
+    let syntax = graph.nodes[step].syntax;
+    let keeps_going = syntax.attributes.each.as_ref().is_some_and(|each| each.value.keeps_going);
+    let mut edges = graph.incoming(undo).filter(|edge| graph.carries_undone_item(edge));
+    let error = match edges.any(|edge| edge.reading.error.is_some()) {
+        true => quote!(match __turn.has_failed(#step) {
+            true => __wf::Some(__state.failures.lend(#step, __state.lent_failures).error()),
+            false => __wf::None,
+        }),
+        false => quote!(__wf::None),
+    };
+    let recall = durable::recall_items(graph.syntax, syntax, &items);
+    quote!(#recall let __undone = __wf::Undone::new::<#keeps_going, _>(#items, #value, #error, __turn);)
+}
+
+/// The port that `edge` feeds from the `__item` that an undo runs for.
+pub fn receive_undone(graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
+    let step = edge.source_node().map(|step| graph.nodes[step].syntax);
+    let ty = step.and_then(|step| naming::spelt_body_value(graph.syntax, step));
+    let supply = Supply { value: quote!((*__value)), ty };
+    let content = ports::convert(graph, edge, &supply, |part| {
+        let cloner = supply.cloner(graph, edge);
+        quote!({ let __clone = #cloner; __clone(&#part) })
+    });
+    let failure = FailureSupply { lookup: quote!(__item.error()), failure: quote!(__found) };
+    let port = ports::assemble(graph, edge, quote!(__cell), Some(failure)).required();
+    quote!({
+        let mut __cell = match __item.value() { __wf::Some(__value) => __wf::Some(#content), __wf::None => __wf::None };
+        #port
+    })
 }
 
 /// An `Option` of the workflow's output.
@@ -130,9 +173,10 @@ pub fn output(state: &State<'_, '_>) -> TokenStream {
 
 /// The port that `edge` feeds, if the run itself is its source, for the attempt of `__turn`.
 pub fn given_by_run(graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
-    let given = match graph.port(edge.target).is_some_and(|port| port.is(Marker::Attempt)) {
-        true => quote!(__wf::attempt(__turn)),
-        false => quote!(__wf::durable::idempotency_key(__turn)),
+    let given = match graph.port(edge.target) {
+        Some(port) if port.is(Marker::Attempt) => quote!(__wf::attempt(__turn)),
+        Some(port) if port.key_of.is_some() => quote!(__wf::durable::step_key(__turn)),
+        _ => quote!(__wf::durable::idempotency_key(__turn)),
     };
     checks::fits(graph, edge).map_or_else(|| given.clone(), |check| check.of(&given))
 }

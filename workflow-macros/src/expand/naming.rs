@@ -43,6 +43,10 @@ pub enum Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn of(workflow: &Workflow, node: &'a Node) -> Self {
+        // A `Result` that is sent is a value like any other.
+        if node.is_signal() {
+            return Self::Plain;
+        }
         let Type::Path(path) = types::peel(&node.output) else {
             return if types::is_surely_no_result(&node.output) {
                 Self::Plain
@@ -62,9 +66,19 @@ impl<'a> Output<'a> {
 
 /// The type of the node's value, if its declaration spells it out.
 pub fn spelt_value(workflow: &Workflow, node: &Node) -> Option<Type> {
+    Some(gathered(workflow, node, spelt_body_value(workflow, node)?))
+}
+
+/// Whether the node's value is a list, with an element for each item.
+pub fn has_items(workflow: &Workflow, node: &Node) -> bool {
+    node.attributes.each.is_some() || workflow.undone_each(node).is_some()
+}
+
+/// The type of the value that one call of the node's body gives, if its declaration spells it out.
+pub fn spelt_body_value<'n>(workflow: &Workflow, node: &'n Node) -> Option<&'n Type> {
     match Output::of(workflow, node) {
-        Output::Plain => Some(gathered(workflow, node, &node.output)),
-        Output::Result { value, .. } => Some(gathered(workflow, node, value)),
+        Output::Plain => Some(&node.output),
+        Output::Result { value, .. } => Some(value),
         Output::Unknown => None,
     }
 }
@@ -95,10 +109,10 @@ pub fn body_value(workflow: &Workflow, node: &Node) -> Type {
 fn gathered(workflow: &Workflow, node: &Node, value: &Type) -> Type {
     let error = error_type(workflow);
     match &node.attributes.each {
-        None => value.clone(),
+        None if workflow.undone_each(node).is_none() => value.clone(),
         Some(each) if each.value.keeps_going => {
             parse_quote!(__wf::Vec<__wf::Result<#value, #error>>)
         }
-        Some(_) => parse_quote!(__wf::Vec<#value>),
+        _ => parse_quote!(__wf::Vec<#value>),
     }
 }

@@ -75,7 +75,7 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
         return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| #task, |_, _| {}));
     }
     let deliveries = local::deliver_output(state, index);
-    if workflow.needs_adapters(node.syntax) || node.is_withdrawable() {
+    if workflow.needs_adapters(node.syntax) || node.is_withdrawable() || node.is_step {
         let task = adapters::expand(state, index);
         return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| { #task }, |__state: &mut Self, __value| { #deliveries }));
     }

@@ -22,13 +22,20 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let mut attributes = SharedAttributes::default();
     let mut places: Vec<_> = (0..graph.nodes.len()).collect();
     places.sort_by_key(|&place| graph.order[place].node);
+    let mut predecessors = vec![0; graph.nodes.len()];
+    (0..graph.nodes.len())
+        .flat_map(|node| graph.successors(node))
+        .for_each(|it| predecessors[it] += 1);
     let nodes = places.into_iter().enumerate();
-    let nodes: Vec<_> =
-        nodes.map(|(index, place)| node(graph, index, place, &mut attributes)).collect();
+    let nodes =
+        nodes.map(|(it, place)| node(graph, it, [predecessors[it], place], &mut attributes));
+    let nodes = Vec::from_iter(nodes);
+    let is_saga =
+        graph.nodes.iter().any(|it| it.is_never_cut_short() || it.syntax.attributes.undo.is_some());
     let order = numbers(graph.order.iter().map(|place| place.node));
     let (finally, ordinary): (Vec<_>, Vec<_>) =
         (0..graph.nodes.len()).partition(|&node| graph.nodes[node].is_finally);
-    let roots = numbers(ordinary.into_iter().filter(|&node| predecessors(graph, node) == 0));
+    let roots = numbers(ordinary.into_iter().filter(|&node| predecessors[node] == 0));
     let finally = numbers(finally);
     let returned = graph.output.map(|edge| graph.edges[edge].alternatives.clone());
     let output = inlet(graph, &Vec::from_iter(returned.unwrap_or_default()));
@@ -63,6 +70,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             order: #order,
             roots: #roots,
             finally: #finally,
+            is_saga: #is_saga,
             output: __wf::Inlet { #output },
             routes: #routes,
             has_keep_going: #has_keep_going,
@@ -79,23 +87,16 @@ fn numbers(nodes: impl IntoIterator<Item = usize>) -> TokenStream {
     quote!(&[#(#nodes),*])
 }
 
-fn predecessors(graph: &Graph<'_>, node: usize) -> usize {
-    let mut sources: Vec<_> = graph.incoming(node).filter_map(Edge::source_node).collect();
-    sources.sort_unstable();
-    sources.dedup();
-    sources.len()
-}
-
 fn node(
     graph: &Graph<'_>,
     index: usize,
-    place: usize,
+    [predecessors, place]: [usize; 2],
     shared: &mut SharedAttributes,
 ) -> TokenStream {
     let node = &graph.nodes[index];
     let (name, ty) = (&node.syntax.name, text::as_written(&node.syntax.output));
     let (inlet, successors) = (inlet(graph, &node.incoming), numbers(graph.successors(index)));
-    let [predecessors, place] = [predecessors(graph, index), place].map(Literal::usize_unsuffixed);
+    let [predecessors, place] = [predecessors, place].map(Literal::usize_unsuffixed);
     let attributes = shared.of(graph, index);
     quote! {
         __wf::NodePlan {
@@ -191,6 +192,10 @@ fn is_bare(graph: &Graph<'_>, index: usize) -> bool {
         race,
         withdraws,
         is_finally,
+        is_step,
+        step: _,
+        undo: _,
+        waiters: _,
         policy: _,
         incoming: _,
         ports: _,
@@ -201,6 +206,8 @@ fn is_bare(graph: &Graph<'_>, index: usize) -> bool {
         && race.is_none()
         && withdraws.is_empty()
         && !is_finally
+        && !is_step
+        && !syntax.is_signal()
         && syntax.attributes.docs.is_empty()
         && syntax.attributes.texts.is_empty()
         && syntax.body.workflow().is_none()
@@ -214,17 +221,23 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
     let policy = Ident::new(&format!("{:?}", node.policy), Span::call_site());
     let (has_when, is_finally) = (attributes.when.is_some(), node.is_finally);
     let catches_panics = attributes.catch_panic.is_some();
-    let each = option(attributes.each.as_ref().map(|each| match each.value.keeps_going {
-        true => quote!(__wf::Gathers::Results),
-        false => quote!(__wf::Gathers::Values),
-    }));
-    let each_port = Literal::usize_unsuffixed(node.each_port().unwrap_or(0));
-    let each_key = attributes.each.as_ref().and_then(|each| each.value.key.as_ref());
+    let undone = graph.undone_each(index).map(|step| &graph.nodes[step].syntax.attributes);
+    let undoes_items = undone.is_some();
+    let each = option(match &attributes.each {
+        Some(each) if each.value.keeps_going => Some(quote!(__wf::Gathers::Results)),
+        each => (each.is_some() || undoes_items).then(|| quote!(__wf::Gathers::Values)),
+    });
+    let each_port = Literal::usize_unsuffixed(node.each_port().unwrap_or(u16::MAX.into()));
+    let each_key =
+        undone.unwrap_or(attributes).each.as_ref().and_then(|each| each.value.key.as_ref());
     let each_key = option(each_key.map(|key| text::essence(key.clone()).into_token_stream()));
     let each_batch = option(node.batch().map(|it| text::essence(it.clone()).into_token_stream()));
-    let finishes_all = attributes.each.as_ref().is_some_and(|each| each.value.finishes_all);
+    let finishes_all =
+        undoes_items || attributes.each.as_ref().is_some_and(|each| each.value.finishes_all);
     let (has_after, repeats) = (attributes.after.is_some(), attributes.repeat.is_some());
-    let needs_slot = attributes.withdraw_on.is_none() && graph.declared().contains(&index);
+    let needs_slot = attributes.withdraw_on.is_none()
+        && !node.syntax.is_signal()
+        && graph.declared().contains(&index);
     let arms = graph.matches.get(index).into_iter().flat_map(|choice| {
         choice.syntax.arms.iter().zip(&choice.arms).map(|(arm, nodes)| {
             let (pattern, nodes) = (arm.text(), numbers(nodes.iter().copied()));
@@ -247,6 +260,12 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
         }
         _ => None,
     });
+    let saga = saga_fields(node);
+    let nests = node.syntax.body.workflow().is_some();
+    let signal = option(node.syntax.is_signal().then(|| {
+        let signal_type = checks::signal_type(workflow, node.syntax).expression();
+        quote!(|| #signal_type)
+    }));
     quote! {
         __wf::NodeAttributes {
             docs: #docs,
@@ -260,6 +279,10 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
             racers: #racers,
             withdraws: #withdraws,
             is_finally: #is_finally,
+            #saga
+            undoes_items: #undoes_items,
+            nests: #nests,
+            signal: #signal,
             catches_panics: #catches_panics,
             each: #each,
             each_port: #each_port,
@@ -271,4 +294,18 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
             inner: #inner,
         }
     }
+}
+
+/// The fields of a node's attributes that tell its part in undoing.
+fn saga_fields(node: &Node<'_>) -> TokenStream {
+    let (attributes, is_step) = (&node.syntax.attributes, node.is_step);
+    let cleanup =
+        option(match (attributes.undo.is_some(), node.step.map(Literal::usize_unsuffixed)) {
+            (true, Some(step)) => Some(quote!(__wf::Cleanup::Undo(#step))),
+            (true, None) => Some(quote!(__wf::Cleanup::Alert)),
+            (false, step) => step.map(|step| quote!(__wf::Cleanup::Teardown(#step))),
+        });
+    let undo = option(node.undo.map(|undo| Literal::usize_unsuffixed(undo).into_token_stream()));
+    let is_commit = attributes.commit.is_some();
+    quote!(cleanup: #cleanup, is_step: #is_step, undo: #undo, is_commit: #is_commit,)
 }

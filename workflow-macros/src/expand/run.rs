@@ -6,14 +6,24 @@ use quote::{quote, quote_spanned};
 use super::state::State;
 use super::tokens::at;
 use super::{durable, local, nodes, settings};
+use crate::text;
 
 /// Sets the state up, runs the nodes, and gives a `Conclusion`. The inputs and `__options` are in
 /// scope.
 pub fn body(state: &State<'_, '_>) -> TokenStream {
     let (graph, count) = (state.graph, state.graph.nodes.len());
-    let from_start = graph.syntax.attributes.from_start;
+    let may_have_signals = graph.syntax.nests() || graph.syntax.signals().next().is_some();
+    let (name, has_signals) =
+        (text::name(&graph.syntax.name), quote!(<Self as __wf::Signalled>::has_signals()));
+    let check_journal = may_have_signals
+        .then(|| quote!(if #has_signals { __wf::assert_recorded(&__options, #name); }));
+    let from_start = match graph.syntax.attributes.from_start {
+        false if may_have_signals => has_signals,
+        from_start => quote!(#from_start),
+    };
     let timeout = settings::workflow_timeout(graph.syntax)
         .map(|limit| quote!(let __options = __wf::with_timeout(__options, #limit, #from_start);));
+    let step_items = state.empty_step_items();
     let keys = durable::options(graph.syntax);
     let [lent_failures, restore_failures] = [
         quote!(let __lent_failures = __wf::LentFailures::new(#count);),
@@ -24,9 +34,11 @@ pub fn body(state: &State<'_, '_>) -> TokenStream {
     let deliveries = (0..graph.inputs.len()).map(|input| local::deliver_input(state, input));
     let (leaves, output) = (nodes::leaves(graph), local::output(state));
     quote_spanned! {at(graph.syntax.name.span())=>
+        #check_journal
         #timeout
         #keys
         #lent_failures
+        #step_items
         let mut __lent_values = #lent_values;
         let (__ending, __output, __failures) = {
             let mut __state = #initial;

@@ -80,6 +80,9 @@ fn allows_node(node: &Node<'_>) -> bool {
         spawn,
         blocking,
         finally,
+        undo,
+        // A stop waits for it, and may come too late.
+        commit,
         // This one stops a node when another has succeeded.
         withdraw_on,
     } = &node.syntax.attributes;
@@ -90,11 +93,15 @@ fn allows_node(node: &Node<'_>) -> bool {
         Body::Block(_) | Body::Call(_) => true,
         // The inner workflow may have any of the attributes that are not allowed.
         Body::Workflow(_) => false,
+        // Only a recorded run has one.
+        Body::Signal => false,
     };
     allows_body
         && spawn.is_none()
         && blocking.is_none()
         && finally.is_none()
+        && undo.is_none()
+        && commit.is_none()
         && withdraw_on.is_none()
 }
 

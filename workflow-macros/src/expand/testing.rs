@@ -56,7 +56,7 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
         let (types, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
         quote!(dyn __wf::Fn(#(#types),*) -> __wf::StandInOutput<#output> + __wf::Send + __wf::Sync + '__closures)
     });
-    let calls = nodes.iter().map(|node| call(workflow, node));
+    let calls = nodes.iter().filter(|node| !node.is_signal()).map(|node| call(workflow, node));
     let setters = nodes.iter().zip(&fields).map(|(node, field)| setters(workflow, node, field));
     quote! {
         #[allow(private_bounds, private_interfaces, unnameable_types)]
@@ -101,7 +101,10 @@ fn call(workflow: &Workflow, node: &Node) -> TokenStream {
     let types = node.ports.iter().map(|port| &port.ty);
     let (function, span) = (bodies::path(workflow, node), at(name.span()));
     let (keyword, call) = match &node.body {
-        Body::Workflow(inner) => (quote!(async), quote!(#inner::run(#(#ports),*).await)),
+        Body::Workflow(_) => {
+            let run = quote!(#function(__wf::ParentLink::alone(), #(#ports),*));
+            (quote!(async), quote!(__wf::uncancelled(#run.await)))
+        }
         _ if node.attributes.blocking.is_some() => (quote!(), quote!(#function(#(#ports),*))),
         _ => (quote!(async), quote!(#function(#(#ports),*).await)),
     };

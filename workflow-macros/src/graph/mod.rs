@@ -11,6 +11,7 @@ mod presence;
 mod receivers;
 mod routes;
 mod rules;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -54,6 +55,7 @@ pub struct Input<'a> {
 pub struct Node<'a> {
     pub syntax: &'a syntax::Node,
     pub policy: Policy,
+    /// The node starts after all ordinary nodes, as an undo does too.
     pub is_finally: bool,
     /// The edges into the ports, in order, then the `=>` edges.
     pub incoming: Vec<usize>,
@@ -66,6 +68,13 @@ pub struct Node<'a> {
     pub race: Option<usize>,
     /// The nodes whose `withdraw_on` names this node.
     pub withdraws: Vec<usize>,
+    /// The step that the node undoes or tears down.
+    pub step: Option<usize>,
+    /// The node has an undo or a teardown.
+    pub is_step: bool,
+    pub undo: Option<usize>,
+    /// The undos and `finally` nodes that wait for this node without an edge.
+    pub waiters: Vec<usize>,
 }
 
 /// A match has the same index in `Graph::matches` as its node has in `Graph::nodes`. That node has a
@@ -153,7 +162,9 @@ pub fn check<'a>(
     rules::check_attributes(runtime, &graph, errors);
     rules::check_finally(&graph, errors);
     cycles::check(&graph, errors);
+    steps::resolve(&mut graph, errors);
     graph.order = order::start_order(&graph);
+    steps::check_order(&graph, errors);
     withdrawals::check(&mut graph, errors);
     flow::read_ports(&mut graph, errors);
     receivers::mark_sole_receivers(&mut graph);
@@ -217,6 +228,16 @@ impl Node<'_> {
         self.race.is_some() || self.syntax.attributes.withdraw_on.is_some()
     }
 
+    /// Whether a stop lets the node's running attempts end.
+    pub fn is_never_cut_short(&self) -> bool {
+        self.is_step || self.syntax.attributes.commit.is_some()
+    }
+
+    /// Such as "an undo", for a node that starts after all ordinary nodes.
+    pub fn closing_role(&self) -> &'static str {
+        if self.syntax.attributes.undo.is_some() { "an undo" } else { "a `finally` node" }
+    }
+
     /// The port that takes the value of the round before.
     pub fn repeat_port(&self) -> Option<usize> {
         self.port_named(self.syntax.attributes.repeat.as_ref()?.value.port.as_ref()?)
@@ -252,13 +273,42 @@ impl<'a> Graph<'a> {
         self.nodes[node].incoming.iter().map(|&edge| &self.edges[edge])
     }
 
-    /// Without repeats.
+    /// The nodes that wait for `node`, with or without an edge. There are no repeats.
     pub fn successors(&self, node: usize) -> Vec<usize> {
-        let mut nodes: Vec<_> =
-            self.outgoing(Source::Node(node)).filter_map(|edge| edge.target.node()).collect();
+        let targets = self.outgoing(Source::Node(node)).filter_map(|edge| edge.target.node());
+        let mut nodes = Vec::from_iter(targets.chain(self.nodes[node].waiters.iter().copied()));
         nodes.sort_unstable();
         nodes.dedup();
         nodes
+    }
+
+    /// Whether `to` waits for `from`, directly or not.
+    pub fn leads_to(&self, from: usize, to: usize) -> bool {
+        let (mut is_reached, mut frontier) = (vec![false; self.nodes.len()], vec![from]);
+        while let Some(node) = frontier.pop() {
+            let next = self.successors(node).into_iter();
+            frontier.extend(next.filter(|&next| !std::mem::replace(&mut is_reached[next], true)));
+        }
+        is_reached[to]
+    }
+
+    /// The step of `node`, if `node` is the undo of an `each`, and so runs for each of its items.
+    pub fn undone_each(&self, node: usize) -> Option<usize> {
+        let step = &self.nodes[self.nodes[node].step?];
+        self.nodes[node]
+            .step
+            .filter(|_| step.undo == Some(node) && step.syntax.attributes.each.is_some())
+    }
+
+    /// Whether `node` is an `each` that keeps its items for an undo.
+    pub fn keeps_items(&self, node: usize) -> bool {
+        self.nodes[node].undo.and_then(|undo| self.undone_each(undo)).is_some()
+    }
+
+    /// Whether the edge carries one item of an `each` to its undo.
+    pub fn carries_undone_item(&self, edge: &Edge<'_>) -> bool {
+        let step = edge.target.node().and_then(|node| self.undone_each(node));
+        edge.carries_value() && step.is_some() && step == edge.source_node()
     }
 
     /// The first edge that feeds a port.
@@ -305,7 +355,7 @@ impl<'a> Graph<'a> {
     pub fn is_lent(&self, source: Source) -> bool {
         let lends = |edge: &Edge<'_>| match self.matched_by(edge) {
             Some(choice) => self.is_lent(Source::Node(choice)),
-            None => edge.reading.borrows.is_some(),
+            None => edge.reading.borrows.is_some() || self.carries_undone_item(edge),
         };
         matches!(source, Source::Input(input) if self.inputs[input].is_read)
             || self.outgoing(source).any(lends)

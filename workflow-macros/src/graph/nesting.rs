@@ -19,6 +19,7 @@ pub fn check_nesting(declarations: &mut [Declaration]) {
     let calls = Nesting::of(declarations, |workflow, node| match &node.body {
         Body::Block(block) => words(block.stream()),
         Body::Call(function) => words(function.to_token_stream()),
+        Body::Signal => Vec::new(),
         Body::Workflow(_) => Vec::from_iter(inner_name(workflow, node)),
     });
     for (number, declaration) in declarations.iter_mut().enumerate() {

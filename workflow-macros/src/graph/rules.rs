@@ -1,6 +1,7 @@
 //! Attributes that make no sense where they stand.
 
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::Ident;
 
 use super::{Graph, Node};
@@ -22,6 +23,23 @@ pub fn check_attributes(runtime: &Runtime, graph: &Graph<'_>, errors: &mut Error
         check_node(runtime, workflow, node, errors);
         check_ports(workflow, node, errors);
         check_repeat(workflow, node, errors);
+    }
+    check_signals(workflow, errors);
+}
+
+fn check_signals(workflow: &Workflow, errors: &mut Errors) {
+    if let Some(signal) = workflow.signals().next().filter(|_| !workflow.is_durable()) {
+        let fault = format!("`{}` is a signal, which only a durable run can receive", signal.name);
+        let repair =
+            format!("mark workflow `{}` as `#[durable]` or `#[distributed]`", workflow.name);
+        return errors.on(&signal.ident, fault, repair);
+    }
+    for signal in workflow.signals() {
+        let ty = signal.output.to_token_stream();
+        if types::elided_lifetime(&signal.output).is_some() || workflow.mentions_generics(&ty) {
+            let fault = format!("the value of signal `{}` cannot borrow", signal.name);
+            errors.on(ty, fault, "it is decoded from what was sent, so take an owned type");
+        }
     }
 }
 
@@ -200,6 +218,7 @@ pub fn check_finally(graph: &Graph<'_>, errors: &mut Errors) {
             continue;
         }
         let from = matched.map_or(graph.source_name(edge.source), |it| &it.syntax.source.name);
+        let role = edge.source_node().map_or("", |node| graph.nodes[node].closing_role());
         let (to, repair) = match edge.target.node().map(|node| &graph.nodes[node].syntax.name) {
             Some(to) => (
                 &**to,
@@ -207,15 +226,10 @@ pub fn check_finally(graph: &Graph<'_>, errors: &mut Errors) {
                     "`{from}` starts after every ordinary node; mark `{to}` as `finally` too, or remove the edge"
                 ),
             ),
-            None => (
-                "return",
-                "a `finally` node cannot rescue a run; return an ordinary node's value".to_owned(),
-            ),
+            None => {
+                ("return", format!("{role} cannot rescue a run; return an ordinary node's value"))
+            }
         };
-        errors.on(
-            &edge.tokens,
-            format!("`{from}` is a `finally` node, so it cannot feed `{to}`"),
-            repair,
-        );
+        errors.on(&edge.tokens, format!("`{from}` is {role}, so it cannot feed `{to}`"), repair);
     }
 }

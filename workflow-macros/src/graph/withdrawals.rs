@@ -56,7 +56,7 @@ fn withdrawer(graph: &Graph<'_>, node: usize, errors: &mut Errors) -> Option<usi
             "remove `withdraw_on`, or `finally`".to_owned(),
         ),
         Some(other)
-            if graph.nodes[other].is_finally && !own.is_finally || leads_to(graph, node, other) =>
+            if graph.nodes[other].is_finally && !own.is_finally || graph.leads_to(node, other) =>
         {
             (
                 format!("`{wanted}` waits for `{name}`, so it cannot withdraw `{name}`"),
@@ -67,13 +67,4 @@ fn withdrawer(graph: &Graph<'_>, node: usize, errors: &mut Errors) -> Option<usi
     };
     errors.on(ident, fault, repair);
     None
-}
-
-fn leads_to(graph: &Graph<'_>, from: usize, to: usize) -> bool {
-    let (mut is_reached, mut frontier) = (vec![false; graph.nodes.len()], vec![from]);
-    while let Some(node) = frontier.pop() {
-        let next = graph.outgoing(Source::Node(node)).filter_map(|edge| edge.target.node());
-        frontier.extend(next.filter(|&next| !std::mem::replace(&mut is_reached[next], true)));
-    }
-    is_reached[to]
 }

@@ -93,6 +93,7 @@ fn node(source: &End, earlier: &[Match]) -> Node {
     let port = Parameter {
         lints: Vec::new(),
         marker: None,
+        key_of: None,
         mutability: None,
         pattern: None,
         ident: source.ident.clone(),

@@ -10,6 +10,7 @@ mod node;
 mod pattern;
 mod recovery;
 mod runtime;
+mod signal;
 mod signature;
 mod workflow;
 
@@ -30,6 +31,7 @@ pub use runtime::Runtime;
 mod keyword {
     syn::custom_keyword!(workflow);
     syn::custom_keyword!(node);
+    syn::custom_keyword!(signal);
     syn::custom_keyword!(edge);
     syn::custom_keyword!(first);
 }
@@ -70,6 +72,8 @@ pub struct Workflow {
 pub struct Parameter {
     pub lints: Vec<Attribute>,
     pub marker: Option<(Marker, Span)>,
+    /// The `step` of `#[idempotency_key(step)]`.
+    pub key_of: Option<Ident>,
     pub mutability: Option<Token![mut]>,
     /// What a port has in place of a plain name.
     pub pattern: Option<Pat>,
@@ -105,6 +109,8 @@ pub enum Body {
     Block(Group),
     Call(syn::ExprPath),
     Workflow(Path),
+    /// The node is a `signal`, whose value comes from outside.
+    Signal,
 }
 
 /// One `edge` statement.
@@ -154,6 +160,16 @@ impl Workflow {
         self.nodes.iter().any(|node| node.body.workflow().is_some())
     }
 
+    pub fn signals(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| node.is_signal())
+    }
+
+    /// The step of `node`, if `node` is the undo of an `each`, and so runs for each of its items.
+    pub fn undone_each(&self, node: &Node) -> Option<&Node> {
+        let name = text::name(node.attributes.undo.as_ref()?.value.as_ref()?);
+        self.nodes.iter().find(|step| step.name == name && step.attributes.each.is_some())
+    }
+
     pub fn has_error_type(&self) -> bool {
         types::arguments_of("Result", &self.output).is_some()
     }
@@ -165,7 +181,7 @@ impl Workflow {
     }
 
     /// Whether `node` is declared as more than a future, so that the runtime's adapters go around
-    /// its body. A racer has one too, but only the edges tell which nodes race.
+    /// its body. A racer and a step have them too, but other declarations tell which nodes those are.
     pub fn needs_adapters(&self, node: &Node) -> bool {
         let attributes = &node.attributes;
         self.attributes.testable.is_some()
@@ -179,6 +195,8 @@ impl Workflow {
             || attributes.timeout.is_some()
             || attributes.catch_panic.is_some()
             || attributes.thread().is_some()
+            || attributes.commit.is_some()
+            || self.undone_each(node).is_some()
             || node.body.workflow().is_some()
             || node.ports.iter().any(|port| port.is(Marker::Attempt))
     }
@@ -196,6 +214,10 @@ impl Workflow {
 }
 
 impl Node {
+    pub fn is_signal(&self) -> bool {
+        matches!(self.body, Body::Signal)
+    }
+
     /// The numbers of the ports that `expressions` may read.
     pub fn ports_read_by(&self, expressions: &TokenStream) -> Vec<usize> {
         let is_read = |&port: &usize| text::mentions(expressions, &self.ports[port].name);

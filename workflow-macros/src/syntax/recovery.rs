@@ -13,7 +13,7 @@ use crate::errors::{error_at, nearest};
 pub fn unexpected_item(input: ParseStream<'_>) -> syn::Error {
     let found =
         input.fork().parse::<TokenTree>().map(|token| token.to_string()).unwrap_or_default();
-    let likely = nearest(&found, ["node", "edge"]).filter(|nearest| nearest.is_likely);
+    let likely = nearest(&found, ["node", "edge", "signal"]).filter(|nearest| nearest.is_likely);
     let repair = match &*found {
         "async" | "fn" => "write `node name(…)`: the body of a node is async already".to_owned(),
         "pub" => "remove `pub`: nodes are private to their workflow".to_owned(),
@@ -23,19 +23,21 @@ pub fn unexpected_item(input: ParseStream<'_>) -> syn::Error {
         "let" | "use" | "const" | "static" | "struct" | "enum" | "type" | "workflow" => {
             "a workflow holds only nodes and edges; move this out of it".to_owned()
         }
-        _ if input.peek(token::Bracket)
-            || input.peek2(Token![->])
-            || input.peek2(Token![=>])
-            || input.peek2(Token![.]) =>
-        {
-            "begin the line with `edge`".to_owned()
-        }
+        _ if begins_chain(input) => "begin the line with `edge`".to_owned(),
         _ => likely.map_or_else(
             || "write `node name(port: Type) -> Output { … }` or `edge a -> b;`".to_owned(),
             |nearest| format!("did you mean `{}`?", nearest.name),
         ),
     };
     error_at(input.span(), "expected `node` or `edge`", repair)
+}
+
+/// Whether an edge follows, without its keyword.
+pub fn begins_chain(input: ParseStream<'_>) -> bool {
+    input.peek(token::Bracket)
+        || input.peek2(Token![->])
+        || input.peek2(Token![=>])
+        || input.peek2(Token![.])
 }
 
 /// Passes over an item that did not parse, and gives its body if it has one.
@@ -50,7 +52,10 @@ pub fn skip_item(input: ParseStream<'_>) -> Option<Group> {
         }
         let is_over = input.parse::<Token![;]>().is_ok() || input.parse::<TokenTree>().is_err();
         let next_begins = input.peek(Token![#])
-            || (input.peek(keyword::node) || input.peek(keyword::edge)) && input.peek2(Ident)
+            || (input.peek(keyword::node)
+                || input.peek(keyword::signal)
+                || input.peek(keyword::edge))
+                && input.peek2(Ident)
             || input.peek(keyword::edge) && input.peek2(Token![match]);
         if is_over || next_begins {
             return None;

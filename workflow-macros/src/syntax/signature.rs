@@ -8,7 +8,7 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Attribute, Ident, Token, Type, parenthesized, parse_quote_spanned, token};
 
-use super::attributes::is_lint;
+use super::attributes::{is_lint, step};
 use super::pattern::{names_of, parse_pattern};
 use super::{Marker, Parameter};
 use crate::errors::{Errors, error_at, suggest};
@@ -120,6 +120,7 @@ fn parse_parameter(
     let mut parameter = Parameter {
         lints: Vec::new(),
         marker: None,
+        key_of: None,
         mutability,
         pattern,
         ident,
@@ -148,7 +149,9 @@ fn read_marker(attribute: &Attribute, owner: Owner<'_>, on: &mut Parameter, erro
         };
         return errors.on(path, format!("unknown attribute `{name}` on {subject}"), repair);
     };
-    if attribute.meta.require_path_only().is_err() {
+    if marker == Marker::IdempotencyKey {
+        on.key_of = step(attribute).map_err(|error| errors.push(error)).ok().flatten();
+    } else if attribute.meta.require_path_only().is_err() {
         errors.on(attribute, format!("`{name}` takes no arguments"), format!("write `#[{name}]`"));
     }
     if on.marker.replace((marker, path.span())).is_some() {
@@ -179,7 +182,7 @@ pub fn parse_output(
     Ok(ty)
 }
 
-fn check_nameable(ty: &Type, subject: impl FnOnce() -> String, errors: &mut Errors) {
+pub fn check_nameable(ty: &Type, subject: impl FnOnce() -> String, errors: &mut Errors) {
     if let Some(part) = types::unnameable_part(ty) {
         let fault =
             format!("`{}` is not allowed in the type of {}", text::compact(&part), subject());

@@ -4,9 +4,9 @@ use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Generics, Token};
 
-use super::recovery::{salvage, skip_item, unexpected_item};
+use super::recovery::{begins_chain, salvage, skip_item, unexpected_item};
 use super::signature::{Owner, parse_braces, parse_name, parse_output, parse_parameters};
-use super::{Declaration, Workflow, WorkflowAttributes, choice, edge, keyword, node};
+use super::{Declaration, Workflow, WorkflowAttributes, choice, edge, keyword, node, signal};
 use crate::errors::{Errors, error_at};
 use crate::text;
 
@@ -90,6 +90,9 @@ fn parse_item(
     let attributes = input.call(Attribute::parse_outer)?;
     if input.parse::<keyword::node>().is_ok() {
         workflow.nodes.push(node::parse_node(input, attributes, errors)?);
+    } else if input.peek(keyword::signal) && !begins_chain(input) {
+        input.parse::<keyword::signal>()?;
+        workflow.nodes.push(signal::parse_signal(input, attributes, errors)?);
     } else if let Ok(keyword) = input.parse::<keyword::edge>() {
         if let Some(attribute) =
             attributes.iter().find(|attribute| !attribute.path().is_ident("doc"))

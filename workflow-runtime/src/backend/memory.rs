@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
+use super::Agenda;
 use crate::model::{
-    Collection, Digest, DurableErrorKind, Moment, Outcome, Path, RecordedStop, Retrying, Segment,
-    StoredValue,
+    Collection, Digest, DurableErrorKind, Generation, Mark, Moment, Outcome, Path, RecordedStop,
+    Retrying, Segment, StoredValue,
 };
 
 /// The number of a call's changes, up to and including one of them.
@@ -14,9 +15,15 @@ pub(crate) type Ticket = u64;
 /// One addition to the history of the run in `scope`.
 pub(crate) enum Change {
     /// A nested run began.
-    Entered { scope: Arc<Path>, at: Moment },
+    Entered {
+        scope: Arc<Path>,
+        at: Moment,
+    },
     /// The run stopped, or its stop became harder.
-    Stopped { scope: Arc<Path>, stop: RecordedStop },
+    Stopped {
+        scope: Arc<Path>,
+        stop: RecordedStop,
+    },
     /// An `each` has its items. Its roster, if that may have grown, is under the path of its keys.
     Listed {
         scope: Arc<Path>,
@@ -26,12 +33,67 @@ pub(crate) enum Change {
     },
     /// An attempt failed, and another is to follow. That attempt runs a nested workflow from its
     /// start, so what the failed one recorded there is forgotten.
-    Retried { scope: Arc<Path>, of: Segment, retrying: Retrying, message: Option<String> },
+    Retried {
+        scope: Arc<Path>,
+        of: Segment,
+        retrying: Retrying,
+        message: Option<String>,
+    },
+    /// An attempt of a node that is never cut short is about to begin.
+    Began {
+        scope: Arc<Path>,
+        of: Segment,
+        at: Moment,
+    },
+    Marked {
+        scope: Arc<Path>,
+        of: Segment,
+        mark: Mark,
+    },
+    /// The keys that spell `path` have been spent, or renewed.
+    Keyed {
+        path: Path,
+        generation: Generation,
+    },
+    /// The run waits for a signal. A value that was sent earlier is now taken, unless a rival's is.
+    Awaited {
+        scope: Arc<Path>,
+        signal: SignalName,
+        until: Option<Moment>,
+    },
+    /// The run is about to go on without a signal. From here on no value is taken, and
+    /// [`Memory::poll_signal`] gives any that was taken before.
+    Closed {
+        scope: Arc<Path>,
+        signal: SignalName,
+    },
+    /// The value that was taken has become the signal's outcome.
+    Consumed {
+        scope: Arc<Path>,
+        signal: SignalName,
+    },
     /// A round has been recorded. What ran nested in it, and the record of the round before it, are
     /// of no more use to a resume, which therefore costs the same in any round.
-    Repeated { scope: Arc<Path>, of: Segment, previous: Option<Segment> },
+    Repeated {
+        scope: Arc<Path>,
+        of: Segment,
+        previous: Option<Segment>,
+    },
     /// A node, or its item at `index`, ended, and is no longer retrying.
-    Settled { scope: Arc<Path>, of: Segment, index: Option<usize>, settled: Settled },
+    Settled {
+        scope: Arc<Path>,
+        of: Segment,
+        index: Option<usize>,
+        settled: Settled,
+    },
+}
+
+/// A signal within its scope.
+#[derive(Clone, Copy)]
+pub(crate) struct SignalName {
+    pub node: &'static str,
+    /// The first node of its race, or else its own name.
+    pub race: &'static str,
 }
 
 /// How a node or an item ended. It is read back as a [`Record`](crate::model::Record).
@@ -55,6 +117,12 @@ pub(crate) trait Memory: Send + Sync {
 
     /// Whether the change is committed, once that is known.
     fn poll_commit(&self, ticket: Ticket, waker: &Waker) -> Poll<bool>;
+
+    /// The value of the signal at `path`, once it is on disk and the run is bound to take it.
+    fn poll_signal(&self, path: &Path, waker: &Waker) -> Poll<StoredValue>;
+
+    /// Where the runs say what they are busy with, and what they wait for.
+    fn agenda(&self) -> &Arc<Agenda>;
 
     /// Ends the call and leaves the run unfinished: for some trouble, or else for a panic.
     fn interrupt(&self, trouble: Option<(DurableErrorKind, String)>);

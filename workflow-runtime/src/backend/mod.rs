@@ -6,6 +6,7 @@
 //! | [`Memory`] | what is remembered | nothing | a SQLite file | not needed: it replays |
 //! | [`Clock`] | the time, and chance | tokio's | the same | the history's |
 
+mod agenda;
 mod clock;
 #[cfg(any(feature = "tokio", feature = "journal"))]
 mod hold;
@@ -14,12 +15,13 @@ mod runner;
 #[cfg(feature = "tokio")]
 mod thread;
 
+pub(crate) use agenda::{Agenda, Booking};
 pub use clock::Clock;
 #[cfg(feature = "tokio")]
 pub use clock::TokioClock;
 #[cfg(feature = "journal")]
 pub(crate) use hold::Hold;
-pub(crate) use memory::{Change, Memory, Settled, Ticket};
+pub(crate) use memory::{Change, Memory, Settled, SignalName, Ticket};
 pub use runner::{Inline, Runner};
 #[cfg(feature = "tokio")]
 pub use thread::{blocking, spawned};

@@ -9,7 +9,9 @@ use serde::de::DeserializeOwned;
 use super::codec::{CodecResult, Refusal, Writing, decode, encode, write};
 use super::io_error::IoError;
 use super::recorded_error::RecordedError;
-use crate::model::{ErrorVtable, Exhausted, OwnError, Panicked, StoredValue, TimedOut};
+use crate::model::{
+    ErrorVtable, Exhausted, OwnError, Panicked, StoredError, StoredValue, TimedOut,
+};
 
 /// An own error that is larger is left out, so that it never makes a failure too large to record.
 pub(super) const OWN_ERROR: Writing = Writing::at_most(256 << 10);
@@ -17,13 +19,6 @@ pub(super) const OWN_ERROR: Writing = Writing::at_most(256 << 10);
 /// A workflow with the error type `E`. Only the macro implements this.
 pub trait Fails<E> {
     fn errors() -> ErrorCodec<E>;
-}
-
-/// What is stored of a failure.
-pub struct StoredError {
-    pub converted: StoredValue,
-    /// A list of [`OwnError`]s as JSON, unless the list is empty.
-    pub own: Option<String>,
 }
 
 impl StoredError {

@@ -106,6 +106,15 @@ where
     Ok(field.or_else(|| (imprint(old) != imprint(new)).then(String::new)))
 }
 
+/// Whether two texts that were written as inputs stand for the same `T`.
+pub(super) fn are_equal<T: Serialize + DeserializeOwned>(
+    known: &StoredValue,
+    given: &StoredValue,
+) -> bool {
+    let difference = |value| difference_as_decoded::<T, T>(&value, known, given, Order::Ignored);
+    known == given || matches!(decode::<T>(given).map(difference), Ok(Ok(None)))
+}
+
 /// Why the inputs of a call are not taken.
 pub(crate) enum InputTrouble {
     Refused(Refusal),

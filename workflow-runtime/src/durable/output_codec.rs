@@ -4,8 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::{CodecResult, Refusal, Writing, Written, decode, write};
-use super::error_codec::StoredError;
-use crate::model::{Outcome, Record, StoredValue};
+use crate::model::{Outcome, Record, StoredError, StoredValue};
 
 /// The codec of `T`, as a value, so that the macro checks the bounds in one place.
 pub struct ValueCodec<T> {

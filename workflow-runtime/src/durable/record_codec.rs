@@ -1,11 +1,11 @@
 //! The way between the outcome of one node, item or round and its record.
 
 use super::codec::{CodecResult, Refusal, Writing, Written};
-use super::error_codec::{ErrorCodec, StoredError};
+use super::error_codec::ErrorCodec;
 use super::output_codec::{OutputCodec, StoredItem};
 use crate::backend::{Settled, Ticket};
 use crate::executor::{Logbook, Turn};
-use crate::model::{DurableErrorKind, Item, Outcome, Record, StoredValue};
+use crate::model::{DurableErrorKind, Item, Outcome, Record, StoredError, StoredValue};
 use crate::plan::{Gathers, NodePlan};
 use crate::task::{Advice, Exit};
 
@@ -38,8 +38,7 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
                 (codec.decode)(&value).map(Exit::Done)
             }
             (StoredItem::Value(count), OutputCodec::Items { item: codec, gather, .. }) => {
-                let items =
-                    logbook.past.take_items(self.node, self.plan.attributes.each_key.is_some());
+                let items = logbook.past.take_items(self.node, self.plan.attributes.undo.is_some());
                 if count.text == items.len().to_string() {
                     let items = items.into_iter().map(StoredItem::from).collect();
                     gather(items, *codec, &|error| self.errors.decode(name, error)).map(Exit::Done)

@@ -10,6 +10,7 @@ use super::output_codec::OutputCodec;
 use super::record_codec::{RecordCodec, logbook};
 use crate::backend::Ticket;
 use crate::executor::Turn;
+use crate::model::StopLevel;
 use crate::rules::Starting;
 use crate::task::{Exit, Task};
 
@@ -32,6 +33,8 @@ enum Phase<V, E> {
     /// Waits for the failures and stops that came before it.
     Barred(Ticket),
     Running,
+    /// It has ended, and runs only to enter a nested run in which an undo is due again.
+    Mending,
     /// The outcome has happened, so an abort no longer touches it.
     Committing(Ticket, Exit<V, E>),
 }
@@ -52,14 +55,34 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<V, E>> {
         let mut this = self.project();
         if turn.logbook().is_none() {
-            return this
-                .task
-                .as_pin_mut()
-                .map_or(Poll::Ready(Exit::Cancelled), |task| task.poll(turn));
+            let Some(task) = this.task.as_pin_mut() else { return Poll::Ready(Exit::Cancelled) };
+            return task.poll(turn).map(|exit| spending_keys(exit, turn));
         }
-        let ((node, item), waker) = (turn.subject(), turn.waker);
+        let (node, item) = turn.subject();
         loop {
             match *this.phase {
+                Phase::New if turn.is_mending() && this.task.is_some() => {
+                    *this.phase = Phase::Mending;
+                }
+                // The record of a node is made from those of its items, so they have to stay.
+                Phase::New if item.is_some() && logbook(turn).is_mending(node, &None) => {
+                    return Poll::Ready(Exit::Cancelled);
+                }
+                Phase::Mending => {
+                    // An abort starts nothing new, and a mending run does not pass it inward.
+                    let level = turn.level;
+                    if level != StopLevel::Suspend {
+                        turn.level = StopLevel::Abort;
+                    }
+                    let polled = this.task.as_mut().as_pin_mut().map(|task| task.poll(turn));
+                    turn.level = level;
+                    drop(ready!(polled.unwrap_or(Poll::Ready(Exit::Cancelled))));
+                    this.task.set(None);
+                    if !turn.is_recorded() {
+                        return Poll::Ready(Exit::Cancelled);
+                    }
+                    *this.phase = Phase::New;
+                }
                 Phase::New => {
                     let Some(record) = logbook(turn).past.take_record(node, &item) else {
                         *this.phase = Phase::Barred(logbook(turn).memory().barrier());
@@ -75,7 +98,7 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     {
                         return Poll::Ready(Exit::Cancelled);
                     }
-                    if !ready!(logbook(turn).memory().poll_commit(ticket, waker)) {
+                    if !ready!(turn.poll_commit(ticket)) {
                         return Poll::Ready(Exit::Cancelled);
                     }
                     *this.phase = Phase::Running;
@@ -85,13 +108,16 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     let Some(task) = this.task.as_mut().as_pin_mut() else {
                         return Poll::Ready(Exit::Cancelled);
                     };
-                    let exit = ready!(task.poll(turn));
+                    let exit = spending_keys(ready!(task.poll(turn)), turn);
                     this.task.set(None);
+                    let is_late = item.is_some() && turn.has_failed_item();
                     let may_record = match exit {
-                        // Only the first item that fails is recorded, so a resume blames the same one.
-                        Exit::Failed(..) if item.is_some() && turn.has_failed_item() => false,
+                        // An item that fails after another counts as dropped, unless it is a step's.
+                        Exit::Failed(..) if is_late && !turn.node_plan().is_never_cut_short() => {
+                            false
+                        }
                         // An `each` that fails has had its item's failure recorded already.
-                        Exit::Failed(..) if !turn.has_failed_item() => {
+                        Exit::Failed(..) if item.is_some() || !turn.has_failed_item() => {
                             logbook(turn).may_record_failure((node, item.clone()))
                         }
                         _ => logbook(turn).may_record(node),
@@ -107,7 +133,7 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                 }
                 Phase::Committing(ticket, _) => {
                     turn.attempt = *this.attempt;
-                    let is_on_disk = ready!(logbook(turn).memory().poll_commit(ticket, waker));
+                    let is_on_disk = ready!(turn.poll_commit(ticket));
                     return Poll::Ready(match std::mem::replace(this.phase, Phase::Running) {
                         Phase::Committing(_, exit) if is_on_disk => exit,
                         _ => Exit::Cancelled,
@@ -116,4 +142,13 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
             }
         }
     }
+}
+
+/// A step that has been undone or torn down must not use its idempotency keys again.
+#[inline]
+fn spending_keys<V, E>(exit: Exit<V, E>, turn: &Turn<'_>) -> Exit<V, E> {
+    if matches!(exit, Exit::Done(_)) && turn.node_plan().attributes.cleanup.is_some() {
+        turn.spend_keys();
+    }
+    exit
 }

@@ -6,16 +6,17 @@ use std::task::Waker;
 
 use super::scope::Scope;
 use super::turn::Turn;
-use crate::model::{NodeRef, OwnError, Path, Segment, StopLevel};
+use crate::model::{Aftermath, NodeRef, OwnError, Path, Segment, StopLevel};
 use crate::observe::Event;
 
 /// Stops go in through it, and events come out.
 #[derive(Clone)]
 pub struct ParentLink(Arc<Mutex<Shared>>);
 
+#[derive(Default)]
 struct Shared {
     /// The node, item or round in which the run is nested, and the link of that node's own run.
-    place: (Segment<NodeRef>, Option<ParentLink>),
+    place: Option<(Segment<NodeRef>, Option<ParentLink>)>,
     level: StopLevel,
     /// All that is left of the inner run is parked.
     is_parked: bool,
@@ -27,6 +28,8 @@ struct Shared {
     scope: Option<Box<Scope>>,
     /// What the error of the inner run was made from, once that run has ended.
     own_errors: Vec<OwnError>,
+    /// Set as the inner run ends or panics.
+    aftermath: Aftermath,
 }
 
 struct BothWakers {
@@ -40,20 +43,27 @@ impl ParentLink {
     pub(crate) fn new(turn: &mut Turn<'_>, is_spawned: bool) -> Self {
         let wakers = || BothWakers { outer: turn.waker.clone(), inner: Waker::noop().clone() };
         Self(Arc::new(Mutex::new(Shared {
-            place: (turn.own_segment(), turn.parent.cloned()),
-            level: turn.level,
+            place: Some((turn.own_segment(), turn.parent.cloned())),
+            level: inner_level(turn),
             is_parked: false,
             events: turn.is_watched().then(Vec::new),
             wakers: is_spawned.then(|| Box::new(wakers())),
             scope: turn.enter_scope(),
             own_errors: Vec::new(),
+            aftermath: Aftermath::NONE,
         })))
+    }
+
+    /// The link of a nested workflow that a test runs by itself. No stop comes through it.
+    pub fn alone() -> Self {
+        Self(Arc::default())
     }
 
     /// Tells the inner run the level of `turn`.
     pub(crate) fn pass_stop(&self, turn: &Turn<'_>) {
+        let level = inner_level(turn);
         let mut shared = self.lock();
-        let level = shared.level.then(turn.level);
+        let level = shared.level.then(level);
         let has_changed = mem::replace(&mut shared.level, level) != level;
         let Some(wakers) = &mut shared.wakers else { return };
         wakers.outer.clone_from(turn.waker);
@@ -74,6 +84,10 @@ impl ParentLink {
         mem::take(&mut self.lock().own_errors)
     }
 
+    pub(crate) fn aftermath(&self) -> Aftermath {
+        self.lock().aftermath
+    }
+
     pub(crate) fn is_parked(&self) -> bool {
         self.lock().is_parked
     }
@@ -91,7 +105,7 @@ impl ParentLink {
 
     /// The scope of the inner run.
     pub(super) fn path(&self) -> Path<NodeRef> {
-        let (segment, outer) = self.lock().place.clone();
+        let Some((segment, outer)) = self.lock().place.clone() else { return Path::default() };
         outer.as_ref().map(Self::path).unwrap_or_default().join(segment)
     }
 
@@ -118,12 +132,21 @@ impl ParentLink {
         self.lock().own_errors = errors;
     }
 
+    pub(super) fn set_aftermath(&self, aftermath: Aftermath) {
+        self.lock().aftermath = aftermath;
+    }
+
     pub(super) fn set_parked(&self, is_parked: bool) {
         let mut shared = self.lock();
         if mem::replace(&mut shared.is_parked, is_parked) != is_parked {
             wake_outer(shared);
         }
     }
+}
+
+/// A run that is entered again for a failed undo has ended as it did, and no stop may change that.
+fn inner_level(turn: &Turn<'_>) -> StopLevel {
+    if turn.level.stops() && turn.is_mending() { StopLevel::Go } else { turn.level }
 }
 
 fn wake_outer(shared: MutexGuard<'_, Shared>) {

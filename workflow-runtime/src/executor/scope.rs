@@ -1,44 +1,122 @@
 //! Where a durable run stands among the runs that are nested in each other.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::logbook::{Listing, Logbook};
-use crate::model::{Item, Path, Segment};
+use crate::backend::Change;
+use crate::model::{Generation, Generations, Item, Path, Segment};
+use crate::plan::{Cleanup, Plan};
 
 /// One run of a durable workflow, nested or not.
 pub(crate) struct Scope {
-    /// Tells the outermost run from every other run.
-    nonce: Arc<str>,
-    /// The run's path as idempotency keys spell it: with each item's position on its roster.
+    keys: Arc<Keys>,
+    /// The run's path as idempotency keys spell it: with each item's position on its roster, and
+    /// each step's generation.
     key_path: Path,
     /// `None` if nothing is remembered of the run.
     pub logbook: Option<Logbook>,
 }
 
+/// What the idempotency keys of a run, and of all those nested in it, are made from.
+struct Keys {
+    /// Tells the outermost run from every other run.
+    nonce: String,
+    generations: Mutex<Generations>,
+}
+
+/// A node of the run, or one of its items or rounds.
+pub(super) type Part = (usize, Option<Item>);
+
 impl Scope {
-    pub fn outermost(nonce: &str, logbook: Option<Logbook>) -> Box<Self> {
-        Box::new(Self { nonce: nonce.into(), key_path: Path::default(), logbook })
+    pub fn outermost(nonce: &str, generations: Generations, logbook: Option<Logbook>) -> Box<Self> {
+        let keys = Arc::new(Keys { nonce: nonce.to_owned(), generations: Mutex::new(generations) });
+        Box::new(Self { keys, key_path: Path::default(), logbook })
     }
 
-    /// The scope of the run that `segment`, of node number `node`, is about to nest.
-    pub(super) fn enter(&mut self, node: usize, segment: Segment) -> Box<Self> {
-        let key_path = self.key_path_of(node, segment.clone());
-        let logbook = self.logbook.as_mut().map(|outer| outer.enter(node, segment.item));
-        Box::new(Self { nonce: Arc::clone(&self.nonce), key_path, logbook })
+    /// The scope of the run that `part` is about to nest.
+    pub(super) fn enter(&mut self, plan: &Plan, part: Part) -> Box<Self> {
+        let key_path = self.key_path_of(plan, part.clone());
+        let logbook = self.logbook.as_mut().map(|outer| outer.enter(part.0, part.1));
+        Box::new(Self { keys: Arc::clone(&self.keys), key_path, logbook })
     }
 
-    pub(super) fn idempotency_key(&self, node: usize, segment: Segment) -> String {
-        self.key_path_of(node, segment).idempotency_key(&self.nonce)
+    pub(super) fn idempotency_key(&self, plan: &Plan, part: Part) -> String {
+        self.key_path_of(plan, part).idempotency_key(&self.keys.nonce)
     }
 
-    fn key_path_of(&self, node: usize, mut segment: Segment) -> Path {
-        if let (Some(logbook), (Some(&Item::Number(index)), round)) =
-            (&self.logbook, Item::split_round(segment.item.as_ref()))
-        {
-            let position = Item::Number(logbook.roster_position(node, index));
-            segment.item = Item::in_round(Some(position), round);
+    /// The key that the step of the undo or teardown `part` had.
+    pub(super) fn step_key(&self, plan: &Plan, part: &Part) -> Option<String> {
+        let step = step_of(plan, part)?;
+        let generation = self.generation(plan, &step, |it| it.number);
+        let segment = self.key_segment(plan, step).in_generation(generation);
+        Some(self.key_path.join(segment).idempotency_key(&self.keys.nonce))
+    }
+
+    /// Notes that the undo or teardown `part` has succeeded.
+    pub(super) fn spend_keys(&self, plan: &Plan, part: &Part) {
+        if let Some(step) = step_of(plan, part) {
+            let spent =
+                |it: Generation| (!it.is_spent).then_some(Generation { is_spent: true, ..it });
+            self.change_generation(plan, step, spent);
         }
-        self.key_path.join(segment)
+    }
+
+    /// Notes that the step `part` begins. Its keys were of the next generation already.
+    pub(super) fn renew_keys(&self, plan: &Plan, part: &Part) {
+        let next = |it: Generation| Generation { number: it.number + 1, is_spent: false };
+        for part in with_its_node(part) {
+            self.change_generation(plan, part, |it| it.is_spent.then(|| next(it)));
+        }
+    }
+
+    fn change_generation(
+        &self,
+        plan: &Plan,
+        step: Part,
+        change: impl FnOnce(Generation) -> Option<Generation>,
+    ) {
+        let (path, mut all) =
+            (self.key_path.join(self.key_segment(plan, step)), self.generations());
+        let Some(generation) = change(all.get(&path).copied().unwrap_or_default()) else { return };
+        all.insert(path.clone(), generation);
+        drop(all);
+        if let Some(logbook) = &self.logbook {
+            logbook.memory().record(Change::Keyed { path, generation }, false);
+        }
+    }
+
+    fn key_path_of(&self, plan: &Plan, part: Part) -> Path {
+        let generation = match step_of(plan, &part) {
+            Some(step) => self.generation(plan, &step, |it| it.number),
+            None if plan.nodes[part.0].attributes.is_step => {
+                self.generation(plan, &part, |it| it.number + u32::from(it.is_spent))
+            }
+            None => 0,
+        };
+        self.key_path.join(self.key_segment(plan, part).in_generation(generation))
+    }
+
+    /// An undo spends the keys of one item, and a teardown those of the whole node, so both count.
+    fn generation(&self, plan: &Plan, step: &Part, number: fn(&Generation) -> u32) -> u32 {
+        let paths = with_its_node(step).map(|it| self.key_path.join(self.key_segment(plan, it)));
+        let all = self.generations();
+        paths.filter_map(|path| all.get(&path)).map(number).sum()
+    }
+
+    fn key_segment(&self, plan: &Plan, (node, mut item): Part) -> Segment {
+        if let (Some(logbook), (Some(&Item::Number(index)), round)) =
+            (&self.logbook, Item::split_round(item.as_ref()))
+        {
+            let listed = plan.undoes_items_of(node).unwrap_or(node);
+            item =
+                Item::in_round(Some(Item::Number(logbook.roster_position(listed, index))), round);
+        }
+        Segment::new(plan.nodes[node].name, item)
+    }
+
+    /// No user's code runs under this lock.
+    fn generations(&self) -> MutexGuard<'_, Generations> {
+        self.keys.generations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether [`Self::list`] has to come before the first item of `node`.
@@ -50,4 +128,16 @@ impl Scope {
     pub fn list(&mut self, node: usize, listing: Listing) -> bool {
         self.logbook.as_mut().is_none_or(|logbook| logbook.list(node, listing, &self.key_path))
     }
+}
+
+/// The step or the item that an undo or a teardown is for.
+fn step_of(plan: &Plan, (node, item): &Part) -> Option<Part> {
+    let attributes = plan.nodes[*node].attributes;
+    let item = Item::split_round(item.as_ref()).0.filter(|_| attributes.undoes_items);
+    Some((attributes.cleanup.and_then(Cleanup::step)?, item.cloned()))
+}
+
+/// A node alone, or an item and its node.
+fn with_its_node(part: &Part) -> impl Iterator<Item = Part> {
+    [(part.0, None)].into_iter().chain(part.1.is_some().then(|| part.clone()))
 }

@@ -10,8 +10,8 @@ use super::{Journal, Result};
 use crate::backend::{Hold, Memory};
 use crate::durable::{InputTrouble, Inputs, Refusal, StoredInputs, Writing, new_nonce};
 use crate::model::{
-    DurableError, DurableErrorKind, History, Moment, Path, RecordedEnding, Rosters, StoredGraph,
-    durable_error, resumable,
+    DurableError, DurableErrorKind, Generations, History, Moment, Path, RecordedEnding, Rosters,
+    StoredGraph, durable_error, resumable,
 };
 use crate::plan::Plan;
 use crate::rules::fit::Graphs;
@@ -33,6 +33,7 @@ pub(super) struct Loaded {
     pub nonce: String,
     pub history: History,
     pub rosters: Rosters,
+    pub generations: Generations,
     pub ending: Option<RecordedEnding>,
     /// `None` for a new run, and once they have been compared.
     inputs: Option<StoredInputs>,
@@ -117,8 +118,8 @@ fn load(file: &File<'_>, id: &str, plan: &Plan, now: Moment) -> Result<(Loaded, 
     let (run, graph) = (file.find_run(id)?, StoredGraph::of(plan));
     let Some(run) = run else {
         let history = History { counts_from: Some(now), ..History::default() };
-        let (nonce, rosters) = (new_nonce(), Rosters::new());
-        let past = Loaded { nonce: nonce.clone(), history, rosters, ending: None, inputs: None };
+        let (nonce, (rosters, generations, ending, inputs)) = (new_nonce(), Default::default());
+        let past = Loaded { nonce: nonce.clone(), history, rosters, generations, ending, inputs };
         return Ok((past, Some(Write::Begin { nonce, graph, at: now })));
     };
     file.check_vacant(&run)?;
@@ -138,6 +139,7 @@ fn load(file: &File<'_>, id: &str, plan: &Plan, now: Moment) -> Result<(Loaded, 
             nonce: run.nonce,
             history,
             rosters: file.rosters(run.number)?,
+            generations: file.generations(run.number)?,
             ending: run.ending,
             inputs: Some(file.inputs(run.number)?),
         },

@@ -10,6 +10,7 @@ mod info;
 mod inspect;
 mod rerun;
 mod run;
+mod send;
 mod session;
 mod store;
 mod tenure;
@@ -111,9 +112,12 @@ impl Journal {
     /// Forgets the run's failures, its stop and all that followed from them, so that the next call
     /// runs only those, and then its `finally` nodes. The items that succeeded are kept.
     ///
+    /// Steps that were undone run anew. If an undo has failed, only that is tried again.
+    ///
     /// # Errors
     ///
-    /// `NotFound` if there is no such run; `Busy` while it is being executed.
+    /// `NotFound` if there is no such run; `Busy` while it is being executed; `Refused` while an undo
+    /// or a teardown is due.
     pub fn rerun_failed(&self, id: &str) -> Result<()> {
         self.store().amend(id, rerun::failed)
     }
@@ -124,6 +128,8 @@ impl Journal {
     /// # Errors
     ///
     /// `NotFound` if there is no such run, node or recorded item; `Busy` while the run is being executed.
+    /// `Refused` while an undo or a teardown is due, after an undo has failed, and if an unfinished
+    /// run would forget a step that has begun.
     pub fn rerun_from(&self, id: &str, node: &str) -> Result<()> {
         self.store().amend(id, |file, run| rerun::from(file, run, node))
     }

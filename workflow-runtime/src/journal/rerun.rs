@@ -3,21 +3,40 @@
 use super::inspect::no_such_node;
 use super::store::{File, StoredRun};
 use super::{Result, clock};
-use crate::model::{DurableErrorKind, Path, durable_error};
-use crate::rules::rerun;
+use crate::model::{DurableError, DurableErrorKind, Path, durable_error};
+use crate::rules::rerun::{self, Objection};
 
 pub(super) fn failed(file: &File<'_>, run: &StoredRun) -> Result<()> {
-    let forgotten = rerun::failed(&run.graph, &file.history(run.number, false)?);
+    let forgotten =
+        rerun::failed(&run.graph, &file.history(run.number, false)?, run.ending.as_ref());
+    let forgotten = forgotten.map_err(|objection| error_of(objection, &run.id, ""))?;
     if forgotten.is_empty() { Ok(()) } else { file.reopen(run.number, &forgotten, clock::now()) }
 }
 
 pub(super) fn from(file: &File<'_>, run: &StoredRun, text: &str) -> Result<()> {
-    let path = Path::parse(text);
+    let (path, history) = (Path::parse(text), file.history(run.number, false)?);
     run.graph.node(&path).ok_or_else(|| no_such_node(&run.id, text))?;
-    let forgotten = rerun::from(&run.graph, &file.history(run.number, false)?, &path);
-    let forgotten = forgotten.ok_or_else(|| {
-        let message = format!("run {:?} has recorded no item `{text}`", run.id);
-        durable_error(DurableErrorKind::NotFound, message)
-    })?;
+    let forgotten = rerun::from(&run.graph, &history, run.ending.is_some(), &path);
+    let forgotten = forgotten.map_err(|objection| error_of(objection, &run.id, text))?;
     file.reopen(run.number, &forgotten, clock::now())
+}
+
+/// `named` is what `rerun_from` was given.
+fn error_of(objection: Objection, id: &str, named: &str) -> DurableError {
+    let why = match objection {
+        Objection::NoSuchItem => {
+            let message = format!("run {id:?} has recorded no item `{named}`");
+            return durable_error(DurableErrorKind::NotFound, message);
+        }
+        Objection::Due(node) => format!("`{node}` has yet to end; let the run finish first"),
+        Objection::FailedUndo(undo) => {
+            format!(
+                "the undo `{undo}` has failed; mend its cause, and try it again with `rerun_failed`"
+            )
+        }
+        Objection::Begun(step) => format!(
+            "the step `{step}` has begun, and would never be undone; let the run finish, or cancel it"
+        ),
+    };
+    durable_error(DurableErrorKind::Refused, format!("run {id:?} cannot be rerun: {why}"))
 }

@@ -37,7 +37,7 @@ pub async fn run_durable<'o, Arguments, T, E, F: Future<Output = Report<T, E>>>(
     let (session, has_ended) = (&claim.session, past.ending.is_some());
     let recall = Recall::new(Arc::clone(session) as _, &past.history, past.rosters);
     let logbook = Logbook::open(Arc::clone(&recall), plan, past.history, has_ended);
-    options.controls().scope = Some(Scope::outermost(&past.nonce, Some(logbook)));
+    options.controls().scope = Some(Scope::outermost(&past.nonce, past.generations, Some(logbook)));
 
     let ended = {
         let mut run = pin!(run(options, arguments));

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
-use super::store::{Call, LARGEST_VALUE, Store, Write};
+use super::store::{Call, LARGEST_VALUE, Store, Taken, Write};
 use super::{clock, lock};
-use crate::backend::{Change, Memory, Ticket};
-use crate::model::{DurableError, DurableErrorKind, Moment, durable_error};
+use crate::backend::{Agenda, Change, Memory, Ticket};
+use crate::model::{DurableError, DurableErrorKind, Moment, Path, StoredValue, durable_error};
 
 /// Shared by a run, those nested in it on any thread, and the writer.
 pub(super) struct Session {
@@ -17,6 +17,7 @@ pub(super) struct Session {
     pub call: Option<Call>,
     store: Arc<Store>,
     is_interrupted: AtomicBool,
+    agenda: Arc<Agenda>,
     state: Mutex<State>,
 }
 
@@ -35,6 +36,9 @@ struct State {
     /// A commit failed. Later writes are dropped, as they would leave a gap.
     is_broken: bool,
     trouble: Option<DurableError>,
+    /// The values of signals that the run has to take, as of the latest commit that bore on them.
+    taken: Taken,
+    /// Those that wait for a commit or for a signal.
     waiters: Vec<Waker>,
     /// The task of `run_durable`, unless it is being polled or has been woken.
     task: Option<Waker>,
@@ -42,10 +46,19 @@ struct State {
     has_news: bool,
 }
 
+impl State {
+    fn wait<T>(&mut self, waker: &Waker) -> Poll<T> {
+        if !self.waiters.last().is_some_and(|last| last.will_wake(waker)) {
+            self.waiters.push(waker.clone());
+        }
+        Poll::Pending
+    }
+}
+
 impl Session {
     pub fn new(store: Arc<Store>, id: &str, call: Option<Call>) -> Arc<Self> {
-        let (is_interrupted, state) = Default::default();
-        Arc::new(Self { id: id.to_owned(), call, store, is_interrupted, state })
+        let (is_interrupted, agenda, state) = Default::default();
+        Arc::new(Self { id: id.to_owned(), call, store, is_interrupted, agenda, state })
     }
 
     pub fn stage(&self, write: Write) -> Ticket {
@@ -100,10 +113,17 @@ impl Session {
     }
 
     /// Hears from the writer what became of the next `count` writes. Gives the task to wake.
-    pub fn hear_of_commit(&self, count: usize, result: Result<(), DurableError>) -> Option<Waker> {
+    pub fn hear_of_commit(
+        &self,
+        count: usize,
+        result: Result<Option<Taken>, DurableError>,
+    ) -> Option<Waker> {
         let mut state = lock(&self.state);
         match result {
-            Ok(()) => state.committed += count as Ticket,
+            Ok(taken) => {
+                state.committed += count as Ticket;
+                taken.into_iter().for_each(|taken| state.taken = taken);
+            }
             Err(trouble) => {
                 state.is_broken = true;
                 state.trouble.get_or_insert(trouble);
@@ -158,10 +178,16 @@ impl Memory for Session {
         if state.visible >= ticket || state.is_broken {
             return Poll::Ready(state.committed >= ticket);
         }
-        if !state.waiters.last().is_some_and(|last| last.will_wake(waker)) {
-            state.waiters.push(waker.clone());
-        }
-        Poll::Pending
+        state.wait(waker)
+    }
+
+    fn poll_signal(&self, path: &Path, waker: &Waker) -> Poll<StoredValue> {
+        let mut state = lock(&self.state);
+        state.taken.get(path).cloned().map_or_else(|| state.wait(waker), Poll::Ready)
+    }
+
+    fn agenda(&self) -> &Arc<Agenda> {
+        &self.agenda
     }
 
     fn interrupt(&self, trouble: Option<(DurableErrorKind, String)>) {

@@ -39,6 +39,9 @@ pub enum DurableErrorKind {
     Crashed,
     /// A value or a fan-out is past the back end's limit.
     TooLarge,
+    /// The run is in no state for the request: a signal is no longer awaited or has another value,
+    /// or a rerun or a cancellation could leave a step neither done nor undone.
+    Refused,
 }
 
 impl DurableError {

@@ -1,9 +1,9 @@
 //! What a back end remembers of one run. The serde types here are stored, so they are frozen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::{Item, Moment, Path, Status, Stop, StopLevel};
+use super::{Aftermath, Item, Moment, Path, Status, Stop, StopLevel, StoredValue};
 use crate::plan::Plan;
 
 /// The records of a run, with those of its nested runs inside.
@@ -23,17 +23,77 @@ pub(crate) struct NodeHistory {
     pub nested: BTreeMap<Option<Item>, History>,
     pub retries: BTreeMap<Option<Item>, Retrying>,
     pub collection: Option<Collection>,
+    /// Of the runs that were nested in the node, also in attempts and rounds that are forgotten.
+    pub aftermath: Aftermath,
+    /// The `limit` that an `each` step ran under.
+    pub limit: Option<usize>,
+    /// The parts with [`Mark::Mending`].
+    pub mending: BTreeSet<Option<Item>>,
+    pub signal: Option<SignalState>,
+}
+
+/// Something to remember of a node or an item, besides its outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    /// [`Aftermath::has_commit`].
+    Commit,
+    /// [`Aftermath::has_failed_undo`].
+    FailedUndo,
+    /// [`NodeHistory::limit`].
+    Limit(usize),
+    /// A rerun has forgotten a failed undo in the nested run. That run is entered again, and the
+    /// outcome here stands.
+    Mending,
+}
+
+/// A signal that its run has begun to wait for.
+#[derive(Clone)]
+pub(crate) struct SignalState {
+    /// When its `timeout` passes.
+    pub until: Option<Moment>,
+    /// The value, once the run is bound to take it.
+    pub taken: Option<StoredValue>,
 }
 
 /// A node, an item or a round whose attempts have all failed so far, and that is to make another.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Retrying {
     /// How many attempts have failed. It is 0 for the wait of an `after` or an `every`.
     pub failed: u32,
     /// The start of the first attempt, from which `within` counts.
     pub began: Moment,
     pub next: Moment,
+    /// The next attempt has begun. Only a node that is never cut short records that.
+    pub is_running: bool,
+    /// What such a node fails with if it is denied its next attempt.
+    pub last_error: Option<StoredError>,
 }
+
+impl Retrying {
+    /// The wait before a first attempt, which ends at `next`.
+    pub fn first_at(next: Moment) -> Self {
+        Self { failed: 0, began: next, next, is_running: false, last_error: None }
+    }
+}
+
+/// What is stored of a failure.
+#[derive(Clone)]
+pub struct StoredError {
+    pub converted: StoredValue,
+    /// A list of [`OwnError`](super::OwnError)s as JSON, unless the list is empty.
+    pub own: Option<String>,
+}
+
+/// Tells the idempotency keys of a step from those that it had before it was undone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Generation {
+    pub number: u32,
+    /// The step has been undone or torn down, so its next start takes the next number.
+    pub is_spent: bool,
+}
+
+/// By the path that a step's keys spell. No rerun forgets them.
+pub(crate) type Generations = BTreeMap<Path, Generation>;
 
 /// The items that an `each` began with.
 #[derive(Clone, PartialEq, Eq)]
@@ -52,31 +112,8 @@ pub struct Digest(pub(crate) u128);
 /// The roster of each `each` that hands out idempotency keys, by the path that those keys spell.
 pub(crate) type Rosters = BTreeMap<Path, Vec<Digest>>;
 
-/// A value, an error or an input as text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
-pub struct StoredValue {
-    pub encoding: Encoding,
-    pub text: String,
-}
-
-impl StoredValue {
-    pub fn json(text: impl Into<String>) -> Self {
-        Self { encoding: Encoding::Json, text: text.into() }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
-pub enum Encoding {
-    Json,
-    /// A value or an error of format 1, or one that JSON does not bring back.
-    Ron,
-    /// An input of format 1, which can be compared but not decoded.
-    Canonical,
-}
-
 /// How a node or an item ended.
+#[derive(Clone)]
 pub(crate) struct Record {
     /// Rises in the order of the run's records.
     pub sequence: i64,
@@ -128,6 +165,9 @@ pub(crate) struct RecordedStop {
     pub running: Vec<String>,
     /// The message of a panic that is on its way to an outer node's `catch_panic`.
     pub panic: Option<String>,
+    /// The nodes that were left, if the stop is too late should each of them commit.
+    #[cfg_attr(feature = "journal", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub left: Option<Vec<String>>,
 }
 
 impl RecordedStop {
@@ -180,6 +220,13 @@ impl History {
         })
     }
 
+    /// The history of the run in `scope`, if that run has begun.
+    pub fn find(&self, scope: &Path) -> Option<&Self> {
+        scope.iter().try_fold(self, |history, segment| {
+            history.nodes.get(&*segment.node)?.nested.get(&segment.item)
+        })
+    }
+
     /// The history of a node, which is made if it is missing.
     pub fn node(&mut self, name: &str) -> &mut NodeHistory {
         self.nodes.entry(name.to_owned()).or_default()
@@ -201,8 +248,20 @@ impl NodeHistory {
         keys.filter_map(|key| self.records.remove(&Some(key))).collect()
     }
 
-    /// Whether anything that the node's own code did is recorded.
+    /// Whether anything that the node's own code did is recorded, or the node is a signal that is awaited.
     pub fn has_begun(&self) -> bool {
-        !self.nested.is_empty() || self.records.values().any(|record| record.outcome.is_own())
+        !self.nested.is_empty()
+            || self.records.values().any(|record| record.outcome.is_own())
+            || self.retries.values().any(|it| it.is_running || it.last_error.is_some())
+            || self.signal.is_some()
+    }
+
+    pub fn mark(&mut self, item: Option<Item>, mark: Mark) {
+        match mark {
+            Mark::Commit => self.aftermath.has_commit = true,
+            Mark::FailedUndo => self.aftermath.has_failed_undo = true,
+            Mark::Limit(limit) => self.limit = Some(limit),
+            Mark::Mending => _ = self.mending.insert(item),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The words in which all later layers speak of a run: statuses, stops, paths, errors and records.
 
+mod aftermath;
 mod durable_error;
 mod error;
 mod history;
@@ -13,16 +14,18 @@ mod stop;
 #[cfg(feature = "journal")]
 mod stored_graph;
 
+pub use crate::stored_value::{Encoding, StoredValue};
+pub use aftermath::Aftermath;
 pub use durable_error::{DurableError, DurableErrorKind, durable_error, resumable};
 pub use error::{
     ErrorVtable, Exhausted, Failure, Panicked, RunError, TimedOut, panicked, timed_out,
 };
 pub(crate) use error::{MOST_SOURCES, SourceOf};
 pub(crate) use history::{
-    Collection, History, NodeHistory, Outcome, Record, RecordedEnding, RecordedStop, Retrying,
-    Rosters, StopCause,
+    Collection, Generation, Generations, History, Mark, NodeHistory, Outcome, Record,
+    RecordedEnding, RecordedStop, Retrying, Rosters, SignalState, StopCause,
 };
-pub use history::{Digest, Encoding, StoredValue};
+pub use history::{Digest, StoredError};
 pub use item::Item;
 pub(crate) use item::Namer;
 pub(crate) use moment::Moment;
@@ -33,4 +36,4 @@ pub use status::{Cause, NodeEnd, Status, TurnEnd};
 pub(crate) use statuses::Statuses;
 pub use stop::{Stop, StopLevel};
 #[cfg(feature = "journal")]
-pub(crate) use stored_graph::{StoredGraph, StoredNode, StoredWorkflow};
+pub(crate) use stored_graph::{StoredCleanup, StoredGraph, StoredNode, StoredWorkflow};

@@ -50,6 +50,15 @@ impl Segment {
         Self { node: node.into(), item }
     }
 
+    /// The segment as the keys of a step spell it once the step has been undone so many times.
+    #[must_use]
+    pub fn in_generation(self, generation: u32) -> Self {
+        match generation {
+            0 => self,
+            _ => Self::new(format!("{}#{}", self.node, generation + 1), self.item),
+        }
+    }
+
     /// Takes a text that ends in no label for the name of a node.
     fn parse(text: &str) -> Self {
         let item = || {

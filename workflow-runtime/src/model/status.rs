@@ -14,7 +14,8 @@ pub enum Status {
     Failed,
     /// It did not run, because it inherited a failure.
     UpstreamFailed,
-    /// It did not run, because its `when` was false, its arm was not chosen, or a skip reached it.
+    /// It did not run: its `when` was false, its arm was not chosen, a skip reached it, or it had
+    /// nothing to undo.
     Skipped,
     /// It was dropped, or never started, because the run stopped.
     Cancelled,
@@ -43,14 +44,20 @@ impl Display for Status {
 pub struct NodeEnd {
     pub status: Status,
     origin: u16,
+    /// The node is an undo or a teardown, and was skipped because none was due.
+    pub(crate) is_needless: bool,
 }
 
 impl NodeEnd {
-    pub const SUCCEEDED: Self = Self { status: Status::Succeeded, origin: 0 };
+    pub const SUCCEEDED: Self = Self { status: Status::Succeeded, origin: 0, is_needless: false };
 
     #[inline]
     pub fn new(status: Status, origin: usize) -> Self {
-        Self { status, origin: origin as u16 }
+        Self { status, origin: origin as u16, is_needless: false }
+    }
+
+    pub(crate) fn needless(node: usize) -> Self {
+        Self { is_needless: true, ..Self::new(Status::Skipped, node) }
     }
 
     /// The node whose failure, false `when`, choice, withdrawal or cancellation caused the status.
@@ -85,6 +92,8 @@ pub enum Cause {
     Match(&'static str),
     /// This node upstream was withdrawn.
     Withdrawn(&'static str),
+    /// This undo or teardown, the same or one upstream, had nothing to undo.
+    NothingToUndo(&'static str),
 }
 
 impl Cause {
@@ -98,6 +107,11 @@ impl Cause {
         let origin = end_of(node).origin();
         Some(match end_of(origin).status {
             Status::Failed => Self::Failed(plan.nodes[origin].name),
+            Status::Skipped
+                if end_of(origin).is_needless || !plan.nodes[origin].attributes.has_when =>
+            {
+                Self::NothingToUndo(plan.nodes[origin].name)
+            }
             Status::Skipped => Self::When(plan.nodes[origin].name),
             Status::Succeeded => Self::Match(plan.nodes[origin].ports[0].name),
             Status::Withdrawn => Self::Withdrawn(plan.nodes[origin].name),
@@ -114,6 +128,7 @@ impl Display for Cause {
             Self::Stopped => f.write_str("the run stopped"),
             Self::Match(source) => write!(f, "the `match` on `{source}` chose another arm"),
             Self::Withdrawn(node) => write!(f, "`{node}` was withdrawn"),
+            Self::NothingToUndo(node) => write!(f, "`{node}` had nothing to undo"),
         }
     }
 }

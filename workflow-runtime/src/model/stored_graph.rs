@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Item, Path, Segment};
-use crate::plan::{Feed, Gathers, Plan, Policy};
+use crate::plan::{Cleanup, Feed, Gathers, Plan, Policy};
 
 /// A workflow under `""`, and those nested in it under scopes such as `"outer/"`.
 #[derive(Serialize, Deserialize)]
@@ -47,6 +47,41 @@ pub(crate) struct StoredNode {
     /// The nodes whose `withdraw_on` names it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withdraws: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cleanup: Option<StoredCleanup>,
+    /// The node that undoes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undo: Option<String>,
+    /// It has an undo or a teardown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_step: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_commit: bool,
+    /// The type of its value as declared, if it is a signal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+}
+
+/// A [`Cleanup`] that names its step.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum StoredCleanup {
+    Undo(String),
+    Alert,
+    Teardown(String),
+}
+
+impl StoredNode {
+    pub fn is_undo(&self) -> bool {
+        matches!(self.cleanup, Some(StoredCleanup::Undo(_)))
+    }
+
+    /// The step that this node undoes or tears down.
+    pub fn step(&self) -> Option<&str> {
+        match self.cleanup.as_ref()? {
+            StoredCleanup::Undo(step) | StoredCleanup::Teardown(step) => Some(step),
+            StoredCleanup::Alert => None,
+        }
+    }
 }
 
 /// The source, its fields, and the port, which is empty for `=>`.
@@ -78,6 +113,15 @@ impl StoredGraph {
                 repeats: node.attributes.repeats,
                 race: node.attributes.racers.first().map(name),
                 withdraws: node.attributes.withdraws.iter().map(name).collect(),
+                cleanup: node.attributes.cleanup.map(|cleanup| match cleanup {
+                    Cleanup::Undo(step) => StoredCleanup::Undo(name(&step)),
+                    Cleanup::Alert => StoredCleanup::Alert,
+                    Cleanup::Teardown(step) => StoredCleanup::Teardown(name(&step)),
+                }),
+                undo: node.attributes.undo.as_ref().map(name),
+                is_step: node.attributes.is_step,
+                is_commit: node.attributes.is_commit,
+                signal: node.is_signal().then(|| node.ty.to_owned()),
             }
         });
         let workflow = StoredWorkflow {
@@ -92,6 +136,10 @@ impl StoredGraph {
     /// The workflow that runs in `scope`, whichever items that names.
     pub fn workflow(&self, scope: &Path) -> Option<&StoredWorkflow> {
         self.0.get(&scope.without_items().scope_text())
+    }
+
+    pub fn workflows(&self) -> impl Iterator<Item = &StoredWorkflow> {
+        self.0.values()
     }
 
     /// The node at the end of `path`, if the graph has all the nodes and items on the way.

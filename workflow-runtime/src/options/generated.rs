@@ -22,6 +22,17 @@ pub fn nested_options(parent: ParentLink) -> Options<'static> {
     options
 }
 
+/// Panics unless the run is recorded. It is for a workflow that has a signal, or nests one.
+#[track_caller]
+pub fn assert_recorded(options: &Options<'_>, workflow: &str) {
+    let scope = options.settings.controls.as_ref().and_then(|controls| controls.scope.as_ref());
+    assert!(
+        scope.is_some_and(|scope| scope.logbook.is_some()),
+        "workflow `{workflow}` nests a workflow with a `signal`, which only a recorded run can \
+         receive; make it `#[durable]`, and call `run_durable`"
+    );
+}
+
 /// Adds the workflow's own `#[timeout]`. It counts from now or, in a recorded run, `from_start`.
 #[cfg(feature = "tokio")]
 pub fn with_timeout(
@@ -33,11 +44,19 @@ pub fn with_timeout(
     use crate::model::{Stop, StopLevel};
 
     let (controls, stop) = (options.controls(), Stop::TimedOut(limit));
-    match controls.logbook().filter(|_| from_start).map(|it| limit.saturating_sub(it.age())) {
-        // Even a timer of no length would let nodes start first.
-        Some(left) if left.is_zero() => controls.stop_on(async {}, stop, StopLevel::Abort),
-        left => controls.stop_on(TokioClock.sleep(left.unwrap_or(limit)), stop, StopLevel::Abort),
-    }
+    let Some(logbook) = controls.logbook().filter(|_| from_start) else {
+        controls.stop_on(TokioClock.sleep(limit), stop, StopLevel::Abort);
+        return options;
+    };
+    let left = limit.saturating_sub(logbook.age());
+    // Even a timer of no length would let nodes start first.
+    let timer = (!left.is_zero()).then(|| (TokioClock.sleep(left), logbook.book_wait(left)));
+    let passes = async move {
+        if let Some((timer, _booking)) = timer {
+            timer.await;
+        }
+    };
+    controls.stop_on(passes, stop, StopLevel::Abort);
     options
 }
 

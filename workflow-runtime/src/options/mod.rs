@@ -8,7 +8,7 @@ use std::fmt::{self, Debug, Formatter};
 pub(crate) use generated::traced;
 #[cfg(feature = "tokio")]
 pub use generated::with_timeout;
-pub use generated::{nested_options, unreported};
+pub use generated::{assert_recorded, nested_options, unreported};
 
 use crate::executor::{Controls, Settings};
 use crate::model::{Stop, StopLevel};

@@ -54,6 +54,10 @@ impl<'a> Call<'a> {
         (self.depth == self.request.route.path.len()).then_some(&self.request.job)
     }
 
+    pub fn step_key(&self, step: &'static str, has_its_items: bool) -> String {
+        self.request.step_key(step, has_its_items)
+    }
+
     pub fn idempotency_key(&self) -> String {
         self.request.idempotency_key()
     }

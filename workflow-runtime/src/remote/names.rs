@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use fnv::FnvHasher;
 
 use super::request::{ChildEnd, Job};
-use crate::plan::{Gathers, Inlet, NodeAttributes, NodePlan, Plan, Policy};
+use crate::plan::{Cleanup, Gathers, Inlet, NodeAttributes, NodePlan, Plan, Policy};
 
 /// Sixteen hexadecimal digits that stand for `text`, and are the same in every release.
 pub fn digest(text: &str) -> String {
@@ -29,10 +29,6 @@ impl Plan {
             1 => self.stored_name.to_owned(),
             version => format!("{}@{version}", self.stored_name),
         }
-    }
-
-    pub fn nested(&self) -> impl Iterator<Item = &'static Plan> {
-        self.nodes.iter().filter_map(|node| node.attributes.inner).map(|inner| inner())
     }
 
     /// Whether a node, nested or not, has an `#[attempt]` port.
@@ -112,6 +108,8 @@ fn later_lines(attributes: &NodeAttributes) -> impl Iterator<Item = String> {
         (attributes.finishes_all, "finish_all"),
         (attributes.has_after, "after"),
         (attributes.repeats, "repeat"),
+        (attributes.is_commit, "commit"),
+        (attributes.signal.is_some(), "signal"),
     ];
     let words = words.into_iter().filter(|(is_set, _)| *is_set).map(|(_, word)| word.to_owned());
     let lists = [("race", attributes.racers), ("withdraws", attributes.withdraws)];
@@ -120,5 +118,10 @@ fn later_lines(attributes: &NodeAttributes) -> impl Iterator<Item = String> {
     let line = |(word, nodes): (&str, &[u16])| {
         nodes.iter().fold(word.to_owned(), |line, node| format!("{line} {node}"))
     };
-    words.chain(lists.chain(arms).map(line))
+    let cleanup = attributes.cleanup.map(|cleanup| match cleanup {
+        Cleanup::Undo(step) => format!("undo {step}"),
+        Cleanup::Alert => "alert".to_owned(),
+        Cleanup::Teardown(step) => format!("teardown {step}"),
+    });
+    words.chain(lists.chain(arms).map(line)).chain(cleanup)
 }

@@ -49,6 +49,14 @@ impl Request {
         self.scope().join(self.segment()).idempotency_key(&self.route.run)
     }
 
+    /// The key of `step`, which this request undoes or tears down. It names the same item, if the
+    /// undo `has_its_items`.
+    pub(super) fn step_key(&self, step: &'static str, has_its_items: bool) -> String {
+        let item =
+            segment(step, self.item, self.key.as_deref(), None).item.filter(|_| has_its_items);
+        self.scope().join(Segment::new(step, item)).idempotency_key(&self.route.run)
+    }
+
     /// The path of the node that is meant at `depth`: one on the route, or else the request's own.
     pub(super) fn path_at(&self, depth: usize) -> Path {
         self.scope().join(self.segment()).iter().take(depth + 1).cloned().collect()

@@ -10,8 +10,8 @@ use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::durable::StoredError;
 use crate::durable::json::{self, Verbatim};
+use crate::model::StoredError;
 use crate::model::{Encoding, StoredValue};
 
 /// Encodes a message. `serde_json` would not keep the JSON in its [`Text`]s as it is.

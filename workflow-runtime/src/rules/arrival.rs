@@ -69,6 +69,10 @@ impl Entry {
     pub(crate) fn is_withdrawn(&self) -> bool {
         self.is_withdrawn
     }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.end.status == Status::Failed
+    }
 }
 
 /// What reaches a port, or a `=>`.
@@ -95,8 +99,7 @@ impl Arrival {
             if is_unchosen || entry.has_lost {
                 return Self { sends: Sends::Skip, origin: source, has_failed: false };
             }
-            let has_failed = entry.end.status == Status::Failed;
-            Self { sends: entry.sends, origin: entry.end.origin(), has_failed }
+            Self { sends: entry.sends, origin: entry.end.origin(), has_failed: entry.has_failed() }
         };
         let alternatives = merge.edges.iter().map(|it| it.source.node().map_or(Self::VALUE, from));
         let higher = |best: Self, next: Self| {

@@ -72,6 +72,17 @@ fn check_node(old: &StoredNode, new: &StoredNode, path: &Path) -> Result<(), Str
     if old.batch != new.batch {
         return Err(format!("recorded the node `{path}` with another `batch`"));
     }
+    if old.undo != new.undo {
+        let undo = old.undo.as_ref().map_or("no undo".to_owned(), |it| format!("the undo `{it}`"));
+        return Err(format!("recorded the node `{path}` with {undo}"));
+    }
+    if old.is_undo() != new.is_undo() || old.is_undo() && old.step() != new.step() {
+        return Err(format!("recorded the node `{path}` with another `undo`"));
+    }
+    if old.signal.is_some() != new.signal.is_some() {
+        let kind = if old.signal.is_some() { "a signal" } else { "a node with a body" };
+        return Err(format!("recorded `{path}` as {kind}"));
+    }
     Ok(())
 }
 

@@ -3,12 +3,13 @@
 //! | Question | Answered in |
 //! | --- | --- |
 //! | What reaches a port? | `arrival` |
-//! | Which nodes run or are withdrawn, and how does the run end? | `ledger` |
+//! | Which nodes run, are withdrawn or are undone, and how does the run end? | `ledger` |
 //! | May this start under a stop? | `start` |
 //! | What does a resumed run owe to its earlier calls? | `past` |
 //! | Which idempotency key is this item's? | `items` |
 //! | Does a recorded run fit a changed graph? | `fit` |
 //! | What does a rerun forget? | `rerun` |
+//! | Which signal does a sender mean? | `signals` |
 
 mod arrival;
 mod bits;
@@ -19,6 +20,8 @@ mod ledger;
 mod past;
 #[cfg(feature = "journal")]
 pub(crate) mod rerun;
+#[cfg(feature = "journal")]
+pub(crate) mod signals;
 mod start;
 
 pub(crate) use arrival::Arrival;

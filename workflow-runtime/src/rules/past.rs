@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use crate::model::{
-    Collection, History, Item, Moment, NodeHistory, Outcome, Record, RecordedStop, Retrying,
-    StopCause, StoredValue,
+    Aftermath, Collection, History, Item, Moment, NodeHistory, Outcome, Record, RecordedStop,
+    Retrying, SignalState, StopCause, StoredValue,
 };
 use crate::plan::{Gathers, NodePlan, Plan};
 
@@ -24,12 +24,15 @@ struct NodePast {
     /// Records, retries and nested runs are taken out as they are used.
     history: NodeHistory,
     has_keys: bool,
+    is_never_cut_short: bool,
+    /// The items, or the step itself, whose attempt was interrupted. No stop applies until they end.
+    interrupted: BTreeSet<Option<Item>>,
     had_begun: bool,
     /// A drain came while the node was running, and would have let it finish.
     was_draining: bool,
     /// The item whose failure is, or is going to be, the node's.
     failed_item: Option<Item>,
-    /// How many items have to start to reach the last one that failed or left a nested run open.
+    /// How many items have to start to reach the last one that must resume, or that failed.
     items_to_resume: usize,
     /// The items, or the node itself, whose nested run was resumed under an abort from outside.
     aborted: BTreeSet<Option<Item>>,
@@ -41,8 +44,11 @@ impl NodePast {
         let failures = failures.filter_map(|(item, record)| Some((record.sequence, item.clone()?)));
         let was_draining = stop.is_some_and(|stop| stop.running.iter().any(|it| it == node.name));
         let has_keys = node.attributes.each_key.is_some();
+        let interrupted = history.retries.iter().filter(|(_, retrying)| retrying.is_running);
         let mut past = Self {
             has_keys,
+            is_never_cut_short: node.is_never_cut_short(),
+            interrupted: interrupted.map(|(item, _)| item.clone()).collect(),
             had_begun: history.has_begun() || !history.retries.is_empty() || was_draining,
             was_draining,
             failed_item: failures.min().map(|it| it.1).filter(|_| item_failure_ends_node(node)),
@@ -59,7 +65,7 @@ impl NodePast {
     }
 
     fn count_items_to_resume(&mut self, index_of: impl Fn(&Item) -> usize) {
-        let NodeHistory { records, nested, .. } = &self.history;
+        let NodeHistory { records, nested, retries, mending, .. } = &self.history;
         let has_ended = |part: &Option<Item>| {
             let item = Item::split_round(part.as_ref()).0;
             records.contains_key(part) || item.is_some() && records.contains_key(&item.cloned())
@@ -67,7 +73,10 @@ impl NodePast {
         let open = nested.keys().filter(|part| !has_ended(part)).flatten();
         // The round of a node without `each` counts as the node's first item.
         let index = |part| Item::split_round(Some(part)).0.map_or(0, &index_of);
-        let last = open.chain(&self.failed_item).map(index).max();
+        // A step whose items have all ended has succeeded, whatever stop has come since.
+        let begun = retries.keys().chain(records.keys()).filter(|_| self.is_never_cut_short);
+        let owed = begun.chain(mending).flatten();
+        let last = open.chain(owed).chain(&self.failed_item).map(index).max();
         self.items_to_resume = last.map_or(0, |last| last.saturating_add(1));
     }
 }
@@ -107,9 +116,44 @@ impl Past {
         self.nodes[node].history.records.remove(item)
     }
 
-    /// Takes the records of a node's items, in the order of its collection.
-    pub fn take_items(&mut self, node: usize, has_keys: bool) -> Vec<Record> {
-        mem::take(&mut self.nodes[node].history).into_items(has_keys)
+    /// Takes the records of a node's items, in the order of its collection. Those of a step stay
+    /// here too, for its undo.
+    pub fn take_items(&mut self, node: usize, has_undo: bool) -> Vec<Record> {
+        let NodePast { history, has_keys, .. } = &mut self.nodes[node];
+        let (records, collection) = match has_undo {
+            true => (history.records.clone(), history.collection.clone()),
+            false => (mem::take(&mut history.records), history.collection.take()),
+        };
+        NodeHistory { records, collection, ..NodeHistory::default() }.into_items(*has_keys)
+    }
+
+    /// The items of a node that ended in an earlier call, and whose records have not been taken.
+    pub fn items(&self, node: usize) -> impl Iterator<Item = (&Item, &Record)> {
+        let records = self.nodes[node].history.records.iter();
+        records.filter_map(|(item, it)| Some((item.as_ref()?, it)).filter(|_| it.outcome.is_own()))
+    }
+
+    /// The `limit` that an `each` step ran under.
+    pub fn limit(&self, node: usize) -> Option<usize> {
+        self.nodes[node].history.limit
+    }
+
+    pub fn aftermath(&self, node: usize) -> Aftermath {
+        self.nodes[node].history.aftermath
+    }
+
+    pub fn signal(&self, node: usize) -> Option<&SignalState> {
+        self.nodes[node].history.signal.as_ref()
+    }
+
+    /// Whether this node or item has ended, and is entered again only for an undo within it.
+    pub fn is_mending(&self, node: usize, item: &Option<Item>) -> bool {
+        self.nodes[node].history.mending.contains(item)
+    }
+
+    /// Lets a step go on to its end under any stop, as one whose attempt was interrupted does.
+    pub fn let_finish(&mut self, node: usize, item: Option<Item>) {
+        self.nodes[node].interrupted.insert(item);
     }
 
     /// Takes what is known of the failed attempts of a node or an item that has not ended.
@@ -159,11 +203,15 @@ impl Past {
     }
 
     /// Whether a node or an item has to start even under an abort. It then holds a nested run whose
-    /// `finally` nodes are still due, or an item's failure that has yet to become the node's.
+    /// `finally` nodes are still due, or an item's failure that has yet to become the node's. Or it
+    /// is a step that has begun, or a signal that may have been sent.
     pub fn must_resume(&self, node: usize, item: &Option<Item>) -> bool {
         let past = &self.nodes[node];
         let nested = &past.history.nested;
+        let has_failed_attempt = || past.history.retries.get(item).is_some_and(|it| it.failed > 0);
         nested.contains_key(item)
+            || past.is_never_cut_short && (past.interrupted.contains(item) || has_failed_attempt())
+            || past.history.signal.is_some()
             || item.is_none() && past.items_to_resume > 0
             || !nested.is_empty() && nested.range(Item::rounds_of(item)).next().is_some()
     }
@@ -194,8 +242,9 @@ impl Past {
         }
     }
 
-    pub fn set_failed_item(&mut self, node: usize, item: Item) {
-        self.nodes[node].failed_item = Some(item);
+    /// Only the first counts. Further items of a step can fail, since none is cut short.
+    pub fn note_failed_item(&mut self, node: usize, item: Item) {
+        self.nodes[node].failed_item.get_or_insert(item);
     }
 
     pub fn collection(&self, node: usize) -> Option<&Collection> {
@@ -213,6 +262,6 @@ impl Past {
         past.history.nested.retain(|part, _| {
             Item::split_round(part.as_ref()).0.is_none_or(|item| indexes.contains_key(item))
         });
-        past.count_items_to_resume(|item| indexes[item]);
+        past.count_items_to_resume(|item| indexes.get(item).copied().unwrap_or(0));
     }
 }

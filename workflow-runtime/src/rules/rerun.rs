@@ -1,13 +1,15 @@
 //! What a rerun forgets, so that part of a run happens again.
 
+mod undo;
+
 use std::collections::BTreeSet;
 
 use crate::model::{
-    History, Item, NodeHistory, Outcome, Path, Segment, StopCause, StoredGraph, StoredNode,
-    StoredWorkflow,
+    History, Item, NodeHistory, Outcome, Path, RecordedEnding, Segment, StopCause, StoredGraph,
+    StoredNode, StoredWorkflow,
 };
 
-/// One thing for a back end to delete.
+/// One thing for a back end to delete, or to mark.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Forget {
     /// The stop of the run in this scope, and the moment from which its `timeout` counts.
@@ -18,26 +20,65 @@ pub(crate) enum Forget {
     NestedRun(Path),
     /// This node with its items and nested runs.
     Node(Path),
+    /// That the run nested in this node or item has ended. The outcome there stays.
+    EndOfNestedRun(Path),
 }
 
-/// The failures, the stop and all that followed from them; nothing if the run had neither.
-pub(crate) fn failed(graph: &StoredGraph, history: &History) -> Vec<Forget> {
-    let mut rerun = Rerun { graph, forgotten: Vec::new() };
-    rerun.failures(history, &Path::default(), false);
-    rerun.forgotten
+/// Why a rerun does not take place.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Objection {
+    /// The path names an item that has recorded nothing. A mistyped index would otherwise cost the
+    /// run all that is downstream.
+    NoSuchItem,
+    /// This undo or teardown is due, or was interrupted.
+    Due(Path),
+    /// This undo has failed, so what its step did may still stand.
+    FailedUndo(Path),
+    /// This step would be forgotten, and so never be undone.
+    Begun(Path),
+}
+
+/// The failures, the stop and all that followed from them; nothing if the run had neither. If an
+/// undo has failed, just that, the alerts and the `finally` nodes.
+pub(crate) fn failed(
+    graph: &StoredGraph,
+    history: &History,
+    ending: Option<&RecordedEnding>,
+) -> Result<Vec<Forget>, Objection> {
+    let (mut rerun, outermost) = (Rerun { graph, forgotten: Vec::new() }, Path::default());
+    if let Some(due) = ending.is_none().then(|| undo::due(graph, history, &outermost)).flatten() {
+        return Err(Objection::Due(due));
+    }
+    if !rerun.failed_undos(history, &outermost) {
+        rerun.failures(history, &outermost, ending.is_some_and(|ending| ending.cause.is_none()));
+    }
+    Ok(rerun.forgotten)
 }
 
 /// The node or item at `path`, all that is downstream of it, and the stop with the failures that
 /// would bring it about again.
-///
-/// `None` if `path` names an item that has recorded nothing, since a mistyped index would otherwise
-/// cost the run all that is downstream.
-pub(crate) fn from(graph: &StoredGraph, history: &History, path: &Path) -> Option<Vec<Forget>> {
-    has_items(history, path).then(|| {
-        let mut rerun = Rerun { graph, forgotten: Vec::new() };
-        rerun.named(history, &Path::default(), path);
-        rerun.forgotten
-    })
+pub(crate) fn from(
+    graph: &StoredGraph,
+    history: &History,
+    has_ended: bool,
+    path: &Path,
+) -> Result<Vec<Forget>, Objection> {
+    let (mut rerun, outermost) = (Rerun { graph, forgotten: Vec::new() }, Path::default());
+    if !has_items(history, path) {
+        return Err(Objection::NoSuchItem);
+    }
+    if let Some(due) = (!has_ended).then(|| undo::due(graph, history, &outermost)).flatten() {
+        return Err(Objection::Due(due));
+    }
+    if let Some(failed) = undo::failed(graph, history, &outermost) {
+        return Err(Objection::FailedUndo(failed));
+    }
+    rerun.named(history, &outermost, path);
+    let mut unfinished = rerun.forgotten.iter().filter(|_| !has_ended);
+    match unfinished.find_map(|forget| undo::begun_step(graph, history, forget)) {
+        Some(step) => Err(Objection::Begun(step)),
+        None => Ok(rerun.forgotten),
+    }
 }
 
 /// Whether the items that `path` names have recorded anything.
@@ -210,19 +251,21 @@ impl Rerun<'_> {
     ) {
         let Some(workflow) = self.graph.workflow(scope) else { return };
         let is_ordinary = |name: &&str| workflow.node(name).is_some_and(|node| !node.is_finally);
-        if is_stopped || changed.iter().any(is_ordinary) {
-            self.ending(history, scope, workflow);
-        }
-        let mut forgotten = BTreeSet::new();
-        let mut sources = changed.to_vec();
-        loop {
+        let (mut forgotten, mut sources) = (BTreeSet::new(), changed.to_vec());
+        let goes_on = loop {
             forgotten.extend(workflow.downstream(&sources));
             let again = BTreeSet::from_iter(forgotten.iter().chain(changed).copied());
-            sources = reopened(workflow, history, &again);
+            let goes_on = is_stopped || again.iter().any(is_ordinary);
+            sources = undo::spent_steps(workflow, history, &again, goes_on);
+            sources.retain(|step| !forgotten.contains(step));
+            sources.extend(reopened(workflow, history, &again));
             if sources.is_empty() {
-                break;
+                break goes_on;
             }
             forgotten.extend(&sources);
+        };
+        if goes_on {
+            self.ending(history, scope, workflow);
         }
         forgotten.into_iter().for_each(|name| self.node(scope, name));
     }
@@ -257,10 +300,8 @@ impl Rerun<'_> {
             None => {}
         }
         for (item, inner) in node.nested.iter().filter(|(_, inner)| inner.stop.is_some()) {
-            let scope = path_of(scope, name, item);
-            let has_outcome = node.outcome(item).is_some_and(Outcome::is_own);
-            if let Some(workflow) = self.graph.workflow(&scope).filter(|_| !has_outcome) {
-                self.ending(inner, &scope, workflow);
+            if !node.outcome(item).is_some_and(Outcome::is_own) {
+                self.consequences(inner, &path_of(scope, name, item), &[], true);
             }
         }
     }

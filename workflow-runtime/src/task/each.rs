@@ -221,7 +221,9 @@ where
         let Poll::Ready(exit) = polled else { return Poll::Pending };
         let (attempt, is_kept_failure, mut message) =
             (turn.attempt, turn.value_is_failure, turn.take_message());
+        let aftermath = turn.aftermath();
         drop(turn);
+        outer.note_aftermath(aftermath);
         self.free.push(number);
         lane.task.set(None);
 
@@ -308,7 +310,9 @@ where
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
         let this = self.get_mut();
-        this.is_cut_short |= turn.level.aborts();
+        // Such a node may yet succeed, if all its items have started.
+        let outlasts_abort = turn.level.aborts() && turn.node_plan().is_never_cut_short();
+        this.is_cut_short |= turn.level.aborts() && !outlasts_abort;
         let has_failed = this.failure.is_some() && !turn.node_plan().attributes.finishes_all;
         this.level = match has_failed || turn.has_failed_item() {
             true => StopLevel::Abort,
@@ -330,6 +334,9 @@ where
         let is_waiting =
             turn.level == StopLevel::Suspend && this.items.is_some() && !this.is_cut_short;
         if this.running() == 0 && !has_items && !is_waiting {
+            if outlasts_abort && !this.is_cut_short {
+                this.is_cut_short = this.take_item(turn).is_some();
+            }
             // Under `finish_all`, a failure is the node's only once every item has ended.
             let is_final = !turn.node_plan().attributes.finishes_all || !this.is_cut_short;
             return Poll::Ready(match this.failure.take().filter(|_| is_final) {

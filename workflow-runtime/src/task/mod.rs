@@ -1,12 +1,14 @@
 //! A node's attributes, each as a small adapter around its body.
 //!
-//! From the outside in they nest as `Withdrawable`, `When`, `After`, `Slotted`, `Each`, `KeepGoing`,
-//! `Repeat`, `Round`, `Retry`, `Throttled`, `CatchPanic`, `Timeout` and `Judged`. They are not
-//! futures, because a stop cannot simply drop them: a thread or a nested run has to be waited for.
+//! From the outside in they nest as `Withdrawable`, `When`, `After`, `Slotted`, `Gathered`,
+//! `Each`, `KeepGoing`, `Kept`, `Repeat`, `Round`, `Retry`, `Throttled`, `Uncut`, `CatchPanic`,
+//! `Timeout` and `Judged`. They are not futures, because a stop cannot simply drop them: a thread or
+//! a nested run has to be waited for.
 
 mod after;
 mod attempt;
 mod attempt_port;
+mod backoff;
 mod catch_panic;
 mod choose;
 mod each;
@@ -18,9 +20,12 @@ mod repeat;
 mod retry;
 mod slotted;
 mod stand_in;
+mod step_items;
 #[cfg(feature = "tokio")]
 mod throttled;
 mod timeout;
+mod uncut;
+mod undone;
 mod until;
 mod wait;
 mod when;
@@ -33,6 +38,7 @@ use std::time::Duration;
 pub use after::After;
 pub use attempt::{Judged, Work};
 pub use attempt_port::{Attempt, attempt};
+pub use backoff::{Backoff, advise};
 pub use catch_panic::CatchPanic;
 pub(crate) use choose::done;
 pub use choose::{Choose, choose};
@@ -41,12 +47,15 @@ pub use items::{Items, Keyed, batches, key_of};
 pub use keep_going::KeepGoing;
 pub use nested::Nested;
 pub use repeat::{Repeat, RoundCodec, RoundRecord, Unrecorded};
-pub use retry::{Backoff, Retry, advise};
+pub use retry::{ErrorKeeper, Retry};
 pub use slotted::Slotted;
 pub use stand_in::{Replaceable, StandInOutput};
+pub use step_items::{Gathered, Kept, KeptError, StepItems};
 #[cfg(feature = "tokio")]
 pub use throttled::Throttled;
 pub use timeout::Timeout;
+pub use uncut::Uncut;
+pub use undone::Undone;
 pub use until::{Next, Round, Until, holds};
 pub use when::When;
 pub use withdrawable::Withdrawable;

@@ -9,7 +9,7 @@ use pin_project_lite::pin_project;
 use super::Work;
 use crate::backend::Runner;
 use crate::executor::{ParentLink, Turn};
-use crate::model::StopLevel;
+use crate::model::{Aftermath, StopLevel};
 use crate::rules::Starting;
 
 pin_project! {
@@ -21,12 +21,14 @@ pin_project! {
         // Taken during a poll, so it is gone after a panic.
         link: Option<ParentLink>,
         is_spawned: bool,
+        // Kept for the turn that follows a panic.
+        aftermath: Aftermath,
     }
 }
 
 impl<Make: FnOnce(ParentLink) -> W, W: Runner> Nested<Make, W> {
     pub fn new(is_spawned: bool, make: Make) -> Self {
-        Self { make: Some(make), run: None, link: None, is_spawned }
+        Self { make: Some(make), run: None, link: None, is_spawned, aftermath: Aftermath::NONE }
     }
 }
 
@@ -35,6 +37,7 @@ impl<Make: FnOnce(ParentLink) -> W, W: Runner<Output = Option<T>>, T> Work for N
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Option<T>> {
         let mut this = self.project();
+        turn.note_aftermath(*this.aftermath);
         if let Some(make) = this.make.take().filter(|_| turn.may_start(Starting::NestedRun)) {
             let link = ParentLink::new(turn, *this.is_spawned);
             this.run.set(Some(make(link.clone())));
@@ -49,6 +52,10 @@ impl<Make: FnOnce(ParentLink) -> W, W: Runner<Output = Option<T>>, T> Work for N
         // A run that panics has told how its nodes settled first, and those events must not be lost.
         let polled = catch_unwind(AssertUnwindSafe(poll));
         link.forward_events(turn);
+        if !matches!(polled, Ok(Poll::Pending)) {
+            *this.aftermath = link.aftermath();
+            turn.note_aftermath(*this.aftermath);
+        }
         let polled = polled.unwrap_or_else(|payload| resume_unwind(payload));
         if polled.is_ready() {
             turn.note_own_errors(|| link.take_own_errors());

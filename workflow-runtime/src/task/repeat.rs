@@ -182,8 +182,8 @@ where
                     return Poll::Ready(exit);
                 }
                 Phase::Ended { ticket, attempts, every } => {
-                    if let Some((ticket, logbook)) = ticket.zip(turn.logbook())
-                        && !ready!(logbook.memory().poll_commit(ticket, turn.waker))
+                    if let Some(ticket) = ticket
+                        && !ready!(turn.poll_commit(ticket))
                     {
                         return Poll::Ready(Exit::Cancelled);
                     }

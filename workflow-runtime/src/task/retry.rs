@@ -6,65 +6,19 @@ use std::time::Duration;
 
 use pin_project_lite::pin_project;
 
-use super::{Advice, Exit, Task};
-use crate::backend::{Clock, Ticket};
+use super::{Advice, Backoff, Exit, Task};
+use crate::backend::{Booking, Clock, Ticket};
 use crate::executor::Turn;
-use crate::model::Retrying;
+use crate::model::{OwnError, Retrying, StoredError};
 use crate::observe::EventKind;
 use crate::rules::Starting;
 
-/// The options of a `retry`, apart from its closures.
-#[derive(Clone, Copy, Debug)]
-pub struct Backoff {
-    pub retries: u32,
-    pub backoff: Duration,
-    pub max_backoff: Duration,
-    pub jitter: bool,
-    pub within: Duration,
-}
-
-impl Backoff {
-    pub const DEFAULT: Self = Self {
-        retries: 0,
-        backoff: Duration::from_millis(100),
-        max_backoff: Duration::from_secs(30),
-        jitter: false,
-        within: Duration::MAX,
-    };
-
-    /// The wait after failed attempt number `attempt`, or `None` if that one was the last.
-    fn delay(&self, attempt: u32, advice: Advice, clock: &impl Clock) -> Option<Duration> {
-        match advice {
-            _ if attempt > self.retries => None,
-            Advice::GiveUp => None,
-            Advice::RetryAfter(delay) => Some(delay),
-            Advice::Retry => {
-                // After 96 doublings even a nanosecond has saturated.
-                let doublings = 1..attempt.min(96);
-                let doubled = doublings.fold(self.backoff, |delay, _| delay.saturating_mul(2));
-                let delay = doubled.min(self.max_backoff);
-                let share = || f64::from(clock.random()) / f64::from(u32::MAX);
-                Some(if self.jitter {
-                    delay.saturating_sub((delay / 2).mul_f64(share()))
-                } else {
-                    delay
-                })
-            }
-        }
-    }
-}
-
-/// Asks a retry's closures about the node's own error.
-pub fn advise<X>(
-    error: &X,
-    only: impl FnOnce(&X) -> bool,
-    delay: impl FnOnce(&X) -> Option<Duration>,
-) -> Advice {
-    if only(error) {
-        delay(error).map_or(Advice::Retry, Advice::RetryAfter)
-    } else {
-        Advice::GiveUp
-    }
+/// How the last error of a step is kept between calls.
+pub struct ErrorKeeper<E> {
+    /// Takes the longest text that may be written.
+    pub(crate) store: fn(&E, Vec<OwnError>, usize) -> Option<StoredError>,
+    /// Takes the name of the node.
+    pub(crate) revive: fn(&str, &StoredError) -> Option<(E, Vec<OwnError>)>,
 }
 
 pin_project! {
@@ -81,10 +35,20 @@ pin_project! {
         attempt: u32,
         // When this call took over, and how long the attempts of earlier calls had taken by then.
         began: Option<(C::Instant, Duration)>,
-        // The record of the last failed attempt, which the next attempt waits for.
-        ticket: Option<Ticket>,
+        // Boxed, since most first attempts succeed.
+        setback: Option<Box<Setback<E>>>,
         message: fn(&E) -> Option<String>,
+        keeper: Option<fn() -> ErrorKeeper<E>>,
     }
+}
+
+/// What a failed attempt leaves to the next.
+struct Setback<E> {
+    /// The record of the failure, which the next attempt waits for.
+    ticket: Option<Ticket>,
+    booking: Option<Booking>,
+    /// What a node that is never cut short fails with, if it is denied the next attempt.
+    error: Option<(E, Vec<OwnError>)>,
 }
 
 impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
@@ -104,9 +68,119 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
             clock,
             attempt: 0,
             began: None,
-            ticket: None,
+            setback: None,
             message,
+            keeper: None,
         }
+    }
+
+    /// For a node of a durable workflow that is never cut short.
+    #[must_use]
+    pub fn keeping(self, keeper: fn() -> ErrorKeeper<T::Error>) -> Self {
+        Self { keeper: Some(keeper), ..self }
+    }
+
+    /// Goes on where the attempts of earlier calls left off. Gives the time since the first of them.
+    #[inline]
+    fn resume(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Option<Duration> {
+        let (mut this, (node, item), name) =
+            (self.project(), turn.subject(), turn.node_plan().name);
+        let logbook = turn.logbook_mut()?;
+        let Retrying { failed, began, next, last_error, .. } =
+            logbook.past.take_retrying(node, &item)?;
+        let error =
+            this.keeper.zip(last_error).and_then(|(keeper, it)| (keeper().revive)(name, &it));
+        if error.is_none() && failed > 0 {
+            // A step that cannot fail with its last error has to make its next attempt.
+            logbook.past.let_finish(node, item);
+        }
+        let now = logbook.memory().now();
+        let wait = Some(next.since(now)).filter(|wait| !wait.is_zero());
+        this.pause.set(wait.map(|wait| this.clock.sleep(wait)));
+        let booking = wait.map(|wait| logbook.book_wait(wait));
+        (*this.attempt, *this.setback) =
+            (failed, Some(Box::new(Setback { ticket: None, booking, error })));
+        Some(now.since(began))
+    }
+
+    /// Waits until the next attempt is due, and tells whether it may start.
+    fn poll_due(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<bool> {
+        let mut this = self.project();
+        if !ready!(turn.poll_start(Starting::Attempt)) {
+            return Poll::Ready(false);
+        }
+        let Some(setback) = this.setback else { return Poll::Ready(true) };
+        if let Some(ticket) = setback.ticket
+            && !ready!(turn.poll_commit(ticket))
+        {
+            return Poll::Ready(false);
+        }
+        if let Some(pause) = this.pause.as_mut().as_pin_mut() {
+            ready!(pause.poll(&mut turn.context()));
+            this.pause.set(None);
+        }
+        (setback.ticket, setback.booking) = (None, None);
+        Poll::Ready(true)
+    }
+
+    /// The exit once a stop has kept the next attempt from starting.
+    #[cold]
+    fn denied(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Exit<T::Value, T::Error> {
+        let error = self.project().setback.take().and_then(|setback| setback.error);
+        match error.filter(|_| !turn.is_interrupted() && !turn.has_panicked) {
+            Some((error, own_errors)) => {
+                turn.note_own_errors(|| own_errors);
+                Exit::Failed(error, Advice::GiveUp)
+            }
+            None => Exit::Cancelled,
+        }
+    }
+
+    /// Readies the attempt after one that has failed. Gives the task's exit if there is to be none.
+    #[cold]
+    fn fail(
+        self: Pin<&mut Self>,
+        (error, advice): (T::Error, Advice),
+        elapsed: Duration,
+        turn: &mut Turn<'_>,
+    ) -> Option<Exit<T::Value, T::Error>> {
+        let mut this = self.project();
+        let backoff = (this.settings)();
+        let in_time = |delay: &Duration| elapsed.saturating_add(*delay) <= backoff.within;
+        let delay = backoff.delay(*this.attempt, advice, this.clock).filter(in_time);
+        // A suspension or an interruption leaves the next attempt to the next call.
+        let has_next = |_: &Duration| {
+            !turn.aftermath().has_failed_undo
+                && (turn.poll_start(Starting::Attempt) != Poll::Ready(false)
+                    || turn.is_interrupted())
+        };
+        let Some(delay) = delay.filter(has_next) else { return Some(Exit::Failed(error, advice)) };
+
+        let (own_errors, mut ticket) = (turn.take_own_errors(), None);
+        if let Some(logbook) = turn.logbook() {
+            if !logbook.may_record_failure(turn.subject()) {
+                return Some(Exit::Cancelled);
+            }
+            let (now, limit) = (logbook.memory().now(), logbook.memory().value_limit());
+            let retrying = Retrying {
+                failed: *this.attempt,
+                began: now.before(elapsed),
+                next: now.after(delay),
+                is_running: false,
+                last_error: this
+                    .keeper
+                    .and_then(|it| (it().store)(&error, own_errors.clone(), limit)),
+            };
+            ticket = Some(logbook.record_retry(turn.subject(), retrying, (this.message)(&error)));
+        }
+        turn.describe(|| (this.message)(&error));
+        turn.emit(EventKind::Retried, |event| event.delay = Some(delay));
+        let wait = Some(delay).filter(|delay| !delay.is_zero());
+        this.pause.set(wait.map(|wait| this.clock.sleep(wait)));
+        let booking = wait.and_then(|wait| turn.book_wait(wait));
+        let error = turn.node_plan().is_never_cut_short().then_some((error, own_errors));
+        *this.setback = Some(Box::new(Setback { ticket, booking, error }));
+        None
     }
 }
 
@@ -116,32 +190,20 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
     type Value = T::Value;
     type Error = T::Error;
 
-    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
-        let mut this = self.project();
-        let (began, earlier) = *this.began.get_or_insert_with(|| {
-            let resumed = Resumed::of(turn).unwrap_or_default();
-            *this.attempt = resumed.failed;
-            if !resumed.wait.is_zero() {
-                this.pause.set(Some(this.clock.sleep(resumed.wait)));
-            }
-            (this.clock.now(), resumed.elapsed)
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
+        let (began, earlier) = self.began.unwrap_or_else(|| {
+            let earlier = self.as_mut().resume(turn).unwrap_or_default();
+            let this = self.as_mut().project();
+            *this.began.insert((this.clock.now(), earlier))
         });
         loop {
-            turn.attempt = *this.attempt;
+            turn.attempt = self.attempt;
+            let mut this = self.as_mut().project();
             let Some(task) = this.task.as_mut().as_pin_mut() else {
-                if !ready!(turn.poll_start(Starting::Attempt)) {
-                    return Poll::Ready(Exit::Cancelled);
+                if !ready!(self.as_mut().poll_due(turn)) {
+                    return Poll::Ready(self.denied(turn));
                 }
-                if let Some((ticket, logbook)) = this.ticket.zip(turn.logbook()) {
-                    if !ready!(logbook.memory().poll_commit(ticket, turn.waker)) {
-                        return Poll::Ready(Exit::Cancelled);
-                    }
-                    *this.ticket = None;
-                }
-                if let Some(pause) = this.pause.as_mut().as_pin_mut() {
-                    ready!(pause.poll(&mut turn.context()));
-                    this.pause.set(None);
-                }
+                let mut this = self.as_mut().project();
                 *this.attempt = this.attempt.saturating_add(1);
                 turn.attempt = *this.attempt;
                 this.task.set(Some((this.make)(turn)));
@@ -149,57 +211,21 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
             };
             let exit = ready!(task.poll(turn));
             this.task.set(None);
-            let Exit::Failed(error, advice) = &exit else { return Poll::Ready(exit) };
-
-            let backoff = (this.settings)();
+            let failure = match exit {
+                Exit::Failed(error, advice) => (error, advice),
+                // The attempt was still waiting for a throttle.
+                Exit::Cancelled if turn.level.stops() => return Poll::Ready(self.denied(turn)),
+                exit => return Poll::Ready(exit),
+            };
             let elapsed = earlier.saturating_add(this.clock.elapsed(began));
-            let in_time = |delay: &Duration| elapsed.saturating_add(*delay) <= backoff.within;
-            let delay = backoff.delay(*this.attempt, *advice, this.clock).filter(in_time);
-            // A suspension leaves the next attempt to the next call.
-            let has_next = |_: &Duration| turn.poll_start(Starting::Attempt) != Poll::Ready(false);
-            let Some(delay) = delay.filter(has_next) else { return Poll::Ready(exit) };
-
-            if let Some(logbook) = turn.logbook() {
-                if !logbook.may_record_failure(turn.subject()) {
-                    return Poll::Ready(Exit::Cancelled);
-                }
-                let (now, failed) = (logbook.memory().now(), *this.attempt);
-                let retrying =
-                    Retrying { failed, began: now.before(elapsed), next: now.after(delay) };
-                let message = (this.message)(error);
-                *this.ticket = Some(logbook.record_retry(turn.subject(), retrying, message));
+            if let Some(exit) = self.as_mut().fail(failure, elapsed, turn) {
+                return Poll::Ready(exit);
             }
-            turn.take_own_errors();
-            turn.describe(|| (this.message)(error));
-            turn.emit(EventKind::Retried, |event| event.delay = Some(delay));
-            if !delay.is_zero() {
-                this.pause.set(Some(this.clock.sleep(delay)));
-            } else if !turn.replayable {
+            if self.pause.is_none() && !turn.replayable {
                 // A body that fails at once must not keep the thread.
                 turn.waker.wake_by_ref();
                 return Poll::Pending;
             }
         }
-    }
-}
-
-/// Where the attempts of earlier calls have left a node or an item.
-#[derive(Default)]
-struct Resumed {
-    failed: u32,
-    /// The time since the first attempt.
-    elapsed: Duration,
-    /// The time until the next attempt.
-    wait: Duration,
-}
-
-impl Resumed {
-    #[inline]
-    fn of(turn: &mut Turn<'_>) -> Option<Self> {
-        let (node, item) = turn.subject();
-        let logbook = turn.logbook_mut()?;
-        let Retrying { failed, began, next } = logbook.past.take_retrying(node, &item)?;
-        let now = logbook.memory().now();
-        Some(Self { failed, elapsed: now.since(began), wait: next.since(now) })
     }
 }

@@ -5,7 +5,7 @@ use std::task::Poll;
 
 use pin_project_lite::pin_project;
 
-use super::Work;
+use super::{Exit, Task, Work};
 use crate::executor::Turn;
 
 /// What a stand-in gives. A plain value is not boxed, so it need not be `Send`.
@@ -39,6 +39,25 @@ impl<Body: Work, StandIn: Work<Output = Body::Output>> Work for Replaceable<Body
         match self.project() {
             Projection::Body { work } => work.poll(turn),
             Projection::StandIn { work } => work.poll(turn),
+        }
+    }
+}
+
+/// For a signal, whose wait is more than the work of an attempt.
+impl<Body, StandIn> Task for Replaceable<Body, StandIn>
+where
+    Body: Task,
+    StandIn: Work<Output = Body::Value>,
+{
+    type Value = Body::Value;
+    type Error = Body::Error;
+
+    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Body::Value, Body::Error>> {
+        match self.project() {
+            Projection::Body { work } => work.poll(turn),
+            Projection::StandIn { work } => {
+                work.poll(turn).map(|value| value.map_or(Exit::Cancelled, Exit::Done))
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pin_project_lite::pin_project;
 
-use crate::backend::Clock;
+use crate::backend::{Booking, Clock};
 use crate::executor::Turn;
 use crate::observe::EventKind;
 use crate::rules::Starting;
@@ -16,13 +16,14 @@ pin_project! {
     pub(super) struct Wait<C: Clock> {
         #[pin]
         timer: Option<C::Sleep>,
+        booking: Option<Booking>,
         clock: C,
     }
 }
 
 impl<C: Clock> Wait<C> {
     pub fn new(clock: C) -> Self {
-        Self { timer: None, clock }
+        Self { timer: None, booking: None, clock }
     }
 
     /// Has the end of a wait recorded, so that the wait runs on while the process is down.
@@ -43,6 +44,7 @@ impl<C: Clock> Wait<C> {
         if !delay.is_zero() {
             let mut this = self.project();
             this.timer.set(Some(this.clock.sleep(delay)));
+            *this.booking = turn.book_wait(delay);
             turn.release_slot();
             turn.emit(EventKind::Waiting, |event| (event.attempt, event.delay) = (0, Some(delay)));
         }
@@ -51,13 +53,15 @@ impl<C: Clock> Wait<C> {
     /// Tells whether the wait ran to its end. It is ready at once if there is no wait.
     #[inline]
     pub fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<bool> {
-        let mut timer = self.project().timer;
+        let this = self.project();
+        let mut timer = this.timer;
         if let Some(running) = timer.as_mut().as_pin_mut() {
             if !ready!(turn.poll_start(Starting::Node)) {
                 return Poll::Ready(false);
             }
             ready!(running.poll(&mut turn.context()));
             timer.set(None);
+            *this.booking = None;
         }
         Poll::Ready(true)
     }

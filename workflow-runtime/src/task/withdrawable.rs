@@ -31,7 +31,9 @@ impl<T: Task> Task for Withdrawable<T> {
     #[inline]
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
         let exit = ready!(self.project().task.poll(turn));
-        if turn.is_withdrawn() {
+        // The sender of a signal has been told that the run takes it.
+        let is_promised = || turn.node_plan().is_signal() && matches!(exit, Exit::Done(_));
+        if turn.is_withdrawn() && !is_promised() {
             return Poll::Ready(Exit::Cancelled);
         }
         // A rival must not succeed too while this value is being committed.

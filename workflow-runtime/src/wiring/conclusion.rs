@@ -44,10 +44,15 @@ impl<T, E> Conclusion<T, E> {
     pub fn output(self, from_timeout: Option<fn(TimedOut) -> E>) -> Result<T, E> {
         match self {
             Self::Uneventful(output) => Ok(output),
-            Self::Eventful(report) => nested_output(*report, from_timeout)
-                .expect("a node's task was cancelled because its tokio runtime is shutting down"),
+            Self::Eventful(report) => uncancelled(nested_output(*report, from_timeout)),
         }
     }
+}
+
+/// The output of a run that nothing could stop from outside.
+#[inline]
+pub fn uncancelled<T>(output: Option<T>) -> T {
+    output.expect("a node's task was cancelled because its tokio runtime is shutting down")
 }
 
 #[cold]

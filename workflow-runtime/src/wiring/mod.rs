@@ -14,11 +14,13 @@ mod state;
 #[cfg(feature = "tokio")]
 mod throttles;
 
-pub use conclusion::{Conclusion, infallible, nested_output};
+pub use conclusion::{Conclusion, infallible, nested_output, uncancelled};
 pub use failures::{Failures, LentError, LentFailures, OwnedError};
 pub use group::{Group, OnHeap, Vacant, fork, leaf, opaque};
 pub use map::map;
-pub use nested::{InnerRun, NoWorkflow, ProbeDepth, ProbeErasure, ProbeStart, nests};
+pub use nested::{
+    InnerRun, NoWorkflow, ProbeDepth, ProbeErasure, ProbeStart, Signalled, has_signals, nests,
+};
 pub use node::task_node;
 pub use outputs::{Declared, Decoy, Fallible, Gives, Raises};
 pub use ports::{Lends, LentValue, received, take};

@@ -14,12 +14,33 @@ use std::pin::Pin;
 use super::probe::{Probe, probe};
 use crate::executor::ParentLink;
 
-/// The run of a workflow that `NESTS` others or not. It gives `None` if it is cut short.
+/// The run of a workflow `W` that `NESTS` others or not. It gives `None` if it is cut short.
 ///
 /// `Inner` is a tuple with a `Nests` for each nested workflow. The macro cannot name that type,
 /// since a nested workflow's generics may be inferred. So `Inner` is an `impl Sized`, which shows
 /// only its auto traits: it is `Unpin` if the run is shallow.
-pub struct InnerRun<F, const NESTS: bool, Inner>(Pin<Box<F>>, PhantomData<Inner>);
+pub struct InnerRun<W, F, const NESTS: bool, Inner>(Pin<Box<F>>, PhantomData<(Of<W>, Inner)>);
+
+/// Whether the workflow that `begin` would run has a signal, or nests one. It is never called, and
+/// lets rustc infer the workflow's generics.
+#[inline]
+pub fn has_signals<Ports, W: Signalled>(_begin: impl FnOnce(ParentLink, Ports) -> Of<W>) -> bool {
+    W::has_signals()
+}
+
+/// Every workflow implements this.
+pub trait Signalled {
+    fn has_signals() -> bool;
+}
+
+impl Signalled for () {
+    fn has_signals() -> bool {
+        false
+    }
+}
+
+/// Names the workflow `W`.
+pub type Of<W> = PhantomData<fn() -> W>;
 
 /// Whether a workflow nests others. It is `Unpin` if the workflow does not.
 pub struct Nests<const NESTS: bool>(PhantomPinned);
@@ -33,7 +54,7 @@ pub fn nests<Ports, const NESTS: bool>(
     Nests(PhantomPinned)
 }
 
-impl<F: Future<Output = Option<T>>, T, const NESTS: bool, Inner> InnerRun<F, NESTS, Inner> {
+impl<W, F: Future<Output = Option<T>>, T, const NESTS: bool, Inner> InnerRun<W, F, NESTS, Inner> {
     pub fn new(run: F, _: Inner) -> Self {
         Self(Box::pin(run), PhantomData)
     }
@@ -44,12 +65,16 @@ impl<F: Future<Output = Option<T>>, T, const NESTS: bool, Inner> InnerRun<F, NES
         convert
     }
 
+    pub fn workflow(&self) -> Of<W> {
+        PhantomData
+    }
+
     pub fn nests(&self) -> Nests<NESTS> {
         Nests(PhantomPinned)
     }
 }
 
-impl<F, const NESTS: bool, Inner: Unpin> InnerRun<F, NESTS, Inner> {
+impl<W, F, const NESTS: bool, Inner: Unpin> InnerRun<W, F, NESTS, Inner> {
     pub fn by_depth(self) -> NestedRun<F, false> {
         NestedRun(self.0)
     }
@@ -60,7 +85,7 @@ pub trait ProbeDepth<F> {
     fn by_depth(self) -> NestedRun<F, true>;
 }
 
-impl<F, const NESTS: bool, Inner> ProbeDepth<F> for InnerRun<F, NESTS, Inner> {
+impl<W, F, const NESTS: bool, Inner> ProbeDepth<F> for InnerRun<W, F, NESTS, Inner> {
     fn by_depth(self) -> NestedRun<F, true> {
         NestedRun(self.0)
     }
@@ -170,7 +195,7 @@ impl<T: ?Sized> NoStart<T> {
     }
 }
 
-type NoRun<Output> = InnerRun<Ready<Option<Output>>, false, ()>;
+type NoRun<Output> = InnerRun<(), Ready<Option<Output>>, false, ()>;
 
 /// The later choice for `or_refuse`, which leaves a workflow's own function as it is.
 pub trait ProbeStart: Sized {

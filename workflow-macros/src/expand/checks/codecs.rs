@@ -15,29 +15,57 @@ const DERIVE: &str = "derive `Serialize` and `Deserialize` for it";
 
 /// The codec of a node's value or, for an `each`, of an item's. rustc infers the type.
 pub fn value_codec(workflow: &Workflow, node: &Node) -> Check {
+    let (span, ty) = (at(node.output.span()), &node.output);
+    // Spelt as in `signal_type`, so that rustc reports a mistake once.
+    let call = match node.is_signal() {
+        true => quote_spanned!(span=> <#ty as __Records>::codec()),
+        false => quote_spanned!(span=> __Records::codec()),
+    };
+    records(workflow, node, &call)
+}
+
+/// The `SignalType` of a signal.
+pub fn signal_type(workflow: &Workflow, node: &Node) -> Check {
+    let (span, ty) = (at(node.output.span()), &node.output);
+    records(workflow, node, &quote_spanned!(span=> <#ty as __Records>::signal_type()))
+}
+
+fn records(workflow: &Workflow, node: &Node, call: &TokenStream) -> Check {
     let (name, span) = (&node.name, at(node.output.span()));
+    let (kind, label, repair) = match node.is_signal() {
+        true => ("signal", "it is sent as JSON", DERIVE.to_owned()),
+        false => (
+            "node",
+            "the output of a node in a durable workflow",
+            format!("{DERIVE}, or pass it to the workflow as a `#[context]`"),
+        ),
+    };
     let wording = Wording {
         message: format!(
-            "the value of node `{name}` cannot be recorded: `{{Self}}` is not `Serialize + DeserializeOwned`"
+            "the value of {kind} `{name}` cannot be recorded: `{{Self}}` is not `Serialize + DeserializeOwned`"
         ),
-        label: "the output of a node in a durable workflow".to_owned(),
-        notes: vec![format!("{DERIVE}, or pass it to the workflow as a `#[context]`")],
+        label: label.to_owned(),
+        notes: vec![repair],
     };
+    let signature = node.is_signal().then(|| quote!(fn signal_type() -> __wf::SignalType));
+    let (declared, defined) = (signature.iter(), signature.iter());
     Check::new(
         span,
         wording,
         quote!(
             trait __Records: __wf::Sized {
                 fn codec() -> __wf::durable::ValueCodec<Self>;
+                #(#declared;)*
             }
         ),
         quote! {
             impl<T: __wf::durable::Serialize + __wf::durable::DeserializeOwned> __Records for T {
                 #[inline]
                 fn codec() -> __wf::durable::ValueCodec<T> { __wf::durable::ValueCodec::serde() }
+                #(#defined { __wf::durable::signal_type::<T>() })*
             }
         },
-        quote_spanned!(span=> __Records::codec()),
+        call.clone(),
     )
     .shared(workflow, "value_codec", name)
 }

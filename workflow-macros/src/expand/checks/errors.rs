@@ -118,6 +118,9 @@ fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span) -> 
 
 /// The error of a `Result` port, from `__failure`. `None` if the port takes no failure.
 pub fn port_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    if graph.carries_undone_item(edge) {
+        return item_error(graph, edge);
+    }
     let lent = graph.lent_error(edge);
     let (port, is_lent) = (lent.or(edge.reading.error)?, lent.is_some());
     let (from, to) = (graph.source_name(edge.source), graph.target_text(edge.target));
@@ -149,20 +152,43 @@ pub fn port_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     Some(check.shared(graph.syntax, "port_error", edge.number))
 }
 
+/// [`port_error`] for the undo of an `each`, where `__failure` refers to the error of one item.
+fn item_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
+    let lent = graph.lent_error(edge);
+    let port = lent.or(edge.reading.error)?;
+    let (from, to) = (graph.source_name(edge.source), graph.target_text(edge.target));
+    let (span, error) = (at(port.span()), naming::error_type(graph.syntax));
+    let (reference, bound, copy) = match lent {
+        Some(_) => (quote!(&), quote!(), quote!(self)),
+        None => (quote!(), quote!(__wf::Clone), quote!(__wf::Clone::clone(self))),
+    };
+    let wording = Wording {
+        message: format!("`{to}` cannot take the error of an item of `{from}` as `{reference}{{Port}}`"),
+        label: "expected `&{Self}`".to_owned(),
+        notes: vec!["the undo of an `each` takes an item's error as `&{Self}`, or as `{Self}` if that is `Clone`".to_owned()],
+    };
+    let check = Check::new(
+        span,
+        wording,
+        quote!(trait __Arrives<Port> { fn arrive(&self) -> #reference Port; }),
+        quote!(impl<E: #bound> __Arrives<E> for E { fn arrive(&self) -> #reference E { #copy } }),
+        quote_spanned!(span=> <#error as __Arrives<#port>>::arrive(__failure)),
+    );
+    Some(check.shared(graph.syntax, "port_error", edge.number))
+}
+
 /// A copy of the `__failure` that is borrowed.
 pub fn cloned_failure(graph: &Graph<'_>, edge: &Edge<'_>, port: &Type) -> Check {
     let (to, span) = (graph.target_text(edge.target), at(port.span()));
-    let is_finally = edge.target.node().is_some_and(|node| graph.nodes[node].is_finally);
-    let why = if is_finally {
-        "a `finally` node leaves the failure in the report"
-    } else {
-        "the failure can also travel elsewhere"
+    let why = match edge.target.node().map(|node| &graph.nodes[node]).filter(|it| it.is_finally) {
+        Some(node) => format!("{} leaves the failure in the report", node.closing_role()),
+        None => "the failure can also travel elsewhere".to_owned(),
     };
     let wording = Wording {
         message: format!(
             "`{to}` needs its own copy of the error, but `{{E}}` does not implement `Clone`"
         ),
-        label: why.to_owned(),
+        label: why,
         notes: vec![format!("borrow it with `&{}`, or derive `Clone` for `{{E}}`", escaped(port))],
     };
     let error = naming::error_type(graph.syntax);

@@ -10,7 +10,9 @@ mod values;
 
 pub use bodies::{inner_type, is_async, nested, passes_inputs, witness};
 pub use check::Check;
-pub use codecs::{error_codec, field_codec, input, input_codec, item_codec, value_codec};
+pub use codecs::{
+    error_codec, field_codec, input, input_codec, item_codec, signal_type, value_codec,
+};
 pub use errors::{
     cloned_failure, exhausted, panicked, port_error, raised, timed_out, workflow_timed_out,
 };

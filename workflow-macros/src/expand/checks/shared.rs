@@ -38,7 +38,8 @@ fn of_edge(graph: &Graph<'_>, edge: &Edge<'_>) -> Vec<Check> {
     checks.extend(values::loops(graph, edge));
     checks.extend(values::context_cloner(graph, edge));
     checks.extend(errors::port_error(graph, edge));
-    if !edge.fields.is_empty() || graph.bound_by(edge).is_some() {
+    if !edge.fields.is_empty() || graph.bound_by(edge).is_some() || graph.carries_undone_item(edge)
+    {
         checks.push(values::source_cloner(graph, edge, None));
     }
     if !edge.fields.is_empty() {

@@ -92,6 +92,14 @@ pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> C
         };
         return cloner(edge.span, &why, &repair).shared(graph.syntax, "field_cloner", edge.number);
     }
+    if graph.carries_undone_item(edge) {
+        let why = format!("`{to}` needs a copy of an item of `{from}`");
+        return cloner(edge.span, &why, BORROW_OR_CLONE).shared(
+            graph.syntax,
+            "field_cloner",
+            edge.number,
+        );
+    }
     if !edge.fields.is_empty() {
         let why = format!("`{to}` needs a copy of `{from}`");
         let repair = by_reference
@@ -129,9 +137,12 @@ pub fn context_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
 /// A cloner for the port that `edge` feeds, if the node's body is called more than once.
 pub fn port_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     let Target::Port { node, port } = edge.target else { return None };
+    let is_undoing_items = graph.undone_each(node).is_some();
     let node = &graph.nodes[node];
     let occasion = if node.each_port().is_some_and(|each| each != port) {
         "item of `each`"
+    } else if is_undoing_items && !graph.carries_undone_item(edge) {
+        "item that it undoes"
     } else if node.syntax.attributes.repeat.is_some() && node.repeat_port() != Some(port) {
         "round of `repeat`"
     } else {

@@ -40,6 +40,6 @@ pub fn of_nodes(graph: &Graph<'_>) -> TokenStream {
 
 /// How the node's value is put together from what its attempts gave.
 pub fn form(graph: &Graph<'_>, node: usize) -> TokenStream {
-    let (codec, form) = (of_node(node), durable::form(graph.nodes[node].syntax));
+    let (codec, form) = (of_node(node), durable::form(graph.syntax, graph.nodes[node].syntax));
     quote!(#codec().#form())
 }

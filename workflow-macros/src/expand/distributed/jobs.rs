@@ -12,6 +12,7 @@ use crate::expand::checks::{self, Check};
 use crate::expand::tokens::{at, option};
 use crate::expand::{arms, durable, settings};
 use crate::graph::{Graph, Node};
+use crate::syntax::Body;
 
 /// The functions, and `__serve`, which picks one.
 pub fn expand(graph: &Graph<'_>) -> TokenStream {
@@ -86,12 +87,11 @@ impl Jobs<'_, '_> {
         let contexts =
             self.node.contexts.iter().map(|&input| request::bind_input(self.graph, input));
         let prepare = self.prepare();
-        let rest = self
-            .node
-            .syntax
-            .body
-            .workflow()
-            .map_or_else(|| self.attempt(), |inner| self.nest(inner));
+        let rest = match &self.node.syntax.body {
+            Body::Block(_) | Body::Call(_) => self.attempt(),
+            Body::Workflow(inner) => self.nest(inner),
+            Body::Signal => quote!(__wf::Ok(__remote::Reply::Run)),
+        };
         quote!(#(#contexts)* #prepare #rest)
     }
 
@@ -169,7 +169,7 @@ impl Jobs<'_, '_> {
     fn attempt(&self) -> TokenStream {
         let (index, ports) = (self.index, self.ports(0..self.adapters.ports.len(), Subject::Item));
         let timeout = settings::timeout(self.node.syntax).into_iter();
-        let (retry, task, reply) = (self.retry(), self.adapters.attempt(), self.reply());
+        let (retry, task, reply) = (self.retry(), self.adapters.attempt(false), self.reply());
         quote! {
             #ports
             #(let __timeout = #timeout;)*

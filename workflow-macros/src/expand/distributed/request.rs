@@ -11,8 +11,8 @@ use crate::expand::ports::{self, FailureSupply, Port, Supply};
 use crate::expand::tokens::option;
 use crate::expand::{arms, checks, naming};
 use crate::graph::{Edge, Graph, Source};
-use crate::syntax::Marker;
-use crate::types;
+use crate::syntax::{Marker, Parameter};
+use crate::{text, types};
 
 /// What a request is for. The two differ only for a node with `each`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +50,9 @@ pub fn receive(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenSt
     let failure = edge.reading.error.and(graph.port(edge.target)).map(|port| {
         let (name, decoded) = (&port.name, format_ident!("__failure{}", edge.number));
         statements.extend(quote!(let #decoded = __ports.failure(#name)?;));
+        if graph.carries_undone_item(edge) {
+            return FailureSupply { lookup: quote!(&#decoded), failure: quote!(__found.error()) };
+        }
         let and = graph.lent_error(edge).map(|_| quote!(&));
         FailureSupply { lookup: quote!(#and #decoded), failure: quote!(__found) }
     });
@@ -145,14 +148,33 @@ fn content(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream
     }
 
     if edge.source == Source::Run {
-        let given = match graph.port(edge.target).is_some_and(|port| port.is(Marker::Attempt)) {
-            true => quote!(__call.attempt_port()),
-            false => quote!(__call.idempotency_key()),
+        let given = match graph.port(edge.target) {
+            Some(port) if port.is(Marker::Attempt) => quote!(__call.attempt_port()),
+            Some(Parameter { key_of: Some(step), .. }) => {
+                let has_its_items =
+                    edge.target.node().and_then(|it| graph.undone_each(it)).is_some();
+                let step = text::name(step);
+                quote!(__call.step_key(#step, #has_its_items))
+            }
+            _ => quote!(__call.idempotency_key()),
         };
         return (TokenStream::new(), option(Some(ports::checked(graph, edge, &given))));
     }
     if let Some(choice) = graph.bound_by(edge) {
         return binding(graph, choice, edge);
+    }
+
+    if let Some(step) = edge.source_node().filter(|_| graph.carries_undone_item(edge)) {
+        // The request has the value of one item under the name of the step.
+        let (name, codec) = (graph.source_name(edge.source), codecs::of_node(step));
+        let ty = naming::spelt_body_value(graph.syntax, graph.nodes[step].syntax);
+        let supply =
+            Supply { value: if is_borrowed { quote!((*__value)) } else { quote!(__value) }, ty };
+        let content = ports::convert(graph, edge, &supply, |part| own(graph, edge, &supply, part));
+        return (
+            quote!(let #decoded = __ports.value(#name, &#codec().whole())?;),
+            mapped(is_borrowed, content),
+        );
     }
 
     let is_reference = graph.is_owned_context(edge.source)

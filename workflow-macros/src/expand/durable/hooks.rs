@@ -5,8 +5,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::expand::checks;
 use crate::expand::tokens::generated;
+use crate::expand::{checks, naming};
 use crate::syntax::{Body, Marker, Node, Workflow};
 
 /// A statement that gives a run without a journal its keys, if it or a nested run may need any.
@@ -33,15 +33,15 @@ pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
 
 /// Wraps the whole task of a node.
 pub fn node(workflow: &Workflow, node: &Node, task: TokenStream) -> TokenStream {
-    recorded(workflow, &form(node), task)
+    recorded(workflow, &form(workflow, node), task)
 }
 
 /// The method of a `ValueCodec` that says how the node's value is made of what its attempts gave.
-pub fn form(node: &Node) -> TokenStream {
+pub fn form(workflow: &Workflow, node: &Node) -> TokenStream {
     match &node.attributes.each {
         Some(each) if each.value.keeps_going => quote!(results),
-        Some(_) => quote!(values),
-        None => quote!(whole),
+        _ if naming::has_items(workflow, node) => quote!(values),
+        _ => quote!(whole),
     }
 }
 
@@ -59,6 +59,29 @@ pub fn items(workflow: &Workflow, items: TokenStream) -> TokenStream {
 /// Wraps the task of one item.
 pub fn item(workflow: &Workflow, task: TokenStream) -> TokenStream {
     recorded(workflow, &quote!(whole), task)
+}
+
+/// Wraps one attempt. A nested run books its own.
+pub fn attempt(workflow: &Workflow, node: &Node, task: TokenStream) -> TokenStream {
+    let is_booked = workflow.is_durable() && node.body.workflow().is_none();
+    if is_booked { quote!(__wf::durable::booked(#task)) } else { task }
+}
+
+/// Follows the `Retry` of a node that is never cut short.
+pub fn keeping_errors(workflow: &Workflow) -> Option<TokenStream> {
+    let (name, (_, arguments, _)) = (generated(&workflow.name), workflow.generics.split_for_impl());
+    workflow
+        .is_durable()
+        .then(|| quote!(.keeping(__wf::durable::error_keeper::<#name #arguments, _>)))
+}
+
+/// A statement that adds to the `items` of `step` those that earlier calls have recorded.
+pub fn recall_items(workflow: &Workflow, step: &Node, items: &TokenStream) -> Option<TokenStream> {
+    workflow.is_durable().then(|| {
+        let (codec, errors) =
+            (checks::value_codec(workflow, step).expression(), error_codec(workflow));
+        quote!(__wf::durable::recall_items(#items, #codec, #errors, __turn);)
+    })
 }
 
 /// How the rounds of a `repeat` are recorded.

@@ -2,15 +2,19 @@
 
 mod hooks;
 mod own_errors;
+mod signals;
 mod witnesses;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::tokens::generated;
-use super::{checks, naming};
+use super::{checks, naming, testing};
 use crate::syntax::{Marker, Runtime, Workflow};
-pub use hooks::{choice, condition, form, item, items, node, options, prelude, rounds};
+pub use hooks::{
+    attempt, choice, condition, form, item, items, keeping_errors, node, options, prelude,
+    recall_items, rounds,
+};
 pub use own_errors::{noting, own_codec};
 
 /// The items that a durable workflow has besides the ordinary ones.
@@ -34,10 +38,11 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
         let is_taken = workflow.inputs.iter().any(|input| input.name == name);
         quote::format_ident!("{}{name}", if is_taken { "__" } else { "" })
     });
-    let run_durable = runtime.has_feature("journal").then(|| {
+    // `start` gives the run's `Conclusion` from `__options` and the inputs.
+    let function = |name: TokenStream, first: TokenStream, start: TokenStream| {
         quote! {
-            /// Runs this workflow against a journal. Calling again with the same id resumes the run.
-            #visibility async fn run_durable(
+            #visibility async fn #name(
+                #first
                 #journal: &__wf::durable::Journal,
                 #id: &__wf::durable::str,
                 #options: __wf::Options<'_>,
@@ -50,14 +55,33 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
                     (#(#names,)*),
                     Self::__inputs,
                     #options,
-                    |__options, (#(#names,)*)| Self::run_with(__options, #(#names),*),
+                    |__options, (#(#names,)*)| __wf::map(#start, |__conclusion| __conclusion.report(__wf::plan_of(&__GRAPH))),
                 ).await
             }
         }
+    };
+    let run_durable = runtime.has_feature("journal").then(|| {
+        let plain = function(quote!(run_durable), quote!(), quote!(Self::__run(__options, #(#names),*)));
+        let with_stand_ins = workflow.attributes.testable.iter().map(|_| {
+            let stand_ins = testing::stand_ins_type(workflow, &quote!('_));
+            let start = quote!(Self::__run_with_stand_ins(__wf::Some(&__stand_ins), __options, #(#names),*));
+            function(quote!(run_durable_with_stand_ins), quote!(__stand_ins: #stand_ins,), start)
+        });
+        quote! {
+            /// Runs this workflow against a journal. Calling again with the same id resumes the run.
+            #plain
+
+            #(
+                /// Runs this workflow as `run_durable` does, with closures in place of some bodies.
+                #with_stand_ins
+            )*
+        }
     });
+    let signals = signals::expand(workflow);
     let witnesses = witnesses::witnesses(workflow);
     quote! {
         #witnesses
+        #signals
 
         #[allow(deprecated)]
         impl #parameters __wf::durable::Durable for #name #arguments #where_clause {

@@ -17,8 +17,8 @@ pub fn run_lifetime(_: Span) -> Lifetime {
 /// What the cell of the edge's port holds, if the port needs a cell. In `input_types` every
 /// lifetime has a name.
 pub fn cell_type(graph: &Graph<'_>, input_types: &[Type], edge: &Edge<'_>) -> Option<TokenStream> {
-    if !edge.carries_value() || ports::borrowed_input(edge).is_some() || edge.source == Source::Run
-    {
+    let is_at_hand = ports::borrowed_input(edge).is_some() || graph.carries_undone_item(edge);
+    if !edge.carries_value() || is_at_hand || edge.source == Source::Run {
         return None;
     }
     if graph.matched_by(edge).is_some() {
@@ -54,9 +54,9 @@ pub fn cell_type(graph: &Graph<'_>, input_types: &[Type], edge: &Edge<'_>) -> Op
 pub fn lent_type(graph: &Graph<'_>, node: usize) -> Option<TokenStream> {
     let syntax = graph.nodes[node].syntax;
     (graph.declared().contains(&node) && graph.is_lent(Source::Node(node))).then(|| {
-        match syntax.attributes.each {
-            Some(_) => naming::named_value(graph.syntax, syntax).into_token_stream(),
-            None => naming::spelt_value(graph.syntax, syntax)
+        match naming::has_items(graph.syntax, syntax) {
+            true => naming::named_value(graph.syntax, syntax).into_token_stream(),
+            false => naming::spelt_value(graph.syntax, syntax)
                 .as_ref()
                 .unwrap_or(&syntax.output)
                 .to_token_stream(),

@@ -7,7 +7,7 @@
 mod chunks;
 mod members;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Generics, Lifetime, Type, parse_quote};
 
@@ -55,7 +55,10 @@ impl<'g, 'a> State<'g, 'a> {
         );
         let lent_values =
             Chunks::new("lent_values", (0..graph.nodes.len()).map(|node| lent_type(graph, node)));
-        let lends_failures = graph.edges.iter().any(|edge| graph.lent_error(edge).is_some());
+        let lends_failures = graph.edges.iter().any(|edge| {
+            graph.lent_error(edge).is_some()
+                || graph.carries_undone_item(edge) && edge.reading.error.is_some()
+        });
         let mut state = Self { graph, lends_failures, generics, input_types, cells, lent_values };
         // An unused `'__run` would be in the type of every closure, and slow the borrow checker.
         if !text::mentions(&state.fields(), "__run") {
@@ -72,6 +75,32 @@ impl<'g, 'a> State<'g, 'a> {
     /// The node's `LentValue`, if a port borrows from the node.
     pub fn lent_value(&self, node: usize) -> Option<TokenStream> {
         self.lent_values.get(node)
+    }
+
+    /// The reference to the `StepItems` of an `each` that has an undo.
+    pub fn step_items(&self, step: usize) -> TokenStream {
+        let (field, _) = step_fields(step);
+        quote!(__state.#field)
+    }
+
+    /// An `Option` of a reference to the value of such a step, once it has one that is lent.
+    pub fn step_value(&self, step: usize) -> TokenStream {
+        let (_, field) = step_fields(step);
+        quote!(__state.#field)
+    }
+
+    /// The `each` nodes that have an undo, each with its two fields.
+    fn keeping_steps(&self) -> impl Iterator<Item = (usize, (Ident, Ident))> {
+        self.graph
+            .declared()
+            .filter(|&node| self.graph.keeps_items(node))
+            .map(|it| (it, step_fields(it)))
+    }
+
+    /// Statements that bind the `StepItems` that the state borrows.
+    pub fn empty_step_items(&self) -> TokenStream {
+        let names = self.keeping_steps().map(|(_, (items, _))| format_ident!("__{items}"));
+        quote!(#(let #names = __wf::Default::default();)*)
     }
 
     /// The reference to an input that is lent.
@@ -138,7 +167,12 @@ impl<'g, 'a> State<'g, 'a> {
         let outlive = self
             .has_merges()
             .then(|| quote!(outlive: __wf::PhantomData<(#(&'__run &#lifetimes (),)*)>,));
-        quote!(#lent_failures #stand_ins #choosers #outlive #(#inputs)* #cells #lent_values)
+        let steps = self.keeping_steps().map(|(step, (items, value))| {
+            let step = self.graph.nodes[step].syntax;
+            let (item, whole) = (naming::body_value(workflow, step), naming::named_value(workflow, step));
+            quote!(#items: &'__run __wf::StepItems<#item, #error>, #value: __wf::Option<&'__run #whole>,)
+        });
+        quote!(#lent_failures #stand_ins #choosers #outlive #(#steps)* #(#inputs)* #cells #lent_values)
     }
 
     /// The struct, and its impl of the runtime's `State`.
@@ -210,13 +244,21 @@ impl<'g, 'a> State<'g, 'a> {
             || quote!(choosers: __wf::durable::choosers(__wf::plan_of(&__GRAPH), &__options),),
         );
         let outlive = self.has_merges().then(|| quote!(outlive: __wf::PhantomData,));
+        let steps = self.keeping_steps().map(|(_, (items, value))| {
+            let variable = format_ident!("__{items}");
+            quote!(#items: &#variable, #value: __wf::None,)
+        });
         quote_spanned! {at(workflow.name.span())=>
             __State {
                 workflow: __wf::PhantomData::<Self>,
                 lifetimes: __wf::PhantomData,
                 failures: __wf::Failures::new(),
-                #lent_failures #stand_ins #choosers #outlive #(#inputs)* #cells #lent_values
+                #lent_failures #stand_ins #choosers #outlive #(#steps)* #(#inputs)* #cells #lent_values
             }
         }
     }
+}
+
+fn step_fields(step: usize) -> (Ident, Ident) {
+    (format_ident!("step_items{step}"), format_ident!("step_value{step}"))
 }

@@ -22,13 +22,17 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
     let nodes = matches.chain(&workflow.nodes).map(|syntax| Node {
         syntax,
         policy: syntax.attributes.policy.as_ref().map_or(default, |policy| policy.value),
-        is_finally: syntax.attributes.finally.is_some(),
+        is_finally: syntax.attributes.finally.is_some() || syntax.attributes.undo.is_some(),
         incoming: Vec::new(),
         ports: Vec::new(),
         outgoing: Vec::new(),
         contexts: Vec::new(),
         race: None,
         withdraws: Vec::new(),
+        step: None,
+        is_step: false,
+        undo: None,
+        waiters: Vec::new(),
     });
     let (inputs, nodes) = (inputs.collect(), nodes.collect());
     let mut resolver = Resolver {

@@ -139,6 +139,13 @@ pub fn withdraw_on(attribute: &Attribute) -> syn::Result<Ident> {
     parse(attribute, "the name of a node", "withdraw_on(upload)", |input| input.parse())
 }
 
+/// The step in `#[undo(step)]` and its like, which may go without one.
+pub fn step(attribute: &Attribute) -> syn::Result<Option<Ident>> {
+    let example = format!("{}(charge)", text::compact(attribute.path()));
+    let named = || parse(attribute, "the name of a step", &example, |input| input.parse());
+    attribute.meta.require_path_only().is_err().then(named).transpose()
+}
+
 pub fn throttle(attribute: &Attribute) -> syn::Result<Throttle> {
     parse(attribute, "a `Throttle`", "throttle(app.model)", |input| {
         let throttle: Expr = input.parse()?;

@@ -6,12 +6,13 @@ use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta, parse_quote};
 
+pub(super) use self::arguments::step;
 use super::Duration;
-use crate::errors::{Errors, error_on, suggest};
+use crate::errors::{Errors, error_on, list, suggest};
 use crate::text;
 
 const OF_WORKFLOWS: [&str; 5] = ["on_failure", "timeout", "durable", "distributed", "testable"];
-const OF_NODES: [&str; 13] = [
+const OF_NODES: [&str; 15] = [
     "when",
     "on_failure",
     "retry",
@@ -25,7 +26,11 @@ const OF_NODES: [&str; 13] = [
     "repeat",
     "throttle",
     "withdraw_on",
+    "undo",
+    "commit",
 ];
+
+const OF_SIGNALS: [&str; 4] = ["timeout", "when", "withdraw_on", "on_failure"];
 
 /// What an attribute says, and where its name stands.
 pub struct Setting<T = ()> {
@@ -64,7 +69,11 @@ pub struct NodeAttributes {
     pub spawn: Option<Setting>,
     pub blocking: Option<Setting>,
     pub catch_panic: Option<Setting>,
-    pub finally: Option<Setting>,
+    /// With the step, if the node is a teardown.
+    pub finally: Option<Setting<Option<Ident>>>,
+    /// Without a step, if the node is an alert.
+    pub undo: Option<Setting<Option<Ident>>>,
+    pub commit: Option<Setting>,
     pub after: Option<Setting<Duration>>,
     pub repeat: Option<Setting<Repeat>>,
     pub throttles: Vec<Setting<Throttle>>,
@@ -198,7 +207,9 @@ impl NodeAttributes {
             "spawn" => set(&mut self.spawn, &attribute, arguments::none)?,
             "blocking" => set(&mut self.blocking, &attribute, arguments::none)?,
             "catch_panic" => set(&mut self.catch_panic, &attribute, arguments::none)?,
-            "finally" => set(&mut self.finally, &attribute, arguments::none)?,
+            "finally" => set(&mut self.finally, &attribute, arguments::step)?,
+            "undo" => set(&mut self.undo, &attribute, arguments::step)?,
+            "commit" => set(&mut self.commit, &attribute, arguments::none)?,
             "after" => set(&mut self.after, &attribute, arguments::after)?,
             "repeat" => set(&mut self.repeat, &attribute, arguments::repeat)?,
             "withdraw_on" => set(&mut self.withdraw_on, &attribute, arguments::withdraw_on)?,
@@ -250,6 +261,11 @@ impl NodeAttributes {
         all.into_iter().flatten().flat_map(|tokens| quote::quote!(#tokens;)).collect()
     }
 
+    /// The step that the node undoes or tears down.
+    pub fn step(&self) -> Option<&Ident> {
+        self.undo.as_ref().or(self.finally.as_ref())?.value.as_ref()
+    }
+
     /// The name and span of the attribute that takes the body off the caller's task.
     pub fn thread(&self) -> Option<(&'static str, Span)> {
         let spawn = self.spawn.as_ref().map(|spawn| ("spawn", spawn.span));
@@ -260,6 +276,25 @@ impl NodeAttributes {
 /// Whether it is this macro, and not rustc, that knows the attribute.
 pub fn is_ours(name: &str) -> bool {
     OF_WORKFLOWS.contains(&name) || OF_NODES.contains(&name)
+}
+
+/// Takes out the attributes that make no sense on the signal `name`, and reports them.
+pub fn of_signal(
+    mut attributes: Vec<Attribute>,
+    name: &str,
+    errors: &mut Errors,
+) -> NodeAttributes {
+    attributes.retain(|attribute| {
+        let word = text::compact(attribute.path());
+        let is_refused = OF_NODES.contains(&&*word) && !OF_SIGNALS.contains(&&*word);
+        if is_refused {
+            let fault = format!("`{name}` is a signal, so it takes no `{word}`");
+            let repair = format!("a signal only waits; its attributes are {}", list(&OF_SIGNALS));
+            errors.on(attribute.path(), fault, repair);
+        }
+        !is_refused
+    });
+    NodeAttributes::read(attributes, errors)
 }
 
 pub fn is_lint(attribute: &Attribute) -> bool {

@@ -77,9 +77,16 @@ const _: () = {
         racers: &[],
         withdraws: &[],
         is_finally: false,
+        cleanup: __wf::None,
+        is_step: false,
+        undo: __wf::None,
+        is_commit: false,
+        undoes_items: false,
+        nests: false,
+        signal: __wf::None,
         catches_panics: false,
         each: __wf::None,
-        each_port: 0,
+        each_port: 65535,
         each_key: __wf::None,
         each_batch: __wf::None,
         finishes_all: false,
@@ -135,6 +142,7 @@ const _: () = {
         order: &[0],
         roots: &[0],
         finally: &[],
+        is_saga: false,
         output: __wf::Inlet {
             ports: &[
                 __wf::PortPlan {
@@ -212,13 +220,13 @@ const _: () = {
                             use __value_codec_charge::__Records;
                             __Records::codec()
                         };
-                        #[allow(clippy::let_unit_value)]
+                        #[allow(clippy::let_unit_value, unused_variables)]
                         let __port0 = {
                             use __lends_0::__Lends;
                             let __given = &(*__state.input0).card;
                             __Lends::<Card, _>::lend(__given)
                         };
-                        #[allow(clippy::let_unit_value)]
+                        #[allow(clippy::let_unit_value, unused_variables)]
                         let __port1 = {
                             use __fits_2::__Fits;
                             let __given = __wf::durable::idempotency_key(__turn);
@@ -226,7 +234,7 @@ const _: () = {
                         };
                         __wf::durable::recorded(
                             {
-                                {
+                                __wf::durable::booked({
                                     let __judge = {
                                         move |
                                             __output: Result<Receipt, Error>,
@@ -260,7 +268,7 @@ const _: () = {
                                             ),
                                         __judge,
                                     )
-                                }
+                                })
                             },
                             __codec.whole(),
                             <Pay as __wf::durable::Fails<_>>::errors,
@@ -286,6 +294,13 @@ const _: () = {
                 __wf::Vacant,
                 __wf::Vacant,
             ))
+        }
+    }
+    #[allow(clippy::all, clippy::pedantic, deprecated)]
+    impl __wf::Signalled for Pay {
+        #[inline]
+        fn has_signals() -> __wf::bool {
+            false
         }
     }
     #[allow(
@@ -320,6 +335,7 @@ const _: () = {
             __link: __wf::ParentLink,
             (order,): (Order,),
         ) -> __wf::InnerRun<
+            Self,
             impl __wf::Future<Output = __wf::Option<Result<Receipt, Error>>>,
             false,
             impl __wf::Sized,
@@ -452,7 +468,10 @@ const _: () = {
                     (order,),
                     Self::__inputs,
                     options,
-                    |__options, (order,)| Self::run_with(__options, order),
+                    |__options, (order,)| __wf::map(
+                        Self::__run(__options, order),
+                        |__conclusion| __conclusion.report(__wf::plan_of(&__GRAPH)),
+                    ),
                 )
                 .await
         }

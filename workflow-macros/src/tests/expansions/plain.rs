@@ -80,9 +80,16 @@ const _: () = {
         racers: &[],
         withdraws: &[],
         is_finally: false,
+        cleanup: __wf::None,
+        is_step: false,
+        undo: __wf::None,
+        is_commit: false,
+        undoes_items: false,
+        nests: false,
+        signal: __wf::None,
         catches_panics: false,
         each: __wf::None,
-        each_port: 0,
+        each_port: 65535,
         each_key: __wf::None,
         each_batch: __wf::None,
         finishes_all: false,
@@ -156,6 +163,7 @@ const _: () = {
         order: &[0, 1],
         roots: &[0],
         finally: &[],
+        is_saga: false,
         output: __wf::Inlet {
             ports: &[
                 __wf::PortPlan {
@@ -290,6 +298,13 @@ const _: () = {
             ))
         }
     }
+    #[allow(clippy::all, clippy::pedantic, deprecated)]
+    impl __wf::Signalled for Greet {
+        #[inline]
+        fn has_signals() -> __wf::bool {
+            false
+        }
+    }
     #[allow(
         clippy::missing_errors_doc,
         clippy::too_many_arguments,
@@ -322,6 +337,7 @@ const _: () = {
             __link: __wf::ParentLink,
             (id,): (u32,),
         ) -> __wf::InnerRun<
+            Self,
             impl __wf::Future<Output = __wf::Option<Result<String, Error>>>,
             false,
             impl __wf::Sized,

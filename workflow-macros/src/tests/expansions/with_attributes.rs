@@ -85,6 +85,13 @@ const _: () = {
         racers: &[],
         withdraws: &[],
         is_finally: false,
+        cleanup: __wf::None,
+        is_step: false,
+        undo: __wf::None,
+        is_commit: false,
+        undoes_items: false,
+        nests: false,
+        signal: __wf::None,
         catches_panics: false,
         each: __wf::Some(__wf::Gathers::Values),
         each_port: 1,
@@ -108,9 +115,16 @@ const _: () = {
         racers: &[],
         withdraws: &[],
         is_finally: true,
+        cleanup: __wf::None,
+        is_step: false,
+        undo: __wf::None,
+        is_commit: false,
+        undoes_items: false,
+        nests: false,
+        signal: __wf::None,
         catches_panics: false,
         each: __wf::None,
-        each_port: 0,
+        each_port: 65535,
         each_key: __wf::None,
         each_batch: __wf::None,
         finishes_all: false,
@@ -201,6 +215,7 @@ const _: () = {
         order: &[0, 1],
         roots: &[0],
         finally: &[1],
+        is_saga: false,
         output: __wf::Inlet {
             ports: &[],
             edges: &[],
@@ -248,9 +263,9 @@ const _: () = {
                     _,
                 >(
                     |__state: &mut Self, __turn: &__wf::Turn<'_>| {
-                        #[allow(clippy::let_unit_value)]
+                        #[allow(clippy::let_unit_value, unused_variables)]
                         let client = &(*__state.input0);
-                        #[allow(clippy::let_unit_value)]
+                        #[allow(clippy::let_unit_value, unused_variables)]
                         let __port1 = __wf::take(&mut __state.cells0.0);
                         __wf::When::new(move || {
                             if {
@@ -506,6 +521,13 @@ const _: () = {
             ))
         }
     }
+    #[allow(clippy::all, clippy::pedantic, deprecated)]
+    impl __wf::Signalled for Crawl {
+        #[inline]
+        fn has_signals() -> __wf::bool {
+            false
+        }
+    }
     #[allow(
         clippy::missing_errors_doc,
         clippy::too_many_arguments,
@@ -542,6 +564,7 @@ const _: () = {
             __link: __wf::ParentLink,
             (client, urls): (&Client, Vec<Url>),
         ) -> __wf::InnerRun<
+            Self,
             impl __wf::Future<Output = __wf::Option<Result<(), Error>>>,
             false,
             impl __wf::Sized,

@@ -10,7 +10,7 @@
 //! | running | after restoring, or at once | first the nodes that must resume, then any that is ready | outcomes, before successors see them |
 //! | stopped | by a stop, new or restored | what must resume; in a drain, items and attempts | outcomes; the stop, with the nodes that a drain waits for |
 //! | suspending | by `suspend_on`, until a real stop; the call ends when all that is left is parked | nothing, not even a `finally` node | outcomes of the bodies that were running; no stop, and no end |
-//! | closing | when only `finally` nodes are left | those | their outcomes; then the end of the run |
+//! | closing | when only undos and `finally` nodes are left | those | their outcomes; then the end of the run |
 //! | interrupted | from any state, by trouble or by a panic that no outer node catches | nothing, not even a `finally` node | outcomes of bodies that end meanwhile; no stop, and no end |
 //!
 //! A kill or a dropped future cuts a call off in any state, and leaves a prefix of its records. Two
@@ -20,6 +20,8 @@
 
 mod items;
 mod rounds;
+mod signals;
+mod steps;
 
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
@@ -29,7 +31,7 @@ use std::time::Duration;
 
 pub(crate) use items::Listing;
 
-use crate::backend::{Change, Memory, Settled, Ticket, is_shutting_down};
+use crate::backend::{Booking, Change, Memory, Settled, Ticket, is_shutting_down};
 use crate::model::{
     DurableErrorKind, History, Item, Moment, NodeEnd, Outcome, OwnError, Path, RecordedStop,
     Retrying, Rosters, Segment, Status, Statuses, Stop, StopCause, StopLevel, StoredValue,
@@ -143,6 +145,11 @@ impl Logbook {
         &*self.call.memory
     }
 
+    /// Books a wait that ends after `delay`.
+    pub fn book_wait(&self, delay: Duration) -> Booking {
+        self.memory().agenda().wake_at(self.memory().now().after(delay))
+    }
+
     /// The time since the run first started, or was last rerun.
     #[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only a timeout asks"))]
     pub fn age(&self) -> Duration {
@@ -181,6 +188,11 @@ impl Logbook {
         Some((stop.cause.to_stop(self.plan)?, stop.level()))
     }
 
+    /// [`RecordedStop::left`] by number, unless the graph has lost one of those nodes.
+    pub(super) fn left_by_stop(&self) -> Option<Vec<usize>> {
+        self.past.stop()?.left.as_ref()?.iter().map(|name| self.plan.node_named(name)).collect()
+    }
+
     pub(super) fn recorded_panic(&self) -> Option<String> {
         self.panic.clone()
     }
@@ -197,7 +209,7 @@ impl Logbook {
             || self.has_missed_drain && !self.plan.nodes[node].attributes.is_finally;
         let is_over = self.has_ended
             || matches!(self.past.outcome(node), Some(Outcome::Cancelled | Outcome::Withdrawn));
-        !is_over && (was_running || self.must_resume(node, &None))
+        !is_over && (was_running || self.must_resume(node, &None)) || self.is_mending(node, &None)
     }
 
     /// Whether the node has to have a turn even if it is withdrawn: to give the outcome that it had
@@ -206,9 +218,11 @@ impl Logbook {
         self.past.sequence(node, &None).is_some() || self.must_restart(node)
     }
 
-    /// [`Past::must_resume`], unless the call is interrupted.
+    /// Whether a node or an item has a record to give, or [`Past::must_resume`]; unless the call is
+    /// interrupted.
     pub(super) fn must_resume(&self, node: usize, item: &Option<Item>) -> bool {
-        self.past.must_resume(node, item) && !self.is_interrupted()
+        (self.past.must_resume(node, item) || self.past.sequence(node, item).is_some())
+            && !self.is_interrupted()
     }
 
     /// [`Past::items_to_resume`], unless the call is interrupted.
@@ -247,13 +261,21 @@ impl Logbook {
         let fails_node = settled.outcome == Outcome::Failed
             && (item.is_none() || item_failure_ends_node(&self.plan.nodes[node]));
         if let Some(item) = item.as_ref().filter(|_| fails_node) {
-            self.past.set_failed_item(node, item.clone());
+            self.past.note_failed_item(node, item.clone());
+        }
+        if item.is_none() {
+            self.mark_aftermath(node, settled.outcome);
         }
         let is_barrier = fails_node || settled.outcome == Outcome::Withdrawn;
+        let takes_signal =
+            self.plan.nodes[node].is_signal() && settled.outcome == Outcome::Succeeded;
         let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
         lock(&self.call.statuses).set(&scope, of.clone(), settled.outcome.status());
         let ticket =
             self.memory().record(Change::Settled { scope, of, index, settled }, is_barrier);
+        if takes_signal {
+            self.consume_signal(node);
+        }
         (!is_barrier).then_some(ticket)
     }
 
@@ -291,17 +313,20 @@ impl Logbook {
         stop: &Stop,
         level: StopLevel,
         running: impl Iterator<Item = usize>,
+        left: Option<&[usize]>,
     ) {
         if level <= self.recorded_level {
             return;
         }
         self.recorded_level = level;
         let running = running.chain(self.restarts.iter().copied()).filter(|_| !level.aborts());
+        let name = |node: usize| self.plan.nodes[node].name.to_owned();
         let stop = RecordedStop {
             cause: StopCause::of(stop, self.plan),
             aborts: level.aborts(),
-            running: running.map(|node| self.plan.nodes[node].name.to_owned()).collect(),
+            running: running.map(name).collect(),
             panic: self.panic.clone(),
+            left: left.map(|left| left.iter().copied().map(name).collect()),
         };
         self.memory().record(Change::Stopped { scope: Arc::clone(&self.scope), stop }, true);
     }
@@ -309,7 +334,7 @@ impl Logbook {
     /// Records the status of a node that had no outcome of its own.
     pub(super) fn record_status(&mut self, node: usize, end: NodeEnd) {
         let outcome = match end.status {
-            Status::Skipped if end.origin() != node => Outcome::Skipped,
+            Status::Skipped if end.origin() != node || end.is_needless => Outcome::Skipped,
             Status::UpstreamFailed => Outcome::UpstreamFailed,
             Status::Cancelled => Outcome::Cancelled,
             Status::Withdrawn => Outcome::Withdrawn,

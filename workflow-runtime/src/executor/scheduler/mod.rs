@@ -13,7 +13,7 @@ use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
 use super::turn::{Decision, Turn};
 use super::wakers::{Wakers, has_budget};
-use crate::model::{Cause, NodeRef, Status, Stop, StopLevel, TurnEnd};
+use crate::model::{Aftermath, Cause, NodeRef, Status, Stop, StopLevel, TurnEnd};
 use crate::observe::Event;
 use crate::plan::Plan;
 use crate::rules::{Bits, Entry, Ledger};
@@ -114,6 +114,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         self.ledger.stop(stop, level);
     }
 
+    /// What the run leaves behind, once it is over.
+    pub fn aftermath(&self) -> Aftermath {
+        self.ledger.aftermath()
+    }
+
     /// Takes over a node that had a turn before this scheduler was made.
     #[inline]
     pub(super) fn adopt(&mut self, node: usize, end: TurnEnd) {
@@ -183,6 +188,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         // No stop counts once the run is closing, but a suspension does.
         if controls.may_stop() && (!self.ledger.is_closing() || controls.logbook().is_some()) {
             let inherited = controls.parent.as_ref().map(|parent| parent.level(waker));
+            if inherited == Some(StopLevel::Go) {
+                self.ledger.go_on();
+            }
             let mut next = inherited
                 .filter(|&level| level > StopLevel::Go)
                 .map(|level| (Stop::Cancelled, level));
@@ -207,7 +215,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         } else if let Some(stop) = self.ledger.first_stop() {
             let nodes = 0..self.ledger.plan().nodes.len();
             let running = nodes.filter(|&node| self.slots.of(node) == Slot::Held);
-            logbook.record_stop(stop, self.ledger.level(), running);
+            logbook.record_stop(stop, self.ledger.level(), running, self.ledger.left_by_stop());
         }
     }
 
@@ -246,7 +254,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             } else if let Some(node) = self.next_to_start() {
                 self.start(node, nodes, waker);
             } else if self.ledger.may_close() {
-                self.ledger.close();
+                self.ledger.close(self.is_nested);
                 self.announced = StopLevel::Go;
                 self.sync_logbook();
             } else if self.ledger.is_over() {
@@ -305,7 +313,10 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
         // Such a node was queued by its own task, which has to be ended by a turn.
         let has_task = was_queued && claims_its_slot;
-        if !has_task && !self.ledger.decide(node, false) {
+        // A recorded node gets here only if it waited for a node that was mending.
+        let is_recorded =
+            logbook(&mut self.controls).is_some_and(|it| it.past.sequence(node, &None).is_some());
+        if !has_task && !self.ledger.decide(node, is_recorded) {
             self.tell_settled(node, 0, None);
         } else if !self.slots.has_free() && !claims_its_slot && self.slots.of(node) == Slot::Full {
             self.queued.insert(node);
@@ -339,11 +350,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             let _span = turn.enter_span();
             nodes.take_turn(&mut turn)
         }));
-        let tally = turn.tally();
+        let news = turn.news();
         let Turn { slot, attempt, level, is_parked, decision, failure: mut notes, .. } = turn;
         self.apply(node, decision);
-        if let Some(tally) = tally {
-            self.keep_tally(node, tally);
+        if let Some(news) = news {
+            self.hear(node, news);
         }
         if level == StopLevel::Suspend {
             if is_parked { self.parked.insert(node) } else { self.parked.remove(node) }
@@ -386,9 +397,12 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     }
 
     #[cold]
-    fn keep_tally(&mut self, node: usize, tally: Tally) {
-        if !self.is_unreported {
+    fn hear(&mut self, node: usize, (tally, aftermath): (Option<Tally>, Aftermath)) {
+        if let Some(tally) = tally.filter(|_| !self.is_unreported) {
             self.controls.get_or_insert_default().tallies.push((node, tally));
+        }
+        if aftermath != Aftermath::NONE {
+            self.ledger.note_aftermath(node, aftermath);
         }
     }
 
@@ -411,11 +425,15 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         (turn.level, turn.has_panicked) = (StopLevel::Abort, true);
         lend(&mut self.controls, &mut turn);
         // Each further panic is another item's or a destructor's, so there is an end to them.
-        loop {
+        let end = loop {
             if let Ok(end) = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn))) {
-                return end;
+                break end;
             }
+        };
+        if let Some(news) = turn.into_news() {
+            self.hear(node, news);
         }
+        end
     }
 
     /// [`Self::tell_settled`] for a success, which has recorded itself.
@@ -456,6 +474,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
 
     #[cold]
     fn eventful_ending(&mut self) -> Ending {
+        if let Some(parent) = self.controls.as_ref().and_then(|it| it.parent.as_ref()) {
+            parent.set_aftermath(self.ledger.aftermath());
+        }
         if let Some(payload) = self.panic.take() {
             resume_unwind(payload);
         }

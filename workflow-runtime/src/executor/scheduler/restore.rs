@@ -8,7 +8,7 @@ use std::task::Waker;
 use super::{Nodes, Scheduler, lend, logbook};
 use crate::executor::slots::Slot;
 use crate::executor::turn::Turn;
-use crate::model::{DurableErrorKind, Outcome, TurnEnd};
+use crate::model::{Aftermath, DurableErrorKind, Outcome, TurnEnd};
 
 /// Ready nodes whose outcome is recorded, by the sequence of the record. That order counts, since
 /// the order of the declaration may have changed.
@@ -22,6 +22,12 @@ impl Scheduler<'_, '_> {
         self.panic = past.recorded_panic().map(|message| Box::new(message) as _);
         if let Some((stop, level)) = past.recorded_stop() {
             self.ledger.stop(stop, level);
+            self.ledger.restore_left(past.left_by_stop());
+        }
+        for node in 0..self.ledger.plan().nodes.len() {
+            if past.past.aftermath(node) != Aftermath::NONE {
+                self.ledger.note_aftermath(node, past.past.aftermath(node));
+            }
         }
         let (mut replays, mut fresh) = (Replays::new(), Vec::new());
         self.restore_withdrawals();
@@ -32,7 +38,7 @@ impl Scheduler<'_, '_> {
             } else if let Some(Reverse((_, node))) = replays.pop() {
                 self.replay(node, nodes, waker);
             } else if self.ledger.may_close() {
-                self.ledger.close();
+                self.ledger.close(self.is_nested);
                 self.restore_withdrawals();
             } else {
                 break;
@@ -40,9 +46,10 @@ impl Scheduler<'_, '_> {
         }
         fresh.into_iter().for_each(|node| self.ledger.put_back(node));
 
-        if let Some((node, logbook)) =
-            self.ledger.take_lost_failure().zip(logbook(&mut self.controls))
-        {
+        let Some(logbook) = logbook(&mut self.controls) else { return };
+        let is_held_up = !logbook.restarts.is_empty();
+        let will_fail = |node| is_held_up && logbook.past.outcome(node) == Some(Outcome::Failed);
+        if let Some(node) = self.ledger.take_lost_failure(will_fail) {
             logbook.refuse(DurableErrorKind::Mismatch, (node, None), |path| {
                 format!("it failed in `{path}`, whose failure the changed graph no longer reports")
             });
@@ -68,7 +75,8 @@ impl Scheduler<'_, '_> {
         while let Some((node, logbook)) = self.ledger.first_ready().zip(logbook(&mut self.controls))
         {
             self.ledger.take_ready(node);
-            let sequence = logbook.past.sequence(node, &None);
+            let is_mending = logbook.is_mending(node, &None);
+            let sequence = logbook.past.sequence(node, &None).filter(|_| !is_mending);
             let must_restart = logbook.must_restart(node);
             // A recorded node ended before the stop, or in spite of the stop.
             let is_to_run = self.ledger.decide(node, sequence.is_some() || must_restart);
@@ -87,11 +95,10 @@ impl Scheduler<'_, '_> {
         turn.entries = self.ledger.entries();
         lend(&mut self.controls, &mut turn);
         let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
-        let (message, tally, decision) = (turn.take_message(), turn.tally(), turn.decision);
-        drop(turn);
+        let (message, decision, news) = (turn.take_message(), turn.decision, turn.into_news());
         self.apply(node, decision);
-        if let Some(tally) = tally {
-            self.keep_tally(node, tally);
+        if let Some(news) = news {
+            self.hear(node, news);
         }
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         self.ledger.settle(node, end);
@@ -102,7 +109,8 @@ impl Scheduler<'_, '_> {
     /// Takes the next node that must resume, if a slot is free for it.
     #[inline]
     pub(super) fn next_to_restart(&mut self) -> Option<usize> {
-        logbook(&mut self.controls).filter(|_| self.slots.has_free())?.restarts.pop_front()
+        let restarts = &mut logbook(&mut self.controls)?.restarts;
+        restarts.remove(restarts.iter().position(|&node| self.slots.of(node) != Slot::Full)?)
     }
 
     /// Starts a node as one that has been running since before the stop.

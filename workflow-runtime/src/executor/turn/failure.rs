@@ -1,10 +1,10 @@
-//! What a turn says of the failure that ends it, besides the error itself.
+//! What a turn says of the failure that ends it, besides the error itself, and other rare news.
 
 use std::mem::ManuallyDrop;
 
 use super::Turn;
 use crate::executor::Tally;
-use crate::model::{Item, OwnError};
+use crate::model::{Aftermath, Item, OwnError};
 
 /// Where a turn keeps its [`FailureNotes`]. Most turns have none, and drop it with one test.
 #[derive(Default)]
@@ -40,6 +40,7 @@ pub(crate) struct FailureNotes {
     pub tally: Option<Tally>,
     /// What the error was made from, if the failure is going to be recorded.
     own_errors: Vec<OwnError>,
+    aftermath: Aftermath,
 }
 
 impl Turn<'_> {
@@ -62,8 +63,25 @@ impl Turn<'_> {
     }
 
     #[inline]
-    pub(in crate::executor) fn tally(&self) -> Option<Tally> {
-        self.failure.0.as_ref()?.tally
+    pub(in crate::executor) fn news(&self) -> Option<(Option<Tally>, Aftermath)> {
+        self.failure.0.as_ref().map(|notes| (notes.tally, notes.aftermath))
+    }
+
+    pub(in crate::executor) fn into_news(self) -> Option<(Option<Tally>, Aftermath)> {
+        self.news()
+    }
+
+    /// Tells the run what a run that is nested in this node or item has left behind.
+    #[inline]
+    pub fn note_aftermath(&mut self, aftermath: Aftermath) {
+        if aftermath != Aftermath::NONE {
+            self.failure_notes().aftermath |= aftermath;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn aftermath(&self) -> Aftermath {
+        self.failure.0.as_ref().map_or(Aftermath::NONE, |notes| notes.aftermath)
     }
 
     /// Keeps what the error of this attempt is made from, unless the run records nothing.

@@ -194,6 +194,11 @@ impl<'a> Turn<'a> {
         arrival.offered_failure(node.attributes.is_finally)
     }
 
+    /// Whether `node`, which has settled, failed by itself.
+    pub fn has_failed(&self, node: usize) -> bool {
+        self.entries.get(node).is_some_and(Entry::has_failed)
+    }
+
     #[inline]
     pub(crate) fn is_withdrawn(&self) -> bool {
         // On the straight path, only the loser of a race is aborted.

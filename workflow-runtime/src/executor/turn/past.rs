@@ -1,9 +1,13 @@
 //! What a turn knows of the run's earlier calls. A run without a logbook has had none.
 
+use std::task::Poll;
+use std::time::Duration;
+
 use super::Turn;
+use crate::backend::{Booking, Ticket};
 use crate::executor::logbook::Logbook;
 use crate::executor::scope::Scope;
-use crate::model::{Item, Segment};
+use crate::model::Item;
 
 impl Turn<'_> {
     pub(crate) fn scope_mut(&mut self) -> Option<&mut Scope> {
@@ -22,17 +26,57 @@ impl Turn<'_> {
 
     /// The scope of the run that this attempt is about to nest.
     pub(in crate::executor) fn enter_scope(&mut self) -> Option<Box<Scope>> {
-        let segment = self.segment();
-        Some(self.scope.as_mut()?.enter(self.node, segment))
+        let part = self.subject();
+        Some(self.scope.as_mut()?.enter(self.plan, part))
     }
 
     /// `None` in a run that has no idempotency keys.
     pub(crate) fn idempotency_key(&self) -> Option<String> {
-        Some(self.scope.as_ref()?.idempotency_key(self.node, self.segment()))
+        Some(self.scope.as_ref()?.idempotency_key(self.plan, self.subject()))
     }
 
-    fn segment(&self) -> Segment {
-        Segment::new(self.node_plan().name, self.item())
+    /// The key of the step that this node undoes or tears down.
+    pub(crate) fn step_key(&self) -> Option<String> {
+        self.scope.as_ref()?.step_key(self.plan, &self.subject())
+    }
+
+    /// Notes the success of this node or item, if that is the undoing of a step or of its item.
+    pub(crate) fn spend_keys(&self) {
+        let attributes = self.node_plan().attributes;
+        let is_whole_undoing = self.index.is_some() == attributes.undoes_items;
+        if let Some(scope) = self.scope.as_ref().filter(|_| is_whole_undoing) {
+            scope.spend_keys(self.plan, &self.subject());
+        }
+    }
+
+    /// Notes that an attempt of a step or a commit begins. Gives the ticket that its body waits for.
+    pub(crate) fn begin_step(&self) -> Option<Ticket> {
+        let scope = self.scope.as_ref()?;
+        scope.renew_keys(self.plan, &self.subject());
+        Some(scope.logbook.as_ref()?.record_start(self.subject()))
+    }
+
+    /// Whether the change with this ticket is committed, once that is known.
+    pub(crate) fn poll_commit(&self, ticket: Ticket) -> Poll<bool> {
+        self.logbook().map_or(Poll::Ready(true), |it| it.memory().poll_commit(ticket, self.waker))
+    }
+
+    /// Books a wait that ends after `delay`, if the run is recorded.
+    #[inline]
+    pub(crate) fn book_wait(&self, delay: Duration) -> Option<Booking> {
+        Some(self.logbook()?.book_wait(delay))
+    }
+
+    #[inline]
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.logbook().is_some_and(Logbook::is_interrupted)
+    }
+
+    /// Whether this node or item has ended, and has its turns only for an undo that is nested in it.
+    #[inline]
+    pub(crate) fn is_mending(&self) -> bool {
+        let item = || Item::split_round(self.item().as_ref()).0.cloned();
+        self.logbook().is_some_and(|logbook| logbook.is_mending(self.node, &item()))
     }
 
     /// The node and the item, as the logbook takes them.

@@ -7,7 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::journal::{Result, RunState};
-use crate::model::{Digest, DurableErrorKind, Encoding, Item, Moment, Outcome, durable_error};
+use crate::model::{
+    Digest, DurableErrorKind, Encoding, Item, Mark, Moment, Outcome, durable_error,
+};
 
 /// What can be written to a column. Unlike rusqlite's `ToSql`, it is the same in all versions of
 /// that crate, and shows the value to the checksum.
@@ -91,6 +93,38 @@ words!(Encoding {
     Ron "ron",
     Canonical "canonical",
 });
+
+/// Whether a signal can still get a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gate {
+    Open,
+    /// The run is bound to take the value, and has yet to make it the signal's outcome.
+    Taken,
+    Closed,
+}
+
+words!(Gate {
+    Open "open",
+    Taken "taken",
+    Closed "closed",
+});
+
+/// The columns `mark` and `number`.
+pub(super) fn mark_cells(mark: Mark) -> (&'static str, i64) {
+    match mark {
+        Mark::Commit => ("commit", 0),
+        Mark::FailedUndo => ("failed undo", 0),
+        Mark::Limit(limit) => ("limit", limit.try_into().unwrap_or(i64::MAX)),
+        Mark::Mending => ("mending", 0),
+    }
+}
+
+pub(super) fn parse_mark(word: &str, number: i64) -> Option<Mark> {
+    let limit = Mark::Limit(number.try_into().unwrap_or(usize::MAX));
+    [Mark::Commit, Mark::FailedUndo, limit, Mark::Mending]
+        .into_iter()
+        .find(|&mark| mark_cells(mark).0 == word)
+}
 
 /// A graph, a stop or an ending.
 pub(super) struct Ron<T>(pub T);

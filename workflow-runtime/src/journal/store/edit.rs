@@ -5,6 +5,7 @@ use super::columns::{Cell, Cells};
 use super::run_row::RunRow;
 use super::tables::{RETRIES, Table};
 use crate::journal::Result;
+use crate::model::{Item, Path, Segment};
 
 /// A run that is being changed. Its row has to be written last.
 pub(super) struct Edit<'a> {
@@ -14,11 +15,13 @@ pub(super) struct Edit<'a> {
     sequence: Option<i64>,
     /// Whether the run may have a row in `RETRIES`, once that is known.
     has_retries: Option<bool>,
+    /// The scope and the race of each signal that is newly awaited, and has had a value since before.
+    pub early_values: Vec<(String, String)>,
 }
 
 impl<'a> Edit<'a> {
     pub fn new(file: &'a File<'a>, row: RunRow) -> Self {
-        Self { file, row, sequence: None, has_retries: None }
+        Self { file, row, sequence: None, has_retries: None, early_values: Vec::new() }
     }
 
     /// Adds a row, in place of any that has its key.
@@ -67,4 +70,11 @@ impl<'a> Edit<'a> {
         let next = self.sequence.map_or_else(highest, Ok)?.saturating_add(1);
         Ok(*self.sequence.insert(next))
     }
+}
+
+/// The scope, the node and the label.
+pub(super) type Key = [String; 3];
+
+pub(super) fn key(scope: &Path, of: &Segment) -> Key {
+    [scope.scope_text(), of.node.to_string(), Item::label(of.item.as_ref())]
 }

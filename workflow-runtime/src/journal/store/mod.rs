@@ -5,6 +5,7 @@ mod columns;
 mod connection;
 mod edit;
 mod file;
+mod forget;
 mod format;
 mod identify;
 mod lane;
@@ -14,6 +15,7 @@ mod queue;
 mod read;
 mod remove;
 mod run_row;
+mod signals;
 mod tables;
 mod trouble;
 mod write;
@@ -34,6 +36,7 @@ pub(super) use self::owner::{Call, Lease};
 use self::owner::{Leases, Litter};
 use self::queue::{Batch, Load};
 pub(super) use self::read::StoredRun;
+pub(super) use self::signals::Taken;
 use self::trouble::{InFile, backend};
 pub(super) use self::write::Write;
 use super::{Result, lock};
@@ -119,7 +122,7 @@ impl Store {
         })
     }
 
-    fn write<T>(&self, write: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, write: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
         self.write_on(&mut lock(&self.writer), write)
     }
 

@@ -22,11 +22,18 @@ impl Store {
         self: &Arc<Self>,
         read: impl FnOnce(&File<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.aside(|store| store.read_on(&store.loader, read)).await
+    }
+
+    /// Does a job that blocks, on another thread.
+    pub async fn aside<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> T {
         let (sender, result) = oneshot::channel();
         let load = move |store: &Self| {
             if !sender.is_canceled() {
-                let read = AssertUnwindSafe(|| store.read_on(&store.loader, read));
-                drop(sender.send(catch_unwind(read)));
+                drop(sender.send(catch_unwind(AssertUnwindSafe(|| job(store)))));
             }
         };
         let store = Arc::clone(self);
@@ -64,15 +71,17 @@ impl Store {
             let apply = |Batch(session, writes): &Batch| {
                 file.apply(&session.id, session.call.as_ref(), writes)
             };
-            batches.iter().copied().try_for_each(apply)
+            batches.iter().copied().map(apply).collect::<Result<Vec<_>>>()
         });
         if result.is_err() && has_begun && batches.len() > 1 {
             let (first, second) = batches.split_at(batches.len() / 2);
             self.commit(writer, first, tasks);
             return self.commit(writer, second, tasks);
         }
+        let mut results = result.map(Vec::into_iter);
         for Batch(session, writes) in batches {
-            tasks.extend(session.hear_of_commit(writes.len(), result.clone()));
+            let taken = results.as_mut().map(|all| all.next().unwrap_or_default());
+            tasks.extend(session.hear_of_commit(writes.len(), taken.map_err(|it| it.clone())));
         }
     }
 }

@@ -5,17 +5,21 @@ use std::collections::BTreeMap;
 use rusqlite::Row;
 
 use super::File;
-use super::columns::{Cells, Ron, Word, parse_digests, parse_names, parse_ron, system_time};
+use super::columns::{
+    Cells, Ron, Word, parse_digests, parse_mark, parse_names, parse_ron, system_time,
+};
 use super::format::Format;
 use super::run_row::RunRow;
+use super::signals::SignalRow;
 use super::tables::{
-    COLLECTIONS, GRAPHS, INPUTS, OUTCOMES, RECORDS, RETRIES, ROSTERS, SCOPES, Table,
+    COLLECTIONS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RECORDS, RETRIES, ROSTERS, SCOPES,
+    SIGNALS, Table,
 };
 use super::write::Revision;
 use crate::journal::{Result, RunInfo};
 use crate::model::{
-    Collection, History, Item, NodeHistory, Outcome, Path, Record, RecordedEnding, Retrying,
-    Rosters, StoredGraph, StoredValue,
+    Collection, Generation, Generations, History, Item, NodeHistory, Outcome, Path, Record,
+    RecordedEnding, Retrying, Rosters, StoredError, StoredGraph, StoredValue,
 };
 
 pub(in crate::journal) struct StoredRun {
@@ -45,7 +49,7 @@ impl File<'_> {
             // What the upgrade will make of it, unless the release writes to the run meanwhile.
             row.tally = self.sum(row.number, &RECORDS)?;
         }
-        let (number, revision) = (row.number, row.revision());
+        let (number, revision) = (row.number, self.revision(&row)?);
         let graph = self.rows(GRAPHS, OF_RUN, &[&number], |row| row.get(0))?.pop();
         let Ron(graph) = graph.ok_or_else(|| self.damaged_run(number, "has lost its graph"))?;
         let ending = row.ending.as_deref().map(parse_ron).transpose();
@@ -74,6 +78,14 @@ impl File<'_> {
         rosters.map(Rosters::from_iter)
     }
 
+    pub fn generations(&self, run: i64) -> Result<Generations> {
+        let generations = self.rows(GENERATIONS, OF_RUN, &[&run], |row| {
+            let (path, number, is_spent): (String, _, _) = row.try_into()?;
+            Ok((Path::parse(&path), Generation { number, is_spent }))
+        });
+        generations.map(Generations::from_iter)
+    }
+
     /// Unless it is `with_values`, the text of each record is empty. It also makes sure that the
     /// run has lost no row, of any table.
     pub fn history(&self, run: i64, with_values: bool) -> Result<History> {
@@ -91,15 +103,27 @@ impl File<'_> {
             Ok(())
         })?;
         sum += self.scan(RETRIES, OF_RUN, of_run, |row| {
-            let retrying = Retrying { failed: row.get(3)?, began: row.get(4)?, next: row.get(5)? };
-            node_of(&mut history, row)?.retries.insert(item(row)?, retrying);
+            node_of(&mut history, row)?.retries.insert(item(row)?, retrying(row)?);
+            Ok(())
+        })?;
+        sum += self.scan(MARKS, OF_RUN, of_run, |row| {
+            let mark = parse_mark(&row.get::<_, String>(3)?, row.get(4)?);
+            let (node, item) = (node_of(&mut history, row)?, item(row)?);
+            mark.into_iter().for_each(|mark| node.mark(item.clone(), mark));
+            Ok(())
+        })?;
+        sum += self.scan(SIGNALS, OF_RUN, of_run, |row| {
+            // A value that was sent early must not make it seem that its nested run has begun.
+            if let Some(state) = SignalRow::read(row)?.into_state() {
+                node_of(&mut history, row)?.signal = Some(state);
+            }
             Ok(())
         })?;
         sum += self.scan(COLLECTIONS, OF_RUN, of_run, |row| {
             node_of(&mut history, row)?.collection = Some(collection(row)?);
             Ok(())
         })?;
-        self.check_tally(&row, sum, &[GRAPHS, INPUTS, ROSTERS])?;
+        self.check_tally(&row, sum, &[GRAPHS, INPUTS, ROSTERS, GENERATIONS])?;
         Ok(history)
     }
 
@@ -111,7 +135,7 @@ impl File<'_> {
         Err(self.damaged_run(row.number, "has lost a record"))
     }
 
-    fn sum(&self, run: i64, tables: &[&Table]) -> Result<i64> {
+    pub(super) fn sum(&self, run: i64, tables: &[&Table]) -> Result<i64> {
         tables.iter().map(|table| self.scan(table, OF_RUN, &[&run], |_| Ok(()))).sum()
     }
 
@@ -212,6 +236,16 @@ fn record(row: &Row<'_>, with_value: bool) -> rusqlite::Result<Record> {
     let (own_error, text) =
         if with_value { (row.get(8)?, row.get(9)?) } else { Default::default() };
     Ok(Record { sequence, outcome, value: StoredValue { encoding, text }, own_error })
+}
+
+pub(super) fn retrying(row: &Row<'_>) -> rusqlite::Result<Retrying> {
+    let (encoding, own): (Option<Word<_>>, _) = (row.get(8)?, row.get(9)?);
+    let last_error = encoding.zip(row.get(10)?).map(|(Word(encoding), text)| StoredError {
+        converted: StoredValue { encoding, text },
+        own,
+    });
+    let (failed, began, next, is_running) = (row.get(3)?, row.get(4)?, row.get(5)?, row.get(6)?);
+    Ok(Retrying { failed, began, next, is_running, last_error })
 }
 
 fn collection(row: &Row<'_>) -> rusqlite::Result<Collection> {

@@ -72,15 +72,20 @@ CREATE TABLE stored_outcomes (
 ) STRICT;
 
 CREATE TABLE stored_retries (
-    run      INTEGER NOT NULL,
-    checksum INTEGER NOT NULL,
-    scope    TEXT NOT NULL,
-    node     TEXT NOT NULL,
-    label    TEXT NOT NULL,
-    failed   INTEGER NOT NULL,
-    began_at INTEGER NOT NULL,
-    next_at  INTEGER NOT NULL,
-    message  TEXT,
+    run        INTEGER NOT NULL,
+    checksum   INTEGER NOT NULL,
+    scope      TEXT NOT NULL,
+    node       TEXT NOT NULL,
+    label      TEXT NOT NULL,
+    failed     INTEGER NOT NULL,
+    began_at   INTEGER NOT NULL,
+    next_at    INTEGER NOT NULL,
+    -- Only a node that is never cut short records that an attempt has begun, and its last error.
+    is_running INTEGER NOT NULL,
+    message    TEXT,
+    encoding   TEXT,
+    own_error  TEXT,
+    error      TEXT,
     PRIMARY KEY (run, scope, node, label)
 ) STRICT;
 
@@ -101,4 +106,41 @@ CREATE TABLE stored_rosters (
     path     TEXT NOT NULL,
     digests  BLOB NOT NULL,
     PRIMARY KEY (run, path)
+) STRICT;
+
+CREATE TABLE stored_marks (
+    run      INTEGER NOT NULL,
+    scope    TEXT NOT NULL,
+    node     TEXT NOT NULL,
+    label    TEXT NOT NULL,
+    mark     TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    number   INTEGER NOT NULL,
+    PRIMARY KEY (run, scope, node, label, mark)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_generations (
+    run      INTEGER NOT NULL,
+    path     TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    number   INTEGER NOT NULL,
+    is_spent INTEGER NOT NULL,
+    PRIMARY KEY (run, path)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_signals (
+    run        INTEGER NOT NULL,
+    checksum   INTEGER NOT NULL,
+    scope      TEXT NOT NULL,
+    node       TEXT NOT NULL,
+    race       TEXT NOT NULL,
+    -- `open`, `taken` or `closed`.
+    state      TEXT NOT NULL,
+    -- Whether the run has begun to wait, and until when.
+    is_awaited INTEGER NOT NULL,
+    until      INTEGER,
+    sent_at    INTEGER,
+    encoding   TEXT,
+    value      TEXT,
+    PRIMARY KEY (run, scope, node)
 ) STRICT;

@@ -78,14 +78,30 @@ pub(super) const OUTCOMES: &Table = table!(
     )
 );
 
-pub(super) const RETRIES: &Table =
-    table!("stored_retries", [scope node label], [failed began_at next_at message], None);
+pub(super) const RETRIES: &Table = table!(
+    "stored_retries",
+    [scope node label],
+    [failed began_at next_at is_running message encoding own_error error],
+    None
+);
 
 pub(super) const COLLECTIONS: &Table =
     table!("stored_collections", [scope node], [count digest names], None);
 
 pub(super) const ROSTERS: &Table = table!("stored_rosters", [path], [digests], None);
 
+pub(super) const MARKS: &Table = table!("stored_marks", [scope node label mark], [number], None);
+
+pub(super) const GENERATIONS: &Table =
+    table!("stored_generations", [path], [number is_spent], None);
+
+pub(super) const SIGNALS: &Table = table!(
+    "stored_signals",
+    [scope node],
+    [race state is_awaited until sent_at encoding value],
+    None
+);
+
 /// The tables whose rows count towards a run's tally.
-pub(super) const RECORDS: [&Table; 7] =
-    [GRAPHS, INPUTS, SCOPES, OUTCOMES, RETRIES, COLLECTIONS, ROSTERS];
+pub(super) const RECORDS: [&Table; 10] =
+    [GRAPHS, INPUTS, SCOPES, OUTCOMES, RETRIES, COLLECTIONS, ROSTERS, MARKS, GENERATIONS, SIGNALS];

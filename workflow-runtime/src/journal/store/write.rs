@@ -2,20 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::File;
-use super::columns::{Cells, digests, names, ron, wall_clock};
-use super::edit::Edit;
+use rusqlite::Row;
+
+use super::columns::{Cells, digests, mark_cells, names, ron, wall_clock};
+use super::edit::{Edit, Key, key};
 use super::owner::Call;
 use super::run_row::RunRow;
-use super::tables::{COLLECTIONS, GRAPHS, INPUTS, OUTCOMES, RETRIES, ROSTERS, SCOPES};
+use super::signals::Taken;
+use super::tables::{
+    COLLECTIONS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RETRIES, ROSTERS, SCOPES, SIGNALS,
+};
 use super::trouble::{backend, busy};
+use super::{File, read};
 use crate::backend::{Change, Settled};
 use crate::journal::{Result, RunState};
 use crate::model::{
-    DurableErrorKind, Item, Moment, Path, RecordedEnding, Retrying, Segment, StoredGraph,
-    StoredValue,
+    DurableErrorKind, Generation, Mark, Moment, Path, RecordedEnding, Retrying, Segment,
+    StoredGraph, StoredValue,
 };
-use crate::rules::rerun::Forget;
 
 /// How many characters of a panic's message are kept. Each commit of the run writes them again.
 const LONGEST_PANIC: usize = 2000;
@@ -34,20 +38,28 @@ pub(in crate::journal) enum Write {
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::journal) struct Revision(String, RunState, Moment, i64);
 
-impl RunRow {
-    pub(super) fn revision(&self) -> Revision {
-        Revision(self.nonce.clone(), self.state, self.counts_from, self.tally)
-    }
-}
-
 impl File<'_> {
-    /// Writes what `call` has recorded in the run `id`.
-    pub(super) fn apply(&self, id: &str, call: Option<&Call>, writes: &[Write]) -> Result<()> {
+    /// Signals are left out, since anyone may send one at any time.
+    pub(super) fn revision(&self, row: &RunRow) -> Result<Revision> {
+        let tally = row.tally - self.sum(row.number, &[SIGNALS])?;
+        Ok(Revision(row.nonce.clone(), row.state, row.counts_from, tally))
+    }
+
+    /// Writes what `call` has recorded in the run `id`. Gives the signals that the call has to take,
+    /// if these writes have a bearing on that.
+    pub(super) fn apply(
+        &self,
+        id: &str,
+        call: Option<&Call>,
+        writes: &[Write],
+    ) -> Result<Option<Taken>> {
         let row = match (writes.first(), self.find_run_row(id)?) {
             (Some(Write::Begin { nonce, graph, at, .. }), None) => {
                 self.new_run(id, nonce, graph, *at)?
             }
-            (Some(Write::Resume { loaded, .. }), Some(mut row)) if row.revision() == *loaded => {
+            (Some(Write::Resume { loaded, .. }), Some(mut row))
+                if self.revision(&row)? == *loaded =>
+            {
                 self.vacate(&mut row)?;
                 row
             }
@@ -62,11 +74,22 @@ impl File<'_> {
         let mut edit = Edit::new(self, row);
         edit.row.call = call.cloned();
         writes.iter().try_for_each(|write| edit.apply(write))?;
+        edit.take_early_values()?;
         match writes.first() {
-            Some(Write::Begin { .. }) if self.insert_run(&edit.row)? => Ok(()),
-            Some(Write::Begin { .. }) => Err(self.damaged_index()),
-            _ => self.update_run(&edit.row),
+            Some(Write::Begin { .. }) if self.insert_run(&edit.row)? => {}
+            Some(Write::Begin { .. }) => return Err(self.damaged_index()),
+            _ => self.update_run(&edit.row)?,
         }
+        let bears_on_signals = |write: &Write| {
+            matches!(
+                write,
+                Write::Resume { .. }
+                    | Write::Change(
+                        Change::Awaited { .. } | Change::Closed { .. } | Change::Consumed { .. }
+                    )
+            )
+        };
+        writes.iter().any(bears_on_signals).then(|| self.taken(edit.row.number)).transpose()
     }
 
     fn new_run(&self, id: &str, nonce: &str, graph: &StoredGraph, at: Moment) -> Result<RunRow> {
@@ -102,14 +125,6 @@ impl File<'_> {
             self.settle(&mut row)?;
             self.update_run(&row)
         })
-    }
-
-    /// Deletes some of a run's records, and makes the run unfinished again, as of `now`.
-    pub fn reopen(&self, run: i64, forgotten: &[Forget], now: Moment) -> Result<()> {
-        let mut edit = Edit::new(self, self.run_row(run)?);
-        forgotten.iter().try_for_each(|forget| edit.forget(forget, now))?;
-        let (state, counts_from) = (RunState::Unfinished, now);
-        self.update_run(&RunRow { state, counts_from, ending: None, ended_at: None, ..edit.row })
     }
 }
 
@@ -156,11 +171,29 @@ impl Edit<'_> {
                 let digest = digests(collection.digest.as_slice());
                 self.put(COLLECTIONS, &[&scope.scope_text(), node, &count, &digest, &names])
             }
-            Change::Retried { scope, of, retrying: Retrying { failed, began, next }, message } => {
-                self.forget_scopes(&scope.join(of.clone()).scope_text())?;
-                let [scope, node, label] = &key(scope, of);
-                self.put_retry(&[scope, node, label, failed, began, next, message])
+            Change::Retried { scope, of, retrying, message } => {
+                let nested = scope.join(of.clone()).scope_text();
+                self.forget_scopes(&nested)?;
+                if retrying.failed > 0 {
+                    // The next attempt asks again. A value that no attempt waited for is kept for it.
+                    self.forget_signals(&nested, "is_awaited")?;
+                }
+                self.put_retrying(&key(scope, of), retrying, message.as_deref())
             }
+            Change::Began { scope, of, at } => {
+                let key = key(scope, of);
+                let (retrying, message) =
+                    self.retrying(&key)?.unwrap_or((Retrying::first_at(*at), None));
+                let retrying = Retrying { is_running: true, last_error: None, ..retrying };
+                self.put_retrying(&key, &retrying, message.as_deref())
+            }
+            Change::Marked { scope, of, mark } => self.put_mark(scope, of, *mark),
+            Change::Keyed { path, generation: Generation { number, is_spent } } => {
+                self.put(GENERATIONS, &[&path.to_string(), number, is_spent])
+            }
+            Change::Awaited { scope, signal, until } => self.await_signal(scope, *signal, *until),
+            Change::Closed { scope, signal } => self.close_signal(scope, *signal, false),
+            Change::Consumed { scope, signal } => self.close_signal(scope, *signal, true),
             Change::Repeated { scope, of, previous } => {
                 self.forget_scopes(&scope.join(of.clone()).scope_text())?;
                 previous.iter().try_for_each(|previous| self.forget_outcome(scope, previous))
@@ -186,13 +219,40 @@ impl Edit<'_> {
         }
     }
 
+    /// With the message of the last failed attempt.
+    fn retrying(&self, [scope, node, label]: &Key) -> Result<Option<(Retrying, Option<String>)>> {
+        let (condition, run) = (format!("run = ? AND {}", RETRIES.key), self.row.number);
+        let read = |row: &Row<'_>| Ok((read::retrying(row)?, row.get(7)?));
+        Ok(self.file.rows(RETRIES, &condition, &[&run, scope, node, label], read)?.pop())
+    }
+
+    fn put_retrying(
+        &mut self,
+        key: &Key,
+        retrying: &Retrying,
+        message: Option<&str>,
+    ) -> Result<()> {
+        let ([scope, node, label], Retrying { failed, began, next, is_running, last_error }) =
+            (key, retrying);
+        let (value, own) = last_error.as_ref().map(|it| (&it.converted, &it.own)).unzip();
+        let (encoding, error) = value.map(|it| (it.encoding, &it.text)).unzip();
+        self.put_retry(&[
+            scope, node, label, failed, began, next, is_running, &message, &encoding, &own, &error,
+        ])
+    }
+
+    pub(super) fn put_mark(&mut self, scope: &Path, of: &Segment, mark: Mark) -> Result<()> {
+        let ([scope, node, label], (mark, number)) = (&key(scope, of), mark_cells(mark));
+        self.put(MARKS, &[scope, node, label, &mark, &number])
+    }
+
     /// `None` if the scope has no row.
-    fn scope_counts_from(&self, scope: &Path) -> Result<Option<Option<Moment>>> {
+    pub(super) fn scope_counts_from(&self, scope: &Path) -> Result<Option<Option<Moment>>> {
         let key: Cells<'_> = &[&self.row.number, &scope.scope_text()];
         Ok(self.file.rows(SCOPES, "run = ? AND scope = ?", key, |row| row.get(1))?.pop())
     }
 
-    fn put_scope(
+    pub(super) fn put_scope(
         &mut self,
         scope: &Path,
         from: Option<Moment>,
@@ -200,45 +260,4 @@ impl Edit<'_> {
     ) -> Result<()> {
         self.put(SCOPES, &[&scope.scope_text(), &from, &stop])
     }
-
-    fn forget(&mut self, forget: &Forget, now: Moment) -> Result<()> {
-        match forget {
-            Forget::Stop(scope) => match self.scope_counts_from(scope)? {
-                Some(_) => self.put_scope(scope, Some(now), None),
-                None => Ok(()),
-            },
-            Forget::NestedRun(scope) => self.forget_scopes(&scope.scope_text()),
-            Forget::Outcome(path) => {
-                let Some((scope, of)) = path.split_scope() else { return Ok(()) };
-                self.forget_outcome(&scope, of)
-            }
-            Forget::Node(path) => {
-                let Some((scope, of)) = path.split_scope() else { return Ok(()) };
-                let [scope, node, _] = &key(&scope, of);
-                for table in [OUTCOMES, RETRIES, COLLECTIONS] {
-                    self.delete(table, "scope = ? AND node = ?", &[scope, node])?;
-                }
-                ['/', '[', '@'].iter().try_for_each(|it| self.forget_scopes(&format!("{path}{it}")))
-            }
-        }
-    }
-
-    fn forget_outcome(&mut self, scope: &Path, of: &Segment) -> Result<()> {
-        let [scope, node, label] = &key(scope, of);
-        self.delete(OUTCOMES, OUTCOMES.key, &[scope, node, label])?;
-        self.delete_retry(&[scope, node, label])
-    }
-
-    /// Forgets every scope that begins with `prefix`.
-    fn forget_scopes(&mut self, prefix: &str) -> Result<()> {
-        let last = format!("{prefix}{}", char::MAX);
-        [OUTCOMES, RETRIES, COLLECTIONS, SCOPES]
-            .into_iter()
-            .try_for_each(|table| self.delete(table, "scope BETWEEN ? AND ?", &[&prefix, &last]))
-    }
-}
-
-/// The scope, the node and the label.
-fn key(scope: &Path, of: &Segment) -> [String; 3] {
-    [scope.scope_text(), of.node.to_string(), Item::label(of.item.as_ref())]
 }

@@ -1,8 +1,10 @@
 //! Kahn's algorithm: which nodes may run, and what each sends on.
 
+mod saga;
 mod verdict;
 mod withdrawal;
 
+use self::saga::Saga;
 use super::arrival::{Arrival, Entry, Sends};
 use super::{Bits, Starting, may_start};
 use crate::model::{NodeEnd, Status, Stop, StopLevel, TurnEnd};
@@ -28,6 +30,8 @@ pub(crate) struct Ledger<'a> {
     /// A real stop has come, even if too late to count. It outranks a suspension.
     has_met_stop: bool,
     unsettled: usize,
+    /// Boxed, since most runs have nothing to keep there.
+    saga: Option<Box<Saga>>,
 }
 
 /// Reading.
@@ -116,6 +120,7 @@ impl<'a> Ledger<'a> {
             is_closing: false,
             has_met_stop: false,
             unsettled: plan.nodes.len(),
+            saga: None,
         }
     }
 
@@ -142,6 +147,10 @@ impl<'a> Ledger<'a> {
 
     #[cold]
     fn decide_by_edges(&mut self, node: usize, must_resume: bool) -> bool {
+        if self.is_needless(node) {
+            self.pass_over(node, NodeEnd::needless(node), Sends::Skip);
+            return false;
+        }
         let is_finally = self.plan.nodes[node].attributes.is_finally;
         let obstacle = || if is_finally { self.missing(node) } else { self.worst_refused(node) };
         let is_withdrawn = self.entries[node].is_withdrawn && !must_resume;
@@ -154,10 +163,14 @@ impl<'a> Ledger<'a> {
             }
             Some(Some((skip, origin))) => (Status::Skipped, skip, origin),
         };
-        self.entries[node].passed_over = true;
-        self.record(node, NodeEnd::new(status, origin), sends);
-        self.finish(node);
+        self.pass_over(node, NodeEnd::new(status, origin), sends);
         false
+    }
+
+    fn pass_over(&mut self, node: usize, end: NodeEnd, sends: Sends) {
+        self.entries[node].passed_over = true;
+        self.record(node, end, sends);
+        self.finish(node);
     }
 
     fn arrival(&self, merge: Merge, target: Option<usize>) -> Arrival {
@@ -176,12 +189,14 @@ impl<'a> Ledger<'a> {
     /// The skip of a `finally` node whose arm was not chosen, or that has a port left with nothing
     /// that the port accepts. A `=>` only orders such a node.
     fn missing(&self, node: usize) -> Option<(Sends, usize)> {
+        let fed_by_item = self.plan.undoes_items_of(node);
         self.plan.nodes[node].inlet().merges().find_map(|merge| {
             let source = merge.edges[0].source.node();
             let is_arm = source.is_some_and(|source| self.plan.nodes[source].is_match());
             let (arrival, accepts) = (self.arrival(merge, Some(node)), merge.accepts());
             let is_fed = arrival.sends == Sends::Value
                 || merge.port.is_none() && !is_arm
+                || source.is_some() && source == fed_by_item
                 || accepts.skip()
                 || accepts.failure() && arrival.offered_failure(true).is_some();
             (!is_fed).then_some((Sends::Skip, arrival.origin))
@@ -269,7 +284,10 @@ impl<'a> Ledger<'a> {
 
     /// Releases the `finally` nodes.
     #[inline]
-    pub fn close(&mut self) {
+    pub fn close(&mut self, is_nested: bool) {
+        if self.plan.is_saga || self.saga.is_some() {
+            self.decide_undos(is_nested);
+        }
         (self.is_closing, self.level) = (true, StopLevel::Go);
         for &node in self.plan.finally {
             let node = usize::from(node);
@@ -290,6 +308,7 @@ impl Ledger<'_> {
             self.level = self.level.then(StopLevel::Go);
         } else {
             self.is_eventful = true;
+            self.note_stop(&stop, level);
             if stop != Stop::Cancelled {
                 self.own_stop.get_or_insert_with(|| stop.clone());
             }
@@ -303,6 +322,11 @@ impl Ledger<'_> {
         if !self.has_met_stop {
             self.level = self.level.max(StopLevel::Suspend);
         }
+    }
+
+    /// Takes back a suspension, for a nested run that a real stop wants to go on to its end.
+    pub fn go_on(&mut self) {
+        self.level = self.level.then(StopLevel::Go);
     }
 
     /// How each node of a suspended run stands.
@@ -322,9 +346,13 @@ impl Ledger<'_> {
 
     /// Takes back a restored stop that blames a node which has not failed, as a changed graph can
     /// bring about, and gives that node. The run then counts as cancelled.
-    pub fn take_lost_failure(&mut self) -> Option<usize> {
+    ///
+    /// A node that `will_fail` has yet to give the failure that is recorded for it.
+    pub fn take_lost_failure(&mut self, will_fail: impl FnOnce(usize) -> bool) -> Option<usize> {
         let Some(Stop::Failed(node)) = self.first_stop else { return None };
-        (self.entries[node].end.status != Status::Failed).then(|| {
+        let entry = &self.entries[node];
+        let is_to_come = !entry.is_settled && will_fail(node);
+        (entry.end.status != Status::Failed && !is_to_come).then(|| {
             (self.first_stop, self.own_stop) = (Some(Stop::Cancelled), None);
             node
         })

@@ -10,7 +10,8 @@ impl Ledger<'_> {
     pub fn verdict(&self, is_nested: bool) -> Option<Stop> {
         let is_cancelled = |entry: &Entry| entry.end.status == Status::Cancelled;
         // A nested run that finished in spite of the outer run's drain is like any finished node.
-        let has_outrun = is_nested && !self.entries.iter().any(is_cancelled);
+        let has_outrun =
+            is_nested && !self.entries.iter().any(is_cancelled) && !self.has_aborted_saga();
         let stop = if has_outrun { &self.own_stop } else { &self.first_stop };
         stop.clone().or_else(|| self.unhandled_failure().map(Stop::Failed))
     }

@@ -13,7 +13,8 @@ fn history(records: &[(&str, Outcome)], stopped_scopes: &[&str]) -> History {
     }
     for scope in stopped_scopes {
         let cause = StopCause::Cancelled;
-        let stop = RecordedStop { cause, aborts: true, running: Vec::new(), panic: None };
+        let stop =
+            RecordedStop { cause, aborts: true, running: Vec::new(), panic: None, left: None };
         history.scope(&Path::parse_scope(scope)).stop = Some(stop);
     }
     history
@@ -25,7 +26,11 @@ fn sorted(forgotten: &[Forget]) -> String {
 }
 
 fn rerun_from(graph: &StoredGraph, history: &History, path: &str) -> Option<String> {
-    from(graph, history, &Path::parse(path)).as_deref().map(sorted)
+    from(graph, history, true, &Path::parse(path)).as_deref().ok().map(sorted)
+}
+
+fn failed(graph: &StoredGraph, history: &History) -> Vec<Forget> {
+    super::failed(graph, history, None).unwrap()
 }
 
 #[test]
