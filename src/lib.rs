@@ -35,6 +35,10 @@ mod choosing {}
 mod failures {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/sagas.md")]
+mod sagas {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]
 mod testing {}
 

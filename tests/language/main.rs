@@ -14,4 +14,5 @@ mod policies;
 mod running;
 mod support;
 mod testing;
+mod undo;
 mod values;

@@ -70,7 +70,7 @@ pub fn suggest(unknown: &str, what: &str, names: &[&str]) -> String {
     match nearest(unknown, names.iter().copied()) {
         None => format!("there are no {what}"),
         Some(Nearest { name, is_likely: true }) => format!("did you mean `{name}`?"),
-        Some(_) if names.len() <= 14 => format!("the {what} are {}", list(names)),
+        Some(_) if names.len() <= 16 => format!("the {what} are {}", list(names)),
         Some(Nearest { name, .. }) => format!("the nearest of the {what} is `{name}`"),
     }
 }

@@ -24,6 +24,7 @@ mod support;
 mod suspending;
 mod threads;
 mod types;
+mod undo;
 mod upgrade;
 mod upkeep;
 mod values;

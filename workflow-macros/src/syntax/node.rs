@@ -22,7 +22,13 @@ pub fn parse_node(
         return Err(error_at(input.span(), fault, "give them to the workflow; its nodes see them"));
     }
     let attributes = NodeAttributes::read(attributes, errors);
-    let ports = parse_parameters(input, &ident, Owner::Node(&name), errors)?;
+    let mut ports = parse_parameters(input, &ident, Owner::Node(&name), errors)?;
+    // In `#[idempotency_key(step)]`, the word itself may stand for the node's step.
+    for named in ports.iter_mut().filter_map(|port| port.key_of.as_mut()) {
+        if let Some(step) = attributes.step().filter(|_| named == "step") {
+            named.clone_from(step);
+        }
+    }
     let output = parse_output(input, &ident, Owner::Node(&name), errors)?;
     if input.peek(Token![where]) {
         let fault = format!("node `{name}` cannot have a `where` clause");

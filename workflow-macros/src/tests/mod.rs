@@ -43,7 +43,7 @@ fn rustdoc_shows_arms_merges_races_and_withdrawals_as_text() {
     }
 }
 
-fn valid_programs() -> [TokenStream; 6] {
+fn valid_programs() -> [TokenStream; 7] {
     [
         quote! {
             /// Docs.
@@ -86,6 +86,27 @@ fn valid_programs() -> [TokenStream; 6] {
                 #[blocking]
                 node b(a: u8) -> u8 = b;
                 edge n -> a -> b -> return;
+            }
+        },
+        quote! {
+            #[distributed]
+            #[testable]
+            workflow G(rows: Vec<Row>) -> Result<T, E> {
+                #[each(row, keep_going)] #[retry(2)]
+                node a(row: Row) -> T { body_of_a() }
+                #[timeout(3d)] #[withdraw_on(c)]
+                signal b: Vec<u8>;
+                signal c: ();
+                #[commit]
+                node d() -> T = d;
+                #[undo(a)]
+                node e(a: Result<&T, &E>, #[idempotency_key(a)] key: String) {}
+                #[undo]
+                node f() {}
+                #[finally(a)]
+                node g() {}
+                edge rows -> a -> e;
+                edge first [b, c] => d -> return;
             }
         },
         choices(quote!(#[testable])),

@@ -157,7 +157,7 @@ fn item_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     let lent = graph.lent_error(edge);
     let port = lent.or(edge.reading.error)?;
     let (from, to) = (graph.source_name(edge.source), graph.target_text(edge.target));
-    let (span, error) = (at(port.span()), naming::error_type(graph.syntax));
+    let span = at(port.span());
     let (reference, bound, copy) = match lent {
         Some(_) => (quote!(&), quote!(), quote!(self)),
         None => (quote!(), quote!(__wf::Clone), quote!(__wf::Clone::clone(self))),
@@ -172,7 +172,7 @@ fn item_error(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
         wording,
         quote!(trait __Arrives<Port> { fn arrive(&self) -> #reference Port; }),
         quote!(impl<E: #bound> __Arrives<E> for E { fn arrive(&self) -> #reference E { #copy } }),
-        quote_spanned!(span=> <#error as __Arrives<#port>>::arrive(__failure)),
+        quote_spanned!(span=> __Arrives::<#port>::arrive(__failure)),
     );
     Some(check.shared(graph.syntax, "port_error", edge.number))
 }

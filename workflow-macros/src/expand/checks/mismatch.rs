@@ -96,6 +96,11 @@ fn unread_wrapper(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
 
 /// Explains why a node's value is not the output that it declares.
 fn gathered_items(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
+    if graph.carries_undone_item(edge) {
+        return Some(
+            "the undo of an `each` runs for each item, and takes the output of one".to_owned(),
+        );
+    }
     let node = graph.nodes[edge.source_node()?].syntax;
     let each = node.attributes.each.as_ref().filter(|_| !graph.carries_items(edge))?;
     let item = if each.value.keeps_going { "`Result`" } else { "value" };

@@ -279,6 +279,11 @@ impl<'a> Resolver<'a, '_> {
         let (from, to) = (&hop.from.name, &hop.to.name);
         let names: Vec<_> = open.iter().map(|(_, port)| &*port.name).collect();
         match nearest(from, names.iter().copied()) {
+            None if self.graph.nodes[node].syntax.is_signal() => self.errors.on(
+                &hop.to.ident,
+                format!("`{to}` is a signal, so it cannot take the value of `{from}`"),
+                "its value comes from outside; to begin its wait after a node, write `=>`",
+            ),
             None => self.errors.on(
                 &hop.to.ident,
                 format!("`{to}` has no port for the value of `{from}`"),
