@@ -9,7 +9,8 @@ use crate::{Answer, timestamp};
 pub fn answer(answer: &Answer) -> String {
     text(&match answer {
         Answer::Runs(runs) => runs.iter().map(summary).collect(),
-        Answer::Run(run, _) | Answer::Rerun(run) => details(run),
+        Answer::Run(run, _) | Answer::Rerun(run) | Answer::Released(run) => details(run),
+        Answer::Sent(run, _) | Answer::Stopped(run) => summary(run),
         Answer::Removed(count) => json!({ "removed": count }),
     })
 }
@@ -28,6 +29,10 @@ fn summary(run: &RunInfo) -> Value {
         "state": run.state().to_string(),
         "started_at": timestamp(run.started_at()),
         "ended_at": run.ended_at().map(timestamp),
+        "is_running": run.is_running(),
+        "waiting_for": run.waiting_for(),
+        "wakes_at": run.wakes_at().map(timestamp),
+        "held": run.held(),
     })
 }
 

@@ -1,4 +1,4 @@
-//! Lists, shows and repairs the runs in a journal.
+//! Lists, shows, signals, stops and repairs the runs in a journal.
 
 mod json;
 mod plain;
@@ -9,10 +9,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use workflow_runtime::__private::backend::{Inspection, inspect, printable};
+use futures_executor::block_on;
+use workflow_runtime::__private::backend::{Inspection, inspect, offer, printable};
 use workflow_runtime::{DurableError, Journal, RunInfo};
 
-/// Lists, shows and repairs the runs in a journal, also while they are running.
+/// Lists, shows, signals, stops and repairs the runs in a journal, also while they are running.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -38,7 +39,25 @@ enum Command {
         #[arg(long)]
         full: bool,
     },
-    /// Forget a run's failures, its stop and what followed, so that its next call runs those
+    /// Send a value to a signal; a worker or a running call has to accept it
+    Signal {
+        #[command(flatten)]
+        run: Run,
+        /// Such as `approval` or `review[3]@0/approval`
+        path: String,
+        /// Such as `true`, `'"Yes"'` or `'{"cents":499}'`
+        #[arg(value_name = "JSON", allow_negative_numbers = true)]
+        value: String,
+        /// How long to wait for that, before the value is taken back
+        #[arg(long, value_name = "TIME", default_value = "5s", value_parser = humantime::parse_duration)]
+        wait: Duration,
+    },
+    /// Stop a run: its running nodes are dropped, and its undos and `finally` nodes run
+    Cancel(Run),
+    /// Stop a run as `cancel` does, but let its running nodes finish
+    Drain(Run),
+    /// Forget a run's failures, its stop and what followed, so that its next call runs those; or
+    /// release a run that is held
     RerunFailed(Run),
     /// Forget a node and all downstream, so that the run's next call runs those
     RerunFrom {
@@ -74,6 +93,12 @@ enum Answer {
     Run(Box<Inspection>, bool),
     /// A run, after a part of it was forgotten.
     Rerun(Box<Inspection>),
+    /// A run that was held.
+    Released(Box<Inspection>),
+    /// A run, after the signal with this path has had its value.
+    Sent(RunInfo, String),
+    /// A run, as it stood when it was asked to stop.
+    Stopped(RunInfo),
     Removed(usize),
 }
 
@@ -107,10 +132,18 @@ fn execute(command: Command) -> Result<Answer, DurableError> {
     match command {
         Command::List { journal } => open(journal)?.runs().map(Answer::Runs),
         Command::Show { run, full } => Ok(Answer::Run(look(&open(run.journal)?, &run.id)?, full)),
+        Command::Signal { run, path, value, wait } => {
+            let journal = open(run.journal)?;
+            offer(&journal, &run.id, &path, &value, wait)?;
+            Ok(Answer::Sent(look(&journal, &run.id)?.info, path))
+        }
+        Command::Cancel(run) => stop(run, Journal::cancel),
+        Command::Drain(run) => stop(run, Journal::drain),
         Command::RerunFailed(run) => {
             let journal = open(run.journal)?;
+            let is_held = journal.run_info(&run.id)?.is_some_and(|run| run.held().is_some());
             journal.rerun_failed(&run.id)?;
-            look(&journal, &run.id).map(Answer::Rerun)
+            look(&journal, &run.id).map(if is_held { Answer::Released } else { Answer::Rerun })
         }
         Command::RerunFrom { run, node } => {
             let journal = open(run.journal)?;
@@ -122,6 +155,16 @@ fn execute(command: Command) -> Result<Answer, DurableError> {
             open(journal)?.prune(older_than).map(Answer::Removed)
         }
     }
+}
+
+fn stop(
+    run: Run,
+    request: impl AsyncFnOnce(&Journal, &str) -> Result<(), DurableError>,
+) -> Result<Answer, DurableError> {
+    let journal = Journal::open_existing(run.journal)?;
+    let before = journal.run_info(&run.id)?;
+    block_on(request(&journal, &run.id))?;
+    before.map_or_else(|| Ok(inspect(&journal, &run.id)?.info), Ok).map(Answer::Stopped)
 }
 
 /// In UTC, to the second. A damaged clock may give a time that has no such form.

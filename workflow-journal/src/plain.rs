@@ -1,4 +1,4 @@
-//! Answers for a terminal. All stored text passes through `table`, which disarms it.
+//! Answers for a terminal. All stored text passes through `printable`, which disarms it.
 
 use comfy_table::{Table, presets};
 use workflow_runtime::__private::backend::{Inspection, Recording, printable};
@@ -10,13 +10,15 @@ use crate::{Answer, timestamp};
 const WIDTH: usize = 100;
 /// How many rows that succeeded are shown of one `each` without `--full`.
 const ITEMS: usize = 10;
+/// How many of the signals that a run waits for are named in the list.
+const SIGNALS: usize = 3;
 
 pub fn answer(answer: &Answer) -> String {
     match answer {
         Answer::Runs(runs) if runs.is_empty() => "no runs".to_owned(),
         Answer::Runs(runs) => {
-            let header = ["ID", "WORKFLOW", "STATE", "STARTED", "ENDED"].map(String::from);
-            table([header].into_iter().chain(runs.iter().map(summary)))
+            let header = ["ID", "WORKFLOW", "STATE", "STARTED", "ENDED", "NOW"].map(String::from);
+            table([header].into_iter().chain(runs.iter().map(line)))
         }
         Answer::Run(run, is_full) => details(run, *is_full),
         Answer::Rerun(run) if run.info.state() == RunState::Unfinished => {
@@ -25,9 +27,69 @@ pub fn answer(answer: &Answer) -> String {
             format!("{}\n\n{next}", details(run, false))
         }
         Answer::Rerun(_) => "the run has no failure and no stop, so nothing has changed".to_owned(),
+        Answer::Released(run) => {
+            format!("{}\n\nThe run is released, and has forgotten nothing.", details(run, false))
+        }
+        Answer::Sent(run, path) => printable(&format!("sent `{path}` to run {:?}", run.id())),
+        Answer::Stopped(run) => printable(&stopped(run)),
         Answer::Removed(1) => "removed 1 run".to_owned(),
         Answer::Removed(count) => format!("removed {count} runs"),
     }
+}
+
+fn stopped(run: &RunInfo) -> String {
+    let id = run.id();
+    match run.state() {
+        RunState::Unfinished if run.is_running() => format!("run {id:?} is stopping"),
+        RunState::Unfinished => format!("run {id:?} stops as soon as a worker or a call takes it"),
+        state => format!("run {id:?} has already ended, as {state}, so nothing has changed"),
+    }
+}
+
+/// A run in the list.
+fn line(run: &RunInfo) -> [String; 6] {
+    let signals = match run.waiting_for() {
+        [] => None,
+        [shown @ .., _] if shown.len() >= SIGNALS => Some(format!(
+            "for {} and {} more",
+            shown[..SIGNALS].join(", "),
+            shown.len() + 1 - SIGNALS
+        )),
+        all => Some(format!("for {}", all.join(", "))),
+    };
+    let until = run.wakes_at().map(|time| format!("until {}", timestamp(time)));
+    let wait = Vec::from_iter(signals.into_iter().chain(until)).join(" ");
+    let now = [
+        run.is_running().then(|| "running".to_owned()),
+        (!wait.is_empty()).then(|| format!("waits {wait}")),
+        run.held().map(|reason| format!("held: {}", shortened(reason, WIDTH))),
+    ];
+    let [id, workflow, state, started, ended] = summary(run);
+    [id, workflow, state, started, ended, Vec::from_iter(now.into_iter().flatten()).join("; ")]
+}
+
+fn shortened(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some((end, _)) => format!("{}… ({} bytes)", &text[..end], text.len()),
+        None => text.to_owned(),
+    }
+}
+
+/// What an unfinished run is doing.
+fn standing(run: &RunInfo, is_full: bool) -> impl Iterator<Item = [String; 2]> {
+    let running = if run.is_running() { "yes" } else { "no" };
+    let signals = run.waiting_for().join(", ");
+    let facts = [
+        ("running", (run.state() == RunState::Unfinished).then(|| running.to_owned())),
+        (
+            "waiting for",
+            (!signals.is_empty())
+                .then(|| shortened(&signals, if is_full { usize::MAX } else { WIDTH })),
+        ),
+        ("wakes at", run.wakes_at().map(timestamp)),
+        ("held", run.held().map(str::to_owned)),
+    ];
+    facts.into_iter().filter_map(|(label, text)| Some([label.to_owned(), text?]))
 }
 
 fn summary(run: &RunInfo) -> [String; 5] {
@@ -41,10 +103,7 @@ fn summary(run: &RunInfo) -> [String; 5] {
 }
 
 fn details(run: &Inspection, is_full: bool) -> String {
-    let cut = |text: &str| match text.char_indices().nth(WIDTH).filter(|_| !is_full) {
-        Some((end, _)) => format!("{}… ({} bytes)", &text[..end], text.len()),
-        None => text.to_owned(),
-    };
+    let cut = |text: &str| shortened(text, if is_full { usize::MAX } else { WIDTH });
     let labels = ["run", "workflow", "state", "started", "ended"].map(String::from);
     let facts = labels.into_iter().zip(summary(&run.info)).map(<[String; 2]>::from);
     let cause = run.cause.iter().map(|cause| ["cause".to_owned(), cause.clone()]);
@@ -64,7 +123,14 @@ fn details(run: &Inspection, is_full: bool) -> String {
         groups.flat_map(|group| abridged(group, if is_full { usize::MAX } else { ITEMS }, row));
     format!(
         "{}\n\n{}",
-        table(facts.chain(cause).chain(crashes).chain(panic).chain(inputs)),
+        table(
+            facts
+                .chain(standing(&run.info, is_full))
+                .chain(cause)
+                .chain(crashes)
+                .chain(panic)
+                .chain(inputs)
+        ),
         table([header].into_iter().chain(nodes))
     )
 }

@@ -59,6 +59,12 @@ mod remote;
 #[allow(missing_docs, reason = "the rest is public only through `__private`")]
 mod journal;
 
+/// Workers, which execute a journal's runs in the background and resume them after a restart.
+#[cfg(feature = "journal")]
+pub mod worker {
+    pub use crate::journal::{Run, Worker};
+}
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -67,7 +73,7 @@ pub mod __private;
 pub use durable::{RecordedError, Signal, SignalPath};
 pub use graph::{EdgeInfo, Graph, InputInfo, NodeInfo, PortInfo};
 #[cfg(feature = "journal")]
-pub use journal::{Journal, RunInfo, RunState};
+pub use journal::{Journal, RunCursor, RunFilter, RunInfo, RunPage, RunState};
 pub use model::{Cause, Exhausted, Failure, Panicked, RunError, Status, TimedOut};
 #[cfg(feature = "durable")]
 pub use model::{DurableError, DurableErrorKind};

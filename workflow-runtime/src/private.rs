@@ -79,9 +79,10 @@ pub mod remote {
     pub use std::primitive::str;
     pub use std::sync::Arc;
 
+    pub use crate::durable::RecordCheck;
     pub use crate::remote::{
         Answering, Call, ContextsOf, Distributed, InputCodec, InputsOf, Job, Own, Reader, Reply,
-        Served, Trouble, misfit, wire,
+        Running, Served, StoredArguments, Trouble, misfit, wire,
     };
 }
 
@@ -91,7 +92,7 @@ pub mod backend {
     pub use crate::backend::{Clock, Runner};
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
-    pub use crate::journal::{Inspection, Recording, inspect};
+    pub use crate::journal::{Inspection, Recording, inspect, offer};
     pub use crate::model::{Aftermath, Item, Stop, StopLevel, TurnEnd, panicked};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
     pub use crate::remote::{

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::task::Waker;
 
 use crate::model::Moment;
 
@@ -12,6 +13,8 @@ pub(crate) struct Agenda {
     attempts: AtomicUsize,
     /// How many waits end at each moment.
     moments: Mutex<BTreeMap<Moment, usize>>,
+    /// Is woken when a spawned task has nothing more to do.
+    watcher: OnceLock<Waker>,
 }
 
 /// An entry in an [`Agenda`], until it is dropped.
@@ -34,12 +37,22 @@ impl Agenda {
         Booking { agenda: Arc::clone(self), moment: Some(moment) }
     }
 
-    #[expect(dead_code, reason = "no worker asks yet")]
+    /// Has `watcher` woken whenever the run may have come to rest outside its own task.
+    pub fn watch(&self, watcher: &Waker) {
+        self.watcher.get_or_init(|| watcher.clone());
+    }
+
+    #[cfg(feature = "tokio")]
+    pub(super) fn note_rest(&self) {
+        if let Some(watcher) = self.watcher.get().filter(|_| !self.has_attempts()) {
+            watcher.wake_by_ref();
+        }
+    }
+
     pub fn has_attempts(&self) -> bool {
         self.attempts.load(Ordering::SeqCst) > 0
     }
 
-    #[expect(dead_code, reason = "no worker asks yet")]
     pub fn next_moment(&self) -> Option<Moment> {
         self.moments().keys().next().copied()
     }

@@ -6,18 +6,24 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::Agenda;
+
 thread_local! {
     static CURRENT: Cell<Option<Hold>> = const { Cell::new(None) };
 }
 
 /// The call ends when the last clone is dropped.
 #[derive(Clone)]
-pub(crate) struct Hold(#[expect(dead_code, reason = "it is only dropped")] Arc<dyn Send + Sync>);
+pub(crate) struct Hold {
+    _call: Arc<dyn Send + Sync>,
+    #[cfg_attr(not(feature = "tokio"), expect(dead_code, reason = "only a spawned task asks"))]
+    pub(super) agenda: Arc<Agenda>,
+}
 
 impl Hold {
     #[cfg(feature = "journal")]
-    pub fn new(call: Arc<impl Send + Sync + 'static>) -> Self {
-        Self(call)
+    pub fn new(call: Arc<impl Send + Sync + 'static>, agenda: &Arc<Agenda>) -> Self {
+        Self { _call: call, agenda: Arc::clone(agenda) }
     }
 
     /// The hold of the call whose code this thread is running.

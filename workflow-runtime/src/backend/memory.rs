@@ -103,6 +103,17 @@ pub(crate) struct Settled {
     pub own_error: Option<String>,
     /// Words an error for readers that lack the error's type.
     pub message: Option<String>,
+    /// When this call began to work on it, if that is known.
+    pub began: Option<Moment>,
+    /// The number of its last attempt, or 0 if it never started.
+    pub attempts: u32,
+}
+
+impl Settled {
+    /// Of something that never started.
+    pub fn new(outcome: Outcome, value: StoredValue) -> Self {
+        Self { outcome, value, own_error: None, message: None, began: None, attempts: 0 }
+    }
 }
 
 /// Where one call of a durable workflow, with all the runs nested in it, records what happens.
@@ -123,6 +134,9 @@ pub(crate) trait Memory: Send + Sync {
 
     /// Where the runs say what they are busy with, and what they wait for.
     fn agenda(&self) -> &Arc<Agenda>;
+
+    /// Whether the call may end as soon as its run only waits. No limit may then count from the call.
+    fn may_evict(&self) -> bool;
 
     /// Ends the call and leaves the run unfinished: for some trouble, or else for a panic.
     fn interrupt(&self, trouble: Option<(DurableErrorKind, String)>);

@@ -6,6 +6,8 @@
 //! | [`Memory`] | what is remembered | nothing | a SQLite file | not needed: it replays |
 //! | [`Clock`] | the time, and chance | tokio's | the same | the history's |
 
+#[cfg(feature = "tokio")]
+mod activity;
 mod agenda;
 mod clock;
 #[cfg(any(feature = "tokio", feature = "journal"))]

@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker, ready};
 use tokio::task::{JoinError, JoinHandle};
 
 use super::Runner;
+use super::activity::Activity;
 use super::hold::Hold;
 use crate::model::StopLevel;
 use crate::rules::{Starting, may_start};
@@ -67,9 +68,14 @@ pub struct Thread<Body, T> {
 
 type Launched<T> = (JoinHandle<T>, Option<Arc<Slot<T>>>);
 type Boxed<T> = Pin<Box<dyn Future<Output = T> + Send>>;
-type Slot<T> = Mutex<Option<(Boxed<T>, Hold)>>;
 
-/// The task of a spawned body that has a [`Hold`].
+/// What a spawned body that has a [`Hold`] shares with its [`Thread`].
+struct Slot<T> {
+    body: Mutex<Option<(Boxed<T>, Hold)>>,
+    activity: Arc<Activity>,
+}
+
+/// The task of such a body.
 ///
 /// Tokio drops an aborted task only when its runtime gets round to it, and the run's id would stay
 /// taken until then. So the task shares the body with the [`Thread`], which can drop it at once.
@@ -77,7 +83,8 @@ struct Shared<T>(Arc<Slot<T>>);
 
 impl<T> Shared<T> {
     fn new(body: Boxed<T>, hold: Hold) -> (Self, Arc<Slot<T>>) {
-        let slot = Arc::new(Mutex::new(Some((body, hold))));
+        let activity = Activity::new(&hold.agenda);
+        let slot = Arc::new(Slot { body: Mutex::new(Some((body, hold))), activity });
         (Self(Arc::clone(&slot)), slot)
     }
 }
@@ -86,17 +93,19 @@ impl<T> Future for Shared<T> {
     type Output = T;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
-        match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some((body, hold)) => hold.during(|| body.as_mut().poll(cx)),
-            // The task has been aborted.
-            None => Poll::Pending,
-        }
+        self.0.activity.poll(cx, |cx| {
+            match &mut *self.0.body.lock().unwrap_or_else(PoisonError::into_inner) {
+                Some((body, hold)) => hold.during(|| body.as_mut().poll(cx)),
+                // The task has been aborted.
+                None => Poll::Pending,
+            }
+        })
     }
 }
 
 impl<T> Drop for Shared<T> {
     fn drop(&mut self) {
-        let body = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let body = self.0.body.lock().unwrap_or_else(PoisonError::into_inner).take();
         drop(body);
     }
 }
@@ -133,7 +142,11 @@ impl<Body, T> Drop for Thread<Body, T> {
         if let Some(handle) = &self.handle {
             handle.abort();
         }
-        // A body that is being polled is left to its task.
-        drop(self.shared.as_ref().and_then(|slot| slot.try_lock().ok()?.take()));
+        if let Some(slot) = &self.shared {
+            slot.activity.end();
+            // A body that is being polled is left to its task.
+            let body = slot.body.try_lock().ok().and_then(|mut body| body.take());
+            drop(body);
+        }
     }
 }

@@ -80,6 +80,13 @@ impl Chooser {
         Choice { nodes: names, passed }
     }
 
+    /// Whether some arm has just the nodes that the record names.
+    pub(crate) fn has_recorded_arm(&self) -> bool {
+        let arms = self.plan.nodes[self.node].attributes.arms.len() as u16;
+        let nodes = self.recorded.as_ref().map(|choice| &choice.nodes);
+        (0..arms).any(|arm| Some(&self.choice_of(arm).nodes) == nodes)
+    }
+
     pub(crate) fn name(&self) -> &'static str {
         self.plan.nodes[self.node].name
     }

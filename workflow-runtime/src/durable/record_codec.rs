@@ -5,7 +5,7 @@ use super::error_codec::ErrorCodec;
 use super::output_codec::{OutputCodec, StoredItem};
 use crate::backend::{Settled, Ticket};
 use crate::executor::{Logbook, Turn};
-use crate::model::{DurableErrorKind, Item, Outcome, Record, StoredError, StoredValue};
+use crate::model::{DurableErrorKind, Item, Moment, Outcome, Record, StoredError, StoredValue};
 use crate::plan::{Gathers, NodePlan};
 use crate::task::{Advice, Exit};
 
@@ -20,13 +20,19 @@ pub(super) struct RecordCodec<'a, V, One, E> {
     item: Option<Item>,
     index: Option<usize>,
     plan: &'static NodePlan,
+    began: Option<Moment>,
 }
 
 impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
     /// The codec of the node, item or round whose `turn` it is.
     pub fn new(output: &'a OutputCodec<V, One, E>, errors: ErrorCodec<E>, turn: &Turn<'_>) -> Self {
         let (node, item) = turn.subject();
-        Self { output, errors, node, item, index: turn.index, plan: turn.node_plan() }
+        Self { output, errors, node, item, index: turn.index, plan: turn.node_plan(), began: None }
+    }
+
+    /// For the record of work that this call `began` at that moment.
+    pub fn since(self, began: Option<Moment>) -> Self {
+        Self { began, ..self }
     }
 
     pub fn replay(&self, record: Record, logbook: &mut Logbook) -> Exit<V, E> {
@@ -68,10 +74,14 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
 
     /// Gives the decoded copy, and the ticket that it has to wait for, if any.
     pub fn record(&self, exit: Exit<V, E>, turn: &mut Turn<'_>) -> (Exit<V, E>, Option<Ticket>) {
-        let (level, own_errors) = (turn.level, turn.take_own_errors());
+        let (level, attempts, own_errors) = (turn.level, turn.attempt, turn.take_own_errors());
         let (logbook, subject) = (logbook(turn), (self.node, self.item.clone()));
         let writing = Writing::at_most(logbook.memory().value_limit());
-        let plain = |outcome, value| Settled { outcome, value, own_error: None, message: None };
+        let plain = |outcome, value| Settled {
+            began: self.began,
+            attempts,
+            ..Settled::new(outcome, value)
+        };
         let undecodable = |why| Refusal::does_not("decode", why);
         let (outcome, written) = match (exit, self.output) {
             // The items are decoded copies, and on disk, already.
@@ -107,7 +117,7 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
                 (Outcome::Failed, written)
             }
             (Exit::Skipped, _) => {
-                let settled = plain(Outcome::WhenFalse, StoredValue::json(""));
+                let settled = Settled::new(Outcome::WhenFalse, StoredValue::json(""));
                 (Outcome::WhenFalse, Ok((Exit::Skipped, settled)))
             }
             (Exit::Cancelled, _) => {

@@ -10,7 +10,7 @@ use super::output_codec::OutputCodec;
 use super::record_codec::{RecordCodec, logbook};
 use crate::backend::Ticket;
 use crate::executor::Turn;
-use crate::model::StopLevel;
+use crate::model::{Moment, StopLevel};
 use crate::rules::Starting;
 use crate::task::{Exit, Task};
 
@@ -23,6 +23,7 @@ pin_project! {
         phase: Phase<V, E>,
         // The number of the last attempt, which observers are told once the outcome is committed.
         attempt: u32,
+        began: Option<Moment>,
         output: OutputCodec<V, One, E>,
         errors: fn() -> ErrorCodec<E>,
     }
@@ -45,7 +46,7 @@ pub fn recorded<T: Task, One>(
     output: OutputCodec<T::Value, One, T::Error>,
     errors: fn() -> ErrorCodec<T::Error>,
 ) -> Recorded<T, T::Value, One, T::Error> {
-    Recorded { task: Some(task), phase: Phase::New, attempt: 0, output, errors }
+    Recorded { task: Some(task), phase: Phase::New, attempt: 0, began: None, output, errors }
 }
 
 impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
@@ -101,6 +102,7 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     if !ready!(turn.poll_commit(ticket)) {
                         return Poll::Ready(Exit::Cancelled);
                     }
+                    *this.began = Some(logbook(turn).memory().now());
                     *this.phase = Phase::Running;
                 }
                 Phase::Running => {
@@ -125,7 +127,8 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     if !may_record {
                         return Poll::Ready(Exit::Cancelled);
                     }
-                    match RecordCodec::new(this.output, (this.errors)(), turn).record(exit, turn) {
+                    let codec = RecordCodec::new(this.output, (this.errors)(), turn);
+                    match codec.since(*this.began).record(exit, turn) {
                         (exit, Some(ticket)) => *this.phase = Phase::Committing(ticket, exit),
                         (exit, None) => return Poll::Ready(exit),
                     }

@@ -1,10 +1,11 @@
 //! Taking an id: its past, whether that fits the call, and the right to go on with it.
 
 use std::future::poll_fn;
+use std::num::NonZero;
 use std::sync::Arc;
 
-use super::session::Session;
-use super::store::{File, LARGEST_VALUE, Write};
+use super::session::{Caller, Session};
+use super::store::{Beginning, File, Grant, LARGEST_VALUE, StoredRun, Write};
 use super::tenure::{Tenure, wound_down};
 use super::{Journal, Result};
 use crate::backend::{Hold, Memory};
@@ -35,8 +36,10 @@ pub(super) struct Loaded {
     pub rosters: Rosters,
     pub generations: Generations,
     pub ending: Option<RecordedEnding>,
-    /// `None` for a new run, and once they have been compared.
-    inputs: Option<StoredInputs>,
+    /// `None` for a new run, and once they have been taken.
+    pub inputs: Option<StoredInputs>,
+    /// The limit that the run started with.
+    pub max_concurrency: Option<NonZero<usize>>,
 }
 
 impl Claim {
@@ -44,33 +47,71 @@ impl Claim {
     pub async fn take<Arguments>(
         journal: &Journal,
         id: &str,
-        plan: &'static Plan,
+        (plan, max_concurrency): (&'static Plan, Option<NonZero<usize>>),
         arguments: &mut Arguments,
         inputs: fn(&Arguments) -> Inputs<'_>,
     ) -> Result<(Self, Loaded)> {
         wound_down(journal, id).await;
         // Tokio's clock is known only on the caller's thread.
         let (store, owned_id, now) = (journal.store(), id.to_owned(), super::clock::now());
-        let (mut past, begin) = store.load(move |file| load(file, &owned_id, plan, now)).await?;
+        let loaded = store.load(move |file| match file.find_run(&owned_id)? {
+            Some(run) => file.check_vacant(&run).and_then(|()| load(file, run, plan)),
+            None => Ok(begin(plan, now, max_concurrency)),
+        });
+        let (mut past, begin) = loaded.await?;
         let inputs = inputs_to_store(id, plan, &mut past, &inputs(arguments))?;
 
         let lease = begin.is_some().then(|| store.begin_call()).transpose()?;
-        let session = Session::new(Arc::clone(store), id, lease.as_ref().map(|it| it.call.clone()));
+        let call = lease.as_ref().map(|lease| lease.call.clone());
+        let session = Session::new(store, id, plan, call, Caller::Program);
         let tenure = lease.map(|lease| Tenure::new(journal, &session, lease));
         let claim = Self { journal: journal.clone(), session, tenure };
         if let Some(begin) = begin {
             // This commit takes the run, or finds that another call has been quicker.
             claim.session.stage(begin);
-            claim.session.stage(Write::Inputs(inputs));
+            if !inputs.is_empty() {
+                claim.session.stage(Write::Inputs(inputs));
+            }
             claim.flush().await;
         }
         claim.session.trouble().map_or(Ok((claim, past)), Err)
     }
 
+    /// The claim of a worker, which has yet to [`resume`](Self::resume) the run.
+    pub fn granted(journal: &Journal, grant: Grant, plan: &'static Plan) -> Self {
+        let (id, lease) = (grant.id.clone(), grant.into_lease());
+        let session =
+            Session::new(journal.store(), &id, plan, Some(lease.call.clone()), Caller::Worker);
+        let tenure = Some(Tenure::new(journal, &session, lease));
+        Self { journal: journal.clone(), session, tenure }
+    }
+
+    /// Loads a run that was granted. Nobody else can have it, so it need not wait for a commit.
+    pub async fn resume(&self) -> Result<Loaded> {
+        let (id, plan) = (self.session.id.clone(), self.session.plan);
+        let loaded = self.journal.store().load(move |file| {
+            let run = file.run(&id)?;
+            Ok((file.mail(run.number)?, load(file, run, plan)?))
+        });
+        let (mail, (past, resume)) = loaded.await?;
+        self.session.hear_of_load(mail);
+        resume.into_iter().for_each(|resume| _ = self.session.stage(resume));
+        Ok(past)
+    }
+
+    /// Gives up a run that has been dropped because it only waits. If a body has outlived it after
+    /// all, the run is left as any dropped one is.
+    pub async fn evict(&self, eviction: Write) {
+        if self.tenure.as_ref().is_some_and(|tenure| Arc::strong_count(tenure) == 1) {
+            self.session.stage(eviction);
+            self.flush().await;
+        }
+    }
+
     /// Polls the run, so that the bodies that it launches on other threads keep the id taken.
     pub fn hold<T>(&self, poll: impl FnOnce() -> T) -> T {
         match &self.tenure {
-            Some(tenure) => Hold::new(Arc::clone(tenure)).during(poll),
+            Some(tenure) => Hold::new(Arc::clone(tenure), self.session.agenda()).during(poll),
             None => poll(),
         }
     }
@@ -105,44 +146,64 @@ fn inputs_to_store(
         None => given.store(writing).map_err(InputTrouble::Refused),
         Some(known) => given.compare(&known, plan, writing),
     };
-    texts.map_err(|trouble| match trouble {
-        InputTrouble::Mismatch(why) => mismatch(id, &why, past.ending.is_some()),
+    texts.map_err(|trouble| input_trouble(id, trouble, past.ending.is_some()))
+}
+
+pub(super) fn input_trouble(id: &str, trouble: InputTrouble, has_ended: bool) -> DurableError {
+    match trouble {
+        InputTrouble::Mismatch(why) => mismatch(id, &why, has_ended),
         InputTrouble::Refused(Refusal { kind, why }) => {
             durable_error(kind, format!("run {id:?}: {why}"))
         }
-    })
+    }
 }
 
-/// Gives the run's past, and the write that begins or resumes it, unless it has ended.
-fn load(file: &File<'_>, id: &str, plan: &Plan, now: Moment) -> Result<(Loaded, Option<Write>)> {
-    let (run, graph) = (file.find_run(id)?, StoredGraph::of(plan));
-    let Some(run) = run else {
-        let history = History { counts_from: Some(now), ..History::default() };
-        let (nonce, (rosters, generations, ending, inputs)) = (new_nonce(), Default::default());
-        let past = Loaded { nonce: nonce.clone(), history, rosters, generations, ending, inputs };
-        return Ok((past, Some(Write::Begin { nonce, graph, at: now })));
+/// The past of a new run, and the write that begins it.
+fn begin(
+    plan: &Plan,
+    at: Moment,
+    max_concurrency: Option<NonZero<usize>>,
+) -> (Loaded, Option<Write>) {
+    let (history, nonce) = (History { counts_from: Some(at), ..History::default() }, new_nonce());
+    let beginning =
+        Beginning { nonce: nonce.clone(), graph: StoredGraph::of(plan), at, max_concurrency };
+    let (rosters, generations, ending, inputs) = Default::default();
+    let past = Loaded { nonce, history, rosters, generations, ending, inputs, max_concurrency };
+    (past, Some(Write::Begin(beginning)))
+}
+
+/// The past of a known run, and the write that resumes it, unless it has ended.
+fn load(file: &File<'_>, run: StoredRun, plan: &Plan) -> Result<(Loaded, Option<Write>)> {
+    let (history, graph) = fitting_history(file, &run, plan, true)?;
+    let resume = run.ending.is_none().then_some(Write::Resume { graph, loaded: run.revision });
+    let past = Loaded {
+        nonce: run.nonce,
+        history,
+        rosters: file.rosters(run.number)?,
+        generations: file.generations(run.number)?,
+        ending: run.ending,
+        inputs: Some(file.inputs(run.number)?),
+        max_concurrency: run.max_concurrency,
     };
-    file.check_vacant(&run)?;
-    let history = file.history(run.number, true)?;
+    Ok((past, resume))
+}
+
+/// The run's history and the graph of `plan`, or a `Mismatch` if they do not fit each other.
+pub(super) fn fitting_history(
+    file: &File<'_>,
+    run: &StoredRun,
+    plan: &Plan,
+    with_values: bool,
+) -> Result<(History, StoredGraph)> {
+    let (history, graph) = (file.history(run.number, with_values)?, StoredGraph::of(plan));
     let (graphs, outermost) = (Graphs { old: &run.graph, new: &graph }, Path::default());
     graphs
         .check(plan, &history, &outermost)
-        .map_err(|why| mismatch(id, &why, run.ending.is_some()))?;
+        .map_err(|why| mismatch(&run.id, &why, run.ending.is_some()))?;
     let [old, new] =
         [&run.graph, &graph].map(|graph| graph.workflow(&outermost).map(|it| &it.output));
     if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
-        return Err(mismatch(id, "has ended, with another edge to `return`", true));
+        return Err(mismatch(&run.id, "has ended, with another edge to `return`", true));
     }
-    let resume = run.ending.is_none().then_some(Write::Resume { graph, loaded: run.revision });
-    Ok((
-        Loaded {
-            nonce: run.nonce,
-            history,
-            rosters: file.rosters(run.number)?,
-            generations: file.generations(run.number)?,
-            ending: run.ending,
-            inputs: Some(file.inputs(run.number)?),
-        },
-        resume,
-    ))
+    Ok((history, graph))
 }

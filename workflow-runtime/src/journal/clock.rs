@@ -31,6 +31,21 @@ pub(super) fn now() -> Moment {
     moment_of(instant, *anchor.get_or_insert((system, monotonic)))
 }
 
+/// Waits on tokio's clock.
+#[cfg(feature = "tokio")]
+pub(super) async fn sleep(delay: Duration) {
+    tokio::time::sleep(delay).await;
+}
+
+/// Waits on a thread. Without tokio no run has a moment, so few ask.
+#[cfg(not(feature = "tokio"))]
+pub(super) async fn sleep(delay: Duration) {
+    let (_waiting, abandoned) = std::sync::mpsc::channel::<()>();
+    let (ringing, rung) = futures_channel::oneshot::channel();
+    std::thread::spawn(move || ringing.send(abandoned.recv_timeout(delay)));
+    let _ = rung.await;
+}
+
 fn moment_of(instant: Instant, (moment, anchor): (Moment, Instant)) -> Moment {
     moment.after(instant.duration_since(anchor)).before(anchor.duration_since(instant))
 }

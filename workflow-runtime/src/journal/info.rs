@@ -10,7 +10,7 @@ use crate::model::Status;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RunState {
-    /// It is being executed, or is suspended.
+    /// It is being executed, waits, is suspended or is held.
     Unfinished,
     /// It gave its output.
     Succeeded,
@@ -44,11 +44,14 @@ pub struct RunInfo {
     pub(super) is_running: bool,
     pub(super) crashes: u32,
     pub(super) last_panic: Option<String>,
+    pub(super) held: Option<String>,
+    pub(super) waiting_for: Vec<String>,
+    pub(super) wakes_at: Option<SystemTime>,
     pub(super) statuses: BTreeMap<String, Status>,
 }
 
 impl RunInfo {
-    /// The id that was given to `run_durable`.
+    /// The id that was given to `run_durable` or to `start`.
     #[must_use]
     pub fn id(&self) -> &str {
         &self.id
@@ -84,7 +87,7 @@ impl RunInfo {
         self.ended_at
     }
 
-    /// Whether a call, in any process, is executing the run.
+    /// Whether a call or a worker, in any process, has the run in memory.
     #[must_use]
     pub fn is_running(&self) -> bool {
         self.is_running
@@ -95,6 +98,26 @@ impl RunInfo {
     #[must_use]
     pub fn crashes(&self) -> u32 {
         self.crashes
+    }
+
+    /// Why workers leave the run alone, if they do: it has crashed five times in a row, or has met
+    /// trouble that would come again.
+    #[must_use]
+    pub fn held(&self) -> Option<&str> {
+        self.held.as_deref()
+    }
+
+    /// The paths of the signals that the run waits for.
+    #[must_use]
+    pub fn waiting_for(&self) -> &[String] {
+        &self.waiting_for
+    }
+
+    /// When the first of the run's recorded waits ends: an `after`, an `every`, a backoff or a
+    /// signal's `timeout`. For a run that has left a worker's memory, a workflow's `timeout` counts too.
+    #[must_use]
+    pub fn wakes_at(&self) -> Option<SystemTime> {
+        self.wakes_at
     }
 
     /// How `node` or `outer/inner` ended, or `None` if there is no such node or it has not settled.

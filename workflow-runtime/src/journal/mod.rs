@@ -2,18 +2,30 @@
 //!
 //! The journal is a [`Memory`](crate::backend::Memory): `session` implements that trait for one
 //! call, over `store`, which is the file. `claim` and `run` begin and end a call, and `tenure`
-//! keeps its id until the last of its bodies has ended.
+//! keeps its id until the last of its bodies has ended. `start`, `send` and `stop` reach a run from
+//! outside, and a `worker` makes the calls that nobody else does.
 
+mod bell;
+mod check;
 mod claim;
 mod clock;
+mod find;
+mod follow;
+mod handle;
+mod held;
 mod info;
 mod inspect;
+mod offer;
+mod recap;
 mod rerun;
 mod run;
 mod send;
 mod session;
+mod start;
+mod stop;
 mod store;
 mod tenure;
+mod worker;
 
 use std::fmt::{self, Debug, Formatter};
 use std::path::Path;
@@ -22,10 +34,14 @@ use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 
+pub use find::{RunCursor, RunFilter, RunPage};
+pub use handle::Run;
 pub use info::{RunInfo, RunState};
 pub use inspect::{Inspection, Recording, inspect};
+pub use offer::offer;
 pub use run::run_durable;
 use store::Store;
+pub use worker::Worker;
 
 use crate::model::{DurableError, DurableErrorKind, durable_error};
 
@@ -34,7 +50,8 @@ type Result<T, E = DurableError> = std::result::Result<T, E>;
 /// A file in which `#[durable]` workflows record their runs.
 ///
 /// Clones share their connections, and any number of processes on one machine may open the same
-/// file. The methods block the calling thread; runs never wait for the disk on theirs.
+/// file. The methods that are not `async` block the calling thread; runs never wait for the disk on
+/// theirs.
 ///
 /// A node is named as in `fetch`; an item as `fetch[3]`, from 0; and a node of a nested workflow as
 /// `outer/inner` or `outer[3]/inner`.
@@ -68,6 +85,15 @@ impl Journal {
     /// As for `open`, and `NotFound` if there is no such file.
     pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
         Store::open(path.as_ref(), false).map(Self::new)
+    }
+
+    /// A journal without a file, for tests. It lasts as long as its clones.
+    ///
+    /// # Errors
+    ///
+    /// `Backend` if SQLite cannot make one.
+    pub fn in_memory() -> Result<Self> {
+        Store::in_memory().map(Self::new)
     }
 
     fn new(store: Store) -> Self {
@@ -112,7 +138,8 @@ impl Journal {
     /// Forgets the run's failures, its stop and all that followed from them, so that the next call
     /// runs only those, and then its `finally` nodes. The items that succeeded are kept.
     ///
-    /// Steps that were undone run anew. If an undo has failed, only that is tried again.
+    /// Steps that were undone run anew. If an undo has failed, only that is tried again. A run that
+    /// is [held](RunInfo::held) is released instead, and forgets nothing.
     ///
     /// # Errors
     ///

@@ -7,10 +7,16 @@ use crate::model::{DurableError, DurableErrorKind, Path, durable_error};
 use crate::rules::rerun::{self, Objection};
 
 pub(super) fn failed(file: &File<'_>, run: &StoredRun) -> Result<()> {
-    let forgotten =
-        rerun::failed(&run.graph, &file.history(run.number, false)?, run.ending.as_ref());
+    if file.release(&run.id, None)? {
+        return Ok(());
+    }
+    let history = file.history(run.number, false)?;
+    let forgotten = rerun::failed(&run.graph, &history, run.ending.as_ref());
     let forgotten = forgotten.map_err(|objection| error_of(objection, &run.id, ""))?;
-    if forgotten.is_empty() { Ok(()) } else { file.reopen(run.number, &forgotten, clock::now()) }
+    if forgotten.is_empty() {
+        return Ok(());
+    }
+    file.reopen(run.number, &forgotten, history.stop.is_some(), clock::now())
 }
 
 pub(super) fn from(file: &File<'_>, run: &StoredRun, text: &str) -> Result<()> {
@@ -18,7 +24,7 @@ pub(super) fn from(file: &File<'_>, run: &StoredRun, text: &str) -> Result<()> {
     run.graph.node(&path).ok_or_else(|| no_such_node(&run.id, text))?;
     let forgotten = rerun::from(&run.graph, &history, run.ending.is_some(), &path);
     let forgotten = forgotten.map_err(|objection| error_of(objection, &run.id, text))?;
-    file.reopen(run.number, &forgotten, clock::now())
+    file.reopen(run.number, &forgotten, history.stop.is_some(), clock::now())
 }
 
 /// `named` is what `rerun_from` was given.

@@ -1,15 +1,17 @@
 //! `Name::run_durable`: claim the id, load its history, run, and record the end.
 
 use std::future::poll_fn;
+use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
+use std::thread;
 
-use super::claim::{Claim, mismatch};
+use super::claim::{Claim, Loaded, mismatch};
 use super::session::Session;
 use super::store::Write;
-use super::{Journal, RunState};
-use crate::backend::Memory;
+use super::{Journal, RunState, stop};
+use crate::backend::{Memory, is_shutting_down};
 use crate::durable::Inputs;
 use crate::executor::{Details, Logbook, Recall, Scope};
 use crate::model::{
@@ -30,17 +32,31 @@ pub async fn run_durable<'o, Arguments, T, E, F: Future<Output = Report<T, E>>>(
     mut options: Options<'o>,
     run: impl FnOnce(Options<'o>, Arguments) -> F,
 ) -> Report<T, E> {
-    let (claim, past) = match Claim::take(journal, id, plan, &mut arguments, inputs).await {
+    let limit = options.controls().max_concurrency.and_then(NonZero::new);
+    let (claim, past) = match Claim::take(journal, id, (plan, limit), &mut arguments, inputs).await
+    {
         Ok(claimed) => claimed,
         Err(trouble) => return refused(plan, trouble),
     };
-    let (session, has_ended) = (&claim.session, past.ending.is_some());
+    let ended = call(&claim, past, options, |options| run(options, arguments)).await;
+    ended.unwrap_or_else(|payload| resume_unwind(payload))
+}
+
+/// Executes a run that is claimed, and records its end or its panic.
+pub(super) async fn call<'o, T, E, F: Future<Output = Report<T, E>>>(
+    claim: &Claim,
+    mut past: Loaded,
+    mut options: Options<'o>,
+    run: impl FnOnce(Options<'o>) -> F,
+) -> thread::Result<Report<T, E>> {
+    let (session, plan, has_ended) = (&claim.session, claim.session.plan, past.ending.is_some());
+    options = stop::obey(options, session, &mut past.history);
     let recall = Recall::new(Arc::clone(session) as _, &past.history, past.rosters);
     let logbook = Logbook::open(Arc::clone(&recall), plan, past.history, has_ended);
     options.controls().scope = Some(Scope::outermost(&past.nonce, past.generations, Some(logbook)));
 
     let ended = {
-        let mut run = pin!(run(options, arguments));
+        let mut run = pin!(run(options));
         poll_fn(|cx| {
             let waker = cx.waker();
             let poll = || match catch_unwind(AssertUnwindSafe(|| run.as_mut().poll(cx))) {
@@ -57,11 +73,14 @@ pub async fn run_durable<'o, Arguments, T, E, F: Future<Output = Report<T, E>>>(
         }
         report
     });
-    if let (Err(payload), Some(_)) = (&ended, &session.call) {
+    // A worker's threads outlive their runtime for a moment, and its timers then panic.
+    if let (Err(payload), Some(_)) = (&ended, &session.call)
+        && !(session.may_evict() && is_shutting_down())
+    {
         session.stage(Write::Panic(panicked(&**payload).message().to_owned()));
     }
     claim.flush().await;
-    let mut report = ended.unwrap_or_else(|payload| resume_unwind(payload));
+    let mut report = ended?;
     if let Some(trouble) = session.trouble() {
         let trouble = if has_ended { resumable(trouble, false) } else { trouble };
         report.result = Err(Stop::Durable(trouble));
@@ -71,7 +90,7 @@ pub async fn run_durable<'o, Arguments, T, E, F: Future<Output = Report<T, E>>>(
         let all_succeeded = || Box::new(Details::new(vec![NodeEnd::SUCCEEDED; plan.nodes.len()]));
         report.details.get_or_insert_with(all_succeeded).statuses = statuses;
     }
-    report
+    Ok(report)
 }
 
 /// Records how the run ended, or makes the report say what it said the first time.
@@ -105,7 +124,7 @@ fn conclude<T, E>(report: &mut Report<T, E>, ending: Option<RecordedEnding>, ses
 }
 
 /// The report of a run that could not begin.
-fn refused<T, E>(plan: &'static Plan, trouble: DurableError) -> Report<T, E> {
+pub(super) fn refused<T, E>(plan: &'static Plan, trouble: DurableError) -> Report<T, E> {
     let is_alive_elsewhere = trouble.kind() == DurableErrorKind::Busy;
     let status = if is_alive_elsewhere { Status::Pending } else { Status::Cancelled };
     let ends = (0..plan.nodes.len()).map(|node| NodeEnd::new(status, node));

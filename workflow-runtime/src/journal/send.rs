@@ -3,11 +3,14 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::store::{File, LARGEST_VALUE};
+use super::store::{Durability, File, LARGEST_VALUE, StoredRun};
 use super::{Journal, Result, clock};
 use crate::durable::{Sending, SignalPath};
-use crate::model::{DurableErrorKind, Moment, durable_error, resumable};
-use crate::rules::signals;
+use crate::model::{
+    DurableError, DurableErrorKind, Moment, Path, StoredValue, durable_error, resumable,
+};
+use crate::plan::Plan;
+use crate::rules::signals::{self, Address, NotAwaited};
 
 impl Journal {
     /// Gives a signal of the run `id` its value, and returns when that is on disk.
@@ -28,16 +31,42 @@ impl Journal {
             durable_error(refusal.kind, format!("run {id:?}: {}", refusal.why))
         })?;
         let (id, now) = (id.to_owned(), clock::now());
-        self.store().aside(move |store| store.write(|file| send(file, &id, &sending, now))).await
+        let sent = self.store().ask(Durability::Fsync, move |file| {
+            let Sending { plan, path, value, signal_type } = &sending;
+            let is_same = |known: &StoredValue| (signal_type.are_equal)(known, value);
+            deliver(file, &id, (path, Some(plan)), (value, now), is_same)
+        });
+        sent.await
     }
 }
 
-fn send(file: &File<'_>, id: &str, sending: &Sending, now: Moment) -> Result<()> {
-    let (run, Sending { plan, path, value, signal_type }) = (file.run(id)?, sending);
-    let error = |kind, why: String| resumable(durable_error(kind, why), run.ending.is_none());
-    let address = signals::address(&run.graph, path, Some(plan))
-        .map_err(|(kind, why)| error(kind, format!("run {id:?} {why}")))?;
-    file.send(&run, &address, (value, now), |known| (signal_type.are_equal)(known, value))?.map_err(
-        |why| error(DurableErrorKind::Refused, format!("the signal `{path}` of run {id:?} {why}")),
-    )
+/// Gives the signal at `path` a value that was sent at that moment. `is_same` judges one that was
+/// sent before.
+pub(super) fn deliver(
+    file: &File<'_>,
+    id: &str,
+    (path, declaring): (&Path, Option<&Plan>),
+    sent: (&StoredValue, Moment),
+    is_same: impl FnOnce(&StoredValue) -> bool,
+) -> Result<()> {
+    let run = file.run(id)?;
+    let address = address(&run, path, declaring)?;
+    file.send(&run, &address, sent, is_same)?.map_err(|why| refusal(&run, path, &why))
+}
+
+pub(super) fn address<'r>(
+    run: &'r StoredRun,
+    path: &Path,
+    declaring: Option<&Plan>,
+) -> Result<Address<'r>> {
+    signals::address(&run.graph, path, declaring)
+        .map_err(|(kind, why)| error(run, kind, format!("run {:?} {why}", run.id)))
+}
+
+pub(super) fn refusal(run: &StoredRun, path: &Path, why: &NotAwaited) -> DurableError {
+    error(run, DurableErrorKind::Refused, format!("the signal `{path}` of run {:?} {why}", run.id))
+}
+
+fn error(run: &StoredRun, kind: DurableErrorKind, message: String) -> DurableError {
+    resumable(durable_error(kind, message), run.ending.is_none())
 }

@@ -1,22 +1,40 @@
-//! One call of `run_durable`: the writes that its runs have made, and who waits for them.
+//! One call of a run: the writes that its runs have made, and who waits for them.
 
 use std::mem;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
-use super::store::{Call, LARGEST_VALUE, Store, Taken, Write};
+use super::store::{Call, LARGEST_VALUE, Mail, Store, Taken, Write};
 use super::{clock, lock};
 use crate::backend::{Agenda, Change, Memory, Ticket};
 use crate::model::{DurableError, DurableErrorKind, Moment, Path, StoredValue, durable_error};
+use crate::plan::Plan;
+use crate::remote::StopRequest;
+
+/// The requests to stop, by the number that a session keeps.
+const STOPS: [Option<StopRequest>; 3] = [None, Some(StopRequest::Drain), Some(StopRequest::Cancel)];
+
+/// Who makes a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Caller {
+    /// `run_durable`, whose first commit takes the run.
+    Program,
+    /// It has been granted the run already.
+    Worker,
+}
 
 /// Shared by a run, those nested in it on any thread, and the writer.
 pub(super) struct Session {
     pub id: String,
     /// `None` if the run has ended, so that it is only read.
     pub call: Option<Call>,
+    pub plan: &'static Plan,
+    caller: Caller,
     store: Arc<Store>,
     is_interrupted: AtomicBool,
+    /// One of [`STOPS`]. The run asks after each node, so it lies outside the lock.
+    stop_request: AtomicU8,
     agenda: Arc<Agenda>,
     state: Mutex<State>,
 }
@@ -29,7 +47,7 @@ struct State {
     /// Nothing may start before this is committed.
     barrier: Ticket,
     committed: Ticket,
-    /// The ticket of the run's end.
+    /// The ticket of the write that takes the call off its run.
     end: Option<Ticket>,
     /// What was committed when this poll began. Outcomes that shared a commit go on together.
     visible: Ticket,
@@ -38,6 +56,8 @@ struct State {
     trouble: Option<DurableError>,
     /// The values of signals that the run has to take, as of the latest commit that bore on them.
     taken: Taken,
+    /// The count of the latest mail.
+    heard: i64,
     /// Those that wait for a commit or for a signal.
     waiters: Vec<Waker>,
     /// The task of `run_durable`, unless it is being polled or has been woken.
@@ -56,9 +76,26 @@ impl State {
 }
 
 impl Session {
-    pub fn new(store: Arc<Store>, id: &str, call: Option<Call>) -> Arc<Self> {
-        let (is_interrupted, agenda, state) = Default::default();
-        Arc::new(Self { id: id.to_owned(), call, store, is_interrupted, agenda, state })
+    pub fn new(
+        store: &Arc<Store>,
+        id: &str,
+        plan: &'static Plan,
+        call: Option<Call>,
+        caller: Caller,
+    ) -> Arc<Self> {
+        let (id, store) = (id.to_owned(), Arc::clone(store));
+        let (is_interrupted, stop_request, agenda, state) = Default::default();
+        Arc::new(Self {
+            id,
+            call,
+            plan,
+            caller,
+            store,
+            is_interrupted,
+            stop_request,
+            agenda,
+            state,
+        })
     }
 
     pub fn stage(&self, write: Write) -> Ticket {
@@ -69,7 +106,7 @@ impl Session {
         let mut state = lock(&self.state);
         state.issued += 1;
         let ticket = state.issued;
-        if let Write::End(..) = write {
+        if let Write::End(..) | Write::Evict { .. } = write {
             state.end = Some(ticket);
         }
         state.staged.push(write);
@@ -112,17 +149,18 @@ impl Session {
         polled
     }
 
-    /// Hears from the writer what became of the next `count` writes. Gives the task to wake.
+    /// Hears from the writer what became of the next `count` writes, and any mail. Gives the task
+    /// to wake.
     pub fn hear_of_commit(
         &self,
         count: usize,
-        result: Result<Option<Taken>, DurableError>,
+        result: Result<Option<Mail>, DurableError>,
     ) -> Option<Waker> {
         let mut state = lock(&self.state);
         match result {
-            Ok(taken) => {
+            Ok(mail) => {
                 state.committed += count as Ticket;
-                taken.into_iter().for_each(|taken| state.taken = taken);
+                mail.into_iter().for_each(|mail| self.keep(&mut state, mail));
             }
             Err(trouble) => {
                 state.is_broken = true;
@@ -134,6 +172,36 @@ impl Session {
         state.task.take()
     }
 
+    /// Hears the mail that was loaded with the run, unless the writer has brought any since.
+    pub fn hear_of_load(&self, mail: Mail) {
+        let mut state = lock(&self.state);
+        if mail.count > state.heard {
+            self.keep(&mut state, mail);
+        }
+    }
+
+    fn keep(&self, state: &mut State, Mail { count, taken, stop }: Mail) {
+        (state.heard, state.taken) = (count, taken);
+        let number = STOPS.iter().position(|&it| it == stop).unwrap_or(0);
+        self.stop_request.fetch_max(number as u8, Ordering::AcqRel);
+    }
+
+    pub fn heard(&self) -> i64 {
+        lock(&self.state).heard
+    }
+
+    /// [`Self::heard`], if the run has seen all its commits and all its mail, and waits for a signal
+    /// or `has_a_moment`.
+    pub fn heard_if_idle(&self, has_a_moment: bool) -> Option<i64> {
+        let state = lock(&self.state);
+        let is_quiet = !state.has_news && state.visible == state.issued && !self.is_interrupted();
+        (is_quiet && (has_a_moment || !state.waiters.is_empty())).then_some(state.heard)
+    }
+
+    pub fn stop_request(&self) -> Option<StopRequest> {
+        STOPS[usize::from(self.stop_request.load(Ordering::Acquire))]
+    }
+
     pub fn is_broken(&self) -> bool {
         lock(&self.state).is_broken
     }
@@ -141,7 +209,8 @@ impl Session {
     /// Whether the file names this call as the one that executes the run.
     pub fn has_the_run(&self) -> bool {
         let state = lock(&self.state);
-        state.committed > 0 && state.end.is_none_or(|end| state.committed < end)
+        let was_taken = self.caller == Caller::Worker || state.committed > 0;
+        was_taken && state.end.is_none_or(|end| state.committed < end)
     }
 
     /// Whether the writer has, or may have, writes of this session in hand.
@@ -166,7 +235,7 @@ impl Session {
 
 impl Memory for Session {
     fn record(&self, change: Change, is_barrier: bool) -> Ticket {
-        self.push(Write::Change(change), is_barrier)
+        self.push(Write::Change(change, clock::now()), is_barrier)
     }
 
     fn barrier(&self) -> Ticket {
@@ -188,6 +257,10 @@ impl Memory for Session {
 
     fn agenda(&self) -> &Arc<Agenda> {
         &self.agenda
+    }
+
+    fn may_evict(&self) -> bool {
+        self.caller == Caller::Worker
     }
 
     fn interrupt(&self, trouble: Option<(DurableErrorKind, String)>) {

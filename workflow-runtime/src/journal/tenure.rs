@@ -26,6 +26,7 @@ pub(super) struct Tenure {
 
 impl Tenure {
     pub fn new(journal: &Journal, session: &Arc<Session>, lease: Lease) -> Arc<Self> {
+        journal.store().listen_for_mail(session);
         let (journal, session) = (journal.clone(), Arc::clone(session));
         Arc::new(Self { session, lease, is_winding_down: AtomicBool::new(false), journal })
     }
@@ -42,7 +43,11 @@ impl Tenure {
 impl Drop for Tenure {
     fn drop(&mut self) {
         let id = &*self.session.id;
-        self.journal.store().end_call(&self.lease, self.session.has_the_run().then_some(id));
+        let (store, leaves_the_run) = (self.journal.store(), self.session.has_the_run());
+        store.end_call(&self.lease, leaves_the_run.then_some(id));
+        if leaves_the_run {
+            store.call_workers();
+        }
         if *self.is_winding_down.get_mut() {
             let waiters = lock(&WINDING_DOWN).remove(&key(&self.journal, id));
             waiters.into_iter().flatten().for_each(Waker::wake);

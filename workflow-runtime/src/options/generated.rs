@@ -33,7 +33,8 @@ pub fn assert_recorded(options: &Options<'_>, workflow: &str) {
     );
 }
 
-/// Adds the workflow's own `#[timeout]`. It counts from now or, in a recorded run, `from_start`.
+/// Adds the workflow's own `#[timeout]`. It counts from now, but in a recorded run from the start if
+/// it is `from_start` or a worker executes the run.
 #[cfg(feature = "tokio")]
 pub fn with_timeout(
     mut options: Options<'_>,
@@ -44,7 +45,8 @@ pub fn with_timeout(
     use crate::model::{Stop, StopLevel};
 
     let (controls, stop) = (options.controls(), Stop::TimedOut(limit));
-    let Some(logbook) = controls.logbook().filter(|_| from_start) else {
+    let Some(logbook) = controls.logbook().filter(|it| from_start || it.memory().may_evict())
+    else {
         controls.stop_on(TokioClock.sleep(limit), stop, StopLevel::Abort);
         return options;
     };

@@ -1,12 +1,15 @@
 //! What `#[distributed]` implements.
 
 use std::future::ready;
+use std::pin::Pin;
 
 use super::call::{Answering, Call};
+use super::input_codec::StoredArguments;
 use super::reader::{Reader, index_of};
 use super::request::Job;
 use super::trouble::Trouble;
-use crate::durable::{Durable, Fails, Inputs};
+use crate::durable::{Durable, Fails, InnerWorkflow, Inputs, RecordCheck};
+use crate::options::Options;
 use crate::report::Report;
 
 /// A workflow that is declared `#[distributed]`. Only the macro implements this.
@@ -49,11 +52,32 @@ pub trait Served<Contexts, OwnedInputs, Value, Error>: Durable + Fails<Error> + 
 
     fn serve_nested<'a>(arguments: Self::Arguments<'a>, call: Call<'a>) -> Answering<'a>;
 
+    fn decode_inputs(stored: StoredArguments) -> Result<OwnedInputs, Trouble>;
+
+    /// Runs the whole workflow in this process.
+    fn execute(
+        contexts: Contexts,
+        inputs: OwnedInputs,
+        options: Options<'static>,
+    ) -> Running<Value, Error>;
+
+    /// Shows `check` the type of each declared node.
+    fn check_records(check: &mut RecordCheck<'_, Error>);
+
     /// What `return` takes.
     fn value(ports: &Reader<'_, Error>) -> Result<Value, Trouble>;
 
     /// The declared output of a nested run, or `None` if it was cut short.
     fn output(report: Report<Value, Error>) -> Option<Self::Output>;
+}
+
+pub type Running<Value, Error> = Pin<Box<dyn Future<Output = Report<Value, Error>>>>;
+
+impl<E> RecordCheck<'_, E> {
+    /// Checks the runs of `W` that are nested in `node`.
+    pub fn nested<W: Distributed>(&mut self, node: usize, _: InnerWorkflow<W>) {
+        self.nested_runs(node, W::plan(), W::errors, W::check_records);
+    }
 }
 
 /// The generated function for one node, which takes the workflow's contexts.

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::durable::{CodecResult, Input, Refusal, Writing, decode, write};
+use super::trouble::Trouble;
+use crate::durable::{CodecResult, Input, Refusal, StoredInputs, Writing, decode, write};
 use crate::model::StoredValue;
 
 /// Names the type that owns a `Self`. Unlike `ToOwned`, it needs no `Clone`.
@@ -63,5 +64,33 @@ impl<T: Own + ?Sized> InputCodec<T> {
     /// The value as an input of a run.
     pub fn input(self, value: &T) -> Input<'_> {
         (self.input)(value)
+    }
+}
+
+/// The inputs that a run began with, as they are decoded one by one. Each trouble has the rest of a
+/// sentence about the run.
+pub struct StoredArguments(pub(crate) StoredInputs);
+
+impl StoredArguments {
+    /// An input that the run began without is `null`, which a new `Option` takes.
+    pub fn take<T: Own + ?Sized>(
+        &mut self,
+        name: &str,
+        codec: InputCodec<T>,
+    ) -> Result<T::Owned, Trouble> {
+        match self.0.remove(name) {
+            Some(stored) => (codec.decode)(&stored).map_err(|why| {
+                Trouble::codec(format!("began with an input `{name}` that does not decode: {why}"))
+            }),
+            None => (codec.decode)(&StoredValue::json("null"))
+                .map_err(|_| Trouble::mismatch(format!("began without the input `{name}`"))),
+        }
+    }
+
+    /// Fails if an input is left.
+    pub fn finish(self) -> Result<(), Trouble> {
+        let gone =
+            |name| Err(Trouble::mismatch(format!("began with the input `{name}`, which is gone")));
+        self.0.into_keys().next().map_or(Ok(()), gone)
     }
 }

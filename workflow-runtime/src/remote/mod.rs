@@ -24,9 +24,9 @@ mod trouble;
 
 pub use audience::{Audience, PastEvent};
 pub use call::{Answering, Call, Host};
-pub use distributed::{ContextsOf, Distributed, InputsOf, Served};
+pub use distributed::{ContextsOf, Distributed, InputsOf, Running, Served};
 pub use encoded_report::{EncodedReport, Verdict};
-pub use input_codec::{InputCodec, Own, wire};
+pub use input_codec::{InputCodec, Own, StoredArguments, wire};
 pub use names::digest;
 pub use ports::{Encoded, EncodedFailure, Ports};
 pub use reader::{Reader, misfit};

@@ -192,6 +192,11 @@ impl Past {
         Some(history)
     }
 
+    /// When the run that is nested in a node or an item began, until its history is taken.
+    pub fn nested_start(&self, node: usize, item: &Option<Item>) -> Option<Moment> {
+        self.nodes[node].history.nested.get(item)?.counts_from
+    }
+
     /// Whether the nested run that was last taken had been aborted from outside.
     pub fn was_aborted(&self, node: usize, item: &Option<Item>) -> bool {
         self.nodes[node].aborted.contains(item)

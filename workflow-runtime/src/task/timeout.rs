@@ -7,7 +7,7 @@ use std::time::Duration;
 use pin_project_lite::pin_project;
 
 use super::{Advice, Exit, Task};
-use crate::backend::Clock;
+use crate::backend::{Booking, Clock};
 use crate::executor::Turn;
 use crate::model::{OwnError, StopLevel, TimedOut, timed_out};
 
@@ -18,6 +18,8 @@ pin_project! {
         task: T,
         #[pin]
         timer: Option<C::Sleep>,
+        // Boxed, since few limits have one.
+        booking: Option<Box<Booking>>,
         clock: C,
         limit: Duration,
         has_expired: bool,
@@ -27,7 +29,7 @@ pin_project! {
 
 impl<T: Task<Error = E>, C: Clock, E> Timeout<T, C, E> {
     pub fn new(task: T, clock: C, limit: Duration, convert: fn(TimedOut) -> E) -> Self {
-        Self { task, timer: None, clock, limit, has_expired: false, convert }
+        Self { task, timer: None, booking: None, clock, limit, has_expired: false, convert }
     }
 }
 
@@ -41,10 +43,13 @@ impl<T: Task<Error = E>, C: Clock, E> Task for Timeout<T, C, E> {
         // The timer goes first: the task may use up the budget that the timer needs to fire.
         if !level.aborts() && !*this.has_expired {
             if this.timer.is_none() {
-                this.timer.set(Some(this.clock.sleep(*this.limit)));
+                let (left, booking) = turn.book_limit(*this.limit).unzip();
+                this.timer.set(Some(this.clock.sleep(left.unwrap_or(*this.limit))));
+                // Even a timer of no length would let the nested run start nodes first.
+                (*this.booking, *this.has_expired) = (booking, left == Some(Duration::ZERO));
             }
             let fires = |timer: Pin<&mut C::Sleep>| timer.poll(&mut turn.context()).is_ready();
-            *this.has_expired = this.timer.as_pin_mut().is_some_and(fires);
+            *this.has_expired |= this.timer.as_pin_mut().is_some_and(fires);
         }
         if *this.has_expired {
             turn.level = level.max(StopLevel::Abort);

@@ -3,6 +3,7 @@
 mod codecs;
 mod jobs;
 mod request;
+mod whole;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -32,7 +33,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let input_codecs = codecs::of_inputs(graph);
     let ((contexts, for_workers), (inputs, for_clients)) = (for_workers(graph), for_clients(graph));
     let (node_codecs, returned) = (codecs::of_nodes(graph), request::output(graph));
-    let jobs = jobs::expand(graph);
+    let (jobs, whole) = (jobs::expand(graph), whole::expand(graph));
     quote! {
         #[allow(deprecated, unused_mut, unused_parens, unused_variables)]
         const _: () = {
@@ -55,6 +56,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
 
                 #for_workers
                 #for_clients
+                #whole
 
                 fn value(__ports: &__remote::Reader<'_, #error>) -> __wf::Result<#value, __remote::Trouble> {
                     #returned

@@ -624,6 +624,30 @@ const _: () = {
                     ]),
                 )
             }
+            #[inline]
+            fn decode_inputs(
+                mut __stored: __remote::StoredArguments,
+            ) -> __wf::Result<__remote::InputsOf<Self>, __remote::Trouble> {
+                let __inputs = (__stored.take("order", __input_codec0())?,);
+                __stored.finish()?;
+                __wf::Ok(__inputs)
+            }
+            #[inline]
+            fn execute(
+                __contexts: __remote::ContextsOf<Self>,
+                __inputs: __remote::InputsOf<Self>,
+                __options: __wf::Options<'static>,
+            ) -> __remote::Running<Receipt, Error> {
+                __wf::Box::pin(async move {
+                    Self::__run(__options, __inputs.0)
+                        .await
+                        .report(__wf::plan_of(&__GRAPH))
+                })
+            }
+            #[inline]
+            fn check_records(__check: &mut __remote::RecordCheck<'_, Error>) {
+                __check.node(0usize, __codec0());
+            }
             fn value(
                 __ports: &__remote::Reader<'_, Error>,
             ) -> __wf::Result<Receipt, __remote::Trouble> {

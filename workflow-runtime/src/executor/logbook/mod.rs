@@ -343,12 +343,9 @@ impl Logbook {
         // After a change to the graph the node may have an outcome after all, which is final.
         let is_new = self.past.outcome(node).is_none_or(|past| !past.is_own() && past != outcome);
         if is_new && !self.refuses_starts() {
-            let value = StoredValue::json("");
-            self.record(
-                (node, None),
-                None,
-                Settled { outcome, value, own_error: None, message: None },
-            );
+            // Readers without the graph learn the cause from the name of the origin.
+            let origin = StoredValue::json(format!("\"{}\"", self.plan.nodes[end.origin()].name));
+            self.record((node, None), None, Settled::new(outcome, origin));
         }
     }
 

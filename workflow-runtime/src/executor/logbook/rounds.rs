@@ -23,8 +23,7 @@ impl Logbook {
     /// Records that a drain kept a `round` from starting. A resume could not otherwise tell that
     /// round from one that was running when the drain came.
     pub fn record_denial(&mut self, round: (usize, Option<Item>)) {
-        let (outcome, value) = (Outcome::Cancelled, StoredValue::json(""));
-        self.record(round, None, Settled { outcome, value, own_error: None, message: None });
+        self.record(round, None, Settled::new(Outcome::Cancelled, StoredValue::json("")));
     }
 
     /// Forgets what the record of this `round` has made useless.

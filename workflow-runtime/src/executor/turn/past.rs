@@ -67,6 +67,17 @@ impl Turn<'_> {
         Some(self.logbook()?.book_wait(delay))
     }
 
+    /// What is left of the `limit` of an attempt that nests a run, with its booking, if that attempt
+    /// may leave memory and so span several calls.
+    #[inline]
+    pub(crate) fn book_limit(&self, limit: Duration) -> Option<(Duration, Box<Booking>)> {
+        let nests = self.node_plan().attributes.nests;
+        let logbook = self.logbook().filter(|it| nests && it.memory().may_evict())?;
+        let start = logbook.past.nested_start(self.node, &self.item());
+        let left = start.map_or(limit, |start| start.after(limit).since(logbook.memory().now()));
+        Some((left, Box::new(logbook.book_wait(left))))
+    }
+
     #[inline]
     pub(crate) fn is_interrupted(&self) -> bool {
         self.logbook().is_some_and(Logbook::is_interrupted)

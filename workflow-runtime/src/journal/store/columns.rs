@@ -6,10 +6,12 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::journal::held::HeldFor;
 use crate::journal::{Result, RunState};
 use crate::model::{
     Digest, DurableErrorKind, Encoding, Item, Mark, Moment, Outcome, durable_error,
 };
+use crate::remote::StopRequest;
 
 /// What can be written to a column. Unlike rusqlite's `ToSql`, it is the same in all versions of
 /// that crate, and shows the value to the checksum.
@@ -92,6 +94,20 @@ words!(Encoding {
     Json "json",
     Ron "ron",
     Canonical "canonical",
+});
+
+words!(StopRequest {
+    Drain "drain",
+    Cancel "cancel",
+});
+
+words!(HeldFor {
+    Crashes "crashes",
+    Mismatch "mismatch",
+    Record "record",
+    Codec "codec",
+    TooLarge "too large",
+    Damage "damage",
 });
 
 /// Whether a signal can still get a value.

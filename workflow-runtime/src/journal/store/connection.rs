@@ -28,9 +28,14 @@ pub(super) fn open_unlocked(path: &Path, parameters: &str) -> rusqlite::Result<C
     connect(format!("{uri}?{parameters}").as_ref(), flags)
 }
 
+/// A database that no other connection can see.
+pub(super) fn open_in_memory() -> rusqlite::Result<Connection> {
+    connect(":memory:".as_ref(), OpenFlags::SQLITE_OPEN_READ_WRITE)
+}
+
 fn connect(name: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     Ok(connection)
 }
 

@@ -57,17 +57,22 @@ impl<'a> Edit<'a> {
     }
 
     /// Most runs have no retries, and their items need not look for one each.
-    pub fn delete_retry(&mut self, key: Cells<'_>) -> Result<()> {
+    pub fn has_retries(&mut self) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT * FROM stored_retries WHERE run = ?)";
         let look = || self.file.number(sql, &[&self.row.number]).map(|exists| exists != 0);
         let has_retries = self.has_retries.map_or_else(look, Ok)?;
-        self.has_retries = Some(has_retries);
-        if has_retries { self.delete(RETRIES, RETRIES.key, key) } else { Ok(()) }
+        Ok(*self.has_retries.insert(has_retries))
+    }
+
+    pub fn delete_retry(&mut self, key: Cells<'_>) -> Result<()> {
+        if self.has_retries()? { self.delete(RETRIES, RETRIES.key, key) } else { Ok(()) }
     }
 
     pub fn next_sequence(&mut self) -> Result<i64> {
         let highest = || self.file.number("SELECT max(sequence) FROM stored_outcomes", &[]);
-        let next = self.sequence.map_or_else(highest, Ok)?.saturating_add(1);
+        let next =
+            self.sequence.map_or_else(highest, Ok)?.max(self.row.last_sequence).saturating_add(1);
+        self.row.last_sequence = next;
         Ok(*self.sequence.insert(next))
     }
 }

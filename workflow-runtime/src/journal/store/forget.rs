@@ -9,9 +9,19 @@ use crate::model::{Mark, Moment, Path, Segment};
 use crate::rules::rerun::Forget;
 
 impl File<'_> {
-    /// Deletes some of a run's records, and makes the run unfinished again, as of `now`.
-    pub fn reopen(&self, run: i64, forgotten: &[Forget], now: Moment) -> Result<()> {
+    /// Deletes some of a run's records, and makes the run unfinished again, as of `now`. A request to
+    /// stop stays, unless the run `has_stopped` for it.
+    pub fn reopen(
+        &self,
+        run: i64,
+        forgotten: &[Forget],
+        has_stopped: bool,
+        now: Moment,
+    ) -> Result<()> {
         let mut edit = Edit::new(self, self.run_row(run)?);
+        self.settle(&mut edit.row)?;
+        edit.row.release();
+        edit.row.stop_request.take_if(|_| has_stopped);
         forgotten.iter().try_for_each(|forget| edit.forget(forget, now))?;
         let (state, counts_from) = (RunState::Unfinished, now);
         self.update_run(&RunRow { state, counts_from, ending: None, ended_at: None, ..edit.row })

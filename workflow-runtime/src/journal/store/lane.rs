@@ -34,11 +34,15 @@ impl<Job: Send + 'static> Lane<Job> {
         Arc::new(Self { name, linger, state: Mutex::new(state), news: Condvar::new() })
     }
 
-    /// Queues a job. The first one starts the thread, which calls `work` whenever there are jobs
-    /// to [`take`](Self::take).
-    pub fn submit(self: &Arc<Self>, job: Job, work: impl Fn() + Clone + Send + 'static) {
+    /// Queues any job. The first call starts the thread, which calls `work` whenever there are jobs
+    /// to [`take`](Self::take), and after any pause that `work` has given.
+    pub fn submit(
+        self: &Arc<Self>,
+        job: Option<Job>,
+        work: impl Fn() -> Option<Duration> + Clone + Send + 'static,
+    ) {
         let mut state = lock(&self.state);
-        state.jobs.push(job);
+        state.jobs.extend(job);
         state.is_due = true;
         let brake = state.brakes.add();
         let needs_thread = !mem::replace(&mut state.has_thread, true);
@@ -68,17 +72,23 @@ impl<Job: Send + 'static> Lane<Job> {
         self.news.notify_one();
     }
 
-    fn serve(&self, work: impl Fn(), may_sleep: bool) {
+    fn serve(&self, work: impl Fn() -> Option<Duration>, may_sleep: bool) {
+        let mut pause = None;
         loop {
             let mut state = lock(&self.state);
             state.brakes.begin_round();
             if mem::take(&mut state.is_due) {
                 drop(state);
-                work();
+                pause = work();
                 self.linger();
             } else if may_sleep && !state.is_closed {
                 state.is_asleep = true;
-                drop(self.news.wait(state).unwrap_or_else(PoisonError::into_inner));
+                let slept = self.news.wait_timeout(state, pause.unwrap_or(Duration::MAX));
+                let (mut state, timer) = slept.unwrap_or_else(PoisonError::into_inner);
+                if timer.timed_out() && mem::take(&mut state.is_asleep) {
+                    drop(state);
+                    pause = work();
+                }
             } else {
                 state.has_thread = false;
                 return;

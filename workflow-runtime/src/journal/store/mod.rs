@@ -3,14 +3,21 @@
 mod brakes;
 mod columns;
 mod connection;
+mod due;
 mod edit;
 mod file;
 mod forget;
 mod format;
 mod identify;
+mod info;
 mod lane;
+mod listeners;
+mod look;
+mod mail;
+mod offers;
 mod open;
 mod owner;
+mod progress;
 mod queue;
 mod read;
 mod remove;
@@ -23,23 +30,32 @@ mod write;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rusqlite::{Connection, TransactionBehavior};
 
+pub(super) use self::due::{Demand, Grant, Outlook};
 pub(super) use self::file::File;
 use self::format::Format;
 use self::lane::Lane;
+pub(super) use self::listeners::WorkerBells;
+use self::listeners::{Listeners, News};
+use self::look::Looks;
+pub(super) use self::mail::Mail;
+pub(super) use self::offers::Offer;
 use self::open::{Opened, Unlocked};
 pub(super) use self::owner::{Call, Lease};
 use self::owner::{Leases, Litter};
-use self::queue::{Batch, Load};
+pub(super) use self::progress::{Begun, Ended};
+pub(super) use self::queue::Durability;
+use self::queue::{Job, Load};
 pub(super) use self::read::StoredRun;
 pub(super) use self::signals::Taken;
 use self::trouble::{InFile, backend};
-pub(super) use self::write::Write;
+pub(super) use self::write::{Beginning, Write};
 use super::{Result, lock};
+use crate::durable::new_nonce;
 
 /// The longest encoding of one value, error or input, in bytes.
 pub(super) const LARGEST_VALUE: usize = 64 << 20;
@@ -53,25 +69,57 @@ const PATIENCE_AT_CLOSE: Duration = Duration::from_secs(1);
 pub(super) struct Store {
     path: PathBuf,
     /// Three connections, so that listing holds up no run, and loading a long run no commit. Each
-    /// is `None` once closed.
+    /// is `None` once closed. A journal in memory has only the first.
     writer: Mutex<Option<Connection>>,
     loader: Mutex<Option<Connection>>,
     reader: Mutex<Option<Connection>>,
     unlocked: Option<Unlocked>,
-    commits: Arc<Lane<Batch>>,
+    is_in_memory: bool,
+    /// Whether the writer's commits wait for the disk, as it is set now.
+    syncs: AtomicBool,
+    commits: Arc<Lane<Job>>,
     loads: Arc<Lane<Load>>,
     leases: Mutex<Leases>,
     has_swept: AtomicBool,
+    listeners: Mutex<Listeners>,
+    looks: Mutex<Looks>,
 }
 
 impl Store {
     pub fn open(path: &Path, may_create: bool) -> Result<Self> {
         let Opened { path, connections, unlocked } = open::connect(path, may_create)?;
-        let [writer, loader, reader] = connections.map(|connection| Mutex::new(Some(connection)));
-        let commits = Lane::new("journal-writer", LINGER);
-        let loads = Lane::new("journal-loader", Duration::ZERO);
-        let (leases, has_swept) = Default::default();
-        Ok(Self { path, writer, loader, reader, unlocked, commits, loads, leases, has_swept })
+        Ok(Self::new(path, connections.map(Some), unlocked))
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        let path = PathBuf::from(format!(":memory:{}", new_nonce()));
+        let mut connection = connection::open_in_memory().in_file(&path)?;
+        format::create(&mut connection).in_file(&path)?;
+        Ok(Self::new(path, [Some(connection), None, None], None))
+    }
+
+    fn new(
+        path: PathBuf,
+        connections: [Option<Connection>; 3],
+        unlocked: Option<Unlocked>,
+    ) -> Self {
+        let is_in_memory = connections[1].is_none();
+        let [writer, loader, reader] = connections.map(Mutex::new);
+        Self {
+            path,
+            writer,
+            loader,
+            reader,
+            unlocked,
+            is_in_memory,
+            syncs: AtomicBool::new(true),
+            commits: Lane::new("journal-writer", LINGER),
+            loads: Lane::new("journal-loader", Duration::ZERO),
+            leases: Mutex::default(),
+            has_swept: AtomicBool::new(false),
+            listeners: Mutex::default(),
+            looks: Mutex::default(),
+        }
     }
 
     /// No call may be left that could submit a job.
@@ -80,7 +128,7 @@ impl Store {
             // If this commit fails, the lock file stays behind with the marks of those calls.
             let mut writer = lock(&self.writer);
             let _ = writer.as_mut().map(|writer| writer.busy_timeout(PATIENCE_AT_CLOSE));
-            let _ = self.write_on(&mut writer, |_| Ok(()));
+            let _ = self.write_on(&mut writer, Durability::Fsync, |_| Ok(()));
         }
         self.loads.close();
         self.commits.close();
@@ -96,12 +144,18 @@ impl Store {
 
     pub fn begin_call(&self) -> Result<Lease> {
         self.check_writable()?;
-        lock(&self.leases).begin(&self.path).in_file(&self.path)
+        let file = Some(&*self.path).filter(|_| !self.is_in_memory);
+        lock(&self.leases).begin(file).in_file(&self.path)
     }
 
     /// `unfinished` is the id of the run whose row still names the call, if one does.
     pub fn end_call(&self, lease: &Lease, unfinished: Option<&str>) {
         lock(&self.leases).end(lease, unfinished);
+        self.listeners().forget_call(&lease.call);
+    }
+
+    fn listeners(&self) -> MutexGuard<'_, Listeners> {
+        lock(&self.listeners)
     }
 
     /// Reads one consistent state of the file.
@@ -123,7 +177,10 @@ impl Store {
     }
 
     pub fn write<T>(&self, write: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
-        self.write_on(&mut lock(&self.writer), write)
+        let mut writer = lock(&self.writer);
+        let result = self.write_on(&mut writer, Durability::Fsync, write);
+        self.tell(writer, News::default());
+        result
     }
 
     fn read_on<T>(
@@ -131,6 +188,7 @@ impl Store {
         reader: &Mutex<Option<Connection>>,
         read: impl FnOnce(&File<'_>) -> Result<T>,
     ) -> Result<T> {
+        let reader = if self.is_in_memory { &self.writer } else { reader };
         let result = self.transact(&mut lock(reader), TransactionBehavior::Deferred, read);
         self.unlocked.iter().try_for_each(|unlocked| unlocked.check_unchanged(&self.path))?;
         result
@@ -140,9 +198,11 @@ impl Store {
     fn write_on<T>(
         &self,
         writer: &mut Option<Connection>,
+        durability: Durability,
         write: impl FnOnce(&File<'_>) -> Result<T>,
     ) -> Result<T> {
         self.check_writable()?;
+        writer.iter().try_for_each(|writer| self.set_durability(writer, durability))?;
         let left = mem::take(&mut lock(&self.leases).left);
         let result = self.transact(writer, TransactionBehavior::Immediate, |file| {
             let is_old = file.format == Format::One;
@@ -166,11 +226,21 @@ impl Store {
         Ok(value)
     }
 
+    fn set_durability(&self, writer: &Connection, durability: Durability) -> Result<()> {
+        let syncs = durability == Durability::Fsync;
+        if self.syncs.load(Ordering::Relaxed) != syncs {
+            let level = if syncs { "FULL" } else { "NORMAL" };
+            writer.pragma_update(None, "synchronous", level).in_file(&self.path)?;
+            self.syncs.store(syncs, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
     /// Deletes the lock files of dead processes, once. Gives those that have to outlast the commit,
     /// which takes over their marks.
     fn sweep(&self, file: &File<'_>) -> Result<Vec<Litter>> {
         let mut marked = Vec::new();
-        if !self.has_swept.load(Ordering::Relaxed) {
+        if !self.has_swept.load(Ordering::Relaxed) && !self.is_in_memory {
             for litter in Litter::beside(&self.path) {
                 if litter.has_marks {
                     file.note_fates("owner = ?", &litter.owner)?;

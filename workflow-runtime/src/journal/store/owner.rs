@@ -24,7 +24,7 @@ const INFIX: &str = "-lock-";
 const CALLS_OF_AN_OWNER: u32 = 1 << 20;
 
 /// One call of `run_durable`, as the file names it.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(in crate::journal) struct Call {
     /// 32 hex digits.
     pub(super) owner: String,
@@ -43,7 +43,8 @@ pub(super) enum Fate {
 #[derive(Clone)]
 pub(in crate::journal) struct Lease {
     pub call: Call,
-    owner: Arc<Owner>,
+    /// A journal in memory has no other process to tell.
+    owner: Option<Arc<Owner>>,
 }
 
 /// The calls of one open journal.
@@ -63,12 +64,14 @@ struct Owner {
 }
 
 impl Leases {
-    pub fn begin(&mut self, journal: &Path) -> io::Result<Lease> {
+    /// `journal` is the path of the file, if there is one.
+    pub fn begin(&mut self, journal: Option<&Path>) -> io::Result<Lease> {
         let lease = match self.latest.take() {
             Some(Lease { call, owner }) if call.number + 1 < CALLS_OF_AN_OWNER => {
                 Lease { call: Call { number: call.number + 1, ..call }, owner }
             }
-            _ => Lease::first(journal)?,
+            _ => journal
+                .map_or_else(|| Ok(Lease { call: Call::first(), owner: None }), Lease::first)?,
         };
         self.running.entry(lease.call.owner.clone()).or_default().insert(lease.call.number);
         Ok(self.latest.insert(lease).clone())
@@ -85,6 +88,11 @@ impl Leases {
         }
     }
 
+    /// The names that the journal has had.
+    pub fn owners(&self) -> Vec<String> {
+        self.running.keys().cloned().collect()
+    }
+
     /// `None` for a call of another journal.
     pub fn fate(&self, call: &Call) -> Option<Fate> {
         let is_running = self.running.get(&call.owner)?.contains(&call.number);
@@ -93,8 +101,8 @@ impl Leases {
 
     /// Deletes the lock files, but for those whose marks are all that tells a call from a crash.
     pub fn close(&mut self) {
-        for (_, lease) in mem::take(self).left {
-            lease.owner.keeps_file.store(true, Ordering::Relaxed);
+        for owner in mem::take(self).left.into_iter().filter_map(|(_, lease)| lease.owner) {
+            owner.keeps_file.store(true, Ordering::Relaxed);
         }
     }
 }
@@ -102,14 +110,14 @@ impl Leases {
 impl Lease {
     fn first(journal: &Path) -> io::Result<Self> {
         loop {
-            let call = Call { owner: new_nonce(), number: 0 };
+            let call = Call::first();
             let path = lock_path(journal, &call.owner);
             let file = Mutex::new(File::create_new(&path)?);
             let owner = Arc::new(Owner { file, path, keeps_file: AtomicBool::new(false) });
             let locked = lock(&owner.file).try_lock();
             // Until it is locked, another process may take the file for litter and delete it.
             match locked {
-                Ok(()) if owner.path.try_exists()? => return Ok(Self { call, owner }),
+                Ok(()) if owner.path.try_exists()? => return Ok(Self { call, owner: Some(owner) }),
                 Ok(()) | Err(TryLockError::WouldBlock) => {}
                 Err(TryLockError::Error(error)) => return Err(error),
             }
@@ -117,7 +125,8 @@ impl Lease {
     }
 
     fn mark(&self) -> io::Result<()> {
-        let mut file = lock(&self.owner.file);
+        let Some(owner) = &self.owner else { return Ok(()) };
+        let mut file = lock(&owner.file);
         file.seek(SeekFrom::Start(self.call.number.into()))?;
         file.write_all(&[1])
     }
@@ -134,6 +143,10 @@ impl Drop for Owner {
 }
 
 impl Call {
+    fn first() -> Self {
+        Self { owner: new_nonce(), number: 0 }
+    }
+
     /// Whoever executes the run `id` with a release of format 1, which locks a file for each run.
     pub(super) fn of_format_1(id: &str) -> Self {
         // FNV-1a.
@@ -141,23 +154,40 @@ impl Call {
         let digest = id.bytes().fold(0x6c62_272e_07bb_0142_62b8_2175_6295_c58d, step);
         Self { owner: format!("{digest:032x}"), number: 0 }
     }
+}
 
-    pub(super) fn fate(&self, journal: &Path) -> io::Result<Fate> {
-        let mut file = match File::open(lock_path(journal, &self.owner)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Fate::Died),
-            file => file?,
+/// The lock file of another journal, as it tells the fates of that journal's calls.
+pub(super) struct Neighbour {
+    file: Option<File>,
+    is_alive: bool,
+}
+
+impl Neighbour {
+    pub fn open(journal: &Path, owner: &str) -> io::Result<Self> {
+        let file = match File::open(lock_path(journal, owner)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            file => Some(file?),
         };
-        let is_alive = !is_abandoned(&file)?;
+        Ok(Self { is_alive: !file.as_ref().map_or(Ok(true), is_abandoned)?, file })
+    }
+
+    pub fn fate(&mut self, call: u32) -> Fate {
         // Windows refuses to read a locked file. There the owner's next commit has to do.
         let mut mark = [0];
-        let read =
-            file.seek(SeekFrom::Start(self.number.into())).and_then(|_| file.read(&mut mark));
-        let _ = file.unlock();
-        Ok(match (read, mark) {
-            (Ok(1), [1]) => Fate::Left,
-            _ if is_alive => Fate::Running,
+        let read = |file: &mut File| {
+            file.seek(SeekFrom::Start(call.into())).and_then(|_| file.read(&mut mark))
+        };
+        match (self.file.as_mut().map(read), mark) {
+            (Some(Ok(1)), [1]) => Fate::Left,
+            _ if self.is_alive => Fate::Running,
             _ => Fate::Died,
-        })
+        }
+    }
+}
+
+impl Drop for Neighbour {
+    fn drop(&mut self) {
+        let _ = self.file.as_ref().map(File::unlock);
     }
 }
 

@@ -2,19 +2,86 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-use std::task::Waker;
+use std::thread;
 
 use futures_channel::oneshot;
 use rusqlite::Connection;
 
+use super::listeners::News;
+use super::mail::Mail;
 use super::{File, Store, Write};
 use crate::journal::session::Session;
 use crate::journal::{Result, lock};
+use crate::model::DurableErrorKind::{Mismatch, NotFound, Refused};
 
 pub(super) type Load = Box<dyn FnOnce(&Store) + Send>;
 
-/// The writes that one poll of a call has made.
-pub(super) struct Batch(Arc<Session>, Vec<Write>);
+/// What a commit has to survive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::journal) enum Durability {
+    /// A power cut.
+    Fsync,
+    /// The death of the process. The next fsync takes it along.
+    Cached,
+}
+
+/// Work for the writer. It may be done again, after a rollback.
+pub(super) enum Job {
+    /// The writes that one poll of a call has made, and the mail that they have found.
+    Batch(Arc<Session>, Vec<Write>, Option<Mail>),
+    Errand(Box<dyn Errand>, Durability),
+}
+
+/// A change from outside any call.
+pub(super) trait Errand: Send {
+    fn attempt(&mut self, file: &File<'_>) -> Result<()>;
+
+    fn answer(self: Box<Self>, commit: Result<()>);
+}
+
+struct Asked<Change, T> {
+    change: Change,
+    result: Option<thread::Result<Result<T>>>,
+    asker: oneshot::Sender<thread::Result<Result<T>>>,
+}
+
+impl<Change: Fn(&File<'_>) -> Result<T> + Send, T: Send> Errand for Asked<Change, T> {
+    fn attempt(&mut self, file: &File<'_>) -> Result<()> {
+        self.result = None;
+        match self.result.insert(catch_unwind(AssertUnwindSafe(|| (self.change)(file)))) {
+            Ok(Err(error)) if !matches!(error.kind(), Mismatch | NotFound | Refused) => {
+                Err(error.clone())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn answer(self: Box<Self>, commit: Result<()>) {
+        let Self { result, asker, .. } = *self;
+        let result = commit.map(|()| result.expect("what is committed was attempted"));
+        drop(asker.send(result.unwrap_or_else(|trouble| Ok(Err(trouble)))));
+    }
+}
+
+impl Job {
+    fn needs_fsync(&self) -> bool {
+        match self {
+            Self::Batch(_, writes, _) => writes.iter().any(Write::needs_fsync),
+            Self::Errand(_, durability) => *durability == Durability::Fsync,
+        }
+    }
+
+    fn attempt(&mut self, file: &File<'_>) -> Result<()> {
+        match self {
+            Self::Batch(session, writes, mail) => {
+                *mail =
+                    file.apply((&session.id, session.call.as_ref()), session.heard(), writes)?;
+                Ok(())
+            }
+            Self::Errand(errand, _) => errand.attempt(file),
+        }
+    }
+}
 
 impl Store {
     /// Reads one consistent state of the file, on another thread.
@@ -22,66 +89,86 @@ impl Store {
         self: &Arc<Self>,
         read: impl FnOnce(&File<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.aside(|store| store.read_on(&store.loader, read)).await
-    }
-
-    /// Does a job that blocks, on another thread.
-    pub async fn aside<T: Send + 'static>(
-        self: &Arc<Self>,
-        job: impl FnOnce(&Self) -> T + Send + 'static,
-    ) -> T {
         let (sender, result) = oneshot::channel();
         let load = move |store: &Self| {
             if !sender.is_canceled() {
-                drop(sender.send(catch_unwind(AssertUnwindSafe(|| job(store)))));
+                let read = || store.read_on(&store.loader, read);
+                drop(sender.send(catch_unwind(AssertUnwindSafe(read))));
             }
         };
         let store = Arc::clone(self);
-        let work = move || store.loads.take().into_iter().for_each(|load| load(&store));
-        self.loads.submit(Box::new(load), work);
+        self.loads.submit(Some(Box::new(load)), move || {
+            store.loads.take().into_iter().for_each(|load| load(&store));
+            None
+        });
+        result.await.expect("a lane does every job").unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Makes a change in the commit that all runs share.
+    ///
+    /// `Mismatch`, `NotFound`, `Refused` and a panic roll nothing back, so they have to come before
+    /// the first write.
+    pub async fn ask<T: Send + 'static>(
+        self: &Arc<Self>,
+        durability: Durability,
+        change: impl Fn(&File<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (asker, result) = oneshot::channel();
+        self.wake_writer(Some(Job::Errand(
+            Box::new(Asked { change, result: None, asker }),
+            durability,
+        )));
         result.await.expect("a lane does every job").unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Queues writes for another thread, which tells the session what became of them.
     pub fn submit(self: &Arc<Self>, session: Arc<Session>, writes: Vec<Write>) {
+        self.wake_writer(Some(Job::Batch(session, writes, None)));
+    }
+
+    pub(super) fn wake_writer(self: &Arc<Self>, job: Option<Job>) {
         let store = Arc::clone(self);
-        self.commits.submit(Batch(session, writes), move || store.commit_queued());
+        self.commits.submit(job, move || {
+            store.commit_queued();
+            store.look()
+        });
     }
 
     /// Commits all that is queued, of every run, as one. All that was submitted is then settled.
     pub fn commit_queued(&self) {
         // The queue is emptied only under this lock, which keeps commits and reports in order.
-        let mut writer = lock(&self.writer);
-        let (batches, mut tasks) = (self.commits.take(), Vec::new());
-        self.commit(&mut writer, &Vec::from_iter(&batches), &mut tasks);
-        // A waker runs foreign code, which may even drop a run.
-        drop(writer);
-        tasks.into_iter().for_each(Waker::wake);
+        let (mut writer, mut news) = (lock(&self.writer), News::default());
+        self.commit(&mut writer, self.commits.take(), &mut news);
+        self.tell(writer, news);
     }
 
     /// If the commit fails, each half is tried alone, so that the error reaches only its cause.
-    fn commit(&self, writer: &mut Option<Connection>, batches: &[&Batch], tasks: &mut Vec<Waker>) {
-        let batches = Vec::from_iter(batches.iter().copied().filter(|it| !it.0.is_broken()));
-        if batches.is_empty() {
+    fn commit(&self, writer: &mut Option<Connection>, mut jobs: Vec<Job>, news: &mut News) {
+        jobs.retain(|job| !matches!(job, Job::Batch(session, ..) if session.is_broken()));
+        if jobs.is_empty() {
             return;
         }
+        let durability =
+            if jobs.iter().any(Job::needs_fsync) { Durability::Fsync } else { Durability::Cached };
         let mut has_begun = false;
-        let result = self.write_on(writer, |file| {
+        let result = self.write_on(writer, durability, |file| {
             has_begun = true;
-            let apply = |Batch(session, writes): &Batch| {
-                file.apply(&session.id, session.call.as_ref(), writes)
-            };
-            batches.iter().copied().map(apply).collect::<Result<Vec<_>>>()
+            jobs.iter_mut().try_for_each(|job| job.attempt(file))
         });
-        if result.is_err() && has_begun && batches.len() > 1 {
-            let (first, second) = batches.split_at(batches.len() / 2);
-            self.commit(writer, first, tasks);
-            return self.commit(writer, second, tasks);
+        if result.is_err() && has_begun && jobs.len() > 1 {
+            let second = jobs.split_off(jobs.len() / 2);
+            self.commit(writer, jobs, news);
+            return self.commit(writer, second, news);
         }
-        let mut results = result.map(Vec::into_iter);
-        for Batch(session, writes) in batches {
-            let taken = results.as_mut().map(|all| all.next().unwrap_or_default());
-            tasks.extend(session.hear_of_commit(writes.len(), taken.map_err(|it| it.clone())));
+        for job in jobs {
+            match job {
+                Job::Batch(session, writes, mail) => {
+                    news.tasks.extend(
+                        session.hear_of_commit(writes.len(), result.clone().map(|()| mail)),
+                    );
+                }
+                Job::Errand(errand, _) => news.answers.push((errand, result.clone())),
+            }
         }
     }
 }

@@ -1,13 +1,12 @@
 //! The queries.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 
 use rusqlite::Row;
 
 use super::File;
-use super::columns::{
-    Cells, Ron, Word, parse_digests, parse_mark, parse_names, parse_ron, system_time,
-};
+use super::columns::{Cells, Ron, Word, parse_digests, parse_mark, parse_names, parse_ron};
 use super::format::Format;
 use super::run_row::RunRow;
 use super::signals::SignalRow;
@@ -16,10 +15,10 @@ use super::tables::{
     SIGNALS, Table,
 };
 use super::write::Revision;
-use crate::journal::{Result, RunInfo};
+use crate::journal::Result;
 use crate::model::{
-    Collection, Generation, Generations, History, Item, NodeHistory, Outcome, Path, Record,
-    RecordedEnding, Retrying, Rosters, StoredError, StoredGraph, StoredValue,
+    Collection, Generation, Generations, History, Item, NodeHistory, Path, Record, RecordedEnding,
+    Retrying, Rosters, StoredError, StoredGraph, StoredValue,
 };
 
 pub(in crate::journal) struct StoredRun {
@@ -30,6 +29,8 @@ pub(in crate::journal) struct StoredRun {
     pub graph: StoredGraph,
     pub ending: Option<RecordedEnding>,
     pub revision: Revision,
+    pub has_inputs: bool,
+    pub max_concurrency: Option<NonZero<usize>>,
 }
 
 const OF_RUN: &str = "run = ?";
@@ -54,7 +55,8 @@ impl File<'_> {
         let Ron(graph) = graph.ok_or_else(|| self.damaged_run(number, "has lost its graph"))?;
         let ending = row.ending.as_deref().map(parse_ron).transpose();
         let ending = ending.map_err(|_| self.damaged_run(number, "has an unreadable ending"))?;
-        Ok(StoredRun { number, id: row.id, nonce: row.nonce, graph, ending, revision })
+        let RunRow { id, nonce, has_inputs, max_concurrency, .. } = row;
+        Ok(StoredRun { number, id, nonce, graph, ending, revision, has_inputs, max_concurrency })
     }
 
     /// `Busy` if a call is executing the run.
@@ -179,44 +181,6 @@ impl File<'_> {
         let read = |row: &Row<'_>| Ok((row.get(3)?, row.get(7)?));
         self.rows(OUTCOMES, "run = ? AND message IS NOT NULL", &[&run], read)
             .map(BTreeMap::from_iter)
-    }
-
-    pub fn runs(&self) -> Result<Vec<RunInfo>> {
-        self.run_rows("TRUE ORDER BY run", &[])?.into_iter().map(|row| self.info_of(row)).collect()
-    }
-
-    pub fn find_info(&self, id: &str) -> Result<Option<RunInfo>> {
-        self.find_run_row(id)?.map(|row| self.info_of(row)).transpose()
-    }
-
-    pub fn info(&self, run: i64) -> Result<RunInfo> {
-        self.info_of(self.run_row(run)?)
-    }
-
-    fn info_of(&self, mut row: RunRow) -> Result<RunInfo> {
-        self.settle(&mut row)?;
-        // Items, and the runs nested in them, can be countless. Checksums would need every value.
-        let sql = format!(
-            "SELECT scope || node, outcome FROM {}
-             WHERE run = ? AND label = '' AND scope NOT GLOB '*[[@]*'",
-            self.source(OUTCOMES).unwrap_or_default()
-        );
-        let statuses = self.query(&sql, &[&row.number], |row| {
-            let (node, Word::<Outcome>(outcome)) = row.try_into()?;
-            Ok((node, outcome.status()))
-        })?;
-        Ok(RunInfo {
-            id: row.id,
-            workflow: row.workflow,
-            version: row.version,
-            state: row.state,
-            started_at: system_time(row.started_at),
-            ended_at: row.ended_at.map(system_time),
-            is_running: row.call.is_some(),
-            crashes: row.crashes,
-            last_panic: row.panic,
-            statuses,
-        })
     }
 }
 

@@ -98,8 +98,10 @@ impl Store {
 
 impl File<'_> {
     fn delete_run(&self, run: i64) -> Result<()> {
-        RECORDS.iter().chain([&RUNS]).try_for_each(|table| {
-            self.execute(&format!("DELETE FROM {} WHERE run = ?", table.name), &[&run]).map(drop)
+        self.store.listeners().note_removal(run);
+        let tables = RECORDS.iter().chain([&RUNS]).map(|table| table.name);
+        tables.chain(["stored_offers"]).try_for_each(|table| {
+            self.execute(&format!("DELETE FROM {table} WHERE run = ?"), &[&run]).map(drop)
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The row of a run: how far it has come, who executes it, and how often it has crashed.
 
+use std::num::NonZero;
 use std::sync::LazyLock;
 
 use rusqlite::Row;
@@ -7,11 +8,16 @@ use rusqlite::Row;
 use super::File;
 use super::columns::{Cell, Cells, Word};
 use super::format::Format;
-use super::owner::{Call, Fate};
+use super::owner::{Call, Fate, Neighbour};
 use super::tables::RUNS;
 use super::trouble::{InFile, busy, damaged};
+use crate::journal::held::{Held, MOST_CRASHES, SUSPECT};
 use crate::journal::{Result, RunState, lock};
 use crate::model::{DurableError, DurableErrorKind, Moment, durable_error};
+use crate::remote::StopRequest;
+
+/// The `due_at` of a run that need not wait.
+pub(super) const NOW: Moment = Moment(0);
 
 /// schema.sql describes the fields.
 pub(super) struct RunRow {
@@ -31,6 +37,50 @@ pub(super) struct RunRow {
     pub ending: Option<String>,
     pub panic: Option<String>,
     pub tally: i64,
+    pub last_sequence: i64,
+    pub has_inputs: bool,
+    pub max_concurrency: Option<NonZero<usize>>,
+    pub due_at: Option<Moment>,
+    pub mail: i64,
+    pub stop_request: Option<StopRequest>,
+    pub held: Option<Held>,
+    /// As the file has it. `None` for a new row.
+    pub stored: Option<Standing>,
+}
+
+/// What indexes and listeners know of a row.
+#[derive(PartialEq, Eq)]
+pub(super) struct Standing {
+    state: RunState,
+    call: Option<Call>,
+    has_inputs: bool,
+    due_at: Option<Moment>,
+    mail: i64,
+    held: Option<Held>,
+    is_suspect: bool,
+}
+
+/// Where the run stands for workers.
+impl RunRow {
+    /// The run has something to hear, from a call that is running or else from a worker.
+    pub fn note_mail(&mut self) {
+        (self.mail, self.due_at) = (self.mail + 1, Some(NOW));
+    }
+
+    /// Makes the run due, and gives a run that was held a fresh start.
+    pub fn release(&mut self) {
+        if self.held.take().is_some() {
+            self.crashes = 0;
+        }
+        self.due_at = Some(NOW);
+    }
+
+    fn standing(&self) -> Standing {
+        let Self { state, has_inputs, due_at, mail, .. } = *self;
+        let (call, held, is_suspect) =
+            (self.call.clone(), self.held.clone(), self.crashes >= SUSPECT);
+        Standing { state, call, has_inputs, due_at, mail, held, is_suspect }
+    }
 }
 
 /// The count of crashes. Each call decides once what becomes of it.
@@ -43,6 +93,9 @@ impl RunRow {
     pub fn note_crash(&mut self) {
         self.crashes = self.crashes.saturating_add(self.is_undecided.into());
         self.is_undecided = false;
+        if self.crashes >= MOST_CRASHES {
+            self.held = Some(Held::for_crashes(&self.id, self.crashes, self.panic.as_deref()));
+        }
     }
 
     /// Takes the call off the row, unless it is still running.
@@ -65,7 +118,9 @@ impl RunRow {
             (Format::One, RunState::Unfinished) => Some(Call::of_format_1(&id)),
             _ => owner.zip(number).map(|(owner, number)| Call { owner, number }),
         };
-        Ok(Self {
+        let held = row.get::<_, Option<Word<_>>>(22)?.zip(row.get(23)?);
+        let limit = row.get::<_, Option<i64>>(18)?.map(|it| it.try_into().unwrap_or(usize::MAX));
+        let mut row = Self {
             id,
             workflow: row.get(1)?,
             version: row.get(2)?,
@@ -81,8 +136,18 @@ impl RunRow {
             ending: row.get(13)?,
             panic: row.get(14)?,
             tally: row.get(15)?,
-            number: row.get(16)?,
-        })
+            last_sequence: row.get(16)?,
+            has_inputs: row.get(17)?,
+            max_concurrency: limit.and_then(NonZero::new),
+            due_at: row.get(19)?,
+            mail: row.get(20)?,
+            stop_request: row.get::<_, Option<Word<_>>>(21)?.map(|word| word.0),
+            held: held.map(|(Word(cause), reason)| Held { cause, reason }),
+            number: row.get(RUNS.width)?,
+            stored: None,
+        };
+        row.stored = Some(row.standing());
+        Ok(row)
     }
 
     fn with_cells<T>(&self, write: impl FnOnce(Cells<'_>) -> T) -> T {
@@ -103,6 +168,14 @@ impl RunRow {
             &self.ending,
             &self.panic,
             &self.tally,
+            &self.last_sequence,
+            &self.has_inputs,
+            &self.max_concurrency.map(|limit| limit.get().try_into().unwrap_or(i64::MAX)),
+            &self.due_at,
+            &self.mail,
+            &self.stop_request,
+            &self.held.as_ref().map(|held| held.cause),
+            &self.held.as_ref().map(|held| &held.reason),
         ];
         write(&cells)
     }
@@ -130,7 +203,7 @@ impl File<'_> {
         durable_error(DurableErrorKind::NotFound, message)
     }
 
-    pub(super) fn find_number(&self, id: &str) -> Result<Option<i64>> {
+    pub fn find_number(&self, id: &str) -> Result<Option<i64>> {
         let find = |sql| Ok(self.query::<_, Vec<_>>(sql, &[&id], |row| row.get(0))?.pop());
         if self.format == Format::One {
             return find("SELECT run FROM runs WHERE id = ?");
@@ -146,28 +219,47 @@ impl File<'_> {
 
     /// Says whether the id was free.
     pub(super) fn insert_run(&self, row: &RunRow) -> Result<bool> {
+        self.announce(row);
         Ok(row.with_cells(|cells| self.insert(RUNS, row.number, cells))?.is_some())
     }
 
     pub(super) fn update_run(&self, row: &RunRow) -> Result<()> {
-        // Assigning the id or the number, even unchanged, would write to both indexes.
-        static UPDATE: LazyLock<String> = LazyLock::new(|| {
-            let columns = RUNS.columns.split(", ").zip(1..);
-            let changed = columns.filter(|(column, _)| !matches!(*column, "id" | "run"));
-            let changes = Vec::from_iter(changed.map(|(column, at)| format!("{column} = ?{at}")));
-            format!(
-                "UPDATE {} SET {} WHERE run = ?{}",
-                RUNS.name,
-                changes.join(", "),
-                RUNS.width + 1
-            )
+        // Assigning a column, even unchanged, would write to each index that has it.
+        const FIXED: &str = "id run workflow version started_at";
+        const STATE: &str = "state";
+        const QUEUE: &str = "owner call has_inputs due_at mail held_for";
+        static UPDATES: LazyLock<[String; 3]> = LazyLock::new(|| {
+            [&[FIXED, STATE, QUEUE][..], &[FIXED, STATE], &[FIXED]].map(update_without)
         });
-        row.with_cells(|cells| self.write_row(&UPDATE, RUNS, row.number, cells)).map(drop)
+        let update = match &row.stored {
+            Some(stored) if *stored == row.standing() => &UPDATES[0],
+            Some(stored) if stored.state == row.state => &UPDATES[1],
+            _ => &UPDATES[2],
+        };
+        self.announce(row);
+        row.with_cells(|cells| self.write_row(update, RUNS, row.number, cells)).map(drop)
+    }
+
+    /// Notes who is to hear of this change once it is committed.
+    fn announce(&self, row: &RunRow) {
+        let (mut listeners, stored) = (self.store.listeners(), row.stored.as_ref());
+        let is_vacant = row.call.is_none();
+        listeners.note_change(row.number, row.ending.is_some() || row.held.is_some());
+        if let Some(call) =
+            row.call.as_ref().filter(|_| stored.is_some_and(|it| it.mail != row.mail))
+        {
+            listeners.note_mail(call, row.number);
+        }
+        let is_cleared = stored.is_some_and(|it| it.is_suspect) && row.crashes < SUSPECT;
+        if is_vacant && row.due_at.is_some() || is_cleared {
+            listeners.note_work(row.held.is_some());
+        }
     }
 
     pub(super) fn fate(&self, call: &Call) -> Result<Fate> {
         let own = lock(&self.store.leases).fate(call);
-        own.map_or_else(|| call.fate(self.path()).in_file(self.path()), Ok)
+        let ask = || Neighbour::open(self.path(), &call.owner).map(|mut it| it.fate(call.number));
+        own.map_or_else(|| ask().in_file(self.path()), Ok)
     }
 
     /// Brings a row, but not the file, up to date with the fate of its call.
@@ -183,4 +275,12 @@ impl File<'_> {
         self.settle(row)?;
         if row.call.is_some() { Err(busy(&row.id)) } else { Ok(()) }
     }
+}
+
+/// The statement that writes all columns of a row, but for those in the `groups`.
+fn update_without(groups: &[&str]) -> String {
+    let is_kept = |column| groups.iter().flat_map(|group| group.split(' ')).any(|it| it == column);
+    let changed = RUNS.columns.split(", ").zip(1..).filter(|&(column, _)| !is_kept(column));
+    let changes = Vec::from_iter(changed.map(|(column, at)| format!("{column} = ?{at}")));
+    format!("UPDATE {} SET {} WHERE run = ?{}", RUNS.name, changes.join(", "), RUNS.width + 1)
 }

@@ -4,32 +4,55 @@
 -- columns that may be long, so that it can be read without them.
 
 CREATE TABLE stored_runs (
-    run          INTEGER PRIMARY KEY,
-    checksum     INTEGER NOT NULL,
+    run             INTEGER PRIMARY KEY,
+    checksum        INTEGER NOT NULL,
     -- The sum of the checksums of the run's rows in all other tables, which a lost row upsets.
-    tally        INTEGER NOT NULL,
-    id           TEXT NOT NULL,
-    workflow     TEXT NOT NULL,
-    version      INTEGER NOT NULL,
-    state        TEXT NOT NULL,
-    started_at   INTEGER NOT NULL,
-    resumed_at   INTEGER,
-    ended_at     INTEGER,
-    counts_from  INTEGER NOT NULL,
-    nonce        TEXT NOT NULL,
+    tally           INTEGER NOT NULL,
+    id              TEXT NOT NULL,
+    workflow        TEXT NOT NULL,
+    version         INTEGER NOT NULL,
+    state           TEXT NOT NULL,
+    started_at      INTEGER NOT NULL,
+    resumed_at      INTEGER,
+    ended_at        INTEGER,
+    counts_from     INTEGER NOT NULL,
+    nonce           TEXT NOT NULL,
     -- The call that executes the run, or last did.
-    owner        TEXT,
-    call         INTEGER,
+    owner           TEXT,
+    call            INTEGER,
     -- Whether that call has neither recorded an outcome nor been counted in `crashes`.
-    is_undecided INTEGER NOT NULL,
-    crashes      INTEGER NOT NULL,
-    ending       TEXT,
-    panic        TEXT
+    is_undecided    INTEGER NOT NULL,
+    crashes         INTEGER NOT NULL,
+    -- The highest `sequence` that the run has had, also among the outcomes that it has forgotten.
+    last_sequence   INTEGER NOT NULL,
+    -- Whether its inputs decode. Those of format 1 do not, until a call has given them again.
+    has_inputs      INTEGER NOT NULL,
+    max_concurrency INTEGER,
+    -- When a worker is to take the run: 0 for now, and NULL if only mail can make it go on.
+    due_at          INTEGER,
+    -- Counts the values and the stops that the run has had to hear of.
+    mail            INTEGER NOT NULL,
+    -- `drain` or `cancel`.
+    stop_request    TEXT,
+    -- Why workers leave the run alone: a word, and a message.
+    held_for        TEXT,
+    held_because    TEXT,
+    ending          TEXT,
+    panic           TEXT
 ) STRICT;
 
 -- Two indexes, so that damage to one cannot make a run begin again under new idempotency keys.
 CREATE UNIQUE INDEX run_ids ON stored_runs (id);
 CREATE UNIQUE INDEX spare_run_ids ON stored_runs (id);
+
+-- Workers read only these three, which have no entry for a run that has ended.
+CREATE INDEX due_runs ON stored_runs (workflow, version, due_at)
+    WHERE due_at IS NOT NULL AND owner IS NULL AND held_for IS NULL AND has_inputs;
+CREATE INDEX owned_runs ON stored_runs (owner, call, mail) WHERE owner IS NOT NULL;
+CREATE INDEX held_runs ON stored_runs (workflow, version, held_for) WHERE held_for IS NOT NULL;
+
+CREATE INDEX runs_by_state ON stored_runs (state, started_at);
+CREATE INDEX runs_by_workflow ON stored_runs (workflow, state, started_at);
 
 CREATE TABLE stored_graphs (
     run      INTEGER PRIMARY KEY,
@@ -64,6 +87,10 @@ CREATE TABLE stored_outcomes (
     label     TEXT NOT NULL,
     item      INTEGER NOT NULL,
     outcome   TEXT NOT NULL,
+    -- The start of its first attempt, if that is known, and the number of its last.
+    began_at  INTEGER,
+    ended_at  INTEGER,
+    attempts  INTEGER NOT NULL,
     encoding  TEXT NOT NULL,
     message   TEXT,
     own_error TEXT,
@@ -136,11 +163,24 @@ CREATE TABLE stored_signals (
     race       TEXT NOT NULL,
     -- `open`, `taken` or `closed`.
     state      TEXT NOT NULL,
-    -- Whether the run has begun to wait, and until when.
-    is_awaited INTEGER NOT NULL,
+    -- Since when the run waits, if it has begun to, and until when.
+    awaited_at INTEGER,
     until      INTEGER,
     sent_at    INTEGER,
     encoding   TEXT,
     value      TEXT,
     PRIMARY KEY (run, scope, node)
+) STRICT;
+
+-- Values from senders that lack their types. A row lasts for seconds, and is no record of its run.
+CREATE TABLE stored_offers (
+    token      TEXT PRIMARY KEY,
+    run        INTEGER NOT NULL,
+    path       TEXT NOT NULL,
+    sent_at    INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    -- NULL until someone who has the type has judged the value.
+    verdict    TEXT,
+    message    TEXT,
+    value      TEXT NOT NULL
 ) STRICT;

@@ -30,24 +30,24 @@ pub(super) struct SignalRow {
     node: String,
     race: String,
     gate: Gate,
-    is_awaited: bool,
+    awaited_at: Option<Moment>,
     until: Option<Moment>,
     sent: Option<(Moment, StoredValue)>,
 }
 
 impl SignalRow {
     pub fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        let (scope, node, race, Word(gate), is_awaited, until) = row.try_into()?;
+        let (scope, node, race, Word(gate), awaited_at, until) = row.try_into()?;
         let (at, encoding): (Option<_>, Option<Word<_>>) = (row.get(6)?, row.get(7)?);
         let value =
             encoding.zip(row.get(8)?).map(|(Word(encoding), text)| StoredValue { encoding, text });
-        Ok(Self { scope, node, race, gate, is_awaited, until, sent: at.zip(value) })
+        Ok(Self { scope, node, race, gate, awaited_at, until, sent: at.zip(value) })
     }
 
     /// `None` until the run has begun to wait.
     pub fn into_state(self) -> Option<SignalState> {
         let taken = self.sent.filter(|_| self.gate == Gate::Taken).map(|(_, value)| value);
-        self.is_awaited.then_some(SignalState { until: self.until, taken })
+        self.awaited_at.map(|_| SignalState { until: self.until, taken })
     }
 }
 
@@ -77,9 +77,27 @@ impl File<'_> {
             return Ok(Err(why));
         }
         row.sent = Some((now, value.clone()));
-        row.gate = if row.is_awaited { Gate::Taken } else { Gate::Open };
+        if row.awaited_at.is_some() {
+            row.gate = Gate::Taken;
+            edit.row.note_mail();
+        }
         edit.put_signal(&row)?;
         self.update_run(&edit.row).map(Ok)
+    }
+
+    /// The value that a signal has, if any; or why it would take none as of `now`.
+    pub fn sent(
+        &self,
+        run: &StoredRun,
+        address: &Address<'_>,
+        now: Moment,
+    ) -> Result<Result<Option<StoredValue>, NotAwaited>> {
+        let edit = Edit::new(self, self.run_row(run.number)?);
+        let row = edit.signal(&address.scope, address.node, address.race)?;
+        Ok(match row.sent {
+            Some((_, known)) => Ok(Some(known)),
+            None => edit.why_not_awaited(run, address, &row, now)?.map_or(Ok(None), Err),
+        })
     }
 
     /// The outcomes of a node and its parts whose labels lie between `first` and `last`.
@@ -120,7 +138,7 @@ impl Edit<'_> {
         &mut self,
         scope: &Path,
         name: SignalName,
-        until: Option<Moment>,
+        (now, until): (Moment, Option<Moment>),
     ) -> Result<()> {
         let mut row = self.signal(scope, name.node, name.race)?;
         if row.gate == Gate::Taken {
@@ -129,7 +147,7 @@ impl Edit<'_> {
         if row.sent.is_some() {
             self.early_values.push((row.scope.clone(), row.race.clone()));
         }
-        (row.gate, row.is_awaited, row.until) = (Gate::Open, true, until);
+        (row.gate, row.awaited_at, row.until) = (Gate::Open, row.awaited_at.or(Some(now)), until);
         self.put_signal(&row)
     }
 
@@ -154,7 +172,9 @@ impl Edit<'_> {
         for (scope, race) in mem::take(&mut self.early_values) {
             let rows = self.race(&scope, &race)?;
             if rows.iter().all(|row| row.gate != Gate::Taken) {
-                let open = rows.into_iter().filter(|row| row.gate == Gate::Open && row.is_awaited);
+                let open = rows
+                    .into_iter()
+                    .filter(|row| row.gate == Gate::Open && row.awaited_at.is_some());
                 let sent = open.filter_map(|row| Some((row.sent.as_ref()?.0, row)));
                 if let Some((_, first)) = sent.min_by_key(|(at, _)| *at) {
                     self.put_signal(&SignalRow { gate: Gate::Taken, ..first })?;
@@ -215,7 +235,7 @@ impl Edit<'_> {
             Some(known) => SignalRow { race, ..known },
             None => {
                 let (node, gate) = (node.to_owned(), Gate::Open);
-                SignalRow { scope, node, race, gate, is_awaited: false, until: None, sent: None }
+                SignalRow { scope, node, race, gate, awaited_at: None, until: None, sent: None }
             }
         })
     }
@@ -231,9 +251,9 @@ impl Edit<'_> {
     }
 
     fn put_signal(&mut self, row: &SignalRow) -> Result<()> {
-        let SignalRow { scope, node, race, gate, is_awaited, until, sent } = row;
+        let SignalRow { scope, node, race, gate, awaited_at, until, sent } = row;
         let (at, value) = sent.as_ref().map(|(at, value)| (at, value)).unzip();
         let (encoding, text) = value.map(|it| (it.encoding, &it.text)).unzip();
-        self.put(SIGNALS, &[scope, node, race, gate, is_awaited, until, &at, &encoding, &text])
+        self.put(SIGNALS, &[scope, node, race, gate, awaited_at, until, &at, &encoding, &text])
     }
 }

@@ -41,11 +41,14 @@ pub(super) const RUNS: &Table = table!(
     [id],
     [
         workflow version state started_at resumed_at ended_at counts_from nonce owner call
-        is_undecided crashes ending panic tally
+        is_undecided crashes ending panic tally last_sequence has_inputs max_concurrency due_at mail
+        stop_request held_for held_because
     ],
     Some(
         "(SELECT *, started_at AS counts_from, NULL AS owner, NULL AS call, FALSE AS is_undecided,
-                 0 AS crashes, NULL AS panic, 0 AS tally, 0 AS checksum
+                 0 AS crashes, NULL AS panic, 0 AS tally, 0 AS last_sequence, FALSE AS has_inputs,
+                 NULL AS max_concurrency, iif(state = 'unfinished', 0, NULL) AS due_at, 0 AS mail,
+                 NULL AS stop_request, NULL AS held_for, NULL AS held_because, 0 AS checksum
           FROM runs)"
     )
 );
@@ -70,10 +73,11 @@ pub(super) const SCOPES: &Table = table!(
 pub(super) const OUTCOMES: &Table = table!(
     "stored_outcomes",
     [scope node label],
-    [sequence item outcome encoding message own_error value],
+    [sequence item outcome encoding message own_error value began_at ended_at attempts],
     Some(
         "(SELECT *, iif(item < 0, '', '[' || item || ']') AS label, 'ron' AS encoding,
-                 NULL AS own_error, 0 AS checksum
+                 NULL AS own_error, NULL AS began_at, NULL AS ended_at,
+                 outcome IN ('succeeded', 'failed') AS attempts, 0 AS checksum
           FROM outcomes)"
     )
 );
@@ -98,7 +102,7 @@ pub(super) const GENERATIONS: &Table =
 pub(super) const SIGNALS: &Table = table!(
     "stored_signals",
     [scope node],
-    [race state is_awaited until sent_at encoding value],
+    [race state awaited_at until sent_at encoding value],
     None
 );
 

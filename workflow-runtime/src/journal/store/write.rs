@@ -1,14 +1,15 @@
 //! The changes.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 
 use rusqlite::Row;
 
-use super::columns::{Cells, digests, mark_cells, names, ron, wall_clock};
+use super::columns::{Cell, Cells, digests, mark_cells, names, ron, wall_clock};
 use super::edit::{Edit, Key, key};
+use super::mail::Mail;
 use super::owner::Call;
-use super::run_row::RunRow;
-use super::signals::Taken;
+use super::run_row::{NOW, RunRow};
 use super::tables::{
     COLLECTIONS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RETRIES, ROSTERS, SCOPES, SIGNALS,
 };
@@ -26,12 +27,36 @@ const LONGEST_PANIC: usize = 2000;
 
 /// One entry in the log of a call. The first is `Begin` or `Resume`, and takes the run.
 pub(in crate::journal) enum Write {
-    Begin { nonce: String, graph: StoredGraph, at: Moment },
-    Resume { graph: StoredGraph, loaded: Revision },
+    Begin(Beginning),
+    Resume {
+        graph: StoredGraph,
+        loaded: Revision,
+    },
     Inputs(BTreeMap<String, StoredValue>),
-    Change(Change),
+    /// With the moment at which it was made.
+    Change(Change, Moment),
     Panic(String),
+    /// The run only waits, and leaves memory `until` then, or until it has more mail than it has `heard`.
+    Evict {
+        until: Option<Moment>,
+        heard: i64,
+    },
     End(RunState, RecordedEnding),
+}
+
+/// What a new run is made from.
+pub(in crate::journal) struct Beginning {
+    pub nonce: String,
+    pub graph: StoredGraph,
+    pub at: Moment,
+    pub max_concurrency: Option<NonZero<usize>>,
+}
+
+impl Write {
+    /// Whether it has to survive a power cut. Who executes a run means nothing after one.
+    pub(super) fn needs_fsync(&self) -> bool {
+        !matches!(self, Self::Resume { .. } | Self::Evict { .. })
+    }
 }
 
 /// Tells whether a run is still as it was when it was loaded.
@@ -45,18 +70,17 @@ impl File<'_> {
         Ok(Revision(row.nonce.clone(), row.state, row.counts_from, tally))
     }
 
-    /// Writes what `call` has recorded in the run `id`. Gives the signals that the call has to take,
-    /// if these writes have a bearing on that.
+    /// Writes what `call` has recorded in the run `id`. Gives the run's mail, if there is more than
+    /// the call has `heard` or these writes have a bearing on it.
     pub(super) fn apply(
         &self,
-        id: &str,
-        call: Option<&Call>,
+        (id, call): (&str, Option<&Call>),
+        heard: i64,
         writes: &[Write],
-    ) -> Result<Option<Taken>> {
+    ) -> Result<Option<Mail>> {
         let row = match (writes.first(), self.find_run_row(id)?) {
-            (Some(Write::Begin { nonce, graph, at, .. }), None) => {
-                self.new_run(id, nonce, graph, *at)?
-            }
+            (Some(Write::Begin(beginning)), None) => self.new_run(id, beginning)?,
+            (_, Some(row)) if call.is_some() && row.call.as_ref() == call => row,
             (Some(Write::Resume { loaded, .. }), Some(mut row))
                 if self.revision(&row)? == *loaded =>
             {
@@ -64,8 +88,7 @@ impl File<'_> {
                 row
             }
             // Another call, or a repair, has come between the load and this commit.
-            (Some(Write::Begin { .. } | Write::Resume { .. }), _) => return Err(busy(id)),
-            (_, Some(row)) if call.is_some() && row.call.as_ref() == call => row,
+            (Some(Write::Begin(_) | Write::Resume { .. }), _) => return Err(busy(id)),
             _ => {
                 let why = format_args!("run {id:?} was deleted or taken over while it was running");
                 return Err(backend(self.path(), why));
@@ -75,24 +98,49 @@ impl File<'_> {
         edit.row.call = call.cloned();
         writes.iter().try_for_each(|write| edit.apply(write))?;
         edit.take_early_values()?;
-        match writes.first() {
-            Some(Write::Begin { .. }) if self.insert_run(&edit.row)? => {}
-            Some(Write::Begin { .. }) => return Err(self.damaged_index()),
-            _ => self.update_run(&edit.row)?,
-        }
+        self.put_run(&edit.row)?;
         let bears_on_signals = |write: &Write| {
+            use Change::{Awaited, Closed, Consumed, Retried};
             matches!(
                 write,
-                Write::Resume { .. }
-                    | Write::Change(
-                        Change::Awaited { .. } | Change::Closed { .. } | Change::Consumed { .. }
-                    )
+                Write::Change(Awaited { .. } | Closed { .. } | Consumed { .. } | Retried { .. }, _)
+                    | Write::Resume { .. }
             )
         };
-        writes.iter().any(bears_on_signals).then(|| self.taken(edit.row.number)).transpose()
+        let has_news = edit.row.mail != heard || writes.iter().any(bears_on_signals);
+        has_news.then(|| self.mail_of(&edit.row)).transpose()
     }
 
-    fn new_run(&self, id: &str, nonce: &str, graph: &StoredGraph, at: Moment) -> Result<RunRow> {
+    /// Adds a run that no call executes.
+    pub fn enqueue(
+        &self,
+        id: &str,
+        beginning: &Beginning,
+        inputs: &BTreeMap<String, StoredValue>,
+    ) -> Result<()> {
+        let mut edit = Edit::new(self, self.new_run(id, beginning)?);
+        edit.put(GRAPHS, &[&ron(&beginning.graph)?])?;
+        edit.put_inputs(inputs)?;
+        self.put_run(&edit.row)
+    }
+
+    /// Replaces inputs of format 1, so that a worker can decode them.
+    pub fn renew_inputs(&self, run: i64, inputs: &BTreeMap<String, StoredValue>) -> Result<()> {
+        let mut edit = Edit::new(self, self.run_row(run)?);
+        edit.put_inputs(inputs)?;
+        self.update_run(&RunRow { has_inputs: true, ..edit.row })
+    }
+
+    fn put_run(&self, row: &RunRow) -> Result<()> {
+        match row.stored {
+            Some(_) => self.update_run(row),
+            None if self.insert_run(row)? => Ok(()),
+            None => Err(self.damaged_index()),
+        }
+    }
+
+    fn new_run(&self, id: &str, beginning: &Beginning) -> Result<RunRow> {
+        let Beginning { nonce, graph, at, max_concurrency } = beginning;
         let stored = graph.workflow(&Path::default()).expect("a graph holds its own workflow");
         Ok(RunRow {
             number: self.number("SELECT max(run) FROM stored_runs", &[])?.saturating_add(1),
@@ -103,7 +151,7 @@ impl File<'_> {
             started_at: wall_clock(),
             resumed_at: None,
             ended_at: None,
-            counts_from: at,
+            counts_from: *at,
             nonce: nonce.to_owned(),
             call: None,
             is_undecided: true,
@@ -111,12 +159,20 @@ impl File<'_> {
             ending: None,
             panic: None,
             tally: 0,
+            last_sequence: 0,
+            has_inputs: true,
+            max_concurrency: *max_concurrency,
+            due_at: Some(NOW),
+            mail: 0,
+            stop_request: None,
+            held: None,
+            stored: None,
         })
     }
 
-    /// Takes the calls that are over off the runs that meet `condition` for `text`.
-    pub(super) fn note_fates(&self, condition: &str, text: &str) -> Result<()> {
-        let rows = match self.run_rows(condition, &[&text]) {
+    /// Takes the calls that are over off the runs that meet `condition` for `cell`.
+    pub(super) fn note_fates(&self, condition: &str, cell: &dyn Cell) -> Result<()> {
+        let rows = match self.run_rows(condition, &[cell]) {
             // A damaged run is no concern of the commit that this shares.
             Err(error) if error.kind() == DurableErrorKind::Format => Vec::new(),
             rows => rows?,
@@ -131,17 +187,21 @@ impl File<'_> {
 impl Edit<'_> {
     fn apply(&mut self, write: &Write) -> Result<()> {
         match write {
-            Write::Begin { graph, .. } => self.put(GRAPHS, &[&ron(graph)?])?,
-            Write::Inputs(inputs) => {
-                for (name, value) in inputs {
-                    self.put(INPUTS, &[name, &value.encoding, &value.text])?;
-                }
-            }
+            Write::Begin(Beginning { graph, .. }) => self.put(GRAPHS, &[&ron(graph)?])?,
+            Write::Inputs(inputs) => self.put_inputs(inputs)?,
             Write::Resume { graph, .. } => {
                 self.put(GRAPHS, &[&ron(graph)?])?;
-                (self.row.resumed_at, self.row.is_undecided) = (Some(wall_clock()), true);
+                let row = &mut self.row;
+                (row.resumed_at, row.is_undecided) = (Some(wall_clock()), true);
+                (row.has_inputs, row.due_at, row.held) = (true, Some(NOW), None);
             }
-            Write::Change(change) => self.change(change)?,
+            Write::Change(change, at) => self.change(change, *at)?,
+            Write::Evict { until, heard } => {
+                let row = &mut self.row;
+                row.due_at = if row.mail == *heard { *until } else { Some(NOW) };
+                row.call = None;
+                row.note_progress();
+            }
             Write::Panic(message) => {
                 self.row.panic = Some(message.chars().take(LONGEST_PANIC).collect());
                 self.row.note_crash();
@@ -149,14 +209,18 @@ impl Edit<'_> {
             Write::End(state, ending) => {
                 let row = &mut self.row;
                 (row.state, row.ending, row.call) = (*state, Some(ron(ending)?), None);
-                row.ended_at = Some(wall_clock());
+                (row.ended_at, row.due_at, row.stop_request) = (Some(wall_clock()), None, None);
                 row.note_progress();
             }
         }
         Ok(())
     }
 
-    fn change(&mut self, change: &Change) -> Result<()> {
+    fn put_inputs(&mut self, inputs: &BTreeMap<String, StoredValue>) -> Result<()> {
+        inputs.iter().try_for_each(|(name, it)| self.put(INPUTS, &[name, &it.encoding, &it.text]))
+    }
+
+    fn change(&mut self, change: &Change, now: Moment) -> Result<()> {
         match change {
             Change::Entered { scope, at } => self.put_scope(scope, Some(*at), None),
             Change::Stopped { scope, stop } => {
@@ -176,7 +240,7 @@ impl Edit<'_> {
                 self.forget_scopes(&nested)?;
                 if retrying.failed > 0 {
                     // The next attempt asks again. A value that no attempt waited for is kept for it.
-                    self.forget_signals(&nested, "is_awaited")?;
+                    self.forget_signals(&nested, "awaited_at IS NOT NULL")?;
                 }
                 self.put_retrying(&key(scope, of), retrying, message.as_deref())
             }
@@ -191,7 +255,9 @@ impl Edit<'_> {
             Change::Keyed { path, generation: Generation { number, is_spent } } => {
                 self.put(GENERATIONS, &[&path.to_string(), number, is_spent])
             }
-            Change::Awaited { scope, signal, until } => self.await_signal(scope, *signal, *until),
+            Change::Awaited { scope, signal, until } => {
+                self.await_signal(scope, *signal, (now, *until))
+            }
             Change::Closed { scope, signal } => self.close_signal(scope, *signal, false),
             Change::Consumed { scope, signal } => self.close_signal(scope, *signal, true),
             Change::Repeated { scope, of, previous } => {
@@ -199,24 +265,51 @@ impl Edit<'_> {
                 previous.iter().try_for_each(|previous| self.forget_outcome(scope, previous))
             }
             Change::Settled { scope, of, index, settled } => {
-                let Settled { outcome, value: StoredValue { encoding, text }, own_error, message } =
-                    settled;
-                if outcome.is_own() {
-                    self.row.note_progress();
-                }
-                let [scope, node, label] = &key(scope, of);
-                self.delete_retry(&[scope, node, label])?;
-                let (sequence, item) = (self.next_sequence()?, index.map_or(-1, |it| it as i64));
-                // The row replaces at most a status that followed from a graph that has changed since.
-                self.put(
-                    OUTCOMES,
-                    &[
-                        scope, node, label, &sequence, &item, outcome, encoding, message,
-                        own_error, text,
-                    ],
-                )
+                self.settle(scope, of, *index, settled, now)
             }
         }
+    }
+
+    fn settle(
+        &mut self,
+        scope: &Path,
+        of: &Segment,
+        index: Option<usize>,
+        settled: &Settled,
+        now: Moment,
+    ) -> Result<()> {
+        let Settled { outcome, value, own_error, message, began, attempts } = settled;
+        if outcome.is_own() {
+            self.row.note_progress();
+        }
+        let key = key(scope, of);
+        // An earlier call may have made the first attempt, or have begun the wait.
+        let retrying = if self.has_retries()? { self.retrying(&key)? } else { None };
+        let retrying = retrying.map(|(it, _)| it).filter(|it| *attempts > 0 || it.failed > 0);
+        let began = retrying.map(|it| it.began).or(*began);
+
+        let [scope, node, label] = &key;
+        self.delete_retry(&[scope, node, label])?;
+        let (sequence, item) = (self.next_sequence()?, index.map_or(-1, |it| it as i64));
+        // The row replaces at most a status that followed from a graph that has changed since.
+        self.put(
+            OUTCOMES,
+            &[
+                scope,
+                node,
+                label,
+                &sequence,
+                &item,
+                outcome,
+                &value.encoding,
+                message,
+                own_error,
+                &value.text,
+                &began,
+                &now,
+                attempts,
+            ],
+        )
     }
 
     /// With the message of the last failed attempt.

@@ -1,0 +1,125 @@
+//! The queries that list runs.
+
+use std::collections::BTreeMap;
+
+use super::File;
+use super::columns::{Cell, Word, moment, system_time};
+use super::format::Format;
+use super::run_row::{NOW, RunRow};
+use super::tables::{OUTCOMES, RUNS};
+use crate::journal::{Result, RunCursor, RunFilter, RunInfo, RunPage, RunState, clock};
+use crate::model::{Moment, Outcome, Status};
+use crate::plan::Plan;
+
+impl File<'_> {
+    pub fn runs(&self) -> Result<Vec<RunInfo>> {
+        self.run_rows("TRUE ORDER BY run", &[])?.into_iter().map(|row| self.info_of(row)).collect()
+    }
+
+    pub fn find_info(&self, id: &str) -> Result<Option<RunInfo>> {
+        self.find_run_row(id)?.map(|row| self.info_of(row)).transpose()
+    }
+
+    pub fn info(&self, run: i64) -> Result<RunInfo> {
+        self.info_of(self.run_row(run)?)
+    }
+
+    /// The ids of the unfinished runs of a workflow and version, from the oldest.
+    pub fn unfinished(&self, plan: &Plan) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT id FROM {} WHERE workflow = ? AND state = 'unfinished' AND version = ? ORDER BY started_at, run",
+            self.source(RUNS).unwrap_or_default()
+        );
+        self.query(&sql, &[&plan.stored_name, &plan.version], |row| row.get(0))
+    }
+
+    /// Each state is one range of an index, so a page costs the same however many runs there are.
+    pub fn find(&self, filter: &RunFilter) -> Result<RunPage> {
+        use RunState::{Cancelled, Failed, Succeeded, Unfinished};
+
+        let since = filter.since.map_or(Moment(i64::MIN), moment);
+        let before =
+            filter.before.map(|time| RunCursor { started_at: moment(time).0, run: i64::MIN });
+        let last = RunCursor { started_at: i64::MAX, run: i64::MAX };
+        let end = before.into_iter().chain(filter.after).min().unwrap_or(last);
+        let limit = i64::try_from(filter.limit).unwrap_or(i64::MAX).saturating_add(1);
+        let sql = format!(
+            "SELECT started_at, run FROM {}
+             WHERE state = ? AND started_at >= ? AND (started_at, run) < (?, ?) AND {}
+             ORDER BY started_at DESC, run DESC LIMIT ?",
+            self.source(RUNS).unwrap_or_default(),
+            if filter.workflow.is_some() { "workflow = ?" } else { "? IS NULL" }
+        );
+        let mut found = Vec::new();
+        for state in [Unfinished, Succeeded, Failed, Cancelled] {
+            if filter.state.is_none_or(|wanted| wanted == state) {
+                let cells: [&dyn Cell; 6] =
+                    [&state, &since, &end.started_at, &end.run, &filter.workflow, &limit];
+                found.append(&mut self.query(&sql, &cells, |row| {
+                    Ok(RunCursor { started_at: row.get(0)?, run: row.get(1)? })
+                })?);
+            }
+        }
+        found.sort_unstable_by(|a, b| b.cmp(a));
+        let next = found.get(filter.limit).map(|_| found[filter.limit - 1]);
+        let runs = found.iter().take(filter.limit).map(|cursor| self.info(cursor.run));
+        Ok(RunPage { runs: runs.collect::<Result<_>>()?, next })
+    }
+
+    fn info_of(&self, mut row: RunRow) -> Result<RunInfo> {
+        self.settle(&mut row)?;
+        let may_wait = row.state == RunState::Unfinished && self.format != Format::One;
+        let (waiting_for, wakes_at) = if may_wait { self.waits(&row)? } else { Default::default() };
+        Ok(RunInfo {
+            statuses: self.statuses(row.number)?,
+            id: row.id,
+            workflow: row.workflow,
+            version: row.version,
+            state: row.state,
+            started_at: system_time(row.started_at),
+            ended_at: row.ended_at.map(system_time),
+            is_running: row.call.is_some(),
+            crashes: row.crashes,
+            last_panic: row.panic,
+            held: row.held.map(|held| held.reason),
+            waiting_for,
+            wakes_at: wakes_at.map(system_time),
+        })
+    }
+
+    fn statuses(&self, run: i64) -> Result<BTreeMap<String, Status>> {
+        // Items, and the runs nested in them, can be countless. Checksums would need every value.
+        let sql = format!(
+            "SELECT scope || node, outcome FROM {}
+             WHERE run = ? AND label = '' AND scope NOT GLOB '*[[@]*'",
+            self.source(OUTCOMES).unwrap_or_default()
+        );
+        self.query(&sql, &[&run], |row| {
+            let (node, Word::<Outcome>(outcome)) = row.try_into()?;
+            Ok((node, outcome.status()))
+        })
+    }
+
+    /// The signals that an unfinished run waits for, and the end of the first of its waits.
+    fn waits(&self, row: &RunRow) -> Result<(Vec<String>, Option<Moment>)> {
+        let unsettled = "NOT EXISTS (SELECT * FROM stored_outcomes AS it
+            WHERE (it.run, it.scope, it.node, it.label) = (wait.run, wait.scope, wait.node, ''))";
+        let sql = format!(
+            "SELECT scope || node, until FROM stored_signals AS wait
+             WHERE run = ? AND state = 'open' AND awaited_at IS NOT NULL AND sent_at IS NULL AND {unsettled}
+             ORDER BY scope, node"
+        );
+        let (signals, limits): (Vec<String>, Vec<Option<Moment>>) =
+            self.query(&sql, &[&row.number], |row| <(String, Option<Moment>)>::try_from(row))?;
+        // A run in memory is past every moment that has come.
+        let passed = if row.call.is_some() { clock::now() } else { NOW };
+        let sql = format!(
+            "SELECT min(next_at) FROM stored_retries AS wait
+             WHERE run = ? AND NOT is_running AND next_at > ? AND {unsettled}"
+        );
+        let pauses: Vec<Option<Moment>> =
+            self.query(&sql, &[&row.number, &passed], |row| row.get(0))?;
+        let due_at = row.due_at.filter(|&due_at| due_at > NOW);
+        Ok((signals, limits.into_iter().chain(pauses).flatten().chain(due_at).min()))
+    }
+}

@@ -1,0 +1,162 @@
+//! Who in this process waits for a change to the file.
+
+use std::collections::HashMap;
+use std::mem;
+use std::sync::{Arc, MutexGuard, Weak};
+use std::task::Waker;
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::queue::Errand;
+use super::{Call, Store};
+use crate::journal::Result;
+use crate::journal::bell::Bell;
+use crate::journal::session::Session;
+use crate::plan::Plan;
+
+/// How a worker is called.
+pub(in crate::journal) struct WorkerBells {
+    /// Those that it has registered.
+    pub plans: Vec<&'static Plan>,
+    /// A run may have become due.
+    pub work: Bell,
+    /// A process may have died, or a run have been held.
+    pub patrol: Bell,
+}
+
+struct Watcher {
+    bell: Weak<Bell>,
+    /// Otherwise only the run's end counts, or that it is held.
+    wants_progress: bool,
+}
+
+/// A listener leaves by dropping its bell, and a call as it ends.
+#[derive(Default)]
+pub(super) struct Listeners {
+    calls: HashMap<Call, Weak<Session>>,
+    workers: Vec<Weak<WorkerBells>>,
+    /// By the number of their run.
+    watchers: HashMap<i64, Vec<Watcher>>,
+    /// Whoever has the writer's lock fills this and empties it, so no news comes before its commit.
+    pending: Pending,
+}
+
+#[derive(Default)]
+struct Pending {
+    bells: Vec<Weak<Bell>>,
+    mail: Vec<(Weak<Session>, i64)>,
+    has_work: bool,
+    wants_patrol: bool,
+}
+
+/// What is told once the writer's lock is released. A waker runs foreign code, which may even drop
+/// a run.
+#[derive(Default)]
+pub(super) struct News {
+    pub tasks: Vec<Waker>,
+    pub answers: Vec<(Box<dyn Errand>, Result<()>)>,
+}
+
+impl Listeners {
+    pub fn forget_call(&mut self, call: &Call) {
+        self.calls.remove(call);
+    }
+
+    /// Forgets those that have left, and says whether anyone is still there.
+    pub fn prune(&mut self) -> bool {
+        self.workers.retain(|worker| worker.strong_count() > 0);
+        self.watchers.retain(|_, watchers| {
+            watchers.retain(|watcher| watcher.bell.strong_count() > 0);
+            !watchers.is_empty()
+        });
+        !(self.calls.is_empty() && self.workers.is_empty() && self.watchers.is_empty())
+    }
+
+    pub fn session(&self, call: &Call) -> Option<Arc<Session>> {
+        self.calls.get(call)?.upgrade()
+    }
+
+    pub fn workers(&self) -> impl Iterator<Item = Arc<WorkerBells>> {
+        self.workers.iter().filter_map(Weak::upgrade)
+    }
+
+    pub fn watched_runs(&self) -> Vec<i64> {
+        self.watchers.keys().copied().collect()
+    }
+
+    /// The run has changed. It `is_over` if it has ended or is held.
+    pub fn note_change(&mut self, run: i64, is_over: bool) {
+        let watchers = self.watchers.get(&run).into_iter().flatten();
+        let told = watchers.filter(|watcher| is_over || watcher.wants_progress);
+        self.pending.bells.extend(told.map(|watcher| watcher.bell.clone()));
+    }
+
+    pub fn note_removal(&mut self, run: i64) {
+        self.note_change(run, true);
+    }
+
+    pub fn note_mail(&mut self, call: &Call, run: i64) {
+        self.pending.mail.extend(self.calls.get(call).map(|session| (session.clone(), run)));
+    }
+
+    pub fn note_work(&mut self, wants_patrol: bool) {
+        self.pending.has_work = true;
+        self.pending.wants_patrol |= wants_patrol;
+    }
+}
+
+impl Store {
+    /// Has a call hear its run's mail, until it ends.
+    pub fn listen_for_mail(&self, session: &Arc<Session>) {
+        let entry = session.call.clone().map(|call| (call, Arc::downgrade(session)));
+        self.listeners().calls.extend(entry);
+    }
+
+    pub fn listen_for_work(self: &Arc<Self>, plans: Vec<&'static Plan>) -> Arc<WorkerBells> {
+        let bells = Arc::new(WorkerBells { plans, work: Bell::default(), patrol: Bell::default() });
+        self.listeners().workers.push(Arc::downgrade(&bells));
+        self.look_again();
+        self.wake_writer(None);
+        bells
+    }
+
+    /// Gives a bell that rings when the run has ended, is held or is gone; and if it
+    /// `wants_progress`, at any change.
+    pub fn watch(self: &Arc<Self>, run: i64, wants_progress: bool) -> Arc<Bell> {
+        let bell = Arc::default();
+        let watcher = Watcher { bell: Arc::downgrade(&bell), wants_progress };
+        self.listeners().watchers.entry(run).or_default().push(watcher);
+        self.wake_writer(None);
+        bell
+    }
+
+    /// Tells the workers of a change that no commit has made.
+    pub fn call_workers(&self) {
+        let workers = Vec::from_iter(self.listeners().workers());
+        workers.iter().for_each(|worker| worker.work.ring());
+    }
+
+    /// Releases the writer's lock, and tells everyone what has been done under it.
+    pub(super) fn tell(&self, mut writer: MutexGuard<'_, Option<Connection>>, mut news: News) {
+        let Pending { bells, mail, has_work, wants_patrol } =
+            mem::take(&mut self.listeners().pending);
+        // Mail is read under the lock, since older mail would bring back a value that is consumed.
+        for (session, run) in mail.iter().filter_map(|(it, run)| Some((it.upgrade()?, *run))) {
+            match self.transact(&mut writer, TransactionBehavior::Deferred, |file| file.mail(run)) {
+                Ok(mail) => news.tasks.extend(session.hear_of_commit(0, Ok(Some(mail)))),
+                Err(_) => self.look_again(),
+            }
+        }
+        drop(writer);
+        if wants_patrol {
+            let workers = Vec::from_iter(self.listeners().workers());
+            workers.iter().for_each(|worker| worker.patrol.ring());
+        }
+        if has_work {
+            self.call_workers();
+        }
+        news.tasks.into_iter().for_each(Waker::wake);
+        bells.iter().filter_map(Weak::upgrade).for_each(|bell| bell.ring());
+        news.answers.into_iter().for_each(|(errand, commit)| errand.answer(commit));
+    }
+}

@@ -1,0 +1,204 @@
+//! Takes the runs that are due, for as long as the worker has room.
+
+use std::collections::HashMap;
+use std::future::{pending, poll_fn};
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use futures_channel::oneshot;
+use futures_util::future::{Either, Shared, select};
+use futures_util::{FutureExt, StreamExt};
+
+use super::Worker;
+use super::crew::{Crew, Gone};
+use super::execution::{Assignment, End, Receipt};
+use crate::journal::held::Held;
+use crate::journal::store::{Demand, Durability, Grant, Outlook, WorkerBells};
+use crate::journal::{Result, clock};
+use crate::model::{DurableErrorKind, Moment};
+
+/// How long the worker takes no run after trouble with the file, such as a full disk.
+const RESPITE: Duration = Duration::from_secs(1);
+/// How long it waits for its threads to drop their runs. A body may be blocking one of them.
+const PATIENCE_WITH_THREADS: Duration = Duration::from_secs(1);
+/// How many held runs are checked before those that are due get their turn.
+const CHECKS_AT_ONCE: usize = 100;
+
+pub(super) struct Dispatcher {
+    worker: Worker,
+    bells: Arc<WorkerBells>,
+    /// Each with the number of its runs.
+    crews: Vec<(Crew, usize)>,
+    receipts: (UnboundedSender<(usize, String, End)>, UnboundedReceiver<(usize, String, End)>),
+    /// Dropping the sender suspends the runs.
+    shutdown: (Option<oneshot::Sender<()>>, Shared<oneshot::Receiver<()>>),
+    /// The held runs that this worker cannot resume either, by id.
+    unfit: HashMap<String, Held>,
+    is_troubled: bool,
+}
+
+impl Dispatcher {
+    pub fn new(worker: Worker, crews: Vec<Crew>) -> Self {
+        let plans = worker.workflows.iter().map(|workflow| workflow.plan()).collect();
+        let (serving, shutdown) = oneshot::channel();
+        Self {
+            bells: worker.journal.store().listen_for_work(plans),
+            worker,
+            crews: crews.into_iter().map(|crew| (crew, 0)).collect(),
+            receipts: unbounded(),
+            shutdown: (Some(serving), shutdown.shared()),
+            unfit: HashMap::new(),
+            is_troubled: false,
+        }
+    }
+
+    pub async fn serve(mut self, shutdown: impl Future, mut gone: Gone) -> Result<()> {
+        let store = Arc::clone(self.worker.journal.store());
+        let shutdown = shutdown.map(drop);
+        let result = match select(pin!(shutdown), pin!(self.dispatch())).await {
+            Either::Left(_) => Ok(()),
+            Either::Right((result, _)) => result,
+        };
+        self.shutdown.0 = None;
+        let grace = clock::sleep(self.worker.grace);
+        select(pin!(self.until_idle()), pin!(grace)).await;
+        self.crews.clear();
+        select(gone.next(), pin!(clock::sleep(PATIENCE_WITH_THREADS))).await;
+        if result.is_ok() {
+            // Any commit takes the calls off their rows, and so tells other processes at once.
+            let _ = store.ask(Durability::Cached, |_| Ok(())).await;
+        }
+        result
+    }
+
+    /// Ends only in trouble that will not pass.
+    async fn dispatch(&mut self) -> Result<()> {
+        // A worker that could never write would otherwise wait for ever, and say nothing.
+        self.worker.journal.store().ask(Durability::Cached, |_| Ok(())).await?;
+        let mut is_on_patrol = true;
+        loop {
+            let next = match self.take_runs(is_on_patrol).await {
+                Err(trouble) if trouble.kind() == DurableErrorKind::Format => return Err(trouble),
+                next => next.inspect_err(|_| self.is_troubled = true).unwrap_or_default(),
+            };
+            if !self.is_troubled {
+                is_on_patrol = self.wait(next).await;
+            }
+            if std::mem::take(&mut self.is_troubled) {
+                clock::sleep(RESPITE).await;
+            }
+        }
+    }
+
+    /// Takes what is due. Gives the moment at which to look again, if there is one.
+    async fn take_runs(&mut self, is_on_patrol: bool) -> Result<Option<Moment>> {
+        if is_on_patrol {
+            self.release_held_runs().await?;
+        }
+        let store = Arc::clone(self.worker.journal.store());
+        let (plans, room) = (self.bells.plans.clone(), self.worker.capacity - self.running());
+        let demand = Demand { plans, room, now: clock::now() };
+        // Reading first keeps an idle worker from taking the file's lock.
+        let asked = demand.clone();
+        let Outlook { has_work, next, abandoned } =
+            store.load(move |file| file.outlook(&asked, is_on_patrol)).await?;
+        if !has_work {
+            return Ok(next);
+        }
+        let (granter, now) = (Arc::clone(&store), demand.now);
+        let grants =
+            store.ask(Durability::Cached, move |file| file.grant(&granter, &demand, &abandoned));
+        grants.await?.into_iter().for_each(|grant| self.assign(grant));
+        Ok(Some(now))
+    }
+
+    fn assign(&mut self, grant: Grant) {
+        let idlest = self.crews.iter_mut().enumerate().min_by_key(|(_, (_, runs))| *runs);
+        let Some((number, (crew, runs))) = idlest else { return };
+        *runs += 1;
+        let (id, dispatcher) = (grant.id.clone(), self.receipts.0.clone());
+        let _ = crew.unbounded_send(Assignment {
+            journal: self.worker.journal.clone(),
+            workflow: Arc::clone(&self.worker.workflows[grant.workflow]),
+            shutdown: self.shutdown.1.clone(),
+            receipt: Receipt { crew: number, id, end: End::Troubled, dispatcher },
+            grant,
+        });
+    }
+
+    /// Releases the runs that another build has held, and that this one can resume.
+    async fn release_held_runs(&mut self) -> Result<()> {
+        let (store, mut checks) = (Arc::clone(self.worker.journal.store()), 0..CHECKS_AT_ONCE);
+        for workflow in self.worker.workflows.clone() {
+            let plan = workflow.plan();
+            for (id, held) in store.load(move |file| file.held_for_their_build(plan)).await? {
+                if self.unfit.get(&id) == Some(&held) {
+                    continue;
+                }
+                if checks.next().is_none() {
+                    self.bells.patrol.ring();
+                    return Ok(());
+                }
+                let (workflow, checked) = (Arc::clone(&workflow), id.clone());
+                match store.load(move |file| workflow.check(file, &checked)).await {
+                    Ok(()) => {
+                        _ = store
+                            .ask(Durability::Cached, move |file| file.release(&id, Some(&held)))
+                            .await?
+                    }
+                    Err(trouble) if trouble.kind() == DurableErrorKind::Backend => {
+                        return Err(trouble);
+                    }
+                    Err(_) => _ = self.unfit.insert(id, held),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for a bell, for the end of a call, or until `next`. Says whether a patrol is due.
+    async fn wait(&mut self, next: Option<Moment>) -> bool {
+        let mut timer = pin!(async {
+            match next.map(|next| next.since(clock::now())) {
+                Some(Duration::ZERO) => {}
+                Some(delay) => clock::sleep(delay).await,
+                None => pending().await,
+            }
+        });
+        poll_fn(|cx| {
+            let (is_on_patrol, mut has_news) =
+                (self.bells.patrol.poll(cx).is_ready(), self.bells.work.poll(cx).is_ready());
+            while let Poll::Ready(Some(receipt)) = self.receipts.1.poll_next_unpin(cx) {
+                self.note(receipt);
+                has_news = true;
+            }
+            let is_time = is_on_patrol || has_news || timer.as_mut().poll(cx).is_ready();
+            if is_time { Poll::Ready(is_on_patrol) } else { Poll::Pending }
+        })
+        .await
+    }
+
+    async fn until_idle(&mut self) {
+        while self.running() > 0
+            && let Some(receipt) = self.receipts.1.next().await
+        {
+            self.note(receipt);
+        }
+    }
+
+    fn note(&mut self, (crew, id, end): (usize, String, End)) {
+        self.crews[crew].1 -= 1;
+        match end {
+            End::Well => _ = self.unfit.remove(&id),
+            End::Held(held) => _ = self.unfit.insert(id, held),
+            End::Troubled => self.is_troubled = true,
+        }
+    }
+
+    fn running(&self) -> usize {
+        self.crews.iter().map(|(_, runs)| runs).sum()
+    }
+}
