@@ -18,6 +18,7 @@ mod nested;
 mod owners;
 mod reruns;
 mod runs;
+mod sagas;
 mod shutdowns;
 mod stops;
 mod support;

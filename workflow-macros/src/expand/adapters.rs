@@ -123,7 +123,8 @@ impl<'g, 'a> Adapters<'g, 'a> {
             #task
         }));
         if is_kept {
-            task = quote!(__wf::Gathered::new::<#keeps_going>(__step_items, __limit, #task));
+            let gather = if keeps_going { quote!(results) } else { quote!(values) };
+            task = quote!(__wf::Gathered::#gather(__step_items, __limit, #task));
         }
         quote!({
             let __limit = #limit;

@@ -122,6 +122,10 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                         Exit::Failed(..) if item.is_some() || !turn.has_failed_item() => {
                             logbook(turn).may_record_failure((node, item.clone()))
                         }
+                        // The next call has to finish the items of a step that were interrupted.
+                        Exit::Failed(..) if turn.node_plan().is_never_cut_short() => {
+                            !turn.is_interrupted()
+                        }
                         _ => logbook(turn).may_record(node),
                     };
                     if !may_record {

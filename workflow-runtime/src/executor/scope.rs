@@ -86,8 +86,11 @@ impl Scope {
     }
 
     fn key_path_of(&self, plan: &Plan, part: Part) -> Path {
+        let is_mending = self.logbook.as_ref().is_some_and(|it| it.is_mending(part.0, &part.1));
         let generation = match step_of(plan, &part) {
             Some(step) => self.generation(plan, &step, |it| it.number),
+            // The undos within need the keys that their steps had, even if those are spent.
+            None if is_mending => self.generation(plan, &part, |it| it.number),
             None if plan.nodes[part.0].attributes.is_step => {
                 self.generation(plan, &part, |it| it.number + u32::from(it.is_spent))
             }

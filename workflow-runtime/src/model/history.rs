@@ -29,6 +29,8 @@ pub(crate) struct NodeHistory {
     pub limit: Option<usize>,
     /// The parts with [`Mark::Mending`].
     pub mending: BTreeSet<Option<Item>>,
+    /// A teardown of this step has succeeded, even if a rerun has forgotten that teardown since.
+    pub is_torn_down: bool,
     pub signal: Option<SignalState>,
 }
 
@@ -44,6 +46,8 @@ pub(crate) enum Mark {
     /// A rerun has forgotten a failed undo in the nested run. That run is entered again, and the
     /// outcome here stands.
     Mending,
+    /// [`NodeHistory::is_torn_down`].
+    TornDown,
 }
 
 /// A signal that its run has begun to wait for.
@@ -261,6 +265,7 @@ impl NodeHistory {
             Mark::Commit => self.aftermath.has_commit = true,
             Mark::FailedUndo => self.aftermath.has_failed_undo = true,
             Mark::Limit(limit) => self.limit = Some(limit),
+            Mark::TornDown => self.is_torn_down = true,
             Mark::Mending => _ = self.mending.insert(item),
         }
     }

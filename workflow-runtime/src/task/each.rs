@@ -46,6 +46,8 @@ pub struct Each<I, Make, T, V, E> {
     failure: Option<ItemFailure<E>>,
     /// No more items start.
     is_cut_short: bool,
+    /// An item of an undo has panicked. The others go on, and the node gives no value.
+    has_lost_item: bool,
     /// The level that running items have seen.
     announced: StopLevel,
     /// The level for the items in this poll. A failure that cuts the node short raises it.
@@ -108,6 +110,7 @@ where
             values: InOrder::new(count.unwrap_or(0)),
             failure: None,
             is_cut_short: false,
+            has_lost_item: false,
             announced: StopLevel::Go,
             level: StopLevel::Go,
             message,
@@ -116,23 +119,20 @@ where
 
     /// Polls the items that may have been woken. Says whether any are left for want of budget.
     fn sweep(&mut self, turn: &mut Turn<'_>) -> bool {
+        match self.in_user_code.take() {
+            None => {}
+            Some(UserCode::Collection) => self.items = None,
+            // Nothing will wake an item that has panicked, and it has yet to wind down.
+            Some(UserCode::Lane(lane)) => self.wind_down(lane, turn),
+        }
         let (lanes, due) = (&mut self.lanes, &mut self.due);
-        let (all, mut panicked) = (0..lanes.len(), None);
+        let all = 0..lanes.len();
         let mut owe = |index: usize| {
             let lane = &mut lanes[index];
             if lane.task.is_some() && !mem::replace(&mut lane.is_due, true) {
                 due.push_back(index);
             }
         };
-        match self.in_user_code.take() {
-            None => {}
-            Some(UserCode::Collection) => self.items = None,
-            // Nothing will wake an item that has panicked, and it has yet to wind down.
-            Some(UserCode::Lane(lane)) => {
-                owe(lane);
-                panicked = Some(lane);
-            }
-        }
         match self.wakers.woken(turn.waker) {
             Some(woken) => woken.iter().copied().for_each(&mut owe),
             None => all.for_each(&mut owe),
@@ -140,7 +140,7 @@ where
         let mut idle = 0;
         while let Some(lane) = self.due.pop_front() {
             self.lanes[lane].is_due = false;
-            if self.poll_lane(lane, turn, panicked == Some(lane)).is_pending() {
+            if self.poll_lane(lane, turn, false).is_pending() {
                 idle += 1;
                 if !turn.replayable && !has_budget() {
                     break;
@@ -149,6 +149,12 @@ where
         }
         self.wakers.swept(idle, turn.waker);
         !self.due.is_empty()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wind_down(&mut self, lane: usize, turn: &mut Turn<'_>) {
+        let _ = self.poll_lane(lane, turn, true);
     }
 
     /// Starts items while there is room. Says whether it broke off to share the thread.
@@ -178,7 +184,7 @@ where
             if key.is_some() {
                 lane.key = key;
             }
-            if !self.is_cut_short && self.failure.is_none() {
+            if self.may_give_value() {
                 self.values.start(number);
             }
             burst += usize::from(self.poll_lane(number, turn, false).is_ready());
@@ -207,7 +213,8 @@ where
         let Some(task) = lane.task.as_mut().as_pin_mut() else { return Poll::Ready(()) };
         let waker = self.wakers.get(number, outer.waker);
         let mut turn = outer.for_item(lane.index, lane.key.as_ref(), waker);
-        (turn.level, turn.has_panicked) = (self.level, has_panicked);
+        let level = if has_panicked { StopLevel::Abort } else { self.level };
+        (turn.level, turn.has_panicked) = (level, has_panicked);
         #[cfg(feature = "tracing")]
         let _span = turn.enter_span();
         self.in_user_code = Some(UserCode::Lane(number));
@@ -218,18 +225,19 @@ where
             self.parked -= usize::from(mem::replace(&mut lane.is_parked, is_parked));
             self.parked += usize::from(is_parked);
         }
-        let Poll::Ready(exit) = polled else { return Poll::Pending };
         let (attempt, is_kept_failure, mut message) =
             (turn.attempt, turn.value_is_failure, turn.take_message());
+        // A nested run may have ended even if its item is pending, for a retry or a commit.
         let aftermath = turn.aftermath();
         drop(turn);
         outer.note_aftermath(aftermath);
+        let Poll::Ready(exit) = polled else { return Poll::Pending };
         self.free.push(number);
         lane.task.set(None);
 
         let status = match exit {
             Exit::Done(value) => {
-                if !self.is_cut_short && self.failure.is_none() {
+                if self.may_give_value() {
                     self.values.finish(number, value);
                 }
                 self.kept_failures += usize::from(is_kept_failure);
@@ -241,7 +249,7 @@ where
                 Status::Failed
             }
             Exit::Skipped | Exit::Cancelled => {
-                self.is_cut_short = true;
+                self.is_cut_short |= !self.has_lost_item;
                 Status::Cancelled
             }
         };
@@ -287,6 +295,11 @@ where
             || may_start(Starting::Item, level, self.started < turn.items_to_resume())
     }
 
+    #[inline]
+    fn may_give_value(&self) -> bool {
+        !self.is_cut_short && !self.has_lost_item && self.failure.is_none()
+    }
+
     fn running(&self) -> usize {
         self.lanes.len() - self.free.len()
     }
@@ -310,6 +323,9 @@ where
 
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Self::Value, T::Error>> {
         let this = self.get_mut();
+        if turn.has_panicked && turn.node_plan().attributes.undoes_items && !turn.is_interrupted() {
+            (this.has_lost_item, turn.level) = (true, StopLevel::Go);
+        }
         // Such a node may yet succeed, if all its items have started.
         let outlasts_abort = turn.level.aborts() && turn.node_plan().is_never_cut_short();
         this.is_cut_short |= turn.level.aborts() && !outlasts_abort;
@@ -344,7 +360,7 @@ where
                     turn.failure_notes().item = item;
                     Exit::Failed(error, Advice::GiveUp)
                 }
-                None if this.is_cut_short => Exit::Cancelled,
+                None if !this.may_give_value() => Exit::Cancelled,
                 None => {
                     if this.kept_failures > 0 {
                         let tally = Tally { all: this.started, failed: this.kept_failures };

@@ -151,6 +151,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
         // A suspension or an interruption leaves the next attempt to the next call.
         let has_next = |_: &Duration| {
             !turn.aftermath().has_failed_undo
+                && !turn.is_mending()
                 && (turn.poll_start(Starting::Attempt) != Poll::Ready(false)
                     || turn.is_interrupted())
         };

@@ -140,27 +140,17 @@ impl<Inner: Task<Value = T, Error = E>, T, E> Task for Kept<'_, Inner, T, E> {
 }
 
 /// An element of the value of an `each` whose items give `T` or fail with `E`.
-pub trait Element<T, E, const KEEPS_GOING: bool>: Sized {
-    fn from_result(result: Result<T, E>) -> Option<Self>;
-
+pub trait Element<T, E, const KEEPS_GOING: bool> {
     fn as_result(&self) -> Result<&T, &E>;
 }
 
 impl<T, E> Element<T, E, false> for T {
-    fn from_result(result: Result<T, E>) -> Option<T> {
-        result.ok()
-    }
-
     fn as_result(&self) -> Result<&T, &E> {
         Ok(self)
     }
 }
 
 impl<T, E> Element<T, E, true> for Result<T, E> {
-    fn from_result(result: Self) -> Option<Self> {
-        Some(result)
-    }
-
     fn as_result(&self) -> Result<&T, &E> {
         self.as_ref()
     }
@@ -178,16 +168,17 @@ pin_project! {
     }
 }
 
-impl<'run, Inner: Task<Error = KeptError>, T, E, V> Gathered<'run, Inner, T, E, V> {
-    pub fn new<const KEEPS_GOING: bool>(
-        items: &'run StepItems<T, E>,
-        limit: usize,
-        each: Inner,
-    ) -> Self
-    where
-        V: Element<T, E, KEEPS_GOING>,
-    {
-        Self { each, items, limit: Some(limit), element: V::from_result }
+// Each constructor fixes `V`, which rustc has no other way to infer if nothing reads the value.
+impl<'run, Inner: Task<Error = KeptError>, T, E> Gathered<'run, Inner, T, E, T> {
+    pub fn values(items: &'run StepItems<T, E>, limit: usize, each: Inner) -> Self {
+        Self { each, items, limit: Some(limit), element: Result::ok }
+    }
+}
+
+impl<'run, Inner: Task<Error = KeptError>, T, E> Gathered<'run, Inner, T, E, Result<T, E>> {
+    /// For a step with `keep_going`.
+    pub fn results(items: &'run StepItems<T, E>, limit: usize, each: Inner) -> Self {
+        Self { each, items, limit: Some(limit), element: Some }
     }
 }
 

@@ -265,6 +265,7 @@ impl Logbook {
         }
         if item.is_none() {
             self.mark_aftermath(node, settled.outcome);
+            self.mark_torn_down(node, settled.outcome);
         }
         let is_barrier = fails_node || settled.outcome == Outcome::Withdrawn;
         let takes_signal =

@@ -26,6 +26,14 @@ impl Logbook {
         !self.has_ended && self.past.is_mending(node, item)
     }
 
+    /// Marks the step of `node`, if the outcome is that of a teardown that has succeeded.
+    pub(super) fn mark_torn_down(&self, node: usize, outcome: Outcome) {
+        let cleanup = self.plan.nodes[node].attributes.cleanup;
+        if let (Outcome::Succeeded, Some(Cleanup::Teardown(step))) = (outcome, cleanup) {
+            self.mark(Arc::clone(&self.scope), self.segment(step.into(), None), Mark::TornDown);
+        }
+    }
+
     /// Marks every node around this run, if the outcome of `node` binds them. A resume would not
     /// see that outcome once one of them has ended, or has made another attempt.
     pub(super) fn mark_aftermath(&self, node: usize, outcome: Outcome) {

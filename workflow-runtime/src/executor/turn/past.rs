@@ -51,7 +51,7 @@ impl Turn<'_> {
 
     /// Notes that an attempt of a step or a commit begins. Gives the ticket that its body waits for.
     pub(crate) fn begin_step(&self) -> Option<Ticket> {
-        let scope = self.scope.as_ref()?;
+        let scope = self.scope.as_ref().filter(|_| !self.is_mending())?;
         scope.renew_keys(self.plan, &self.subject());
         Some(scope.logbook.as_ref()?.record_start(self.subject()))
     }

@@ -101,11 +101,12 @@ pub(super) fn spent_steps<'a>(
             workflow.downstream(&[step]).into_iter().filter_map(|it| workflow.node(it));
         again.contains(step) || dependents.any(runs_again)
     };
-    let done =
-        workflow.nodes.iter().filter(|it| outcome(history, &it.name) == Some(Outcome::Succeeded));
-    let spent = done.filter_map(|node| match node.cleanup.as_ref()? {
-        StoredCleanup::Undo(step) => goes_on.then_some(&**step),
-        StoredCleanup::Teardown(step) => is_needed(step).then_some(&**step),
+    let has_succeeded =
+        |node: &StoredNode| outcome(history, &node.name) == Some(Outcome::Succeeded);
+    let is_torn_down = |step: &str| history.nodes.get(step).is_some_and(|it| it.is_torn_down);
+    let spent = workflow.nodes.iter().filter_map(|node| match node.cleanup.as_ref()? {
+        StoredCleanup::Undo(step) => (goes_on && has_succeeded(node)).then_some(&**step),
+        StoredCleanup::Teardown(step) => (is_torn_down(step) && is_needed(step)).then_some(&**step),
         StoredCleanup::Alert => None,
     });
     spent.collect()
