@@ -90,20 +90,22 @@ pub mod remote {
 #[cfg(feature = "durable")]
 pub mod backend {
     pub use crate::backend::{Clock, Runner};
+    pub use crate::durable::Sending;
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
     pub use crate::journal::{Inspection, Recording, inspect, offer};
     pub use crate::model::{Aftermath, Item, Stop, StopLevel, TurnEnd, panicked};
-    pub use crate::plan::{Gathers, Inlet, NodePlan, Plan};
+    pub use crate::plan::{Gathers, Inlet, NodePlan, Plan, PortPlan};
     pub use crate::remote::{
-        Answering, Audience, Call, ChildEnd, Distributed, Encoded, EncodedFailure, EncodedReport,
-        Format, Hop, Host, Job, PastEvent, Ports, Reply, Request, Split, Start, StopRequest, Text,
-        Trouble, Verdict, decode_message, digest, encode_message, pending_report, report,
+        Answering, Audience, Call, ChildEnd, Delivery, Denial, Distributed, Encoded,
+        EncodedFailure, EncodedReport, Format, Handover, Hop, Host, Job, Mailbox, PastEvent, Ports,
+        Receipt, Reply, Request, Split, Start, StopRequest, Text, Trouble, Verdict, decode_message,
+        digest, encode_message, pending_report, report,
     };
     pub use crate::rules::{Entry, Starting, may_start};
     pub use crate::task::{
         Advice, After, Backoff, Each, Exit, Items, Judged, KeepGoing, Next, Repeat, Retry, Slotted,
-        Task, Unrecorded, When, Withdrawable,
+        Task, Uncut, Unrecorded, When, Withdrawable,
     };
     pub use crate::text::printable;
 }

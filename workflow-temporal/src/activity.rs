@@ -159,7 +159,10 @@ fn deliver(reply: &Reply, subject: &str, activity: &str) -> Result<RawValue, Act
     };
     let message = match Message::new(reply, || format!("the {part} of {subject}")) {
         Ok(message) => message,
-        Err(trouble) => return deliver(&Reply::Trouble(trouble), subject, activity),
+        Err(trouble) => {
+            let has_run = matches!(reply, Reply::Value(_) | Reply::Failed { .. });
+            return deliver(&Reply::Trouble(Trouble { has_run, ..trouble }), subject, activity);
+        }
     };
     let name = format!("`{activity}`");
     Err(ActivityError::application(match reply {

@@ -46,6 +46,7 @@ mod polling;
 mod replay;
 mod run;
 mod sdk;
+mod send;
 mod stall;
 mod start;
 mod worker;

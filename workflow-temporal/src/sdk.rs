@@ -18,13 +18,14 @@ use temporalio_sdk::activities::{
 };
 use temporalio_sdk::workflow_interceptors::WorkflowOutputValue;
 use temporalio_sdk::workflows::{
-    WorkflowDefinitionDescriptor, WorkflowError, WorkflowImplementation,
+    UpdateDefinitionDescriptor, WorkflowDefinitionDescriptor, WorkflowError, WorkflowImplementation,
 };
 use temporalio_sdk::{WorkerOptions, WorkflowContext, WorkflowContextView, WorkflowResult};
-use workflow_runtime::__private::backend::{Plan, Trouble};
+use workflow_runtime::__private::backend::{Plan, Receipt, Trouble};
 
 use crate::activity::Services;
-use crate::driver::{self, DRAIN, Settings, Workflow};
+use crate::driver::{self, DRAIN, Letter, SIGNAL, Settings, Workflow};
+use crate::payload::Message;
 
 type LocalBoxFuture<T> = Pin<Box<dyn Future<Output = T>>>;
 type Output = Box<dyn WorkflowOutputValue>;
@@ -95,8 +96,11 @@ impl WorkflowImplementation for Workflow {
             has_init: false,
             init_takes_input: false,
             signals: vec![DRAIN.to_owned()],
-            queries: Vec::new(),
-            updates: Vec::new(),
+            queries: vec![SIGNAL.to_owned()],
+            updates: vec![UpdateDefinitionDescriptor {
+                name: SIGNAL.to_owned(),
+                has_validator: true,
+            }],
         }
     }
 
@@ -131,31 +135,70 @@ impl WorkflowImplementation for Workflow {
         Box::pin(ready(Ok(())))
     }
 
+    fn decode_query_input(
+        name: &str,
+        input: &Payloads,
+        _: &PayloadConverter,
+    ) -> Result<Option<Box<dyn Any>>, WorkflowError> {
+        (name == SIGNAL).then(|| read_letter(input)).transpose()
+    }
+
     fn dispatch_query(
         &self,
         _: WorkflowContextView,
         _: &str,
-        _: Box<dyn Any>,
+        input: Box<dyn Any>,
     ) -> Result<Output, WorkflowError> {
-        unreachable!("no query decodes")
+        let receipt = Message::new(&self.inbox.judge(&letter(input)), String::new);
+        Ok(Box::new(receipt.map_err(|trouble| rejection(&trouble.message))?.into_raw()))
+    }
+
+    fn decode_update_input(
+        name: &str,
+        input: Payloads,
+        _: &PayloadConverter,
+    ) -> Result<Option<Box<dyn Any>>, WorkflowError> {
+        (name == SIGNAL).then(|| read_letter(&input)).transpose()
     }
 
     fn dispatch_update(
-        _: WorkflowContext<Self>,
+        context: WorkflowContext<Self>,
         _: &str,
-        _: Box<dyn Any>,
+        input: Box<dyn Any>,
     ) -> LocalBoxFuture<Result<Output, WorkflowError>> {
-        unreachable!("no update decodes")
+        // Not in the future: the next update of this task is validated before that is polled.
+        context.state_mut(|workflow| workflow.inbox.accept(letter(input)));
+        let done = Message::new(&(), String::new).expect("it is four bytes");
+        Box::pin(ready(Ok(Box::new(done.into_raw()) as Output)))
     }
 
     fn validate_update(
         &self,
         _: WorkflowContextView,
         _: &str,
-        _: Box<dyn Any>,
+        input: Box<dyn Any>,
     ) -> Result<(), WorkflowError> {
-        unreachable!("no update decodes")
+        match self.inbox.judge(&letter(input)) {
+            Receipt::Open => Ok(()),
+            _ => {
+                Err(rejection("the value is not kept; the query `signal` with this input says why"))
+            }
+        }
     }
+}
+
+fn read_letter(input: &Payloads) -> Result<Box<dyn Any>, WorkflowError> {
+    let form = r#"the input is not like {"path":"approval","value":{"json":true}}, or needs a payload codec"#;
+    Ok(Box::new(Letter::read(&input.payloads).ok_or_else(|| rejection(form))?))
+}
+
+fn letter(input: Box<dyn Any>) -> Letter {
+    *input.downcast().expect("`read_letter` has made it")
+}
+
+/// No payload codec covers this text, so it never quotes a path or a value.
+fn rejection(why: &str) -> WorkflowError {
+    WorkflowError::Execution(why.into())
 }
 
 /// Any job of any node.

@@ -45,7 +45,14 @@ impl Recap {
         let (details, inputs) = (details(plan, &history), file.inputs(run.number)?);
         let output = output(plan, history, inputs);
         Ok(Self {
-            encoded: EncodedReport { verdict, trouble: None, output, failures, setbacks: None },
+            encoded: EncodedReport {
+                verdict,
+                trouble: None,
+                output,
+                failures,
+                setbacks: None,
+                handover: Default::default(),
+            },
             details,
         })
     }

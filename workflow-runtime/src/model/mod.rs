@@ -11,7 +11,8 @@ mod path;
 mod status;
 mod statuses;
 mod stop;
-#[cfg(feature = "journal")]
+#[cfg(feature = "durable")]
+#[cfg_attr(not(feature = "journal"), allow(dead_code, reason = "only a journal needs all of it"))]
 mod stored_graph;
 
 pub use crate::stored_value::{Encoding, StoredValue};
@@ -36,4 +37,6 @@ pub use status::{Cause, NodeEnd, Status, TurnEnd};
 pub(crate) use statuses::Statuses;
 pub use stop::{Stop, StopLevel};
 #[cfg(feature = "journal")]
-pub(crate) use stored_graph::{StoredCleanup, StoredGraph, StoredNode, StoredWorkflow};
+pub(crate) use stored_graph::{StoredCleanup, StoredNode};
+#[cfg(feature = "durable")]
+pub(crate) use stored_graph::{StoredGraph, StoredWorkflow};

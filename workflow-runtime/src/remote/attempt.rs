@@ -2,15 +2,16 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
+use std::time::Duration;
 
 use super::call::{Answer, Call};
 use super::reader::{Reader, misfit};
 use super::reply::{Reply, RetryHint};
-use super::trouble::abridged;
+use super::trouble::{Trouble, abridged};
 use crate::durable::{Chooser, ValueCodec};
 use crate::executor::Turn;
-use crate::model::{OwnError, StopLevel};
-use crate::task::{Backoff, Exit, Next, Task, Until};
+use crate::model::{OwnError, StopLevel, TimedOut, timed_out};
+use crate::task::{Advice, Backoff, Exit, Next, Task, Until};
 
 impl Call<'_> {
     /// Runs one attempt of `node` to its end, or until it has wound down after an abort.
@@ -64,6 +65,22 @@ impl Call<'_> {
         Ok(Reply::Chose { arm, choice: self.encoded("the choice", write)? })
     }
 
+    /// Encodes the `timeout` of the signal `node` with the error that ends it, so that the run needs
+    /// no worker's answer at that moment.
+    pub fn reply_with_expiry<E>(
+        self,
+        node: &'static str,
+        limit: Duration,
+        convert: fn(TimedOut) -> E,
+        reader: &Reader<'_, E>,
+    ) -> Answer {
+        let error = timed_out(node, limit);
+        let exit = Exit::Failed(convert(error.clone()), Advice::GiveUp);
+        let end = (exit, vec![OwnError::TimedOut(error)]);
+        let failure = self.reply(end, Backoff::DEFAULT, reader, ValueCodec::<()>::serde())?;
+        Ok(Reply::after(Some(limit), failure))
+    }
+
     /// Encodes how an attempt ended.
     pub fn reply<T, E>(
         self,
@@ -72,14 +89,18 @@ impl Call<'_> {
         reader: &Reader<'_, E>,
         codec: ValueCodec<T>,
     ) -> Answer {
+        let after_body = |trouble| Trouble { has_run: true, ..trouble };
         Ok(match exit {
             Exit::Done(value) => Reply::Value(
-                self.encoded("the value", |writing| Ok((codec.write)(&value, writing)?.stored))?,
+                self.encoded("the value", |writing| Ok((codec.write)(&value, writing)?.stored))
+                    .map_err(after_body)?,
             ),
             Exit::Failed(error, advice) => Reply::Failed {
-                error: self.encoded("the error", |writing| {
-                    reader.errors.encode(&error, own_errors, writing)
-                })?,
+                error: self
+                    .encoded("the error", |writing| {
+                        reader.errors.encode(&error, own_errors, writing)
+                    })
+                    .map_err(after_body)?,
                 retry: RetryHint::new(retry, advice),
                 message: reader.errors.vtable.describe(&error).map(abridged),
             },

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::handover::Handover;
 use super::ports::{EncodedFailure, Ports};
 use super::trouble::Trouble;
 use crate::executor::Ending;
@@ -23,6 +24,9 @@ pub struct EncodedReport {
     pub failures: Vec<EncodedFailure>,
     /// The nodes that did not succeed, or `None` if nothing is known of any.
     pub setbacks: Option<BTreeMap<String, Setback>>,
+    /// Empty unless the run is nested.
+    #[serde(default, skip_serializing_if = "Handover::is_empty")]
+    pub handover: Handover,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,19 +90,27 @@ impl EncodedReport {
             let origin = plan.nodes[end.origin()].name.to_owned();
             Some((node.name.to_owned(), Setback { status, origin }))
         });
-        let (output, failures) = Default::default();
-        Self { verdict, trouble: None, output, failures, setbacks: Some(setbacks.collect()) }
+        let (output, failures, handover) = Default::default();
+        Self {
+            verdict,
+            trouble: None,
+            output,
+            failures,
+            handover,
+            setbacks: Some(setbacks.collect()),
+        }
     }
 
     /// For a caller that could not learn how the run ended.
     pub fn unknown(trouble: Trouble) -> Self {
-        let (output, failures) = Default::default();
+        let (output, failures, handover) = Default::default();
         Self {
             verdict: Verdict::Cancelled,
             trouble: Some(trouble),
             output,
             failures,
             setbacks: None,
+            handover,
         }
     }
 }

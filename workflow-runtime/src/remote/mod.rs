@@ -6,9 +6,12 @@
 mod attempt;
 mod audience;
 mod call;
+mod delivery;
 mod distributed;
 mod encoded_report;
+mod handover;
 mod input_codec;
+mod mailbox;
 mod names;
 mod nested;
 mod ports;
@@ -24,9 +27,12 @@ mod trouble;
 
 pub use audience::{Audience, PastEvent};
 pub use call::{Answering, Call, Host};
+pub use delivery::{Delivery, Denial, Receipt};
 pub use distributed::{ContextsOf, Distributed, InputsOf, Running, Served};
 pub use encoded_report::{EncodedReport, Verdict};
+pub use handover::Handover;
 pub use input_codec::{InputCodec, Own, StoredArguments, wire};
+pub use mailbox::Mailbox;
 pub use names::digest;
 pub use ports::{Encoded, EncodedFailure, Ports};
 pub use reader::{Reader, misfit};

@@ -18,7 +18,9 @@ pub fn digest(text: &str) -> String {
 impl NodePlan {
     /// Whether a [`Job::Prepare`] comes before the node's first attempt.
     pub fn is_prepared(&self) -> bool {
-        self.attributes.has_when || self.attributes.has_after || self.attributes.each.is_some()
+        let attributes = self.attributes;
+        let splits = attributes.each.is_some() && !attributes.undoes_items;
+        attributes.has_when || attributes.has_after || splits || self.is_signal()
     }
 }
 
@@ -33,8 +35,12 @@ impl Plan {
 
     /// Whether a node, nested or not, has an `#[attempt]` port.
     pub fn reads_attempts(&self) -> bool {
-        self.nodes.iter().any(|node| node.attributes.reads_attempt)
-            || self.nested().any(Self::reads_attempts)
+        self.has_anywhere(|node| node.attributes.reads_attempt)
+    }
+
+    /// Whether a node, nested or not, passes `test`.
+    pub fn has_anywhere(&self, test: fn(&NodePlan) -> bool) -> bool {
+        self.nodes.iter().any(test) || self.nested().any(|inner| inner.has_anywhere(test))
     }
 
     pub fn activity_types(&self) -> Vec<String> {
@@ -42,6 +48,7 @@ impl Plan {
         for node in self.nodes {
             let own = match node.attributes.inner {
                 Some(_) => vec![Job::Enter, Job::Leave(ChildEnd::Expired(Default::default()))],
+                None if node.is_signal() => Vec::new(),
                 None => vec![Job::Attempt],
             };
             let jobs = own.into_iter().chain(node.is_prepared().then_some(Job::Prepare));

@@ -22,7 +22,7 @@ pub enum Reply {
         inputs: InputTexts,
         timeout: Option<Duration>,
     },
-    /// The node's `after`, and what follows it.
+    /// The node's `after`, and what follows it. For a signal, its `timeout` and then its failure.
     After {
         delay: Duration,
         then: Box<Reply>,

@@ -1,12 +1,13 @@
 //! What a run asks of workers. Histories store these messages, so their serde names are frozen.
 
+use std::num::NonZero;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::encoded_report::EncodedReport;
 use super::ports::Ports;
-use super::route::Route;
+use super::route::{Hop, Route};
 use crate::model::{Item, Path, Segment};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Request {
     /// The number of the attempt, if the node has an `#[attempt]` port.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<u32>,
+    /// How often the node, or the step that it undoes or tears down, has had new idempotency keys.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generation: Option<NonZero<u32>>,
     pub job: Job,
     pub ports: Ports,
 }
@@ -45,8 +49,13 @@ impl Request {
         segment(&self.node, self.item, self.key.as_deref(), self.round)
     }
 
+    /// [`Self::segment`] as idempotency keys spell it.
+    pub fn key_segment(&self) -> Segment {
+        in_generation(self.segment(), self.generation)
+    }
+
     pub(super) fn idempotency_key(&self) -> String {
-        self.scope().join(self.segment()).idempotency_key(&self.route.run)
+        self.key_of(self.segment())
     }
 
     /// The key of `step`, which this request undoes or tears down. It names the same item, if the
@@ -54,7 +63,14 @@ impl Request {
     pub(super) fn step_key(&self, step: &'static str, has_its_items: bool) -> String {
         let item =
             segment(step, self.item, self.key.as_deref(), None).item.filter(|_| has_its_items);
-        self.scope().join(Segment::new(step, item)).idempotency_key(&self.route.run)
+        self.key_of(Segment::new(step, item))
+    }
+
+    fn key_of(&self, last: Segment) -> String {
+        let hops = self.route.path.iter();
+        let scope = hops.map(|hop| in_generation(segment_of(hop), hop.generation));
+        let path = Path::from_iter(scope.chain([in_generation(last, self.generation)]));
+        path.idempotency_key(&self.route.run)
     }
 
     /// The path of the node that is meant at `depth`: one on the route, or else the request's own.
@@ -63,12 +79,16 @@ impl Request {
     }
 
     fn scope(&self) -> Path {
-        self.route
-            .path
-            .iter()
-            .map(|hop| segment(&hop.node, hop.item, hop.key.as_deref(), hop.round))
-            .collect()
+        self.route.path.iter().map(segment_of).collect()
     }
+}
+
+fn segment_of(hop: &Hop) -> Segment {
+    segment(&hop.node, hop.item, hop.key.as_deref(), hop.round)
+}
+
+fn in_generation(segment: Segment, generation: Option<NonZero<u32>>) -> Segment {
+    segment.in_generation(generation.map_or(0, NonZero::get))
 }
 
 fn segment(node: &str, index: Option<usize>, key: Option<&str>, round: Option<u32>) -> Segment {
@@ -81,7 +101,7 @@ fn segment(node: &str, index: Option<usize>, key: Option<&str>, round: Option<u3
 pub enum Job {
     /// Read the workflow's `timeout`.
     Deadline,
-    /// Test the node's `when`, read its `after`, and split its collection.
+    /// Test the node's `when`, read its `after` or a signal's `timeout`, and split its collection.
     Prepare,
     /// Run the body once, or ask the arms of a match.
     Attempt,

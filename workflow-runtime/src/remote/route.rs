@@ -1,5 +1,7 @@
 //! Which run a message belongs to. Histories store these, so their serde names are frozen.
 
+use std::num::NonZero;
+
 use serde::{Deserialize, Serialize};
 
 use super::ports::Ports;
@@ -98,6 +100,9 @@ pub struct Hop {
     /// The number of the attempt, if the node has an `#[attempt]` port.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<u32>,
+    /// As in a request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generation: Option<NonZero<u32>>,
     /// Empty unless the inner workflow has a context that no outer one feeds.
     #[serde(default, skip_serializing_if = "Ports::is_empty")]
     pub ports: Ports,

@@ -5,6 +5,7 @@ use std::task::{Poll, Waker};
 
 use serde::{Deserialize, Serialize};
 
+use super::handover::Handover;
 use super::ports::InputTexts;
 use super::route::{Format, Route};
 use super::trouble::Trouble;
@@ -25,6 +26,8 @@ pub struct Start {
     /// A stop that was due before the run began.
     #[serde(rename = "halt", default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<StopRequest>,
+    #[serde(default, skip_serializing_if = "Handover::is_empty")]
+    pub handover: Handover,
 }
 
 impl Start {
@@ -48,7 +51,14 @@ impl Start {
                 None
             }
         };
-        Ok(Self { route, fingerprint, inputs, max_concurrency, stop })
+        Ok(Self {
+            route,
+            fingerprint,
+            inputs,
+            max_concurrency,
+            stop,
+            handover: Handover::default(),
+        })
     }
 
     /// Whether the run `id`, which began with this message, has the inputs that are `given`.

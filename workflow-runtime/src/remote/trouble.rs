@@ -1,6 +1,7 @@
 //! A [`DurableError`] on its way from a worker to the caller.
 
 use std::error::Error;
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,7 @@ use crate::durable::Refusal;
 use crate::model::{DurableError, DurableErrorKind, durable_error, resumable};
 
 const MAX_CHARACTERS: usize = 4_000;
+const MAX_LOOSE_ENDS: usize = 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trouble {
@@ -16,6 +18,12 @@ pub struct Trouble {
     /// The text of the panic behind it, for a `catch_panic` around a nested run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub panic: Option<String>,
+    /// It came after the node's body had ended. Only a worker's reply says so.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_run: bool,
+    /// A sentence for each step that the run leaves neither done nor undone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loose_ends: Vec<String>,
 }
 
 macro_rules! kinds {
@@ -28,7 +36,8 @@ macro_rules! kinds {
 
         impl Trouble {$(
             pub fn $constructor(message: impl Into<String>) -> Self {
-                Self { kind: Kind::$Kind, message: abridged(message.into()), panic: None }
+                let (kind, message) = (Kind::$Kind, abridged(message.into()));
+                Self { kind, message, panic: None, has_run: false, loose_ends: Vec::new() }
             }
         )*}
 
@@ -37,7 +46,8 @@ macro_rules! kinds {
                 let kind = match trouble.kind {
                     $(Kind::$Kind => DurableErrorKind::$Kind,)*
                 };
-                resumable(durable_error(kind, trouble.message), false)
+                let parts = [vec![trouble.message], trouble.loose_ends].concat();
+                resumable(durable_error(kind, parts.join("; ")), false)
             }
         }
     };
@@ -50,6 +60,7 @@ kinds! {
     Format format,
     Mismatch mismatch,
     NotFound not_found,
+    Refused refused,
     TooLarge too_large,
 }
 
@@ -69,6 +80,15 @@ impl Trouble {
     /// The error for the caller, about a run that may still go on.
     pub fn of_run(self, is_alive: bool) -> DurableError {
         resumable(self.into(), is_alive)
+    }
+
+    /// Keeps the first few, so that a report has room for them.
+    pub fn add_loose_end(&mut self, sentence: String) {
+        match self.loose_ends.len() {
+            ..MAX_LOOSE_ENDS => self.loose_ends.push(abridged(sentence)),
+            MAX_LOOSE_ENDS => self.loose_ends.push("the run's history shows more".to_owned()),
+            _ => {}
+        }
     }
 
     pub fn panic(subject: &str, text: &str) -> Self {

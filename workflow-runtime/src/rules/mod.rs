@@ -20,7 +20,8 @@ mod ledger;
 mod past;
 #[cfg(feature = "journal")]
 pub(crate) mod rerun;
-#[cfg(feature = "journal")]
+#[cfg(feature = "durable")]
+#[cfg_attr(not(feature = "journal"), allow(dead_code, reason = "only a journal needs all of it"))]
 pub(crate) mod signals;
 mod start;
 

@@ -25,7 +25,9 @@ pub(crate) fn address<'g>(
     let unknown =
         |hint: &str| (DurableErrorKind::NotFound, format!("has no signal `{path}`{hint}"));
     let (scope, _) = path.split_scope().ok_or_else(|| unknown(""))?;
-    if let Some(why) = declaring.and_then(|plan| mismatch(graph, &scope, plan)) {
+    if let Some(why) =
+        declaring.and_then(|plan| mismatch(graph, &scope, plan.stored_name, plan.version))
+    {
         return Err((DurableErrorKind::Mismatch, why));
     }
     let node = graph.node(path).filter(|node| node.signal.is_some());
@@ -48,11 +50,15 @@ pub(crate) fn address<'g>(
     Ok(Address { scope, node: &node.name, race: node.race.as_ref().unwrap_or(&node.name), rivals })
 }
 
-/// Why the workflow of `plan` is not the one in `scope`. A scope that does not exist is no mismatch,
-/// unless the run has that workflow nowhere.
-fn mismatch(graph: &StoredGraph, scope: &Path, plan: &Plan) -> Option<String> {
-    let is_meant =
-        |it: &StoredWorkflow| it.workflow == plan.stored_name && it.version == plan.version;
+/// Why this version of the workflow `name` is not the one in `scope`. A scope that does not exist is no
+/// mismatch, unless the run has that workflow nowhere.
+pub(crate) fn mismatch(
+    graph: &StoredGraph,
+    scope: &Path,
+    name: &str,
+    version: u32,
+) -> Option<String> {
+    let is_meant = |it: &StoredWorkflow| it.workflow == name && it.version == version;
     let is_anywhere = graph.workflows().any(is_meant);
     let (found, place) = match graph.workflow(scope) {
         Some(found) if is_meant(found) => return None,
@@ -62,8 +68,8 @@ fn mismatch(graph: &StoredGraph, scope: &Path, plan: &Plan) -> Option<String> {
     };
     let hint = if is_anywhere { "; say with `at` where that is nested" } else { "" };
     Some(format!(
-        "{place} version {} of the workflow `{}`, and the signal to version {} of `{}`{hint}",
-        found.version, found.workflow, plan.version, plan.stored_name
+        "{place} version {} of the workflow `{}`, and the signal to version {version} of `{name}`{hint}",
+        found.version, found.workflow
     ))
 }
 

@@ -1,5 +1,6 @@
 //! One question to the workers, as an activity.
 
+use std::mem;
 use std::time::Duration;
 
 use temporalio_common::error::IncomingError;
@@ -8,7 +9,7 @@ use temporalio_common::{RetryPolicy, UntypedActivity};
 use temporalio_sdk::{
     ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowCancellationToken,
 };
-use workflow_runtime::__private::backend::{Reply, Request, Trouble};
+use workflow_runtime::__private::backend::{Job, Reply, Request, Trouble};
 
 use super::budget::Cost;
 use super::caller::Caller;
@@ -35,12 +36,17 @@ impl Caller {
             let ended = run.sdk.execute_activity(activity, input, options).await;
             run.gate.leave();
 
-            match ended.as_ref().map_or_else(Fate::of, |raw| Fate::Replied(&raw.payloads)) {
+            let fate = ended.as_ref().map_or_else(Fate::of, |raw| Fate::Replied(&raw.payloads));
+            self.note_landing(request, !matches!(fate, Fate::Replied(_) | Fate::NotServed));
+            match fate {
                 Fate::Replied(reply) => {
                     return match run.read(reply)? {
                         // The worker had yet to hear of the stop, which would have dropped the node.
                         _ if abort.is_cancelled() => Err(Interrupted::Aborted),
-                        Reply::Trouble(trouble) => Err(trouble.into()),
+                        Reply::Trouble(mut trouble) => {
+                            self.note_landing(request, mem::take(&mut trouble.has_run));
+                            Err(trouble.into())
+                        }
                         reply => Ok(reply),
                     };
                 }
@@ -61,6 +67,12 @@ impl Caller {
                     Err(Trouble::backend(format!("{} was cut short: {why}", self.subject)))?;
                 }
             }
+        }
+    }
+
+    fn note_landing(&self, request: &Request, may_have_run: bool) {
+        if may_have_run && matches!(request.job, Job::Attempt) {
+            self.may_have_landed.set(true);
         }
     }
 

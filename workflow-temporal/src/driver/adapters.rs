@@ -22,7 +22,7 @@ impl RemoteError {
     }
 }
 
-pub(super) type BoxedTask = Pin<Box<dyn Task<Value = Encoded, Error = RemoteError>>>;
+pub(super) type BoxedTask<V = Encoded> = Pin<Box<dyn Task<Value = V, Error = RemoteError>>>;
 
 /// Waits for a worker to prepare the node, and hands the worker's answer to a `When`.
 pub(super) struct Prepared {
@@ -63,14 +63,42 @@ impl Task for Prepared {
     }
 }
 
-pub(super) struct Boxed(pub(super) BoxedTask);
+pub(super) struct Boxed<V = Encoded>(pub(super) BoxedTask<V>);
 
-impl Task for Boxed {
-    type Value = Encoded;
+impl<V> Task for Boxed<V> {
+    type Value = V;
     type Error = RemoteError;
 
-    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<Encoded, RemoteError>> {
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<V, RemoteError>> {
         self.0.as_mut().poll(turn)
+    }
+}
+
+/// Does something with the exit of a task, in the turn in which that ends.
+pub(super) struct Then<T, F> {
+    task: Pin<Box<T>>,
+    then: Option<Box<F>>,
+}
+
+impl<T: Task, F> Then<T, F> {
+    pub(super) fn new<V, E>(task: T, then: F) -> Self
+    where
+        F: FnOnce(Exit<T::Value, T::Error>, &mut Turn<'_>) -> Exit<V, E>,
+    {
+        Self { task: Box::pin(task), then: Some(Box::new(then)) }
+    }
+}
+
+impl<T: Task, F, V, E> Task for Then<T, F>
+where
+    F: FnOnce(Exit<T::Value, T::Error>, &mut Turn<'_>) -> Exit<V, E>,
+{
+    type Value = V;
+    type Error = E;
+
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<V, E>> {
+        let exit = ready!(self.task.as_mut().poll(turn));
+        Poll::Ready(self.then.take().map_or(Exit::Cancelled, |then| then(exit, turn)))
     }
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use workflow_runtime::__private::backend::{NodePlan, Plan, Request};
 
+use super::budget::Cost;
 use super::caller::Caller;
 use super::context::RunContext;
 
@@ -15,6 +16,8 @@ pub(super) struct Assignment {
     pub(super) plan: &'static Plan,
     pub(super) node: usize,
     pub(super) request: Request,
+    /// What its undo will add to the history, apart from its own value.
+    pub(super) undo_cost: Option<Cost>,
 }
 
 impl Assignment {
@@ -29,6 +32,20 @@ impl Assignment {
             assignment.to_mut().request.attempt = Some(number);
         }
         assignment
+    }
+
+    /// Whether a signal may be sent to the run that it nests.
+    pub(super) fn nests_signals(&self) -> bool {
+        let inner = self.node_plan().attributes.inner;
+        inner.is_some_and(|inner| inner().has_anywhere(NodePlan::is_signal))
+    }
+
+    /// The same, for the item at `index`.
+    pub(super) fn for_item(&self, index: usize, key: Option<String>) -> Self {
+        let mut item = self.clone();
+        (item.request.item, item.request.key) = (Some(index), key);
+        item.request.generation = self.run.generations.of(self.plan, self.node, &item.request);
+        item
     }
 
     pub(super) fn caller(&self) -> Caller {

@@ -22,15 +22,21 @@ const FINALLY_BYTES: usize = 6_000_000;
 pub(super) struct Budget {
     commands: Cell<usize>,
     bytes: Cell<usize>,
+    /// The part of those that is kept for undos.
+    kept: Cell<Cost>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Cost {
     pub(super) commands: usize,
     pub(super) bytes: usize,
 }
 
 impl Cost {
+    pub(super) fn times(self, count: usize) -> Self {
+        Self { commands: self.commands * count, bytes: self.bytes.saturating_mul(count) }
+    }
+
     fn all_bytes(self) -> usize {
         self.bytes + self.commands * BYTES_PER_COMMAND
     }
@@ -39,6 +45,18 @@ impl Cost {
 impl Budget {
     /// Takes `cost` for `subject`, or refuses and takes nothing.
     pub(super) fn spend(
+        &self,
+        cost: Cost,
+        finally: bool,
+        subject: impl FnOnce() -> String,
+    ) -> Result<(), Trouble> {
+        self.check(cost, finally, subject)?;
+        self.record(cost);
+        Ok(())
+    }
+
+    /// Whether there is room for `cost`.
+    pub(super) fn check(
         &self,
         cost: Cost,
         finally: bool,
@@ -53,7 +71,6 @@ impl Budget {
         } else if bytes > MAX_BYTES + spare_bytes {
             format!("{bytes} bytes, and the limit is {MAX_BYTES} (40 MB)")
         } else {
-            self.record(cost);
             return Ok(());
         };
         Err(Trouble::too_large(format!(
@@ -81,6 +98,23 @@ impl Budget {
         self.commands.set(self.commands.get() + cost.commands);
         self.bytes.set(self.bytes.get() + cost.all_bytes());
     }
+
+    /// Keeps room for an undo, so that a run which fills its history can still take its steps back.
+    pub(super) fn keep_for_undo(&self, cost: Cost) {
+        self.record(cost);
+        let Cost { commands, bytes } = self.kept.get();
+        self.kept.set(Cost { commands: commands + cost.commands, bytes: bytes + cost.bytes });
+    }
+
+    /// Frees that room, once the ordinary nodes have ended.
+    pub(super) fn release_undos(&self) {
+        self.refund(self.kept.take());
+    }
+
+    fn refund(&self, cost: Cost) {
+        self.commands.set(self.commands.get() - cost.commands);
+        self.bytes.set(self.bytes.get() - cost.all_bytes());
+    }
 }
 
 /// Room that is kept for an item, and given back when the item starts or never will.
@@ -91,8 +125,6 @@ pub(super) struct Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        let Budget { commands, bytes } = &*self.budget;
-        commands.set(commands.get() - self.cost.commands);
-        bytes.set(bytes.get() - self.cost.all_bytes());
+        self.budget.refund(self.cost);
     }
 }

@@ -5,17 +5,34 @@ use temporalio_common::data_converters::RawValue;
 use temporalio_sdk::{WorkflowResult, WorkflowTermination};
 use workflow_runtime::__private::backend::{EncodedReport, Plan, Ports, Verdict};
 
+use super::loose_ends;
 use crate::failure;
 use crate::payload::Message;
 
 pub(super) fn close(plan: &Plan, mut report: EncodedReport) -> WorkflowResult<RawValue> {
-    let message = Message::new(&report, || contents(plan, &report)).unwrap_or_else(|why| {
+    loose_ends::of_success(plan, &mut report);
+    let encode = |report: &EncodedReport| Message::new(report, || contents(plan, report));
+    let message = encode(&report).or_else(|_| {
+        // The outer run keeps these mainly to answer a sender who asks again.
+        report.handover.signals.clear();
+        encode(&report)
+    });
+    let message = message.unwrap_or_else(|why| {
         (report.output, report.failures) = (Ports::default(), Vec::new());
-        report.trouble.get_or_insert(why);
+        // Trouble ends the outer run too, so no later attempt needs new keys.
+        report.handover.generations.clear();
+        if report.trouble.is_none() {
+            report.trouble = Some(why);
+            loose_ends::of_success(plan, &mut report);
+        }
         Message::new(&report, String::new).expect("the statuses of 2,048 nodes fit")
     });
     let (kind, why) = match (report.trouble, report.verdict) {
         (None, Verdict::Succeeded) => return Ok(message.into_raw()),
+        // The SDK shows a parent the details of a failure, but not those of a cancellation.
+        (None, Verdict::Cancelled) if !report.handover.is_empty() => {
+            ("Cancelled".to_owned(), "the run was cancelled".to_owned())
+        }
         (None, Verdict::Cancelled) => {
             return Err(WorkflowTermination::cancelled_with_details(message.into_raw()));
         }

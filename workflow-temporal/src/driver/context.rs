@@ -11,6 +11,9 @@ use workflow_runtime::__private::backend::{Format, Reply, Trouble};
 
 use super::budget::{Budget, Cost};
 use super::gate::Gate;
+use super::generations::Generations;
+use super::inbox::Inbox;
+use super::step_items::StepItems;
 use super::witness::Sighting;
 use super::workflow::{Settings, Workflow};
 use crate::payload;
@@ -23,6 +26,9 @@ pub(super) struct RunContext {
     pub(super) settings: Settings,
     pub(super) budget: Rc<Budget>,
     pub(super) gate: Gate,
+    pub(super) inbox: Rc<Inbox>,
+    pub(super) generations: Generations,
+    pub(super) step_items: StepItems,
     /// The first trouble. It stops the run, and no policy or port sees it.
     pub(super) trouble: RefCell<Option<Trouble>>,
 }
@@ -45,16 +51,24 @@ pub(super) fn unexpected(reply: Result<Reply, Interrupted>) -> Interrupted {
 }
 
 impl RunContext {
-    pub(super) fn new(sdk: WorkflowContext<Workflow>, format: Format) -> Rc<Self> {
+    pub(super) fn new(
+        sdk: WorkflowContext<Workflow>,
+        format: Format,
+        generations: Generations,
+    ) -> Rc<Self> {
         let gate = Gate::new(sdk.clone(), format);
-        let settings = sdk.state(|state| state.settings.clone());
-        Rc::new(Self { sdk, settings, budget: Rc::default(), gate, trouble: RefCell::new(None) })
+        let (settings, budget, inbox) =
+            sdk.state(|it| (it.settings.clone(), Rc::clone(&it.budget), Rc::clone(&it.inbox)));
+        let (step_items, trouble) = Default::default();
+        Rc::new(Self { sdk, settings, budget, gate, inbox, generations, step_items, trouble })
     }
 
-    /// Keeps the trouble behind `interrupted`, unless the run has met trouble before.
+    /// Keeps the trouble behind `interrupted`. Of a later trouble it keeps only the loose ends.
     pub(super) fn record_trouble(&self, interrupted: Interrupted) {
-        if let Interrupted::Trouble(trouble) = interrupted {
-            self.trouble.borrow_mut().get_or_insert(trouble);
+        let Interrupted::Trouble(trouble) = interrupted else { return };
+        match &mut *self.trouble.borrow_mut() {
+            Some(first) => trouble.loose_ends.into_iter().for_each(|end| first.add_loose_end(end)),
+            none => *none = Some(trouble),
         }
     }
 

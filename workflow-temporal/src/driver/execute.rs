@@ -1,20 +1,22 @@
 //! One run, from its start message to its report.
 
 use std::future::{pending, poll_fn};
+use std::mem;
 use std::rc::Rc;
 use std::task::Poll;
 
 use temporalio_common::data_converters::RawValue;
 use temporalio_sdk::{WorkflowCancellationToken, WorkflowContext, WorkflowResult};
 use workflow_runtime::__private::backend::{
-    EncodedReport, Entry, PastEvent, Reply, Scheduler, Start, Stop, StopLevel, StopRequest,
-    words_for,
+    EncodedReport, Entry, Handover, NodePlan, PastEvent, Reply, Scheduler, Start, Stop, StopLevel,
+    StopRequest, words_for,
 };
 
 use super::budget::Cost;
 use super::caller::Caller;
 use super::close::close;
 use super::context::{RunContext, unexpected};
+use super::generations::Generations;
 use super::nodes::RemoteNodes;
 use super::witness::Sighting;
 use super::workflow::Workflow;
@@ -48,7 +50,9 @@ pub(crate) async fn run(
         Some(StopRequest::Drain) => drain.cancel(),
         None => {}
     }
-    let run = RunContext::new(context, start.route.format());
+    let Handover { generations, signals, .. } = mem::take(&mut start.handover);
+    let run = RunContext::new(context, start.route.format(), Generations::new(generations));
+    run.inbox.mailbox().begin(signals);
     run.budget.record(Cost { commands: 0, bytes: payload::size(&input.payloads) });
     let report = execute(RemoteNodes::new(plan, Rc::clone(&run), start), cancel, drain).await;
     close(plan, report)
@@ -80,6 +84,7 @@ async fn execute(
         scheduler.observe(move |event| witness.see(Sighting::Event(PastEvent::of(event))));
     }
 
+    let has_signals = plan.has_anywhere(NodePlan::is_signal);
     // The SDK polls the workflow after every event, so the tokens need no waker.
     let ending = poll_fn(|cx| {
         if let Some((witness, now)) = run.settings.witness.as_ref().zip(run.sdk.workflow_time()) {
@@ -100,11 +105,20 @@ async fn execute(
                 scheduler.stop(Stop::Cancelled, StopLevel::Abort);
             }
             let polled = scheduler.poll(&mut nodes, cx.waker());
+            if has_signals && run.inbox.mailbox().settle(&scheduler.ends_so_far()) {
+                // The SDK then wakes the signal's task, and polls the workflow again.
+                run.sdk.state_mut(|_| ());
+            }
             if matches!(polled, Poll::Ready(_)) || run.trouble.borrow().is_some() == was_troubled {
                 return polled;
             }
         }
     })
     .await;
-    nodes.into_report(&ending)
+    let mut report = nodes.into_report(&ending);
+    if is_nested {
+        let signals = run.inbox.mailbox().hand_over();
+        report.handover = Handover::new(run.generations.next(), signals, scheduler.aftermath());
+    }
+    report
 }

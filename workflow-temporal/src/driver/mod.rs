@@ -6,6 +6,7 @@
 mod activity;
 mod adapters;
 mod assignment;
+mod attempts;
 mod budget;
 mod caller;
 mod clock;
@@ -13,14 +14,20 @@ mod close;
 mod context;
 mod execute;
 mod gate;
+mod generations;
+mod inbox;
+mod loose_ends;
 mod nested;
 mod nodes;
 mod runner;
+mod signal;
+mod step_items;
 mod tasks;
 mod witness;
 mod workflow;
 
 pub(crate) use budget::MAX_COMMANDS;
 pub(crate) use execute::{ANOTHER_GRAPH, run};
+pub(crate) use inbox::{Letter, SIGNAL};
 pub(crate) use witness::{NestedRun, Sighting, Witness};
 pub(crate) use workflow::{DRAIN, Settings, Workflow};

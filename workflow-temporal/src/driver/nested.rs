@@ -4,6 +4,7 @@
 //! node's value or error, since both take the user's code.
 
 use std::future::pending;
+use std::mem;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -14,8 +15,8 @@ use temporalio_sdk::{
     ChildWorkflowOptions, ParentClosePolicy, SignalWorkflowOptions, WorkflowCancellationToken,
 };
 use workflow_runtime::__private::backend::{
-    ChildEnd, EncodedReport, Format, Hop, Job, Plan, Ports, Reply, Request, Start, Starting,
-    Trouble, may_start,
+    Aftermath, ChildEnd, EncodedReport, Format, Handover, Hop, Job, NodePlan, Plan, Ports, Reply,
+    Request, Start, Starting, Trouble, Verdict, may_start,
 };
 
 use super::assignment::Assignment;
@@ -30,8 +31,11 @@ use crate::{failure, names};
 
 /// A child's start and its end each bring a workflow task, so a child counts as two commands.
 const CHILD_COMMANDS: usize = 2;
-/// The child, and the activities before and after it.
-pub(super) const NESTED_COMMANDS: usize = CHILD_COMMANDS + 2;
+
+/// What one attempt of `node` takes: an activity, or a child with the activities before and after it.
+pub(super) fn commands_of(node: &NodePlan) -> usize {
+    if node.attributes.inner.is_some() { CHILD_COMMANDS + 2 } else { 1 }
+}
 
 impl Caller {
     pub(super) async fn nest(
@@ -57,20 +61,29 @@ impl Caller {
             key: request.key.clone(),
             round: request.round,
             attempt: request.attempt,
+            generation: request.generation,
             ports,
         });
+        let id = self.child_id(request)?;
         let start = Start {
             route,
             fingerprint: inner.fingerprint(),
             inputs,
             max_concurrency: None,
             stop: None,
+            handover: self.hand_over(assignment, &id),
         };
 
         let stops_of_child = Stops { abort: stops.abort.child_token(), ..stops.clone() };
-        let child = self.child(inner, assignment, &start, &stops_of_child);
+        let child = self.child(inner, assignment, id, &start, &stops_of_child);
         let (ended, has_expired) = self.within(timeout, &stops_of_child.abort, child).await;
         let job = match (ended, timeout) {
+            // No `catch_panic` may hide these.
+            (Ok(EncodedReport { trouble: Some(trouble), .. }), _)
+                if !trouble.loose_ends.is_empty() =>
+            {
+                return Err(trouble.into());
+            }
             (Ok(report), _) => Job::Leave(ChildEnd::Ended(Box::new(report))),
             (Err(Interrupted::Aborted), Some(limit))
                 if has_expired && !stops.abort.is_cancelled() =>
@@ -86,6 +99,20 @@ impl Caller {
             ..enter
         };
         self.ask(&leave, &WorkflowCancellationToken::new()).await
+    }
+
+    /// What the nested run `id` has to know of earlier attempts, and of values that were sent early.
+    fn hand_over(&self, assignment: &Assignment, id: &str) -> Handover {
+        let (run, request) = (&self.run, &assignment.request);
+        let enter = || run.inbox.mailbox().enter(request.segment(), id);
+        let signals = assignment.nests_signals().then(enter).unwrap_or_default();
+        Handover::new(run.generations.inside(request), signals, Aftermath::NONE)
+    }
+
+    fn take_back(&self, request: &Request, handover: Handover) {
+        self.note_aftermath(handover.aftermath());
+        self.run.generations.take_back(request, handover.generations);
+        self.run.inbox.mailbox().take_back(&request.segment(), handover.signals);
     }
 
     /// Aborts `child` after `timeout`, and waits for it either way. Says whether the time ran out.
@@ -127,10 +154,11 @@ impl Caller {
         &self,
         inner: &'static Plan,
         assignment: &Assignment,
+        id: String,
         start: &Start,
         stops: &Stops,
     ) -> Result<EncodedReport, Interrupted> {
-        let (subject, id) = (&self.subject, self.child_id(&assignment.request)?);
+        let subject = &self.subject;
         let message = Message::new(start, || format!("the input of {subject}"))?;
         self.admit(Cost { commands: CHILD_COMMANDS, bytes: message.len() }, &stops.abort).await?;
         let ended = self.start_and_await(inner, assignment, id, message, stops).await;
@@ -191,21 +219,32 @@ impl Caller {
             never = pass_on_a_drain => never,
         };
         self.run.show(Sighting::NestedEnded { run_id });
-        match ended {
-            Ok(report) => Ok(self.run.read(&report.payloads)?),
-            Err(error) if error.as_cancelled().is_some() => {
-                let is_ours = stops.abort.is_cancelled() || stops.drain.is_cancelled();
-                let foreign = || trouble("was stopped from outside".to_owned()).into();
-                Err(if is_ours { Interrupted::Aborted } else { foreign() })
-            }
+        let report: Result<Option<EncodedReport>, _> = match ended {
+            Ok(report) => self.run.read(&report.payloads).map(Some),
+            Err(error) if error.as_cancelled().is_some() => Ok(None),
             Err(error) => match error.cause().and_then(failure::carried_by) {
-                Some(report) => Ok(self.run.read(report)?),
+                Some(report) => self.run.read(report).map(Some),
                 None => {
                     let why = error.cause().map_or_else(|| error.to_string(), ToString::to_string);
-                    Err(trouble(format!("was cut short: {why}")).into())
+                    Err(trouble(format!("was cut short: {why}")))
                 }
             },
+        };
+        let mut report = report.map_err(|trouble| self.lose_nested_run(inner, trouble))?;
+        let handover = report.as_mut().map(|report| mem::take(&mut report.handover));
+        self.take_back(&assignment.request, handover.unwrap_or_default());
+        let is_cancelled = |report: &EncodedReport| {
+            matches!((&report.trouble, &report.verdict), (None, Verdict::Cancelled))
+        };
+        let Some(report) = report.filter(|report| !is_cancelled(report)) else {
+            let is_ours = stops.abort.is_cancelled() || stops.drain.is_cancelled();
+            let foreign = || trouble("was stopped from outside".to_owned()).into();
+            return Err(if is_ours { Interrupted::Aborted } else { foreign() });
+        };
+        if matches!(report.verdict, Verdict::Succeeded) {
+            self.may_have_landed.set(true);
         }
+        Ok(report)
     }
 }
 

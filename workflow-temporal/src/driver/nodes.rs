@@ -11,7 +11,10 @@ use workflow_runtime::__private::backend::{
 
 use super::adapters::BoxedTask;
 use super::assignment::Assignment;
+use super::budget::Cost;
 use super::context::RunContext;
+use super::nested::commands_of;
+use super::step_items::ports_on_items;
 use super::tasks;
 
 pub(super) struct RemoteNodes {
@@ -49,6 +52,7 @@ impl RemoteNodes {
             key: None,
             round: None,
             attempt: None,
+            generation: None,
             job,
             ports,
         }
@@ -84,15 +88,33 @@ impl RemoteNodes {
         let (plan, node) = (self.plan, turn.node());
         let inlet = plan.nodes[node].inlet();
         let mut ports = Ports { values: self.values_of(inlet), ..Ports::default() };
+        let mut by_item = Vec::new();
+        for (step, port) in ports_on_items(plan, node) {
+            ports.values.remove(step);
+            by_item.push(port.name);
+        }
         for (number, port) in (0..).zip(inlet.ports).filter(|(_, port)| port.accepts.failure()) {
-            let Some(origin) = turn.failure_at(number) else { continue };
+            let origin = turn.failure_at(number).filter(|_| !by_item.contains(&port.name));
+            let Some(origin) = origin else { continue };
             ports.failures.insert(port.name.to_owned(), self.failure_of(origin));
             if port.owns_failure {
                 self.moved.push(origin);
             }
         }
-        let request = self.request(plan.nodes[node].name, Job::Attempt, ports);
-        tasks::node(Assignment { run: Rc::clone(&self.run), plan, node, request })
+        let mut request = self.request(plan.nodes[node].name, Job::Attempt, ports);
+        request.generation = self.run.generations.of(plan, node, &request);
+        if plan.nodes[node].attributes.is_finally {
+            self.run.budget.release_undos();
+        }
+        let undo_cost = plan.nodes[node].attributes.undo.map(|undo| self.cost_of(undo.into()));
+        tasks::node(Assignment { run: Rc::clone(&self.run), plan, node, request, undo_cost })
+    }
+
+    /// What one attempt of `node` would add to the history, with the values that there are so far.
+    fn cost_of(&self, node: usize) -> Cost {
+        let node = &self.plan.nodes[node];
+        let bytes = self.values_of(node.inlet()).values().map(Encoded::size).sum();
+        Cost { commands: commands_of(node), bytes }
     }
 
     pub(super) fn into_report(self, ending: &Ending) -> EncodedReport {
@@ -122,6 +144,7 @@ impl Nodes for RemoteNodes {
                 TurnEnd::Pending
             }
             Poll::Ready(Exit::Done(value)) => {
+                self.run.generations.spend_node(self.plan, node);
                 self.values[node] = Some(value);
                 TurnEnd::Succeeded
             }

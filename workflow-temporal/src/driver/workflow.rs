@@ -1,10 +1,13 @@
 //! The state that the SDK keeps for a run.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use temporalio_sdk::WorkflowCancellationToken;
 use workflow_runtime::__private::backend::Plan;
 
+use super::budget::Budget;
+use super::inbox::Inbox;
 use super::witness::Witness;
 
 /// The signal that drains a run. Cancelling is Temporal's own request.
@@ -27,11 +30,15 @@ impl Settings {
 pub(crate) struct Workflow {
     pub(crate) plan: &'static Plan,
     pub(crate) drain: WorkflowCancellationToken,
+    pub(crate) inbox: Rc<Inbox>,
+    pub(super) budget: Rc<Budget>,
     pub(super) settings: Settings,
 }
 
 impl Workflow {
     pub(crate) fn new(plan: &'static Plan, settings: Settings) -> Self {
-        Self { plan, drain: WorkflowCancellationToken::new(), settings }
+        let budget = Rc::default();
+        let inbox = Rc::new(Inbox::new(plan, Rc::clone(&budget)));
+        Self { plan, drain: WorkflowCancellationToken::new(), inbox, budget, settings }
     }
 }

@@ -35,6 +35,20 @@ workflow! {
         node open(echo: Picky) -> String { echo.0 }
         edge text -> echo -> open -> return;
     }
+
+    #[distributed]
+    workflow Confided(keys: Vec<String>) -> Vec<String> {
+        #[each(key, key = |key| key.clone())]
+        node inner(key: String) -> String = workflow Listener;
+        edge keys -> inner -> return;
+    }
+
+    #[distributed]
+    workflow Listener(key: String) -> String {
+        node wait(key: String) { drop(key) }
+        signal word: String;
+        edge key -> wait => word -> return;
+    }
 }
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -113,6 +127,24 @@ async fn no_text_of_the_users_is_stored_outside_the_codec() {
             let stored = history(&id).await.unwrap().encode_to_vec();
             assert!(!String::from_utf8_lossy(&stored).contains(SECRET), "{deed} leaks in {id}");
         }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_path_and_the_value_of_a_signal_pass_the_codec() {
+    let (client, id) = (client_with(converter(|_| false)).await, unique("run"));
+    serve(Worker::new(&client).register::<Confided>(()));
+    let run = client.start::<Confided>(&id, Options::new().timed(), (vec![SECRET.into()],)).await;
+    let word = || Listener::SIGNALS.word.at(format!("inner[{SECRET}]"));
+    client.send(&id, word(), SECRET.to_owned()).await.unwrap();
+    let report = no_hang(run.unwrap().report()).await;
+    assert!(report.timing("inner").is_some());
+    assert_eq!(report.into_result().unwrap(), [SECRET]);
+    client.send(&id, word(), SECRET.to_owned()).await.unwrap();
+    for id in [nested_id(&id).await.unwrap(), id] {
+        let stored = history(&id).await.unwrap();
+        assert!(!String::from_utf8_lossy(&stored.encode_to_vec()).contains(SECRET), "in {id}");
+        replay_with::<Confided>(stored.into(), converter(|_| false)).await.unwrap();
     }
 }
 

@@ -26,6 +26,8 @@ workflow! {
             first * 10
         }
         node last(directory: &Path, middle: u32) -> u32 { trace(directory, "last"); middle + 2 }
+        #[undo(middle)]
+        node undo_middle(directory: &Path) { trace(directory, "undo_middle"); }
         #[finally]
         node tidy(directory: &Path) { trace(directory, "tidy"); }
 
@@ -174,7 +176,8 @@ async fn a_fifth_death_under_one_node_ends_the_run() {
     let report = run::<Relay>(&fleet.client().await, (3,)).await;
 
     assert_eq!(report.status("tidy"), Some(Status::Succeeded));
-    assert_names(&trouble(report, DurableErrorKind::Crashed), &["5 workers", "`middle`"]);
+    let message = trouble(report, DurableErrorKind::Crashed);
+    assert_names(&message, &["5 workers", "node `middle` may have taken effect"]);
     assert_eq!(fleet.nodes_run(), "first middle middle middle middle middle tidy");
 }
 

@@ -15,11 +15,13 @@ use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use workflow_runtime::__private::backend::{
-    EncodedReport, Reply, Request, Start, decode_message, encode_message,
+    Delivery, EncodedReport, Reply, Request, Start, decode_message, encode_message,
 };
 use workflow_runtime::{DurableErrorKind, workflow};
 use workflow_temporal::{Distributed, replay};
 
+use crate::sagas::{Checkout, Order, Trip};
+use crate::signals::Purchase;
 use crate::support::{Log, Problem, history};
 use crate::workflows::*;
 
@@ -37,7 +39,8 @@ pub fn recorded(format: usize, scenario: &str) -> History {
 }
 
 fn in_every_format(scenario: &str) -> impl Iterator<Item = History> {
-    (1..=FORMATS.len()).map(|format| recorded(format, scenario))
+    let first = if SINCE_FORMAT_2.contains(&scenario) { 2 } else { 1 };
+    (first..=FORMATS.len()).map(|format| recorded(format, scenario))
 }
 
 /// Replays the run that a scenario has just made.
@@ -51,6 +54,10 @@ pub async fn check<W: Distributed>(scenario: &str) {
 }
 
 macro_rules! recorded {
+    ($($first:ident: $First:ident,)* ; since format 2: $($second:ident: $Second:ident,)*) => {
+        const SINCE_FORMAT_2: &[&str] = &[$(stringify!($second)),*];
+        recorded! { $($first: $First,)* $($second: $Second,)* }
+    };
     ($($scenario:ident: $Workflow:ident,)*) => {
         const RECORDED: &[&str] = &[$(stringify!($scenario)),*];
 
@@ -80,6 +87,11 @@ recorded! {
     a_timeout_stops_a_nested_run: NestedTimeout,
     cancelling_passes_inward: NestedStop,
     draining_passes_inward: NestedDrain,
+    ; since format 2:
+    a_cancellation_lets_a_step_end_and_undoes_it: Order,
+    a_nested_run_whose_undo_failed_gets_no_retry: Checkout,
+    each_item_that_began_is_undone: Trip,
+    a_signal_is_set_once: Purchase,
 }
 
 /// Replay reads neither requests, which workers do, nor most reports, which clients do. Even the
@@ -109,6 +121,9 @@ fn messages_of_earlier_releases_are_written_the_same_today() {
                 check::<EncodedReport>(details(run.failure))
             }
             WorkflowExecutionCanceledEventAttributes(run) => check::<EncodedReport>(run.details),
+            WorkflowExecutionUpdateAcceptedEventAttributes(update) => {
+                check::<Delivery>(update.accepted_request.and_then(|it| it.input?.args))
+            }
             _ => {}
         }
     }

@@ -7,6 +7,7 @@ use workflow_runtime::{Cause, Journal, Options, Report, Status};
 use workflow_temporal::Distributed;
 
 use crate::replay;
+use crate::sagas::{Checkout, Dispatch, Order, Trip};
 use crate::support::{Log, no_hang, served};
 use crate::workflows::*;
 
@@ -190,4 +191,41 @@ scenarios! {
         statuses "inner failed", failures "inner", log "tidy with 0 running";
     a_nested_panic_is_caught: NestedPanic(0) => r#"inner failed: Problem("panicked: zero")"#,
         statuses "inner failed, after upstream failed", failures "inner", log "";
+
+    a_success_undoes_nothing: Order(0) => "()",
+        statuses "release skipped, refund skipped, alert skipped", failures "",
+        log "reserve, charge, ship, close";
+    a_failure_undoes_the_last_step_first: Order(2) => r#"ship failed: Problem("ship")"#,
+        statuses "ship failed", failures "ship",
+        log "reserve, charge, ship, refund 499, release, alert, close";
+    a_cancellation_lets_a_step_end_and_undoes_it: Order(3)
+        with (|log| Options::new().cancel_on(log.until("charge"))) => "Cancelled",
+        statuses "ship cancelled", failures "",
+        log "reserve, charge, refund 499, release, alert, close";
+    a_step_that_is_denied_its_retry_has_failed: Order(4)
+        with (|log| Options::new().cancel_on(log.until("charge"))) => "Cancelled",
+        statuses "charge failed, ship upstream failed, refund skipped", failures "charge",
+        log "reserve, charge, release, alert, close";
+    a_cancellation_during_the_commit_is_too_late: Checkout(5)
+        with (|log| Options::new().cancel_on(log.until("ship"))) => "()",
+        statuses "free skipped", failures "", log "hold, reserve, charge, ship, close";
+    a_cancelled_nested_run_undoes_itself_first: Checkout(3)
+        with (|log| Options::new().cancel_on(log.until("charge"))) => "Cancelled",
+        statuses "order cancelled", failures "",
+        log "hold, reserve, charge, refund 499, release, alert, close, free";
+    a_nested_run_whose_undo_failed_gets_no_retry: Checkout(6) => r#"order failed: Problem("ship")"#,
+        statuses "order failed", failures "order",
+        log "hold, reserve, charge, ship, refund 499, release, alert, close, free";
+    a_commit_of_an_earlier_attempt_stands: Dispatch(1) => r#"parcel failed: Problem("gone")"#,
+        statuses "parcel failed, after upstream failed, free skipped", failures "parcel",
+        log "ship, ship";
+    a_commit_outlasts_the_cancellation_of_its_nested_run: Dispatch(0)
+        with (|log| Options::new().cancel_on(log.until("email"))) => "Cancelled",
+        statuses "parcel cancelled, after cancelled, free skipped", failures "",
+        log "ship, email, email dropped";
+    each_item_that_began_is_undone: Trip(4) => r#"book failed: Problem("full")"#,
+        statuses "book failed, pay upstream failed, cancel failed", failures "book, cancel",
+        log r#"cancel[n%2F0] of 4 Ok(100), cancel[n%2F1] of 4 Ok(101), cancel[n%2F2] of 4 Err(Problem("full"))"#;
+    an_undo_without_items_is_skipped: Trip(0) => r#"pay failed: Problem("declined")"#,
+        statuses "pay failed, cancel skipped", failures "pay", log "";
 }

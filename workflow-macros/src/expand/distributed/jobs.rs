@@ -90,7 +90,7 @@ impl Jobs<'_, '_> {
         let rest = match &self.node.syntax.body {
             Body::Block(_) | Body::Call(_) => self.attempt(),
             Body::Workflow(inner) => self.nest(inner),
-            Body::Signal => quote!(__wf::Ok(__remote::Reply::Run)),
+            Body::Signal => self.signal(),
         };
         quote!(#(#contexts)* #prepare #rest)
     }
@@ -111,6 +111,9 @@ impl Jobs<'_, '_> {
         let test = condition.map(|condition| {
             quote!(let __runs = #condition; if !__runs { return __wf::Ok(__remote::Reply::Skip); })
         });
+        if syntax.is_signal() {
+            return test;
+        }
         let (after, reply) =
             (option(after), self.split().unwrap_or_else(|| quote!(__remote::Reply::Run)));
         Some(quote! {
@@ -121,6 +124,15 @@ impl Jobs<'_, '_> {
                 return __wf::Ok(__remote::Reply::after(__after, { #reply }));
             }
         })
+    }
+
+    /// Reads the `timeout` of a signal, whose only job is to be prepared.
+    fn signal(&self) -> TokenStream {
+        let (syntax, name) = (self.node.syntax, &self.node.syntax.name);
+        let timeout = settings::timeout(syntax).zip(checks::timed_out(self.graph.syntax, syntax));
+        let Some((limit, convert)) = timeout else { return quote!(__wf::Ok(__remote::Reply::Run)) };
+        let convert = convert.expression();
+        quote!(__call.reply_with_expiry(#name, #limit, #convert, &__ports))
     }
 
     /// Statements that give the items of an `each`, and what they all share.

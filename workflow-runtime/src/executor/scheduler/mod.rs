@@ -13,7 +13,7 @@ use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
 use super::turn::{Decision, Turn};
 use super::wakers::{Wakers, has_budget};
-use crate::model::{Aftermath, Cause, NodeRef, Status, Stop, StopLevel, TurnEnd};
+use crate::model::{Aftermath, Cause, NodeEnd, NodeRef, Status, Stop, StopLevel, TurnEnd};
 use crate::observe::Event;
 use crate::plan::Plan;
 use crate::rules::{Bits, Entry, Ledger};
@@ -112,6 +112,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     /// Stops the run from outside; the stop takes effect in the next poll.
     pub fn stop(&mut self, stop: Stop, level: StopLevel) {
         self.ledger.stop(stop, level);
+    }
+
+    /// How each node stands between two polls.
+    pub fn ends_so_far(&self) -> Vec<NodeEnd> {
+        self.ledger.ends_so_far()
     }
 
     /// What the run leaves behind, once it is over.

@@ -116,12 +116,14 @@ impl Ledger<'_> {
         self.entries[node].is_settled && self.entries[node].end.status == Status::Succeeded
     }
 
-    /// Whether `node` is a commit that has succeeded, or such a commit is nested in it.
+    /// Whether `node` is a commit that has succeeded, or such a commit is nested in it. A back end also
+    /// notes an aftermath for a commit that may have succeeded unseen.
     fn has_committed(&self, node: usize) -> bool {
         let attributes = self.plan.nodes[node].attributes;
         let mut nested = self.saga.iter().flat_map(|saga| &saga.nested);
         attributes.is_commit && self.has_succeeded(node)
-            || attributes.nests && nested.any(|(outer, it)| *outer == node && it.has_commit)
+            || (attributes.nests || attributes.is_commit)
+                && nested.any(|(outer, it)| *outer == node && it.has_commit)
     }
 
     /// Whether `node` is an undo, an alert or a teardown that is not due.

@@ -72,8 +72,17 @@ impl Log {
 
     /// Waits until a drain, or a node's failure, has reached the run or that in its node `inner`.
     pub async fn until_drained(&self) {
+        self.until_any(&[EventType::WorkflowExecutionSignaled, EventType::ActivityTaskFailed])
+            .await;
+    }
+
+    /// The same for a cancellation.
+    pub async fn until_cancelled(&self) {
+        self.until_any(&[EventType::WorkflowExecutionCancelRequested]).await;
+    }
+
+    async fn until_any(&self, stops: &[EventType]) {
         let Some(id) = &self.run else { return sleep(Duration::from_secs(1)).await };
-        let stops = [EventType::WorkflowExecutionSignaled, EventType::ActivityTaskFailed];
         loop {
             let innermost = nested_id(id).await.unwrap_or_else(|| id.clone());
             let innermost = history(&innermost).await.unwrap_or_default();
