@@ -61,10 +61,9 @@ pub fn item(workflow: &Workflow, task: TokenStream) -> TokenStream {
     recorded(workflow, &quote!(whole), task)
 }
 
-/// Wraps one attempt. A nested run books its own, but no record keeps a turn at a throttle.
+/// Wraps one attempt. A nested run books its own.
 pub fn attempt(workflow: &Workflow, node: &Node, task: TokenStream) -> TokenStream {
-    let is_busy = node.body.workflow().is_none() || !node.attributes.throttles.is_empty();
-    let is_booked = workflow.is_durable() && is_busy;
+    let is_booked = workflow.is_durable() && node.body.workflow().is_none();
     if is_booked { quote!(__wf::durable::booked(#task)) } else { task }
 }
 

@@ -43,7 +43,8 @@ pub(super) struct Listeners {
 
 #[derive(Default)]
 struct Pending {
-    bells: Vec<Weak<Bell>>,
+    /// Each run with whether it is over. A watcher may still come between a change and its commit.
+    changes: Vec<(i64, bool)>,
     mail: Vec<(Weak<Session>, i64)>,
     has_work: bool,
     wants_patrol: bool,
@@ -86,9 +87,15 @@ impl Listeners {
 
     /// The run has changed. It `is_over` if it has ended or is held.
     pub fn note_change(&mut self, run: i64, is_over: bool) {
-        let watchers = self.watchers.get(&run).into_iter().flatten();
-        let told = watchers.filter(|watcher| is_over || watcher.wants_progress);
-        self.pending.bells.extend(told.map(|watcher| watcher.bell.clone()));
+        self.pending.changes.push((run, is_over));
+    }
+
+    fn bells_for(&self, changes: &[(i64, bool)]) -> Vec<Arc<Bell>> {
+        let told = changes.iter().flat_map(|(run, is_over)| {
+            let watchers = self.watchers.get(run).into_iter().flatten();
+            watchers.filter(|watcher| *is_over || watcher.wants_progress)
+        });
+        told.filter_map(|watcher| watcher.bell.upgrade()).collect()
     }
 
     pub fn note_removal(&mut self, run: i64) {
@@ -138,7 +145,7 @@ impl Store {
 
     /// Releases the writer's lock, and tells everyone what has been done under it.
     pub(super) fn tell(&self, mut writer: MutexGuard<'_, Option<Connection>>, mut news: News) {
-        let Pending { bells, mail, has_work, wants_patrol } =
+        let Pending { changes, mail, has_work, wants_patrol } =
             mem::take(&mut self.listeners().pending);
         // Mail is read under the lock, since older mail would bring back a value that is consumed.
         for (session, run) in mail.iter().filter_map(|(it, run)| Some((it.upgrade()?, *run))) {
@@ -156,7 +163,8 @@ impl Store {
             self.call_workers();
         }
         news.tasks.into_iter().for_each(Waker::wake);
-        bells.iter().filter_map(Weak::upgrade).for_each(|bell| bell.ring());
+        let bells = self.listeners().bells_for(&changes);
+        bells.iter().for_each(|bell| bell.ring());
         news.answers.into_iter().for_each(|(errand, commit)| errand.answer(commit));
     }
 }
