@@ -1,7 +1,7 @@
 //! Steps and their undos: the workflows of `scenarios`, and what only Temporal can do to a saga.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize, Serializer};
 use temporalio_common::protos::temporal::api::enums::v1::EventType;
@@ -152,6 +152,49 @@ workflow! {
         edge reserve -> release;
     }
 
+    /// Ports of every shape on the items of steps.
+    #[distributed]
+    workflow Tour(#[context] log: &Log, rows: Vec<u32>) -> Result<(), Problem> {
+        #[each(row, keep_going, limit = 1)]
+        node seat(row: &u32) -> Result<Seat, Problem> {
+            if *row == 2 { fail("taken") } else { Ok(Seat { row: *row, name: format!("seat {row}") }) }
+        }
+        #[each(rows, batch = 2, limit = 1)]
+        node meals(rows: Vec<u32>) -> u32 { rows.iter().sum() }
+        node pay(seat: Vec<Result<Seat, Problem>>, meals: &[u32]) -> Result<(), Problem> {
+            fail(&format!("{} {meals:?}", seat.len()))
+        }
+
+        #[undo(seat)]
+        node unseat(log: &Log, row: Option<u32>, name: Result<&str, Problem>) -> usize {
+            log.note(format!("unseat {row:?} {name:?}"))
+        }
+        #[undo(meals)]
+        #[retry(1, backoff = 0ms)]
+        node unorder(log: &Log, meals: u32) -> Result<(), Problem> = workflow Unorder;
+        #[undo]
+        node alert(log: &Log, unseat: Option<Vec<usize>>, pay: Result<(), &Problem>) {
+            log.note(format!("alert {unseat:?} {pay:?}"));
+        }
+        #[finally(meals)]
+        node wash(log: &Log, meals: &[u32]) { log.note(format!("wash {meals:?}")); }
+
+        edge rows -> [seat.row, meals.rows];
+        edge [seat, meals] -> pay;
+        edge seat.row -> unseat.row;
+        edge seat.name -> unseat.name;
+        edge meals -> [unorder, wash];
+        edge [unseat, pay] -> alert;
+    }
+
+    #[distributed]
+    workflow Unorder(#[context] log: &Log, meals: u32) -> Result<(), Problem> {
+        node call_off(log: &Log, meals: u32) -> Result<(), Problem> {
+            if log.note(format!("unorder {meals}")) == 1 { fail("busy") } else { Ok(()) }
+        }
+        edge meals -> call_off;
+    }
+
     #[distributed]
     workflow Crowd(seats: Vec<u32>) {
         #[each(seat)]
@@ -164,6 +207,12 @@ workflow! {
 
 fn note_key(log: &Log, key: &str) {
     log.note(key.split_once(':').unwrap().1);
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Seat {
+    row: u32,
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -193,6 +242,28 @@ async fn what_was_undone_or_torn_down_has_new_keys_in_the_next_attempt() {
         Vec::from_iter(second.filter(|key| key.contains('#'))).join(", "),
         "book#2[0], book#2[1], cancel#2[0] of book#2[0], cancel#2[1] of book#2[1], open#2, shut#2"
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_undos_of_items_are_given_and_show_what_they_do_in_a_local_run() {
+    fn heard_by(events: &Mutex<Vec<String>>) -> Options<'_> {
+        Options::new().on_event(|event| events.lock().unwrap().push(event.to_string()))
+    }
+    let sorted = |log: &Log, events: Mutex<Vec<String>>| {
+        let mut lines = [log.lines(), events.into_inner().unwrap()].concat();
+        lines.sort();
+        lines
+    };
+    let (here, there, rows) = (Log::default(), Log::shared(), || vec![1, 2, 4]);
+    let [heard_here, heard_there] = Default::default();
+    let local = Tour::run_with(heard_by(&heard_here), &here, rows()).await;
+    let client = served::<Tour>((Arc::clone(&there),)).await;
+    let run = client.start::<Tour>(&unique("run"), heard_by(&heard_there), (rows(),)).await;
+    assert_eq!(no_hang(run.unwrap().report()).await.into_result(), local.into_result());
+
+    let expected = [r#"unseat Some(4) Ok("seat 4")"#, r#"unseat None Err(Problem("taken"))"#];
+    assert_names(&there.lines().join(", "), &expected);
+    assert_eq!(sorted(&there, heard_there), sorted(&here, heard_here));
 }
 
 #[tokio::test(flavor = "multi_thread")]

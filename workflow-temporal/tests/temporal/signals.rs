@@ -8,7 +8,8 @@ use temporalio_common::protos::temporal::api::enums::v1::EventType;
 use tokio::time::sleep;
 use workflow_runtime::DurableErrorKind::{Backend, Mismatch, NotFound, Refused, TooLarge};
 use workflow_runtime::{
-    Attempt, DurableError, DurableErrorKind, Exhausted, Options, RunError, Status, workflow,
+    Attempt, DurableError, DurableErrorKind, Exhausted, Options, RunError, Status, TimedOut,
+    workflow,
 };
 use workflow_temporal::Worker;
 
@@ -42,6 +43,18 @@ workflow! {
         signal extra: HashMap<u32, u32>;
         edge gate => [left, right, slow];
         edge first [left, right, slow] -> return;
+    }
+
+    #[distributed]
+    workflow Offer(#[context] log: &Log, is_large: bool) -> anyhow::Result<()> {
+        node hold() {}
+        #[timeout(1ms)]
+        signal answer: ();
+        signal receipt: ();
+        #[undo(hold)]
+        node free(log: &Log) { log.note("free"); }
+        edge match is_large { true => answer, false => receipt }
+        edge hold => [answer, receipt];
     }
 
     #[distributed]
@@ -140,6 +153,27 @@ async fn time_decides_also_while_there_is_no_worker() {
     let Err(RunError::Failed(failure)) = result else { panic!("{result:?}") };
     assert_eq!(failure.error().0, format!("`approval` timed out after {limit:?}"));
     replay::check::<Purchase>(&early).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_signal_in_an_arm_times_out_and_the_steps_before_it_are_undone() {
+    let (log, id) = (Log::shared(), unique("run"));
+    let client = served::<Offer>((Arc::clone(&log),)).await;
+    let options = Options::new().max_concurrency(1);
+    let run = client.start::<Offer>(&id, options, (true,)).await.unwrap();
+    let result = no_hang(run.report()).await.into_result();
+    assert!(
+        matches!(&result, Err(RunError::Failed(it)) if it.error().is::<TimedOut>()),
+        "{result:?}"
+    );
+    assert_eq!(log.lines(), ["free"]);
+    assert_denied(client.send(&id, Offer::SIGNALS.answer, ()).await, Refused, "has timed out");
+    assert_denied(client.send(&id, Offer::SIGNALS.receipt, ()).await, Refused, "skipped");
+
+    let id = unique("run");
+    let run = client.start::<Offer>(&id, Options::new(), (false,)).await.unwrap();
+    client.send(&id, Offer::SIGNALS.receipt, ()).await.unwrap();
+    no_hang(run.report()).await.into_result().unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread")]
