@@ -3,10 +3,10 @@
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::{Options, Status, workflow};
 
-use crate::support::Act::{Fail, Panic, Pass};
-use crate::support::{Error, Script, failed, place, script};
+use crate::support::Act::{Fail, Hang, Panic, Pass};
+use crate::support::{Error, Script, after, failed, place, script, suspend};
 
 async fn assert_panics(run: impl Future) {
     assert!(AssertUnwindSafe(run).catch_unwind().await.is_err(), "the run should panic");
@@ -178,4 +178,84 @@ async fn a_step_stays_torn_down_when_its_teardown_runs_again_and_fails() {
     assert_eq!(calls(&["test", "unload"]).await, "create load test unload delete");
     assert_eq!(calls(&["delete"]).await, "unload delete");
     assert_eq!(calls(&[]).await, "create load test delete");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_caught_panic_in_the_undo_of_an_item_is_no_trouble() {
+    workflow! {
+        #[durable]
+        workflow Guarded(#[context] s: &Script, nights: Vec<u8>) -> Result<(), Error> {
+            #[catch_panic]
+            node trip(s: &Script, nights: Vec<u8>) -> Result<(), Error> = workflow Trip;
+            edge nights -> trip;
+        }
+    }
+    let s = script([("pay", Fail(0)), ("cancel0", Panic(1)), ("cancel1", Pass(2))]);
+    let report = Guarded::run_durable(&place().journal, "g", Options::new(), &s, vec![0, 1]).await;
+    assert!(matches!(report.failures()[0].error(), Error::Panicked(_)));
+    assert_eq!(s.calls(), "book0 book1 pay cancel0 cancel1 cancelled1");
+}
+
+#[tokio::test(start_paused = true)]
+async fn rerun_failed_forgets_no_step_that_was_interrupted() {
+    workflow! {
+        #[durable]
+        workflow Sale(#[context] s: &Script) -> Result<(), Error> {
+            node coupon(s: &Script) -> Result<u32, Error> { s.step("coupon").await }
+            node charge(s: &Script, _coupon: Result<u32, &Error>) -> Result<u32, Error> { s.step("charge").await }
+            #[undo(charge)]
+            node refund(s: &Script) { s.note("refund") }
+            edge coupon -> charge;
+        }
+    }
+    let (place, s) = (place(), script([("coupon", Fail(0)), ("charge", Hang)]));
+    suspend(Sale::run_durable(&place.journal, "s", Options::new(), &s)).await;
+    let refusal = place.journal.rerun_failed("s").unwrap_err();
+    assert!(refusal.to_string().contains("the step `charge` has begun"), "{refusal}");
+
+    let (s, options) = (script([]), Options::new().cancel_on(async {}));
+    Sale::run_durable(&place.journal, "s", options, &s).await.into_result().unwrap_err();
+    assert_eq!(s.calls(), "charge refund");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_suspension_waits_for_a_nested_run_that_its_timeout_has_set_going_again() {
+    workflow! {
+        #[durable] #[timeout(3s)]
+        workflow Inner(#[context] s: &Script) -> Result<(), Error> {
+            #[after(1h)]
+            node wait() {}
+            #[undo]
+            node alert(s: &Script) { after(5).await; s.note("alerted") }
+        }
+
+        #[durable]
+        workflow Outer(#[context] s: &Script) -> Result<(), Error> {
+            node inner(s: &Script) -> Result<(), Error> = workflow Inner;
+            node slow() { after(4).await }
+        }
+    }
+    let (s, options) = (script([]), Options::new().suspend_on(after(1)));
+    Outer::run_durable(&place().journal, "o", options, &s).await.into_result().unwrap_err();
+    assert_eq!(s.calls(), "alerted");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_that_has_ended_withdraws_no_node_that_its_drain_had_cancelled() {
+    workflow! {
+        #[durable]
+        workflow Ask(#[context] s: &Script) -> Result<(), Error> {
+            #[on_failure(drain)]
+            node ask(s: &Script) -> Result<u32, Error> { s.step("ask").await }
+            signal answer: u8;
+            #[withdraw_on(answer)]
+            node remind() {}
+            edge ask => remind;
+        }
+    }
+    let (place, s) = (place(), script([("ask", Fail(1))]));
+    for _ in 0..2 {
+        let report = Ask::run_durable(&place.journal, "a", Options::new(), &s).await;
+        assert_eq!(report.status("remind"), Some(Status::Cancelled));
+    }
 }

@@ -260,6 +260,11 @@ impl NodeHistory {
             || self.signal.is_some()
     }
 
+    /// Whether the node is a step or a commit, and the start of an attempt is recorded but no end.
+    pub fn is_in_attempt(&self) -> bool {
+        self.retries.iter().any(|(part, it)| it.is_running && !self.records.contains_key(part))
+    }
+
     pub fn mark(&mut self, item: Option<Item>, mark: Mark) {
         match mark {
             Mark::Commit => self.aftermath.has_commit = true,

@@ -49,6 +49,8 @@ pub struct Entry {
     pub(super) passed_over: bool,
     /// The node is to stop alone. It may still be winding down.
     pub(super) is_withdrawn: bool,
+    /// An earlier call has passed the node over before any withdrawal could reach it.
+    pub(super) is_spared: bool,
     /// Another node has won this node's race, so its successors do not wait for this node.
     pub(super) has_lost: bool,
 }
@@ -62,6 +64,7 @@ impl Entry {
         is_settled: false,
         passed_over: false,
         is_withdrawn: false,
+        is_spared: false,
         has_lost: false,
     };
 

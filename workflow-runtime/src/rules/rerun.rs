@@ -52,6 +52,9 @@ pub(crate) fn failed(
     if !rerun.failed_undos(history, &outermost) {
         rerun.failures(history, &outermost, ending.is_some_and(|ending| ending.cause.is_none()));
     }
+    if ending.is_none() {
+        rerun.spare_steps(history, NodeHistory::is_in_attempt)?;
+    }
     Ok(rerun.forgotten)
 }
 
@@ -74,11 +77,10 @@ pub(crate) fn from(
         return Err(Objection::FailedUndo(failed));
     }
     rerun.named(history, &outermost, path);
-    let mut unfinished = rerun.forgotten.iter().filter(|_| !has_ended);
-    match unfinished.find_map(|forget| undo::begun_step(graph, history, forget)) {
-        Some(step) => Err(Objection::Begun(step)),
-        None => Ok(rerun.forgotten),
+    if !has_ended {
+        rerun.spare_steps(history, NodeHistory::has_begun)?;
     }
+    Ok(rerun.forgotten)
 }
 
 /// Whether the items that `path` names have recorded anything.

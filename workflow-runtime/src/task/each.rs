@@ -360,7 +360,12 @@ where
                     turn.failure_notes().item = item;
                     Exit::Failed(error, Advice::GiveUp)
                 }
-                None if !this.may_give_value() => Exit::Cancelled,
+                None if this.is_cut_short => Exit::Cancelled,
+                None if this.has_lost_item => {
+                    // The panic has its effect now. A node that is cancelled under no stop is trouble.
+                    turn.level = StopLevel::Abort;
+                    Exit::Cancelled
+                }
                 None => {
                     if this.kept_failures > 0 {
                         let tally = Tally { all: this.started, failed: this.kept_failures };

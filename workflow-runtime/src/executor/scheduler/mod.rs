@@ -273,7 +273,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     /// Gives every running node a turn, in which it sees the new level.
     #[cold]
     fn announce(&mut self, nodes: &mut dyn Nodes, waker: &Waker) {
-        self.announced = self.ledger.level();
+        if std::mem::replace(&mut self.announced, self.ledger.level()) == StopLevel::Suspend {
+            self.unpark();
+        }
         let mut from = 0;
         while let Some(node) = self.running.first_from(from) {
             self.give_turn(node, nodes, waker);

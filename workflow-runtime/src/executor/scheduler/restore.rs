@@ -23,6 +23,17 @@ impl Scheduler<'_, '_> {
         if let Some((stop, level)) = past.recorded_stop() {
             self.ledger.stop(stop, level);
             self.ledger.restore_left(past.left_by_stop());
+            // The stop now comes first, and so may settle a node sooner than it did.
+            let nodes = self.ledger.plan().nodes.iter().enumerate();
+            for (node, _) in nodes.filter(|(_, plan)| !plan.attributes.is_finally) {
+                if past
+                    .past
+                    .outcome(node)
+                    .is_some_and(|it| !it.is_own() && it != Outcome::Withdrawn)
+                {
+                    self.ledger.spare(node);
+                }
+            }
         }
         for node in 0..self.ledger.plan().nodes.len() {
             if past.past.aftermath(node) != Aftermath::NONE {

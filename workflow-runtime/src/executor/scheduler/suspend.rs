@@ -19,6 +19,13 @@ impl Scheduler<'_, '_> {
         }
     }
 
+    /// Has the outer run wait for this one again, since a real stop has outranked the suspension.
+    pub(super) fn unpark(&self) {
+        if let Some(parent) = self.controls.as_ref().and_then(|controls| controls.parent.as_ref()) {
+            parent.set_parked(false);
+        }
+    }
+
     /// Ends a poll of a run that is being suspended.
     #[cold]
     pub(super) fn poll_suspended(&mut self) -> Poll<Ending> {

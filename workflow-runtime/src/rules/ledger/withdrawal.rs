@@ -35,10 +35,15 @@ impl Ledger<'_> {
     /// Stops `node` alone, unless it has settled.
     pub fn withdraw(&mut self, node: usize) {
         let entry = &mut self.entries[node];
-        if !entry.is_settled && !entry.is_withdrawn {
+        if !entry.is_settled && !entry.is_withdrawn && !entry.is_spared {
             (entry.is_withdrawn, self.is_eventful) = (true, true);
             self.withdrawn.insert(node);
         }
+    }
+
+    /// Keeps any withdrawal from `node`.
+    pub fn spare(&mut self, node: usize) {
+        self.entries[node].is_spared = true;
     }
 
     /// Takes the next node that has been withdrawn, and has not settled since.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Forget, Rerun, path_of};
+use super::{Forget, Objection, Rerun, path_of};
 use crate::model::{
     History, Item, NodeHistory, Outcome, Path, StoredCleanup, StoredGraph, StoredNode,
     StoredWorkflow,
@@ -57,14 +57,19 @@ fn is_failed_undo(node: &StoredNode, history: &History) -> bool {
     node.is_undo() && outcome(history, &node.name) == Some(Outcome::Failed)
 }
 
-/// A step that has begun, and of which `forget` would leave no trace.
-pub(super) fn begun_step(graph: &StoredGraph, history: &History, forget: &Forget) -> Option<Path> {
+/// A step that `is_needed`, and of which `forget` would leave no trace.
+fn lost_step(
+    graph: &StoredGraph,
+    history: &History,
+    forget: &Forget,
+    is_needed: fn(&NodeHistory) -> bool,
+) -> Option<Path> {
     let (Forget::Outcome(path) | Forget::NestedRun(path) | Forget::Node(path)) = forget else {
         return None;
     };
     let (scope, last) = path.split_scope()?;
     let node = history.find(&scope)?.nodes.get(&*last.node)?;
-    if graph.node(path)?.is_step && node.has_begun() {
+    if graph.node(path)?.is_step && is_needed(node) {
         return Some(path.clone());
     }
     let mut runs = node.nested.iter().filter(|(part, _)| match forget {
@@ -74,7 +79,7 @@ pub(super) fn begun_step(graph: &StoredGraph, history: &History, forget: &Forget
     runs.find_map(|(part, inner)| {
         let scope = path_of(&scope, &last.node, part);
         let mut all = inner.nodes.keys().map(|name| Forget::Node(path_of(&scope, name, &None)));
-        all.find_map(|forget| begun_step(graph, history, &forget))
+        all.find_map(|forget| lost_step(graph, history, &forget, is_needed))
     })
 }
 
@@ -113,6 +118,16 @@ pub(super) fn spent_steps<'a>(
 }
 
 impl Rerun<'_> {
+    /// Objects if a step that `is_needed` is among what is forgotten.
+    pub(super) fn spare_steps(
+        &self,
+        history: &History,
+        is_needed: fn(&NodeHistory) -> bool,
+    ) -> Result<(), Objection> {
+        let lost = |forget| lost_step(self.graph, history, forget, is_needed);
+        self.forgotten.iter().find_map(lost).map_or(Ok(()), |step| Err(Objection::Begun(step)))
+    }
+
     /// Forgets the undos that have failed in `scope` and within, and the alerts and `finally` nodes
     /// that came after them. Tells whether there were any.
     pub(super) fn failed_undos(&mut self, history: &History, scope: &Path) -> bool {
