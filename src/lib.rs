@@ -35,6 +35,10 @@ mod choosing {}
 mod failures {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/streams.md")]
+mod streams {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/sagas.md")]
 mod sagas {}
 

@@ -11,7 +11,7 @@ fn the_runtime_has_layers() {
     assert_layers(
         "workflow-runtime",
         &[],
-        "features text throttle stored_value plan model rules backend observe executor options task graph report wiring \
+        "features text throttle stored_value plan model rules backend observe executor options task stream graph report wiring \
          durable remote journal private",
     );
 }
@@ -57,7 +57,7 @@ fn the_expansion_has_layers() {
         "workflow-macros",
         &["expand"],
         "tokens naming settings checks outputs ports bodies testing durable state arms local adapters \
-         nodes straight plan run interface warnings distributed docs fallback",
+         pipeline nodes straight plan run interface warnings distributed docs fallback",
     );
 }
 

@@ -12,6 +12,7 @@ mod memory;
 mod patterns;
 mod policies;
 mod running;
+mod streams;
 mod support;
 mod testing;
 mod undo;

@@ -40,6 +40,9 @@ mod options;
 #[allow(missing_docs, reason = "public only through `__private`")]
 mod task;
 
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
+mod stream;
+
 mod graph;
 
 mod report;
@@ -80,6 +83,7 @@ pub use model::{DurableError, DurableErrorKind};
 pub use observe::{Event, EventKind};
 pub use options::Options;
 pub use report::{Report, Timing};
+pub use stream::{Emitter, Items};
 pub use task::Attempt;
 #[cfg(feature = "tokio")]
 pub use throttle::{Throttle, ThrottleGuard};
@@ -103,6 +107,7 @@ pub use throttle::{Throttle, ThrottleGuard};
 /// | `edge a -> b;`, `edge a.field -> b.port;` | passes a value: by move, or to a port `&U` by reference |
 /// | `edge a => b;` | only orders |
 /// | `edge a -> [b, c] -> d -> return;` | a chain, which ends in the workflow's output |
+/// | `edge a.port ~> b ~> c;` | streams items: from an `#[emit]` port, through `each` nodes, to a port [`Items`] |
 /// | `edge match a { Some(n) => b, None => [] }` | chooses nodes by a value; a binding feeds the port of its name |
 /// | `edge a \| b -> c;`, `edge first [a, b] -> c;` | passes on the first value as written, or in time |
 /// | `#[context] name: T`, as an input | feeds every port of that name |

@@ -66,6 +66,28 @@ impl Plan {
         self.nodes.iter().filter_map(|node| node.attributes.inner).map(|inner| inner())
     }
 
+    /// The nodes that start and settle together with `node`: all parts of its pipeline, or else
+    /// just itself.
+    pub fn unit_of(&self, node: usize) -> impl DoubleEndedIterator<Item = usize> + Clone + use<> {
+        let part = self.nodes[node].attributes.part;
+        let parts =
+            part.map_or(&[][..], |part| self.nodes[usize::from(part.source)].attributes.parts);
+        parts.iter().map(|&part| usize::from(part)).chain(part.is_none().then_some(node))
+    }
+
+    /// The `~>` edges of the pipeline of `node`, as they could be declared.
+    pub fn streams_of(&self, node: usize) -> Vec<String> {
+        let stream = |part: usize| {
+            let StreamPlan { from, outlet, .. } = self.nodes[part].attributes.part?.feed?;
+            Some(format!(
+                "{}{outlet} ~> {}",
+                self.nodes[usize::from(from)].name,
+                self.nodes[part].name
+            ))
+        };
+        self.unit_of(node).filter_map(stream).collect()
+    }
+
     /// The step whose items `node` undoes one by one, if it is the undo of an `each`.
     pub fn undoes_items_of(&self, node: usize) -> Option<usize> {
         let Cleanup::Undo(step) = self.nodes[node].attributes.cleanup? else { return None };
@@ -179,9 +201,13 @@ pub struct NodeAttributes {
     pub is_step: bool,
     pub undo: Option<u16>,
     pub is_commit: bool,
-    /// The node is `= workflow Inner`.
+    /// The node, or a part of its pipeline, is `= workflow Inner`.
     pub nests: bool,
     pub signal: Option<fn() -> SignalType>,
+    pub part: Option<PartPlan>,
+    /// All the parts of the pipeline that this node is the source of, itself first. Only the source
+    /// has turns, and the others settle with it.
+    pub parts: &'static [u16],
     pub catches_panics: bool,
     pub each: Option<Gathers>,
     /// The number of the port that takes the items, or `u16::MAX` if none does.
@@ -197,6 +223,26 @@ pub struct NodeAttributes {
     pub reads_attempt: bool,
     /// The workflow that the node runs. Only a durable workflow has to name it.
     pub inner: Option<fn() -> &'static Plan>,
+}
+
+/// A node's place in a pipeline. Its `~>` edge is not among its `edges`, and a stage has no `each`.
+#[derive(Clone, Copy, Debug)]
+pub struct PartPlan {
+    pub source: u16,
+    /// The source has none.
+    pub feed: Option<StreamPlan>,
+    pub is_stage: bool,
+    /// It goes on when nothing takes its items any more: it sends none, or a `->` or `=>` leaves it.
+    pub is_needed: bool,
+}
+
+/// A `~>` edge, as seen from its target.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamPlan {
+    pub from: u16,
+    /// Such as `.lines` or `.failed`; empty for the outputs of a stage.
+    pub outlet: &'static str,
+    pub port: u16,
 }
 
 /// What decides whether a `finally` node runs, besides its ports.

@@ -29,8 +29,8 @@ pub use crate::model::{ErrorVtable, Exhausted, Failure, Panicked, TimedOut, Turn
 pub use crate::options::with_timeout;
 pub use crate::options::{Options, assert_recorded, nested_options, unreported};
 pub use crate::plan::{
-    Accepts, ArmPlan, Cleanup, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan, Plan,
-    Policy, PortPlan, Route, SignalType, Source, Waves,
+    Accepts, ArmPlan, Cleanup, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan,
+    PartPlan, Plan, Policy, PortPlan, Route, SignalType, Source, StreamPlan, Waves,
 };
 pub use crate::report::Report;
 #[cfg(feature = "tokio")]
@@ -53,6 +53,16 @@ pub use crate::wiring::{
     probe_of, received, take, task_node, uncancelled,
 };
 
+/// For the code of a pipeline.
+pub mod stream {
+    #[cfg(feature = "tokio")]
+    pub use crate::stream::{Batcher, DEFAULT_LINGER, Stored};
+    pub use crate::stream::{
+        Body, Both, Cloned, Collect, Emitter, Exits, Fit, Items, Lending, Lent, Marks, Moved,
+        Nowhere, Outlet, Pipeline, Queue, Resuming, Sink, Stage,
+    };
+}
+
 /// For the code of a `#[durable]` workflow.
 #[cfg(feature = "durable")]
 pub mod durable {
@@ -63,10 +73,11 @@ pub mod durable {
     pub use serde::de::DeserializeOwned;
 
     pub use crate::durable::{
-        Awaited, Chooser, Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs, Listed,
-        ProbeConversion, ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError, RecordsAs,
-        Rounds, Signal, ValueCodec, Witnessed, booked, choosers, contender, error_keeper,
-        idempotency_key, recall_items, recorded, signal, signal_type, step_key, with_keys,
+        Awaited, Chooser, CursorCodec, Durable, ErrorCodec, Fails, InnerWorkflow, Input, Inputs,
+        Listed, ProbeConversion, ProbeErrorKind, ProbeItem, ProbeNestedError, ProbeOwnError,
+        RecordedCursor, RecordsAs, Rounds, Signal, ValueCodec, Witnessed, booked, choosers,
+        contender, error_keeper, idempotency_key, recall_items, recorded, recorded_pipeline,
+        signal, signal_type, step_key, with_keys,
     };
     #[cfg(feature = "journal")]
     pub use crate::journal::{Journal, run_durable};
@@ -104,8 +115,8 @@ pub mod backend {
     };
     pub use crate::rules::{Entry, Starting, may_start};
     pub use crate::task::{
-        Advice, After, Backoff, Each, Exit, Items, Judged, KeepGoing, Next, Repeat, Retry, Slotted,
-        Task, Uncut, Unrecorded, When, Withdrawable,
+        Advice, After, Backoff, Each, Exit, Judged, KeepGoing, Next, Repeat, Retry, Slotted,
+        Supply, Task, Uncut, Unrecorded, When, Withdrawable,
     };
     pub use crate::text::printable;
 }

@@ -21,6 +21,7 @@ mod runs;
 mod sagas;
 mod shutdowns;
 mod stops;
+mod streams;
 mod support;
 mod suspending;
 mod threads;

@@ -8,28 +8,23 @@ use super::state::State;
 use super::tokens::{at, option};
 use super::{bodies, checks, durable, local, naming, outputs, ports, settings, testing};
 use crate::graph::{Edge, Graph, Node, Source};
-use crate::syntax::Retry;
+use crate::syntax::{Marker, Retry};
 use crate::{text, types};
 
 /// Statements that take the node's ports, and then give its task.
 pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
     let (graph, node) = (state.graph, &state.graph.nodes[index]);
     let adapters = Adapters::new(graph, index);
-    let contexts = node.contexts.iter().map(|&input| state.bind_context(input));
-    let (names, values) = (&adapters.ports, local::receive_all(state, index));
-    let testable = graph.syntax.attributes.testable.as_ref();
-    let stand_in = testable.map(|_| testing::bind_stand_in(index - graph.declared().start));
+    let ports = adapters.bind_ports(state);
     let prelude = durable::prelude(graph.syntax, node.syntax);
     let step_items = graph.keeps_items(index).then(|| state.step_items(index)).into_iter();
     let undone = graph.undone_each(index).map(|step| local::bind_undone(state, index, step));
-    let task = durable::node(graph.syntax, node.syntax, adapters.withdrawable());
+    let task = durable::node(graph.syntax, node.syntax, adapters.around(adapters.each()));
     quote! {
         #prelude
-        #stand_in
-        #(#contexts)*
         #(let __step_items = #step_items;)*
         #undone
-        #(#[allow(clippy::let_unit_value, unused_variables)] let #names = #values;)*
+        #ports
         #task
     }
 }
@@ -60,8 +55,23 @@ impl<'g, 'a> Adapters<'g, 'a> {
         Self { graph, index, node, ports: names.collect(), takes_stand_ins }
     }
 
-    fn withdrawable(&self) -> TokenStream {
-        let mut task = self.when();
+    /// Statements that take from the state the node's ports, its stand-in, and the contexts that its
+    /// attributes read.
+    pub fn bind_ports(&self, state: &State<'_, '_>) -> TokenStream {
+        let contexts = self.node.contexts.iter().map(|&input| state.bind_context(input));
+        let (names, values) = (&self.ports, local::receive_all(state, self.index));
+        let number = self.index - self.graph.declared().start;
+        let stand_in = self.takes_stand_ins.then(|| testing::bind_stand_in(number));
+        quote! {
+            #stand_in
+            #(#contexts)*
+            #(#[allow(clippy::let_unit_value, unused_variables)] let #names = #values;)*
+        }
+    }
+
+    /// The adapters that go around all items, or around a whole pipeline.
+    pub fn around(&self, task: TokenStream) -> TokenStream {
+        let mut task = self.when(self.after(task));
         let mut racers = self.node.race.iter().flat_map(|&race| &self.graph.races[race]);
         if racers.any(|&racer| racer != self.index && self.graph.nodes[racer].syntax.is_signal()) {
             task = quote!(__wf::durable::contender(#task));
@@ -69,8 +79,7 @@ impl<'g, 'a> Adapters<'g, 'a> {
         if self.node.is_withdrawable() { quote!(__wf::Withdrawable::new(#task)) } else { task }
     }
 
-    fn when(&self) -> TokenStream {
-        let task = self.after();
+    fn when(&self, task: TokenStream) -> TokenStream {
         let own = settings::condition(self.node.syntax);
         let own = own.map(|condition| durable::condition(self.graph.syntax, condition));
         let condition = match (self.undoes_items(), own) {
@@ -82,8 +91,8 @@ impl<'g, 'a> Adapters<'g, 'a> {
         quote!(__wf::When::new(move || if #condition { __wf::Some(#task) } else { __wf::None }))
     }
 
-    fn after(&self) -> TokenStream {
-        let (attributes, mut task) = (&self.node.syntax.attributes, self.each());
+    fn after(&self, mut task: TokenStream) -> TokenStream {
+        let attributes = &self.node.syntax.attributes;
         let waits = attributes.after.is_some() || attributes.repeat.is_some();
         if attributes.when.is_some() || waits || self.undoes_items() {
             task = quote!(__wf::Slotted::new(#task));
@@ -113,13 +122,11 @@ impl<'g, 'a> Adapters<'g, 'a> {
         if keeps_going {
             task = quote!(__wf::KeepGoing::new(#task, #message));
         }
-        let others = (0..self.ports.len()).filter(|&port| self.is_shared_by_items(port));
-        let (cloners, copies) = (self.cloners(others.clone()), self.copies(others));
-        let (batch, given) = (settings::batch(self.node.syntax).into_iter(), self.given_by_run());
+        let ((cloners, copies), batch) =
+            (self.shared_by_items(), settings::batch(self.node.syntax).into_iter());
         task = quote!(__wf::Each::new(#items, __limit, #message, move |__item, __turn: &__wf::Turn<'_>| {
             #bind_item
             #copies
-            #given
             #task
         }));
         if is_kept {
@@ -132,6 +139,14 @@ impl<'g, 'a> Adapters<'g, 'a> {
             #cloners
             #task
         })
+    }
+
+    /// Statements that make the cloners of the ports that all items share, and statements that give
+    /// one item its own of those ports.
+    pub fn shared_by_items(&self) -> (TokenStream, TokenStream) {
+        let others = (0..self.ports.len()).filter(|&port| self.is_shared_by_items(port));
+        let (copies, given) = (self.copies(others.clone()), self.given_by_run());
+        (self.cloners(others), quote!(#copies #given))
     }
 
     /// For a node with `each`: its limit, its items, and a statement that binds the port from `__item`.
@@ -187,10 +202,14 @@ impl<'g, 'a> Adapters<'g, 'a> {
     fn keyed_items(&self, port: usize) -> (TokenStream, TokenStream) {
         let (items, item) = self.items(port);
         let Some(key) = self.key(port) else { return (items, item) };
-        let read = self.node.syntax.ports_read_by(&key).into_iter();
-        let copies = self.copies(read.filter(|&other| other != port));
+        let copies = self.read_by_key(port, &key);
         let items = quote!(__wf::Iterator::map(#items, |__item| #item));
         (quote!(__wf::Keyed::new(#items, { #copies move |__item| #key })), quote!(__item))
+    }
+
+    /// Statements that copy the other ports that the `key` of the items of `port` reads.
+    pub fn read_by_key(&self, port: usize, key: &TokenStream) -> TokenStream {
+        self.copies(self.node.syntax.ports_read_by(key).into_iter().filter(|&other| other != port))
     }
 
     /// The key of `__item`, which is a reference to what `port` takes.
@@ -201,7 +220,8 @@ impl<'g, 'a> Adapters<'g, 'a> {
         Some(quote_spanned!(at(key.span())=> __wf::key_of(#star __item, #key)))
     }
 
-    fn repeat(&self) -> TokenStream {
+    /// The rounds of the node or of one item, or just its attempts if it has no `repeat`.
+    pub fn repeat(&self) -> TokenStream {
         let task = self.read_timeout();
         let Some(until) = self.until() else { return task };
         let (carried, all) = (self.node.repeat_port(), 0..self.ports.len());
@@ -216,8 +236,13 @@ impl<'g, 'a> Adapters<'g, 'a> {
             )
         }));
         let (workflow, syntax) = (self.graph.syntax, self.node.syntax);
-        let (codec, value) = (durable::rounds(workflow), naming::body_value(workflow, syntax));
+        let codec = durable::rounds(workflow, self.node.source.is_some());
+        let (value, queues) = (
+            naming::body_value(workflow, syntax),
+            Vec::from_iter(self.node.emit_ports().map(queue)),
+        );
         let round = quote!(move |__previous: __wf::Option<#value>, __turn: &__wf::Turn<'_>| {
+            #(let #queues = #queues.clone(); #queues.begin_round();)*
             #carry
             #copies
             #given
@@ -262,12 +287,16 @@ impl<'g, 'a> Adapters<'g, 'a> {
 
     /// Statements that give the ports that the run feeds anew, for the item, round or attempt of
     /// `__turn`.
-    fn given_by_run(&self) -> TokenStream {
+    pub fn given_by_run(&self) -> TokenStream {
         let edges = (0..self.ports.len()).map(|port| (&self.ports[port], self.edge(port)));
-        let given = edges.filter(|(_, edge)| edge.source == Source::Run).map(|(name, edge)| {
-            let given = local::given_by_run(self.graph, edge);
-            quote!(#[allow(unused_variables)] let #name = #given;)
-        });
+        let is_emitter =
+            |edge: &Edge<'_>| self.graph.port(edge.target).is_some_and(|it| it.is(Marker::Emit));
+        let given = edges.filter(|(_, edge)| edge.source == Source::Run && !is_emitter(edge)).map(
+            |(name, edge)| {
+                let given = local::given_by_run(self.graph, edge);
+                quote!(#[allow(unused_variables)] let #name = #given;)
+            },
+        );
         given.collect()
     }
 
@@ -325,17 +354,56 @@ impl<'g, 'a> Adapters<'g, 'a> {
         if let Some(claims) = settings::claims(syntax) {
             task = quote!(__wf::Throttled::new(#claims, #task));
         }
-        quote!({ let __judge = #judge; #task })
+        if self.node.cursor_port().is_some() && syntax.attributes.retry.is_some() {
+            task = quote!(__wf::stream::Resuming::new(&__marks, #task));
+        }
+        let emitters = self.emitters();
+        quote!({ #emitters let __judge = #judge; #task })
+    }
+
+    /// Statements that give the `#[emit]` ports their emitters for one attempt.
+    fn emitters(&self) -> TokenStream {
+        let bind = |port: usize| {
+            let (name, queue) = (&self.ports[port], queue(port));
+            let emitter = match self.node.cursor_port() {
+                Some((with_cursor, _)) if with_cursor == port => {
+                    quote!(#queue.resumable_emitter(&__marks))
+                }
+                _ => quote!(#queue.emitter()),
+            };
+            quote!(let #name = #emitter;)
+        };
+        self.node.emit_ports().map(bind).collect()
+    }
+
+    /// The port of a stage that borrows its item. Until the body is called, it holds a `Lent`.
+    pub fn lent_port(&self) -> Option<usize> {
+        self.node
+            .each_port()
+            .filter(|&it| self.edge(it).is_stream() && self.edge(it).reading.borrows.is_some())
+    }
+
+    /// What the body is called with.
+    fn arguments(&self) -> Vec<TokenStream> {
+        let argument = |(port, name): (usize, &Ident)| match self.lent_port() == Some(port) {
+            true => ports::checked(self.graph, self.edge(port), &quote!(&*#name)),
+            false => quote!(#name),
+        };
+        self.ports.iter().enumerate().map(argument).collect()
     }
 
     /// The body, on the thread where it runs.
     fn work(&self) -> TokenStream {
-        let (syntax, ports) = (self.node.syntax, &self.ports);
+        let (syntax, ports) = (self.node.syntax, &self.arguments());
         let body = bodies::path(self.graph.syntax, syntax);
         let is_nested = syntax.body.workflow().is_some();
         let link = is_nested.then(|| quote!(__link,));
         let span = at(syntax.ident.span());
-        let call = quote_spanned!(span=> #body(#link #(#ports),*));
+        let mut call = quote_spanned!(span=> #body(#link #(#ports),*));
+        if self.lent_port().is_some() {
+            // The future has to own the item that the body borrows.
+            call = quote_spanned!(span=> async move { #call.await });
+        }
         let is_spawned = syntax.attributes.spawn.is_some();
         let work = match syntax.attributes.blocking {
             Some(_) => quote_spanned!(span=> __wf::blocking(move || #call)),
@@ -407,12 +475,24 @@ impl<'g, 'a> Adapters<'g, 'a> {
 
     /// Those of `ports` that may not be `Copy`, each with the name of its cloner.
     fn cloned(&self, ports: impl Iterator<Item = usize>) -> impl Iterator<Item = (usize, Ident)> {
+        let declared = &self.node.syntax.ports;
+        // In a pipeline, the run gives each attempt its ports anew.
+        let is_given =
+            |index: usize| self.node.source.is_some() && declared[index].fed_by_run().is_some();
         ports
-            .filter(|&index| !types::is_surely_copy(&self.node.syntax.ports[index].ty))
+            .filter(move |&it| {
+                !is_given(it)
+                    && (!types::is_surely_copy(&declared[it].ty) || self.lent_port() == Some(it))
+            })
             .map(|index| (index, format_ident!("__clone{index}")))
     }
 
     fn edge(&self, port: usize) -> &Edge<'_> {
         &self.graph.edges[self.node.ports[port]]
     }
+}
+
+/// The variable that holds the `Queue` behind the `#[emit]` port with this number.
+pub fn queue(port: usize) -> Ident {
+    format_ident!("__queue{port}")
 }

@@ -123,11 +123,17 @@ fn choose(
 }
 
 /// An expression for each port of a node that starts. For an `each` it is the collection, and the
-/// undo of one has `()` for the ports that its items feed.
+/// undo of one has `()` for the ports that its items feed. So has a part of a pipeline for its streams,
+/// and for all that the run gives it later.
 pub fn receive_all(state: &State<'_, '_>, node: usize) -> impl Iterator<Item = TokenStream> {
-    state.graph.port_edges(node).map(|edge| match state.graph.carries_undone_item(edge) {
-        true => quote!(()),
-        false => receive(state, edge).required(),
+    let (graph, is_part) = (state.graph, state.graph.nodes[node].source.is_some());
+    graph.port_edges(node).map(move |edge| {
+        let comes_later = edge.is_stream() || is_part && edge.source == Source::Run;
+        if comes_later || graph.carries_undone_item(edge) {
+            quote!(())
+        } else {
+            receive(state, edge).required()
+        }
     })
 }
 
@@ -203,7 +209,7 @@ fn receive(state: &State<'_, '_>, first: &Edge<'_>) -> Port {
 
 /// `None` unless the port takes failures.
 fn failure(state: &State<'_, '_>, edge: &Edge<'_>) -> Option<FailureSupply> {
-    let (Target::Port { port, .. }, error) = (edge.target, edge.reading.error?) else {
+    let (Target::Port { node, port }, error) = (edge.target, edge.reading.error?) else {
         return None;
     };
     let failure = if state.graph.lent_error(edge).is_some() {
@@ -219,5 +225,9 @@ fn failure(state: &State<'_, '_>, edge: &Edge<'_>) -> Option<FailureSupply> {
         })
     };
     let port = port as u16;
-    Some(FailureSupply { lookup: quote!(__turn.failure_at(#port)), failure })
+    let lookup = match state.graph.nodes[node].source {
+        Some(_) => quote!(__turn.failure_at_part(#node, #port)),
+        None => quote!(__turn.failure_at(#port)),
+    };
+    Some(FailureSupply { lookup, failure })
 }

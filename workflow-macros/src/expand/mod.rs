@@ -31,6 +31,8 @@ mod local;
 
 mod adapters;
 
+mod pipeline;
+
 mod nodes;
 
 mod straight;

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{adapters, bodies, durable, local, outputs};
+use super::{adapters, bodies, durable, local, outputs, pipeline};
 use crate::graph::Graph;
 
 /// The arity of the runtime's `Leaf` and `Fork`.
@@ -73,6 +73,15 @@ fn node(state: &State<'_, '_>, index: usize) -> TokenStream {
         let arm = local::receive_all(state, index).collect();
         let task = durable::choice(workflow, index, &arm);
         return quote!(__wf::task_node::<#index, _, _, _, _>(|#parameters| #task, |_, _| {}));
+    }
+    match node.source {
+        Some(source) if source == index => {
+            let closures = pipeline::closures(state, index);
+            return quote!(__wf::task_node::<#index, _, _, _, _>(#closures));
+        }
+        // The source has the turns of all parts.
+        Some(_) => return quote!(__wf::Vacant),
+        None => {}
     }
     let deliveries = local::deliver_output(state, index);
     if workflow.needs_adapters(node.syntax) || node.is_withdrawable() || node.is_step {

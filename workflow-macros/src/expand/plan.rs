@@ -135,12 +135,12 @@ fn port(graph: &Graph<'_>, edge: &Edge<'_>) -> TokenStream {
     quote!(__wf::PortPlan { name: #name, ty: #ty, accepts: __wf::Accepts::#accepts, owns_failure: #owns_failure })
 }
 
-/// `None` for a port that the run itself feeds.
+/// `None` for a port that the run itself feeds, and for a `~>` edge.
 fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
     let (kind, source) = match edge.source {
         Source::Input(input) => (quote!(Input), Literal::usize_unsuffixed(input)),
         Source::Node(node) => (quote!(Node), Literal::usize_unsuffixed(node)),
-        Source::Run => return None,
+        Source::Run | Source::Stream(..) => return None,
     };
     let port = match edge.target {
         Target::Port { port, .. } => Some(port),
@@ -196,6 +196,9 @@ fn is_bare(graph: &Graph<'_>, index: usize) -> bool {
         step: _,
         undo: _,
         waiters: _,
+        streams: _,
+        source,
+        parts: _,
         policy: _,
         incoming: _,
         ports: _,
@@ -207,6 +210,7 @@ fn is_bare(graph: &Graph<'_>, index: usize) -> bool {
         && withdraws.is_empty()
         && !is_finally
         && !is_step
+        && source.is_none()
         && !syntax.is_signal()
         && syntax.attributes.docs.is_empty()
         && syntax.attributes.texts.is_empty()
@@ -224,6 +228,7 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
     let undone = graph.undone_each(index).map(|step| &graph.nodes[step].syntax.attributes);
     let undoes_items = undone.is_some();
     let each = option(match &attributes.each {
+        Some(_) if graph.is_stage(index) => None,
         Some(each) if each.value.keeps_going => Some(quote!(__wf::Gathers::Results)),
         each => (each.is_some() || undoes_items).then(|| quote!(__wf::Gathers::Values)),
     });
@@ -261,7 +266,9 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
         _ => None,
     });
     let saga = saga_fields(node);
-    let nests = node.syntax.body.workflow().is_some();
+    let (part, parts) = (option(part(graph, index)), numbers(node.parts.iter().copied()));
+    let nests =
+        graph.unit_of(index).iter().any(|&it| graph.nodes[it].syntax.body.workflow().is_some());
     let signal = option(node.syntax.is_signal().then(|| {
         let signal_type = checks::signal_type(workflow, node.syntax).expression();
         quote!(|| #signal_type)
@@ -283,6 +290,8 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
             undoes_items: #undoes_items,
             nests: #nests,
             signal: #signal,
+            part: #part,
+            parts: #parts,
             catches_panics: #catches_panics,
             each: #each,
             each_port: #each_port,
@@ -308,4 +317,23 @@ fn saga_fields(node: &Node<'_>) -> TokenStream {
     let undo = option(node.undo.map(|undo| Literal::usize_unsuffixed(undo).into_token_stream()));
     let is_commit = attributes.commit.is_some();
     quote!(cleanup: #cleanup, is_step: #is_step, undo: #undo, is_commit: #is_commit,)
+}
+
+/// The `PartPlan` of a part of a pipeline.
+fn part(graph: &Graph<'_>, index: usize) -> Option<TokenStream> {
+    let (node, is_stage) = (&graph.nodes[index], graph.is_stage(index));
+    let source = Literal::usize_unsuffixed(node.source?);
+    let feed = option(graph.feed(index).and_then(|edge| {
+        let (Source::Stream(from, _), Target::Port { port, .. }) = (edge.source, edge.target)
+        else {
+            return None;
+        };
+        let ([from, port], outlet) =
+            ([from, port].map(Literal::usize_unsuffixed), graph.outlet_text(edge.source));
+        Some(quote!(__wf::StreamPlan { from: #from, outlet: #outlet, port: #port }))
+    }));
+    let is_needed = node.streams.is_empty() || !node.outgoing.is_empty();
+    Some(
+        quote!(__wf::PartPlan { source: #source, feed: #feed, is_stage: #is_stage, is_needed: #is_needed }),
+    )
 }

@@ -28,6 +28,12 @@ pub fn batch(node: &Node) -> Option<TokenStream> {
     Some(typed("usize", node.attributes.each.as_ref()?.value.batch.as_ref()?))
 }
 
+/// How long a batch of the stage waits for more items.
+pub fn linger(node: &Node) -> TokenStream {
+    let linger = node.attributes.each.as_ref().and_then(|each| each.value.linger.as_ref());
+    linger.map_or_else(|| quote!(__wf::stream::DEFAULT_LINGER), duration)
+}
+
 /// The fields `max` and `every` of an `Until`.
 pub fn rounds(repeat: &Repeat) -> TokenStream {
     let max = option(repeat.max.as_ref().map(|max| typed("u32", max)));

@@ -113,5 +113,7 @@ fn allows_edge(edge: &Edge<'_>) -> bool {
             // While no node fails, a merge or a race passes its first alternative that has a value.
             Join::List | Join::Merge | Join::Race,
         ) => true,
+        // The parts of a pipeline have no turns of their own.
+        (Source::Stream(..), ..) => false,
     }
 }

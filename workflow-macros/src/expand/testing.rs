@@ -28,7 +28,7 @@ pub fn bind_stand_in(node: usize) -> TokenStream {
 }
 
 /// The node's `work`, unless `__stand_in` replaces it.
-pub fn replaceable(work: &TokenStream, ports: &[Ident]) -> TokenStream {
+pub fn replaceable(work: &TokenStream, ports: &[TokenStream]) -> TokenStream {
     quote! {
         match __stand_in {
             __wf::None => __wf::Replaceable::Body { work: #work },

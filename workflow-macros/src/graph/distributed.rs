@@ -20,7 +20,9 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
     for index in 0..graph.inputs.len() {
         check_input(graph, index, errors);
     }
-    for edge in graph.edges.iter().filter(|edge| graph.carries_items(edge) && edge.is_first()) {
+    // The items of a pipeline never leave its worker.
+    let sent = graph.edges.iter().filter(|edge| edge.is_first() && !edge.is_stream());
+    for edge in sent.filter(|edge| graph.carries_items(edge)) {
         let is_batch = edge.target.node().is_some_and(|node| graph.nodes[node].batch().is_some());
         if let Some(item) = edge.reading.value.filter(|item| is_batch && has_lifetime(item)) {
             let (to, ty) = (graph.target_text(edge.target), text::compact(item));

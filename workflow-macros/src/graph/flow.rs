@@ -33,8 +33,14 @@ pub fn read_ports(graph: &mut Graph<'_>, errors: &mut Errors) {
     let mut hazards = vec![Hazards::none(); graph.nodes.len()];
     for position in 0..graph.order.len() {
         let node = graph.order[position].node;
+        // The parts of a pipeline share their hazards, and the source comes first.
+        let unit = graph.unit_of(node);
+        if unit[0] != node {
+            continue;
+        }
         let mut own = own_hazards(graph, node);
-        let firsts = graph.incoming(node).filter(|edge| edge.is_first()).map(|edge| edge.number);
+        let incoming = unit.iter().flat_map(|&part| graph.incoming(part));
+        let firsts = incoming.filter(|edge| edge.is_first()).map(|edge| edge.number);
         for first in Vec::from_iter(firsts) {
             let arriving = arriving(graph, &graph.edges[first], &hazards);
             let layers = layers(graph, &graph.edges[first], &arriving);
@@ -43,7 +49,7 @@ pub fn read_ports(graph: &mut Graph<'_>, errors: &mut Errors) {
             }
             own.inherit(&arriving, graph.edges[first].reading.wrapping);
         }
-        hazards[node] = own;
+        unit.into_iter().for_each(|part| hazards[part] = own.clone());
     }
     read_return(graph, &hazards, errors);
 }
@@ -136,6 +142,9 @@ fn read_port<'a>(graph: &Graph<'a>, edge: &Edge<'a>, layers: Layers) -> Reading<
     // The edge into a batch is read as if the port took one item.
     let is_batch = graph.carries_items(edge) && graph.nodes[node].batch().is_some();
     let item = types::in_vec(&port.ty).filter(|_| is_batch);
+    if let Some(item) = port.sunk().filter(|_| edge.is_stream() && !graph.carries_items(edge)) {
+        return Reading { value: Some(item), ..Reading::default() };
+    }
     read_type(graph, edge, item.unwrap_or(&port.ty), layers)
 }
 

@@ -7,6 +7,7 @@ mod limits;
 mod names;
 mod nesting;
 mod order;
+mod pipelines;
 mod presence;
 mod receivers;
 mod routes;
@@ -73,8 +74,14 @@ pub struct Node<'a> {
     /// The node has an undo or a teardown.
     pub is_step: bool,
     pub undo: Option<usize>,
-    /// The undos and `finally` nodes that wait for this node without an edge.
+    /// The nodes that wait for this node without an edge: undos, `finally` nodes and pipelines.
     pub waiters: Vec<usize>,
+    /// The `~>` edges that leave the node. They are not among `outgoing`.
+    pub streams: Vec<usize>,
+    /// The source of the pipeline that the node is a part of.
+    pub source: Option<usize>,
+    /// All the parts of the pipeline that this node is the source of, itself first.
+    pub parts: Vec<usize>,
 }
 
 /// A match has the same index in `Graph::matches` as its node has in `Graph::nodes`. That node has a
@@ -108,8 +115,19 @@ pub struct Edge<'a> {
 pub enum Source {
     Input(usize),
     Node(usize),
-    /// The run itself, which gives an idempotency key or an `Attempt`.
+    /// The run itself, which gives an idempotency key, an `Attempt` or an `Emitter`.
     Run,
+    /// The items that a part of a pipeline gives to `~>`.
+    Stream(usize, Outlet),
+}
+
+/// Which items of a part a `~>` edge carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outlet {
+    /// What is sent to the `#[emit]` port with this number.
+    Port(usize),
+    Outputs,
+    Failed,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,8 +180,10 @@ pub fn check<'a>(
     rules::check_attributes(runtime, &graph, errors);
     rules::check_finally(&graph, errors);
     cycles::check(&graph, errors);
+    pipelines::resolve(runtime, &mut graph, errors);
     steps::resolve(&mut graph, errors);
     graph.order = order::start_order(&graph);
+    pipelines::check_order(&graph, errors);
     steps::check_order(&graph, errors);
     withdrawals::check(&mut graph, errors);
     flow::read_ports(&mut graph, errors);
@@ -208,8 +228,12 @@ impl<'a> Edge<'a> {
     pub fn source_node(&self) -> Option<usize> {
         match self.source {
             Source::Node(node) => Some(node),
-            Source::Input(_) | Source::Run => None,
+            Source::Input(_) | Source::Run | Source::Stream(..) => None,
         }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.source, Source::Stream(..))
     }
 
     pub fn carries_value(&self) -> bool {
@@ -238,6 +262,16 @@ impl Node<'_> {
         if self.syntax.attributes.undo.is_some() { "an undo" } else { "a `finally` node" }
     }
 
+    /// The numbers of the `#[emit]` ports.
+    pub fn emit_ports(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        (0..self.syntax.ports.len()).filter(|&port| self.syntax.ports[port].is(Marker::Emit))
+    }
+
+    /// The `#[emit]` port that has a cursor, with the cursor's type.
+    pub fn cursor_port(&self) -> Option<(usize, &Type)> {
+        self.emit_ports().find_map(|port| Some((port, self.syntax.ports[port].emitted()?.1?)))
+    }
+
     /// The port that takes the value of the round before.
     pub fn repeat_port(&self) -> Option<usize> {
         self.port_named(self.syntax.attributes.repeat.as_ref()?.value.port.as_ref()?)
@@ -264,7 +298,7 @@ impl<'a> Graph<'a> {
         let edges = match source {
             Source::Input(input) => &self.inputs[input].outgoing[..],
             Source::Node(node) => &self.nodes[node].outgoing,
-            Source::Run => &[],
+            Source::Run | Source::Stream(..) => &[],
         };
         edges.iter().map(|&edge| &self.edges[edge])
     }
@@ -280,6 +314,34 @@ impl<'a> Graph<'a> {
         nodes.sort_unstable();
         nodes.dedup();
         nodes
+    }
+
+    /// The nodes that start and settle together with `node`: all parts of its pipeline, or else
+    /// just itself. The first stands for them all.
+    pub fn unit_of(&self, node: usize) -> Vec<usize> {
+        self.nodes[node]
+            .source
+            .map_or_else(|| vec![node], |source| self.nodes[source].parts.clone())
+    }
+
+    /// The `~>` edge into `node`, which is then a stage or a sink.
+    pub fn feed(&self, node: usize) -> Option<&Edge<'a>> {
+        self.incoming(node).find(|edge| edge.is_stream())
+    }
+
+    /// The `~>` edges that carry the items of one outlet.
+    pub fn streams(&self, node: usize, outlet: Outlet) -> impl Iterator<Item = &Edge<'a>> + Clone {
+        let all = self.nodes[node].streams.iter().map(|&edge| &self.edges[edge]);
+        all.filter(move |edge| edge.source == Source::Stream(node, outlet))
+    }
+
+    pub fn is_stage(&self, node: usize) -> bool {
+        self.feed(node).is_some_and(|edge| self.carries_items(edge))
+    }
+
+    /// Whether a run keeps the value of `node`. A stage gathers its outputs only for a `->` edge.
+    pub fn keeps_value(&self, node: usize) -> bool {
+        !self.is_stage(node) || self.outgoing(Source::Node(node)).any(Edge::carries_value)
     }
 
     /// Whether `to` waits for `from`, directly or not.
@@ -394,7 +456,7 @@ impl<'a> Graph<'a> {
     pub fn source_name(&self, source: Source) -> &'a str {
         match source {
             Source::Input(input) => &self.inputs[input].syntax.name,
-            Source::Node(node) => &self.nodes[node].syntax.name,
+            Source::Node(node) | Source::Stream(node, _) => &self.nodes[node].syntax.name,
             Source::Run => "the run",
         }
     }
@@ -404,7 +466,23 @@ impl<'a> Graph<'a> {
         if let Some(port) = self.bound_by(edge).and(self.port(edge.target)) {
             return port.name.clone();
         }
-        format!("{}{}", self.source_name(edge.source), edge.fields_text())
+        format!(
+            "{}{}{}",
+            self.source_name(edge.source),
+            self.outlet_text(edge.source),
+            edge.fields_text()
+        )
+    }
+
+    /// Such as `.lines` or `.failed`. It is empty unless `source` is such a stream.
+    pub fn outlet_text(&self, source: Source) -> String {
+        match source {
+            Source::Stream(node, Outlet::Port(port)) => {
+                format!(".{}", self.nodes[node].syntax.ports[port].name)
+            }
+            Source::Stream(_, Outlet::Failed) => ".failed".to_owned(),
+            _ => String::new(),
+        }
     }
 
     /// Such as `report.stats`.

@@ -25,13 +25,17 @@ impl Ends {
 /// Marks the ports that may have a failure by move: two passes, where a search from each port
 /// would be quadratic.
 pub fn mark_sole_receivers(graph: &mut Graph<'_>) {
+    // The source of a pipeline stands for all its parts, which pass on the same failure.
+    let head = |node: usize| graph.nodes[node].source.unwrap_or(node);
     // Where a failure that the node holds would end.
     let mut held = vec![Ends::Scattered; graph.nodes.len()];
     for node in graph.order.iter().rev().map(|place| place.node) {
-        let ends = graph.outgoing(Source::Node(node)).map(|edge| match edge.target.node() {
+        let outgoing =
+            graph.unit_of(node).into_iter().flat_map(|it| graph.outgoing(Source::Node(it)));
+        let ends = outgoing.map(|edge| match edge.target.node() {
             _ if edge.reading.wrapping.accepts_failure() => Ends::At(edge.alternatives.start),
             Some(target) if graph.nodes[target].is_finally => Ends::Nowhere,
-            Some(target) => held[target],
+            Some(target) => held[head(target)],
             None => Ends::Scattered,
         });
         // A failure with nowhere to go stays here, and fails the run.
@@ -44,8 +48,9 @@ pub fn mark_sole_receivers(graph: &mut Graph<'_>) {
     for node in graph.order.iter().map(|place| place.node) {
         let sends_its_own =
             graph.nodes[node].policy == Policy::Continue && graph.declared().contains(&node);
-        let own = if sends_its_own { held[node] } else { Ends::Nowhere };
-        let refusing = graph.incoming(node).filter(|edge| !edge.reading.wrapping.accepts_failure());
+        let own = if sends_its_own { held[head(node)] } else { Ends::Nowhere };
+        let incoming = graph.unit_of(node).into_iter().flat_map(|part| graph.incoming(part));
+        let refusing = incoming.filter(|edge| !edge.reading.wrapping.accepts_failure());
         sent[node] =
             refusing.filter_map(Edge::source_node).map(|source| sent[source]).fold(own, Ends::and);
     }

@@ -194,7 +194,7 @@ fn check_fails_with(
     }
 }
 
-fn check_tokio(runtime: &Runtime, attribute: &str, span: Span, errors: &mut Errors) {
+pub fn check_tokio(runtime: &Runtime, attribute: &str, span: Span, errors: &mut Errors) {
     if !runtime.has_feature("tokio") {
         let fault = format!("`{attribute}` needs the `tokio` feature of workflow-runtime");
         errors.at(

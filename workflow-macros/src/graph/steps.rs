@@ -35,7 +35,9 @@ fn check_roles(node: &Node<'_>, errors: &mut Errors) {
             format!("node `{name}` cannot be both `undo` and `finally`"),
             "keep `undo` to run it only if the run does not succeed, or `finally` to run it anyway",
         );
-    } else if let Some((commit, (why, repair))) = attributes.commit.as_ref().zip(unfit(node)) {
+    } else if let Some((commit, (why, repair))) =
+        attributes.commit.as_ref().filter(|_| node.source.is_none()).zip(unfit(node))
+    {
         errors.at(commit.span, format!("`{name}` {why}, so it cannot be a `commit`"), repair);
     }
 }
@@ -48,6 +50,11 @@ fn unfit(node: &Node<'_>) -> Option<(String, &'static str)> {
         (format!("is {}", node.closing_role()), "that is for ordinary nodes, which end first")
     } else if node.syntax.is_signal() {
         ("is a signal".to_owned(), "a signal only waits; name the node that acts on its value")
+    } else if node.source.is_some() {
+        (
+            "is in a pipeline".to_owned(),
+            "put the pipeline in a nested workflow, and name the node that runs it",
+        )
     } else if attributes.repeat.is_some() {
         ("has `repeat`".to_owned(), NEST)
     } else if attributes.withdraw_on.is_some() {
@@ -180,7 +187,8 @@ fn reverse_steps(graph: &mut Graph<'_>, cleanups: &[usize]) {
         let mut is_reached = vec![false; graph.nodes.len()];
         let (mut frontier, mut earlier) = (Vec::from_iter(graph.nodes[node].step), Vec::new());
         while let Some(from) = frontier.pop() {
-            for next in graph.outgoing(Source::Node(from)).filter_map(|edge| edge.target.node()) {
+            let targets = graph.outgoing(Source::Node(from)).filter_map(|edge| edge.target.node());
+            for next in targets.flat_map(|target| graph.unit_of(target)) {
                 if !std::mem::replace(&mut is_reached[next], true) {
                     match by_step.get(&next) {
                         Some(own) => earlier.extend(own),

@@ -1,7 +1,7 @@
 //! `edge a.field -> [b, c.port] => d;`, which may begin with `a | b` or `first [a, b]`.
 
 use proc_macro2::Span;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::{Ident, Index, Lit, Member, Token, bracketed, token};
 
@@ -69,13 +69,17 @@ fn here(input: ParseStream<'_>, previous: Span) -> Span {
 }
 
 fn parse_arrow(input: ParseStream<'_>) -> Option<Arrow> {
+    if input.peek(Token![~]) && input.peek2(Token![>]) {
+        let (tilde, angle) = (input.parse::<Token![~]>().ok()?, input.parse::<Token![>]>().ok()?);
+        return Some(Arrow { carries_value: true, is_stream: true, tokens: quote!(#tilde #angle) });
+    }
     let carries_value = input.peek(Token![->]);
     let tokens = if carries_value {
         input.parse::<Token![->]>().ok()?.into_token_stream()
     } else {
         input.parse::<Option<Token![=>]>>().ok()??.into_token_stream()
     };
-    Some(Arrow { carries_value, tokens })
+    Some(Arrow { carries_value, is_stream: false, tokens })
 }
 
 fn parse_ends(input: ParseStream<'_>, previous: Span) -> syn::Result<Vec<End>> {

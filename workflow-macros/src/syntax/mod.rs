@@ -21,7 +21,7 @@ use syn::{Attribute, GenericParam, Generics, Ident, Member, Pat, Path, Token, Ty
 use crate::errors::Errors;
 use crate::{text, types};
 pub use attributes::{
-    NodeAttributes, Policy, Repeat, Retry, Setting, WorkflowAttributes, doc_text,
+    Each, NodeAttributes, Policy, Repeat, Retry, Setting, WorkflowAttributes, doc_text,
 };
 pub use choice::{Arm, Match};
 pub use conditional::resolve_cfg_attr;
@@ -92,6 +92,7 @@ pub enum Marker {
     Value,
     IdempotencyKey,
     Attempt,
+    Emit,
 }
 
 pub struct Node {
@@ -133,7 +134,10 @@ pub enum Join {
 }
 
 pub struct Arrow {
+    /// It is not `=>`.
     pub carries_value: bool,
+    /// It is `~>`.
+    pub is_stream: bool,
     pub tokens: TokenStream,
 }
 
@@ -198,7 +202,7 @@ impl Workflow {
             || attributes.commit.is_some()
             || self.undone_each(node).is_some()
             || node.body.workflow().is_some()
-            || node.ports.iter().any(|port| port.is(Marker::Attempt))
+            || node.ports.iter().any(|port| port.is(Marker::Attempt) || port.is(Marker::Emit))
     }
 
     pub fn mentions_generics(&self, tokens: &TokenStream) -> bool {
@@ -250,11 +254,26 @@ impl Parameter {
         self.marker.is_some_and(|(own, _)| own == marker)
     }
 
+    /// The `T`, and any `C`, of an `#[emit]` port that is spelt `Emitter<T>` or `Emitter<T, C>`.
+    pub fn emitted(&self) -> Option<(&Type, Option<&Type>)> {
+        match types::arguments_of("Emitter", &self.ty).filter(|_| self.is(Marker::Emit))?[..] {
+            [item] => Some((item, None)),
+            [item, cursor] => Some((item, Some(cursor))),
+            _ => None,
+        }
+    }
+
+    /// The `T` of a port that is spelt `Items<T>`.
+    pub fn sunk(&self) -> Option<&Type> {
+        types::arguments_of("Items", &self.ty).filter(|types| types.len() == 1)?.pop()
+    }
+
     /// What the run itself feeds this port, in words, if the port takes no edge.
     pub fn fed_by_run(&self) -> Option<&'static str> {
         match self.marker?.0 {
             Marker::IdempotencyKey => Some("an idempotency key"),
             Marker::Attempt => Some("an `#[attempt]` port"),
+            Marker::Emit => Some("an `#[emit]` port"),
             Marker::Context | Marker::Value => None,
         }
     }

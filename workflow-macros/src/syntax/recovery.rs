@@ -37,6 +37,7 @@ pub fn begins_chain(input: ParseStream<'_>) -> bool {
     input.peek(token::Bracket)
         || input.peek2(Token![->])
         || input.peek2(Token![=>])
+        || input.peek2(Token![~])
         || input.peek2(Token![.])
 }
 

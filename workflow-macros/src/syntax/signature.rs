@@ -43,6 +43,7 @@ impl Owner<'_> {
                 ("value", Marker::Value),
                 ("idempotency_key", Marker::IdempotencyKey),
                 ("attempt", Marker::Attempt),
+                ("emit", Marker::Emit),
             ],
         }
     }

@@ -43,7 +43,7 @@ fn rustdoc_shows_arms_merges_races_and_withdrawals_as_text() {
     }
 }
 
-fn valid_programs() -> [TokenStream; 7] {
+fn valid_programs() -> [TokenStream; 8] {
     [
         quote! {
             /// Docs.
@@ -107,6 +107,26 @@ fn valid_programs() -> [TokenStream; 7] {
                 node g() {}
                 edge rows -> a -> e;
                 edge first [b, c] => d -> return;
+            }
+        },
+        quote! {
+            #[distributed]
+            #[testable]
+            workflow H(#[context] app: &App, path: &Path) -> Result<Option<T>, E> {
+                #[retry(2)] #[when(app.on)]
+                node a(path: &Path, #[emit] lines: Emitter<String, u64>) -> T { body_of_a() }
+                #[each(line, key = |line| line.len())] #[retry(1)]
+                node b(line: &str, #[emit] rows: Emitter<Row>, #[idempotency_key] key: String) {}
+                #[each(rows, batch = 5, linger = 1s)]
+                node c(rows: Vec<Row>) {}
+                node d(#[emit] out: Emitter<u8>) {}
+                node e(items: Items<u8>) {}
+                #[each(reject)]
+                node f(reject: (String, E)) {}
+                edge path -> a.path ~> b;
+                edge b.rows ~> c => d ~> e;
+                edge b.failed ~> f;
+                edge a -> return;
             }
         },
         choices(quote!(#[testable])),

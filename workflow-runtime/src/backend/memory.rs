@@ -72,6 +72,12 @@ pub(crate) enum Change {
         scope: Arc<Path>,
         signal: SignalName,
     },
+    /// Every part of the pipeline of this `source` has finished with all that came before the cursor.
+    Advanced {
+        scope: Arc<Path>,
+        source: &'static str,
+        cursor: StoredValue,
+    },
     /// A round has been recorded. What ran nested in it, and the record of the round before it, are
     /// of no more use to a resume, which therefore costs the same in any round.
     Repeated {
@@ -97,6 +103,7 @@ pub(crate) struct SignalName {
 }
 
 /// How a node or an item ended. It is read back as a [`Record`](crate::model::Record).
+#[derive(Clone)]
 pub(crate) struct Settled {
     pub outcome: Outcome,
     pub value: StoredValue,

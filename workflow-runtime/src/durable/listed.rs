@@ -8,23 +8,23 @@ use sha2::{Digest as _, Sha256};
 use super::canonical;
 use crate::executor::{Listing, Turn};
 use crate::model::{Digest, Item};
-use crate::task::Items;
+use crate::task::Supply;
 use crate::wiring::Probe;
 
 /// Shows the logbook all the items before the first one starts, if the logbook asks for that.
-pub struct Listed<I: Items, ToDigest> {
+pub struct Listed<I: Supply, ToDigest> {
     items: I,
     listed: Option<vec::IntoIter<(I::Value, Option<Item>)>>,
     digest: ToDigest,
 }
 
-impl<I: Items, ToDigest: Fn(&I::Value) -> Option<Digest>> Listed<I, ToDigest> {
+impl<I: Supply, ToDigest: Fn(&I::Value) -> Option<Digest>> Listed<I, ToDigest> {
     pub fn new(items: I, digest: ToDigest) -> Self {
         Self { items, listed: None, digest }
     }
 }
 
-impl<I: Items, ToDigest: Fn(&I::Value) -> Option<Digest>> Items for Listed<I, ToDigest> {
+impl<I: Supply, ToDigest: Fn(&I::Value) -> Option<Digest>> Supply for Listed<I, ToDigest> {
     type Value = I::Value;
 
     fn open(&mut self, turn: &mut Turn<'_>) -> bool {

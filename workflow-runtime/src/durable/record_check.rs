@@ -4,6 +4,7 @@ use super::choice::Chooser;
 use super::codec::{CodecResult, decode};
 use super::error_codec::ErrorCodec;
 use super::output_codec::{StoredItem, ValueCodec};
+use super::pipeline::CursorCodec;
 use crate::model::{DurableErrorKind, History, Item, NodeHistory, Outcome, Path, Segment};
 use crate::plan::Plan;
 
@@ -55,6 +56,12 @@ impl<'a, E> RecordCheck<'a, E> {
             };
             self.judge(decoded, what, node, item)
         });
+    }
+
+    /// Checks the cursor of the pipeline whose source is `node`.
+    pub fn cursor<C>(&mut self, node: usize, codec: &CursorCodec<C>) {
+        let Some(cursor) = self.unchecked(node).and_then(|it| it.cursor.as_ref()) else { return };
+        self.verdict = self.judge((codec.values.decode)(cursor).map(drop), "cursor", node, &None);
     }
 
     /// Checks the runs in `node` that a resume would enter.

@@ -21,18 +21,34 @@ pub(super) struct RecordCodec<'a, V, One, E> {
     index: Option<usize>,
     plan: &'static NodePlan,
     began: Option<Moment>,
+    /// The item of a stage whose failure this is. It gets a copy of the record.
+    blamed: Option<Item>,
 }
 
 impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
     /// The codec of the node, item or round whose `turn` it is.
     pub fn new(output: &'a OutputCodec<V, One, E>, errors: ErrorCodec<E>, turn: &Turn<'_>) -> Self {
         let (node, item) = turn.subject();
-        Self { output, errors, node, item, index: turn.index, plan: turn.node_plan(), began: None }
+        Self {
+            output,
+            errors,
+            node,
+            item,
+            index: turn.index,
+            plan: turn.node_plan(),
+            began: None,
+            blamed: None,
+        }
     }
 
     /// For the record of work that this call `began` at that moment.
     pub fn since(self, began: Option<Moment>) -> Self {
         Self { began, ..self }
+    }
+
+    /// The codec of another `part` of the same pipeline, which may have failed in the item `blamed`.
+    pub fn of_part(self, (part, blamed): (usize, Option<Item>), turn: &Turn<'_>) -> Self {
+        Self { node: part, plan: &turn.plan.nodes[part], blamed, ..self }
     }
 
     pub fn replay(&self, record: Record, logbook: &mut Logbook) -> Exit<V, E> {
@@ -130,13 +146,21 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
             }
         };
         match written {
-            Ok((exit, settled)) => (exit, logbook.record(subject, self.index, settled)),
+            Ok((exit, settled)) => {
+                if let Some(item) = self.blamed.clone() {
+                    logbook.record((self.node, Some(item)), None, settled.clone());
+                }
+                (exit, logbook.record(subject, self.index, settled))
+            }
             Err(refusal) => {
-                let consequence = "the node has run, and the next call runs it again";
-                self.refuse(logbook, outcome, refusal, consequence);
+                self.refuse_to_write(logbook, outcome, refusal);
                 (Exit::Cancelled, None)
             }
         }
+    }
+
+    pub fn refuse_to_write(&self, logbook: &Logbook, outcome: Outcome, refusal: Refusal) {
+        self.refuse(logbook, outcome, refusal, "the node has run, and the next call runs it again");
     }
 
     fn refuse(&self, logbook: &Logbook, outcome: Outcome, refusal: Refusal, consequence: &str) {

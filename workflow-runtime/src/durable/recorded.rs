@@ -16,7 +16,7 @@ use crate::task::{Exit, Task};
 
 pin_project! {
     /// Outermost around a node, and around each item. In a run without a logbook it does nothing.
-    pub struct Recorded<T, V, One, E> {
+    pub struct Recorded<T, V, How, E> {
         // Gone once it has ended.
         #[pin]
         task: Option<T>,
@@ -24,8 +24,42 @@ pin_project! {
         // The number of the last attempt, which observers are told once the outcome is committed.
         attempt: u32,
         began: Option<Moment>,
-        output: OutputCodec<V, One, E>,
-        errors: fn() -> ErrorCodec<E>,
+        how: How,
+    }
+}
+
+/// The way between an exit and its records, in a run that has a logbook.
+pub trait Recording<V, E> {
+    /// For a turn that `is_recorded`.
+    fn replay(&self, turn: &mut Turn<'_>) -> Exit<V, E>;
+
+    /// Gives the decoded copy, and the ticket that it has to wait for, if any. This call `began` the
+    /// work at that moment.
+    fn record(
+        &self,
+        exit: Exit<V, E>,
+        began: Option<Moment>,
+        turn: &mut Turn<'_>,
+    ) -> (Exit<V, E>, Option<Ticket>);
+}
+
+/// That of one node or item.
+pub struct Single<V, One, E>(OutputCodec<V, One, E>, fn() -> ErrorCodec<E>);
+
+impl<V, One, E> Recording<V, E> for Single<V, One, E> {
+    fn replay(&self, turn: &mut Turn<'_>) -> Exit<V, E> {
+        let (codec, (node, item)) = (RecordCodec::new(&self.0, self.1(), turn), turn.subject());
+        let record = logbook(turn).past.take_record(node, &item);
+        record.map_or(Exit::Cancelled, |record| codec.replay(record, logbook(turn)))
+    }
+
+    fn record(
+        &self,
+        exit: Exit<V, E>,
+        began: Option<Moment>,
+        turn: &mut Turn<'_>,
+    ) -> (Exit<V, E>, Option<Ticket>) {
+        RecordCodec::new(&self.0, self.1(), turn).since(began).record(exit, turn)
     }
 }
 
@@ -41,15 +75,22 @@ enum Phase<V, E> {
 }
 
 #[inline]
-pub fn recorded<T: Task, One>(
+pub fn recorded<T: Task<Value = V, Error = E>, V, One, E>(
     task: T,
-    output: OutputCodec<T::Value, One, T::Error>,
-    errors: fn() -> ErrorCodec<T::Error>,
-) -> Recorded<T, T::Value, One, T::Error> {
-    Recorded { task: Some(task), phase: Phase::New, attempt: 0, began: None, output, errors }
+    output: OutputCodec<V, One, E>,
+    errors: fn() -> ErrorCodec<E>,
+) -> Recorded<T, V, Single<V, One, E>, E> {
+    Recorded::new(task, Single(output, errors))
 }
 
-impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
+impl<T: Task, How> Recorded<T, T::Value, How, T::Error> {
+    #[inline]
+    pub(super) fn new(task: T, how: How) -> Self {
+        Self { task: Some(task), phase: Phase::New, attempt: 0, began: None, how }
+    }
+}
+
+impl<T: Task<Value = V, Error = E>, V, How: Recording<V, E>, E> Task for Recorded<T, V, How, E> {
     type Value = V;
     type Error = E;
 
@@ -84,16 +125,12 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     }
                     *this.phase = Phase::New;
                 }
-                Phase::New => {
-                    let Some(record) = logbook(turn).past.take_record(node, &item) else {
-                        *this.phase = Phase::Barred(logbook(turn).memory().barrier());
-                        continue;
-                    };
+                Phase::New if turn.is_recorded() => {
                     this.task.set(None);
                     turn.attempt = 0;
-                    let codec = RecordCodec::new(this.output, (this.errors)(), turn);
-                    return Poll::Ready(codec.replay(record, logbook(turn)));
+                    return Poll::Ready(this.how.replay(turn));
                 }
+                Phase::New => *this.phase = Phase::Barred(logbook(turn).memory().barrier()),
                 Phase::Barred(ticket) => {
                     if logbook(turn).is_interrupted() || !ready!(turn.poll_start(Starting::Attempt))
                     {
@@ -131,8 +168,7 @@ impl<T: Task<Value = V, Error = E>, V, One, E> Task for Recorded<T, V, One, E> {
                     if !may_record {
                         return Poll::Ready(Exit::Cancelled);
                     }
-                    let codec = RecordCodec::new(this.output, (this.errors)(), turn);
-                    match codec.since(*this.began).record(exit, turn) {
+                    match this.how.record(exit, *this.began, turn) {
                         (exit, Some(ticket)) => *this.phase = Phase::Committing(ticket, exit),
                         (exit, None) => return Poll::Ready(exit),
                     }

@@ -3,11 +3,10 @@
 use std::pin::Pin;
 use std::task::{Context, Waker};
 
-use super::ending::Tally;
 use super::logbook::Logbook;
 use super::parent::ParentLink;
 use super::scope::Scope;
-use crate::model::{OwnError, Stop, StopLevel};
+use crate::model::{OwnError, Stop, StopLevel, Tally};
 use crate::observe::Observers;
 
 /// What a caller's `Options` come to.

@@ -1,6 +1,6 @@
 //! What the executor tells of a run that is over.
 
-use crate::model::{NodeEnd, Statuses, Stop};
+use crate::model::{NodeEnd, Statuses, Stop, Tally};
 use crate::observe::Timeline;
 
 /// How a run ended, apart from its values and errors.
@@ -18,15 +18,8 @@ pub struct Details {
     pub(crate) timeline: Option<Timeline>,
     /// Of items and nested nodes, if the run is recorded.
     pub(crate) statuses: Statuses,
-    /// Of each `keep_going` node that has failed items.
+    /// Of each `keep_going` node that has failed items, and of each part of a pipeline.
     pub(crate) tallies: Vec<(usize, Tally)>,
-}
-
-/// How the items of an `each` ended.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
-    pub all: usize,
-    pub failed: usize,
 }
 
 impl Details {

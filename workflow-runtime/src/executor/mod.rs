@@ -16,7 +16,6 @@ mod wakers;
 mod walk;
 
 pub(crate) use controls::{Controls, Settings};
-pub(crate) use ending::Tally;
 pub use ending::{Details, Ending};
 pub(crate) use leaf::{LEAF, LeafCursor, Members, member};
 pub use leaf::{LeafRequest, LeafResult};

@@ -13,6 +13,8 @@ pub(crate) struct Scope {
     /// The run's path as idempotency keys spell it: with each item's position on its roster, and
     /// each step's generation.
     key_path: Path,
+    /// The id of a recorded run, in a pipeline of it.
+    run_id: Option<Arc<str>>,
     /// `None` if nothing is remembered of the run.
     pub logbook: Option<Logbook>,
 }
@@ -30,14 +32,29 @@ pub(super) type Part = (usize, Option<Item>);
 impl Scope {
     pub fn outermost(nonce: &str, generations: Generations, logbook: Option<Logbook>) -> Box<Self> {
         let keys = Arc::new(Keys { nonce: nonce.to_owned(), generations: Mutex::new(generations) });
-        Box::new(Self { keys, key_path: Path::default(), logbook })
+        Box::new(Self { keys, key_path: Path::default(), run_id: None, logbook })
     }
 
     /// The scope of the run that `part` is about to nest.
     pub(super) fn enter(&mut self, plan: &Plan, part: Part) -> Box<Self> {
         let key_path = self.key_path_of(plan, part.clone());
         let logbook = self.logbook.as_mut().map(|outer| outer.enter(part.0, part.1));
-        Box::new(Self { keys: Arc::clone(&self.keys), key_path, logbook })
+        Box::new(Self {
+            keys: Arc::clone(&self.keys),
+            key_path,
+            run_id: self.run_id.clone(),
+            logbook,
+        })
+    }
+
+    /// The same scope for the parts of a pipeline, whose items and attempts are not recorded.
+    pub(super) fn unrecorded(&self) -> Box<Self> {
+        let (keys, key_path) = (Arc::clone(&self.keys), self.key_path.clone());
+        Box::new(Self { keys, key_path, run_id: self.run_id().map(Arc::from), logbook: None })
+    }
+
+    pub(super) fn run_id(&self) -> Option<&str> {
+        self.logbook.as_ref().map(|logbook| logbook.memory().run_id()).or(self.run_id.as_deref())
     }
 
     pub(super) fn idempotency_key(&self, plan: &Plan, part: Part) -> String {

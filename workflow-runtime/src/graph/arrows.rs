@@ -1,7 +1,7 @@
 //! The graph as pictures show it: a match is a vertex, with an arrow for each node of each arm.
 
 use super::EdgeInfo;
-use crate::plan::{EdgePlan, Inlet, Merge, Plan, PortPlan, Source};
+use crate::plan::{Inlet, Merge, Plan, PortPlan, Source, StreamPlan};
 
 /// Anything that an arrow can begin or end at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +40,8 @@ pub(crate) enum Role {
     Plain,
     Merge,
     Race,
+    /// `~>`.
+    Stream,
     /// With the arm's pattern and guard.
     Arm(&'static str),
 }
@@ -50,7 +52,8 @@ pub(crate) struct Arrow {
     pub from: Vertex,
     pub to: Vertex,
     pub role: Role,
-    edge: &'static EdgePlan,
+    /// The fields that it carries, or the name of its stream.
+    fields: &'static str,
     port: Option<&'static PortPlan>,
 }
 
@@ -63,14 +66,17 @@ impl Arrow {
     /// The public view, in which an arm begins at the source of its match. So the arrow into a match
     /// has none.
     pub fn info(&self, plan: &Plan) -> Option<EdgeInfo> {
-        let edge = match (self.from, self.to) {
+        let (source, fields) = match (self.from, self.to) {
             (_, Vertex::Match(_)) => return None,
-            (Vertex::Match(choice), _) => &plan.nodes[choice].edges[0],
-            _ => self.edge,
+            (Vertex::Match(choice), _) => {
+                let edge = &plan.nodes[choice].edges[0];
+                (Vertex::of_source(plan, edge.source), edge.fields)
+            }
+            _ => (self.from, self.fields),
         };
         Some(EdgeInfo {
-            source: Vertex::of_source(plan, edge.source).name(plan),
-            fields: edge.fields,
+            source: source.name(plan),
+            fields,
             target: self.to.name(plan),
             port: self.port.filter(|_| self.to != Vertex::Return).map(|port| port.name),
             ty: self.port.map(|port| port.ty),
@@ -86,12 +92,19 @@ pub(crate) fn arrows(plan: &Plan) -> impl Iterator<Item = Arrow> {
     nodes.chain([(Vertex::Return, plan.output)]).flat_map(|(to, inlet)| arrows_to(plan, to, inlet))
 }
 
+fn stream_to(plan: &Plan, to: Vertex) -> Option<Arrow> {
+    let Vertex::Node(node) = to else { return None };
+    let StreamPlan { from, outlet, port } = plan.nodes[node].attributes.part?.feed?;
+    let port = Some(&plan.nodes[node].ports[usize::from(port)]);
+    Some(Arrow { from: Vertex::Node(from.into()), to, role: Role::Stream, fields: outlet, port })
+}
+
 fn arrows_to(plan: &Plan, to: Vertex, inlet: Inlet) -> Vec<Arrow> {
-    let mut arrows = Vec::new();
+    let mut arrows = Vec::from_iter(stream_to(plan, to));
     for Merge { edges, port } in inlet.merges() {
         for edge in edges {
             let from = Vertex::of_source(plan, edge.source);
-            let arrow = |role| Arrow { from, to, role, edge, port };
+            let arrow = |role| Arrow { from, to, role, fields: edge.fields, port };
             let is_fed_by_name = |input: usize| {
                 let input = &plan.inputs[input];
                 let is_namesake = port.is_some_and(|port| port.name == input.name);

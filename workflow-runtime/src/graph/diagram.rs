@@ -14,6 +14,7 @@ const PATTERN_WIDTH: usize = 60;
 pub(super) enum Stroke {
     Solid,
     Order,
+    Stream,
     /// To a node whose `withdraw_on` names the source.
     Withdrawal,
 }
@@ -43,7 +44,11 @@ pub(super) fn draw<N: Notation>(plan: &Plan, _: N) -> String {
         N::vertex(&id(vertex), &lines.join(N::LINE_BREAK), vertex)
     });
     let edges = arrows(plan).map(|arrow| {
-        let stroke = if arrow.is_order() { Stroke::Order } else { Stroke::Solid };
+        let stroke = match arrow.role {
+            Role::Stream => Stroke::Stream,
+            _ if arrow.is_order() => Stroke::Order,
+            _ => Stroke::Solid,
+        };
         N::edge(&id(arrow.from), &id(arrow.to), &N::escape(&label(plan, arrow)), stroke)
     });
     let withdrawals = plan.declared().flat_map(|node| {
@@ -61,7 +66,7 @@ fn label(plan: &Plan, arrow: Arrow) -> String {
     let Some(edge) = arrow.info(plan) else { return String::new() };
     let mark = match arrow.role {
         Role::Arm(pattern) => return shortened(pattern, PATTERN_WIDTH),
-        Role::Plain => "",
+        Role::Plain | Role::Stream => "",
         Role::Merge => "(or) ",
         Role::Race => "(first) ",
     };
@@ -125,6 +130,7 @@ impl Notation for Mermaid {
         let arrow = match stroke {
             Stroke::Solid => "-->",
             Stroke::Order => "-.->",
+            Stroke::Stream => "==>",
             Stroke::Withdrawal => "-.-x",
         };
         match label {
@@ -167,6 +173,7 @@ impl Notation for Dot {
         let style = match stroke {
             Stroke::Solid => None,
             Stroke::Order => Some("style=dashed"),
+            Stroke::Stream => Some("penwidth=3"),
             Stroke::Withdrawal => Some("style=dotted, arrowhead=tee, constraint=false"),
         };
         let attributes = Vec::from_iter(label.as_deref().into_iter().chain(style));

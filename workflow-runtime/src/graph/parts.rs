@@ -169,6 +169,12 @@ impl EdgeInfo {
     pub fn is_race(&self) -> bool {
         self.role == Role::Race
     }
+
+    /// Whether it is a `~>` edge. Its [`fields`](Self::fields) then name the stream, as `.lines` does.
+    #[must_use]
+    pub fn is_stream(&self) -> bool {
+        self.role == Role::Stream
+    }
 }
 
 /// The edge as it could be declared: `post.author -> reputation.author`, `a => b`, or
@@ -178,12 +184,17 @@ impl Display for EdgeInfo {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { source, fields, target, .. } = self;
         match self.role {
-            Role::Plain => write!(f, "{source}{fields}")?,
+            Role::Plain | Role::Stream => write!(f, "{source}{fields}")?,
             Role::Merge => write!(f, "{source}{fields} | ..")?,
             Role::Race => write!(f, "first [{source}{fields}, ..]")?,
             Role::Arm(arm) => return write!(f, "match {source}{fields} {{ {arm} => {target} }}"),
         }
-        write!(f, " {} {target}", if self.ty.is_some() { "->" } else { "=>" })?;
+        let arrow = match self.ty {
+            Some(_) if self.is_stream() => "~>",
+            Some(_) => "->",
+            None => "=>",
+        };
+        write!(f, " {arrow} {target}")?;
         self.port.map_or(Ok(()), |port| write!(f, ".{port}"))
     }
 }

@@ -6,10 +6,10 @@ use super::Result;
 use super::claim::{fitting_history, mismatch};
 use super::store::{File, StoredRun};
 use crate::durable::{StoredInputs, StoredItem};
-use crate::executor::{Details, Tally};
+use crate::executor::Details;
 use crate::model::{
     History, Item, NodeEnd, NodeHistory, Outcome, Path, Record, Status, Statuses, Stop, StopCause,
-    StoredValue, durable_error, resumable,
+    StoredValue, Tally, durable_error, resumable,
 };
 use crate::plan::{Gathers, NodePlan, Plan, Source};
 use crate::remote::{Distributed, Encoded, EncodedFailure, EncodedReport, Ports, Verdict, report};

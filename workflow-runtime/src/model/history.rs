@@ -32,6 +32,8 @@ pub(crate) struct NodeHistory {
     /// A teardown of this step has succeeded, even if a rerun has forgotten that teardown since.
     pub is_torn_down: bool,
     pub signal: Option<SignalState>,
+    /// That of the pipeline whose source the node is.
+    pub cursor: Option<StoredValue>,
 }
 
 /// Something to remember of a node or an item, besides its outcome.
@@ -258,6 +260,7 @@ impl NodeHistory {
             || self.records.values().any(|record| record.outcome.is_own())
             || self.retries.values().any(|it| it.is_running || it.last_error.is_some())
             || self.signal.is_some()
+            || self.cursor.is_some()
     }
 
     /// Whether the node is a step or a commit, and the start of an attempt is recorded but no end.

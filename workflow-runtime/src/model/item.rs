@@ -69,6 +69,11 @@ impl Item {
         number.map_or_else(|| Self::Text(text.into()), Self::Number)
     }
 
+    /// The item that a `key` names, as the user's closure gave it.
+    pub(crate) fn of_key(key: &str) -> Self {
+        Self::parse(&Cow::from(utf8_percent_encode(key, ESCAPED)))
+    }
+
     /// The key as the user's closure gave it.
     pub(crate) fn unescaped(&self) -> String {
         percent_decode_str(&self.to_string()).decode_utf8_lossy().into_owned()
@@ -101,10 +106,10 @@ pub(crate) struct Namer {
 impl Namer {
     /// The second of two equal keys is `key#2`. No key spells that, since its own `#` is escaped.
     pub fn name(&mut self, key: String) -> Item {
-        let escaped = Cow::from(utf8_percent_encode(&key, ESCAPED)).into_owned();
+        let item = Item::of_key(&key);
         match *self.seen.entry(key).and_modify(|count| *count += 1).or_insert(1) {
-            1 => Item::parse(&escaped),
-            count => Item::parse(&format!("{escaped}#{count}")),
+            1 => item,
+            count => Item::parse(&format!("{item}#{count}")),
         }
     }
 }

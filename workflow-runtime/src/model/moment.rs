@@ -4,7 +4,7 @@ use std::time::Duration;
 
 /// Microseconds since the Unix epoch. Sums and differences saturate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment(pub i64);
+pub struct Moment(pub i64);
 
 impl Moment {
     #[must_use]

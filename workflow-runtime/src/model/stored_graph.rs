@@ -60,6 +60,12 @@ pub(crate) struct StoredNode {
     /// The type of its value as declared, if it is a signal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signal: Option<String>,
+    /// The source of the pipeline that it is a part of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pipeline: Option<String>,
+    /// All the `~>` edges of that pipeline, such as `read.lines ~> parse`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub streams: BTreeSet<String>,
 }
 
 /// A [`Cleanup`] that names its step.
@@ -98,7 +104,7 @@ impl StoredGraph {
     fn add(&mut self, scope: &Path, plan: &Plan) {
         let edge = |feed| StoredEdge::of(feed, plan);
         let name = |&node: &u16| plan.nodes[usize::from(node)].name.to_owned();
-        let nodes = plan.nodes.iter().map(|node| {
+        let nodes = plan.nodes.iter().enumerate().map(|(number, node)| {
             if let Some(inner) = node.attributes.inner {
                 self.add(&scope.join(Segment::new(node.name, None)), inner());
             }
@@ -122,6 +128,8 @@ impl StoredGraph {
                 is_step: node.attributes.is_step,
                 is_commit: node.attributes.is_commit,
                 signal: node.is_signal().then(|| node.ty.to_owned()),
+                pipeline: node.attributes.part.map(|part| name(&part.source)),
+                streams: plan.streams_of(number).into_iter().collect(),
             }
         });
         let workflow = StoredWorkflow {
@@ -162,12 +170,28 @@ impl StoredWorkflow {
         self.nodes.iter().find(|node| node.name == name)
     }
 
-    /// The nodes that any of `sources` leads to.
+    /// The parts of the pipeline of `name`, or else just that node.
+    pub fn unit_of<'a>(&'a self, name: &'a str) -> Vec<&'a str> {
+        let Some(source) = self.node(name).and_then(|node| node.pipeline.as_ref()) else {
+            return vec![name];
+        };
+        self.nodes
+            .iter()
+            .filter(|it| it.pipeline.as_ref() == Some(source))
+            .map(|it| &*it.name)
+            .collect()
+    }
+
+    /// The nodes that any of `sources` leads to. What leads to a part leads to its whole pipeline.
     pub fn downstream<'a>(&'a self, sources: &[&'a str]) -> BTreeSet<&'a str> {
         let mut successors = BTreeMap::<&str, Vec<&str>>::new();
         for node in &self.nodes {
             for StoredEdge(source, ..) in &node.edges {
-                successors.entry(source).or_default().push(&node.name);
+                let targets = successors.entry(source).or_default();
+                match node.pipeline {
+                    Some(_) => targets.extend(self.unit_of(&node.name)),
+                    None => targets.push(&node.name),
+                }
             }
         }
         let (mut reached, mut frontier) = (BTreeSet::new(), sources.to_vec());

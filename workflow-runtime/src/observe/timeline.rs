@@ -118,6 +118,13 @@ impl Recorder {
                 |number| Track::new(Segment { node: NodeRef { plan, number }, item: None }, None);
             self.tracks.extend((0..plan.nodes.len()).map(own));
         }
+        // A stream may have no end, so a timed run only counts its items.
+        let is_streamed =
+            |it: &Segment<NodeRef>| it.item.is_some() && it.node.get().attributes.part.is_some();
+        let mut segments = event.scope.iter().chain([&event.subject]);
+        if segments.any(is_streamed) {
+            return;
+        }
         let outer = event.scope.iter().fold(None, |outer, subject| Some(self.find(outer, subject)));
         let (whole, at) = (self.find_whole(outer, &event.subject), event.time());
         if event.own_round().is_some() {

@@ -24,7 +24,7 @@ impl Call<'_> {
         let mut task = pin!(task);
         poll_fn(|cx| {
             let mut turn = Turn::new(reader.plan, node, cx.waker());
-            turn.is_on_worker = true;
+            turn.is_recorded_elsewhere = true;
             if (self.host.is_aborted)(cx.waker()) {
                 turn.level = StopLevel::Abort;
             }

@@ -88,6 +88,9 @@ impl Plan {
             let (has_when, is_finally) = (attributes.has_when, attributes.is_finally);
             lines.push(format!("node {name} {policy} {each} {has_when} {is_finally}"));
             lines.extend(later_lines(attributes));
+            lines.extend(
+                attributes.parts.first().into_iter().flat_map(|&it| self.streams_of(it.into())),
+            );
             lines.extend(self.edge_lines(node.inlet()));
             lines.extend(attributes.inner.map(|inner| format!("= {}", inner().fingerprint())));
         }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Report, Timing};
-use crate::executor::Tally;
+use crate::model::Tally;
 use crate::model::{Item, Status, Stop};
 use crate::text::{brief, counted, printable};
 

@@ -73,8 +73,10 @@ impl Entry {
         self.is_withdrawn
     }
 
+    /// Whether the node ran and failed, or its pipeline did.
     pub(crate) fn has_failed(&self) -> bool {
         self.end.status == Status::Failed
+            || self.end.status == Status::UpstreamFailed && !self.passed_over
     }
 }
 

@@ -72,6 +72,12 @@ fn check_node(old: &StoredNode, new: &StoredNode, path: &Path) -> Result<(), Str
     if old.batch != new.batch {
         return Err(format!("recorded the node `{path}` with another `batch`"));
     }
+    if let Some(stream) = old.streams.symmetric_difference(&new.streams).next() {
+        let change = if old.streams.contains(stream) { "gone" } else { "new" };
+        return Err(format!(
+            "recorded the node `{path}` in another pipeline: `{stream}` is {change}"
+        ));
+    }
     if old.undo != new.undo {
         let undo = old.undo.as_ref().map_or("no undo".to_owned(), |it| format!("the undo `{it}`"));
         return Err(format!("recorded the node `{path}` with {undo}"));

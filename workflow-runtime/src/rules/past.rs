@@ -23,6 +23,8 @@ pub(crate) struct Past {
 struct NodePast {
     /// Records, retries and nested runs are taken out as they are used.
     history: NodeHistory,
+    /// For the source of a pipeline, which stands for all its parts: [`Past::end_of_pipeline`].
+    pipeline_end: Option<Option<i64>>,
     has_keys: bool,
     is_never_cut_short: bool,
     /// The items, or the step itself, whose attempt was interrupted. No stop applies until they end.
@@ -46,6 +48,7 @@ impl NodePast {
         let has_keys = node.attributes.each_key.is_some();
         let interrupted = history.retries.iter().filter(|(_, retrying)| retrying.is_running);
         let mut past = Self {
+            pipeline_end: None,
             has_keys,
             is_never_cut_short: node.is_never_cut_short(),
             interrupted: interrupted.map(|(item, _)| item.clone()).collect(),
@@ -87,7 +90,30 @@ impl Past {
             let own = history.nodes.remove(node.name).unwrap_or_default();
             NodePast::new(node, own, history.stop.as_ref())
         });
-        Self { nodes: nodes.collect(), stop: history.stop }
+        let mut past = Self { nodes: nodes.collect(), stop: history.stop };
+        for (source, node) in plan.nodes.iter().enumerate() {
+            if !node.attributes.parts.is_empty() {
+                past.nodes[source].pipeline_end = Some(past.end_of_pipeline(node.attributes.parts));
+            }
+        }
+        past
+    }
+
+    /// The position of the record that ended a pipeline: a false `when`, the failure of a part, or the
+    /// last of all the parts' outputs.
+    fn end_of_pipeline(&self, parts: &[u16]) -> Option<i64> {
+        let records =
+            parts.iter().map(|&part| self.nodes[usize::from(part)].history.records.get(&None));
+        let with = |outcomes: &'static [Outcome]| {
+            records
+                .clone()
+                .flatten()
+                .filter(|it| outcomes.contains(&it.outcome))
+                .map(|it| it.sequence)
+        };
+        let is_complete = with(&[Outcome::Succeeded, Outcome::Withdrawn]).count() == parts.len();
+        let last_output = with(&[Outcome::Succeeded]).max().filter(|_| is_complete);
+        with(&[Outcome::WhenFalse, Outcome::Failed]).next().or(last_output)
     }
 
     pub fn stop(&self) -> Option<&RecordedStop> {
@@ -96,8 +122,11 @@ impl Past {
 
     /// The position of a node's or an item's own outcome among the records, until it is taken.
     pub fn sequence(&self, node: usize, item: &Option<Item>) -> Option<i64> {
-        let record = self.nodes[node].history.records.get(item)?;
-        record.outcome.is_own().then_some(record.sequence)
+        let past = &self.nodes[node];
+        past.pipeline_end.unwrap_or_else(|| {
+            let record = past.history.records.get(item)?;
+            record.outcome.is_own().then_some(record.sequence)
+        })
     }
 
     pub fn outcome(&self, node: usize) -> Option<Outcome> {
@@ -140,6 +169,11 @@ impl Past {
 
     pub fn aftermath(&self, node: usize) -> Aftermath {
         self.nodes[node].history.aftermath
+    }
+
+    /// Takes the cursor that the pipeline of this source has stored.
+    pub fn take_cursor(&mut self, source: usize) -> Option<StoredValue> {
+        self.nodes[source].history.cursor.take()
     }
 
     pub fn signal(&self, node: usize) -> Option<&SignalState> {

@@ -217,8 +217,8 @@ impl Rerun<'_> {
             let runs = parts.iter().map(|part| Forget::NestedRun(path_of(scope, name, part)));
             self.forgotten.extend(runs);
             self.outcomes(scope, name, parts.into_iter().cloned());
-        } else {
-            self.node(scope, name);
+        } else if let Some(workflow) = self.graph.workflow(scope) {
+            workflow.unit_of(name).into_iter().for_each(|part| self.node(scope, part));
         }
         self.consequences(history, scope, &[name], false);
     }
@@ -253,6 +253,14 @@ impl Rerun<'_> {
     ) {
         let Some(workflow) = self.graph.workflow(scope) else { return };
         let is_ordinary = |name: &&str| workflow.node(name).is_some_and(|node| !node.is_finally);
+        // The parts of a pipeline end together. Only their outcomes go, so that the cursor stays.
+        let parts = workflow
+            .nodes
+            .iter()
+            .filter(|it| it.pipeline.is_some() && changed.contains(&&*it.name));
+        let parts = BTreeSet::from_iter(parts.flat_map(|part| workflow.unit_of(&part.name)));
+        parts.iter().for_each(|part| self.outcomes(scope, part, []));
+        let changed = &Vec::from_iter(changed.iter().copied().chain(parts));
         let (mut forgotten, mut sources) = (BTreeSet::new(), changed.to_vec());
         let goes_on = loop {
             forgotten.extend(workflow.downstream(&sources));
@@ -260,7 +268,8 @@ impl Rerun<'_> {
             let goes_on = is_stopped || again.iter().any(is_ordinary);
             sources = undo::spent_steps(workflow, history, &again, goes_on);
             sources.retain(|step| !forgotten.contains(step));
-            sources.extend(reopened(workflow, history, &again));
+            let reopened = reopened(workflow, history, &again).into_iter();
+            sources.extend(reopened.flat_map(|node| workflow.unit_of(node)));
             if sources.is_empty() {
                 break goes_on;
             }

@@ -76,6 +76,5 @@ impl Attempt {
 
 /// The attempt whose turn it is.
 pub fn attempt(turn: &Turn<'_>) -> Attempt {
-    let run = turn.logbook().map(|logbook| logbook.memory().run_id());
-    Attempt::at(run, &turn.path(), turn.attempt)
+    Attempt::at(turn.run_id(), &turn.path(), turn.attempt)
 }

@@ -7,9 +7,9 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::in_order::InOrder;
-use super::{Advice, BURST, Exit, Items, Task};
-use crate::executor::{Tally, Turn, Wakers, has_budget};
-use crate::model::{Cause, Item, Status, StopLevel};
+use super::{Advice, BURST, Exit, Supply, Task};
+use crate::executor::{Turn, Wakers, has_budget};
+use crate::model::{Cause, Item, Status, StopLevel, Tally};
 use crate::observe::EventKind;
 use crate::rules::{Starting, may_start};
 
@@ -81,7 +81,7 @@ impl<I, Make, T, V, E> Unpin for Each<I, Make, T, V, E> {}
 
 impl<I, Make, T> Each<I, Make, T, T::Value, T::Error>
 where
-    I: Items,
+    I: Supply,
     Make: FnMut(I::Value, &Turn<'_>) -> T,
     T: Task,
 {
@@ -314,7 +314,7 @@ fn tell_started(mut turn: Turn<'_>, count: Option<usize>) {
 
 impl<I, Make, T> Task for Each<I, Make, T, T::Value, T::Error>
 where
-    I: Items,
+    I: Supply,
     Make: FnMut(I::Value, &Turn<'_>) -> T,
     T: Task,
 {

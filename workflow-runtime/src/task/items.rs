@@ -6,7 +6,7 @@ use crate::executor::Turn;
 use crate::model::{Item, Namer};
 
 /// The items of an `each`, in order.
-pub trait Items {
+pub trait Supply {
     type Value;
 
     /// Comes before the first item is taken. Says whether any item may be taken.
@@ -22,7 +22,7 @@ pub trait Items {
     fn remaining(&self) -> Option<usize>;
 }
 
-impl<I: Iterator> Items for I {
+impl<I: Iterator> Supply for I {
     type Value = I::Item;
 
     #[inline]
@@ -49,7 +49,7 @@ impl<I: Iterator, Key: FnMut(&I::Item) -> String> Keyed<I, Key> {
     }
 }
 
-impl<I: Iterator, Key: FnMut(&I::Item) -> String> Items for Keyed<I, Key> {
+impl<I: Iterator, Key: FnMut(&I::Item) -> String> Supply for Keyed<I, Key> {
     type Value = I::Item;
 
     fn take(&mut self) -> Option<(I::Item, Option<Item>)> {

@@ -43,7 +43,7 @@ pub use catch_panic::CatchPanic;
 pub(crate) use choose::done;
 pub use choose::{Choose, choose};
 pub use each::{DEFAULT_LIMIT, Each, cores};
-pub use items::{Items, Keyed, batches, key_of};
+pub use items::{Keyed, Supply, batches, key_of};
 pub use keep_going::KeepGoing;
 pub use nested::Nested;
 pub use repeat::{Repeat, RoundCodec, RoundRecord, Unrecorded};

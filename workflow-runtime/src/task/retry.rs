@@ -18,8 +18,11 @@ pub struct ErrorKeeper<E> {
     /// Takes the longest text that may be written.
     pub(crate) store: fn(&E, Vec<OwnError>, usize) -> Option<StoredError>,
     /// Takes the name of the node.
-    pub(crate) revive: fn(&str, &StoredError) -> Option<(E, Vec<OwnError>)>,
+    pub(crate) revive: fn(&str, &StoredError) -> Option<Revived<E>>,
 }
+
+/// An error, with the typed errors that it was made from.
+type Revived<E> = (E, Vec<OwnError>);
 
 pin_project! {
     /// Makes attempts until one succeeds or the [`Backoff`] allows no more.
@@ -192,11 +195,11 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
     type Error = T::Error;
 
     fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
-        let (began, earlier) = self.began.unwrap_or_else(|| {
+        if self.began.is_none() {
             let earlier = self.as_mut().resume(turn).unwrap_or_default();
             let this = self.as_mut().project();
-            *this.began.insert((this.clock.now(), earlier))
-        });
+            *this.began = Some((this.clock.now(), earlier));
+        }
         loop {
             turn.attempt = self.attempt;
             let mut this = self.as_mut().project();
@@ -218,7 +221,12 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
                 Exit::Cancelled if turn.level.stops() => return Poll::Ready(self.denied(turn)),
                 exit => return Poll::Ready(exit),
             };
-            let elapsed = earlier.saturating_add(this.clock.elapsed(began));
+            if std::mem::take(&mut turn.failure_notes().has_advanced) {
+                (*this.attempt, *this.began) = (1, Some((this.clock.now(), Duration::ZERO)));
+            }
+            let since =
+                |(began, earlier): (_, Duration)| earlier.saturating_add(this.clock.elapsed(began));
+            let elapsed = this.began.map(since).unwrap_or_default();
             if let Some(exit) = self.as_mut().fail(failure, elapsed, turn) {
                 return Poll::Ready(exit);
             }

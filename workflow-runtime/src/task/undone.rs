@@ -3,7 +3,7 @@
 use std::vec;
 
 use super::step_items::{Element, End, StepItems};
-use super::{DEFAULT_LIMIT, Items};
+use super::{DEFAULT_LIMIT, Supply};
 use crate::executor::{Listing, Turn};
 use crate::model::Item;
 
@@ -59,7 +59,7 @@ impl<'run, T, E> Undone<'run, T, E> {
     }
 }
 
-impl<'run, T, E> Items for Undone<'run, T, E> {
+impl<'run, T, E> Supply for Undone<'run, T, E> {
     type Value = UndoneItem<'run, T, E>;
 
     fn open(&mut self, turn: &mut Turn<'_>) -> bool {

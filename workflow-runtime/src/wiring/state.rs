@@ -24,13 +24,14 @@ pub fn describe<S: State>(error: &S::Error) -> Option<String> {
     S::vtable().describe(error)
 }
 
-/// Keeps the failure of `node`.
+/// Keeps the failure of `node`, or of a part of its pipeline.
 #[cold]
 pub fn fail<S: State>(state: &mut S, turn: &mut Turn<'_>, node: usize, error: S::Error) -> TurnEnd {
     let vtable = S::vtable();
     turn.describe(|| vtable.describe(&error));
+    let own = || (node, S::plan().nodes[node].attributes.each.and_then(|_| turn.failed_item()));
+    let (node, item) = turn.failed_part().unwrap_or_else(own);
     let plan = &S::plan().nodes[node];
-    let item = plan.attributes.each.and_then(|_| turn.failed_item());
     let failure =
         vtable.failure(plan.name, error).of_item(item, plan.attributes.each_key.is_some());
     state.failures().push(node, failure);

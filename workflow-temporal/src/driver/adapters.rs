@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::task::{Poll, ready};
 
 use workflow_runtime::__private::backend::{
-    Encoded, Exit, Item, Items, Runner, Task, Text, Turn, When,
+    Encoded, Exit, Item, Runner, Supply, Task, Text, Turn, When,
 };
 
 use super::runner::Remote;
@@ -134,7 +134,7 @@ impl Task for Choosing {
 /// The items that a worker has named, each with its task.
 pub(super) struct SplitItems<I>(pub(super) I);
 
-impl<I: ExactSizeIterator<Item = (Option<Item>, T)>, T> Items for SplitItems<I> {
+impl<I: ExactSizeIterator<Item = (Option<Item>, T)>, T> Supply for SplitItems<I> {
     type Value = T;
 
     fn take(&mut self) -> Option<(T, Option<Item>)> {

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::Type;
 use syn::spanned::Spanned;
 
 use super::check::{Check, Wording};
@@ -24,6 +25,34 @@ pub fn value_codec(workflow: &Workflow, node: &Node) -> Check {
     records(workflow, node, &call)
 }
 
+/// The codec of the `cursor` of the source `node`.
+pub fn cursor_codec(node: &Node, cursor: &Type) -> Check {
+    let span = at(cursor.span());
+    let wording = Wording {
+        message: format!(
+            "the cursor of `{}` cannot be stored: `{{Self}}` is not `Clone + Serialize + DeserializeOwned`",
+            node.name
+        ),
+        label: "a cursor in a durable workflow".to_owned(),
+        notes: vec!["derive `Clone`, `Serialize` and `Deserialize` for it".to_owned()],
+    };
+    Check::new(
+        span,
+        wording,
+        quote!(
+            trait __Stores: __wf::Sized {
+                fn codec() -> __wf::durable::CursorCodec<Self>;
+            }
+        ),
+        quote! {
+            impl<T: __wf::Clone + __wf::durable::Serialize + __wf::durable::DeserializeOwned> __Stores for T {
+                fn codec() -> __wf::durable::CursorCodec<T> { __wf::durable::CursorCodec::serde() }
+            }
+        },
+        quote_spanned!(span=> <#cursor as __Stores>::codec()),
+    )
+}
+
 /// The `SignalType` of a signal.
 pub fn signal_type(workflow: &Workflow, node: &Node) -> Check {
     let (span, ty) = (at(node.output.span()), &node.output);
@@ -37,7 +66,9 @@ fn records(workflow: &Workflow, node: &Node, call: &TokenStream) -> Check {
         false => (
             "node",
             "the output of a node in a durable workflow",
-            format!("{DERIVE}, or pass it to the workflow as a `#[context]`"),
+            format!(
+                "{DERIVE}; pass a handle to the workflow as a `#[context]`, and stream items with `~>`"
+            ),
         ),
     };
     let wording = Wording {
@@ -174,7 +205,7 @@ pub fn field_codec(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
     let whole = match edge.source {
         Source::Node(node) => naming::named_value(graph.syntax, graph.nodes[node].syntax),
         Source::Input(input) => types::pointee(&graph.inputs[input].syntax.ty).clone(),
-        Source::Run => syn::parse_quote!(()),
+        Source::Run | Source::Stream(..) => syn::parse_quote!(()),
     };
     let (fields, subject) = (edge.fields, format!("`{}`", graph.source_text(edge)));
     let codec = quote_spanned! {at(edge.span)=>

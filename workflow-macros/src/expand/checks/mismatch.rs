@@ -13,7 +13,7 @@ pub fn mismatch(graph: &Graph<'_>, edge: &Edge<'_>, given: &str, taken: &str) ->
     };
     let to = graph.target_text(edge.target);
     let verb = match graph.bound_by(edge) {
-        _ if graph.carries_items(edge) => "has items of type",
+        _ if graph.carries_items(edge) || edge.is_stream() => "has items of type",
         Some(_) => "is bound as",
         None => "gives",
     };

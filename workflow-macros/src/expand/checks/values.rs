@@ -7,7 +7,7 @@ use syn::Type;
 use super::check::{Check, Wording};
 use super::mismatch::mismatch;
 use crate::expand::tokens::at;
-use crate::graph::{Edge, Graph, Source, Target};
+use crate::graph::{Edge, Graph, Outlet, Source, Target};
 use crate::types;
 
 /// The value, which must have the type that the port takes. `None` if that type is not spelt out.
@@ -152,6 +152,29 @@ pub fn port_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     let repair = "borrow it with a reference, put it in an `Arc`, or derive `Clone`";
     let check = cloner(node.syntax.ports[port].ident.span(), &why, repair);
     Some(check.shared(graph.syntax, "port_cloner", edge.number))
+}
+
+/// A cloner for the items of the stream `edge`, which something else needs too.
+pub fn item_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
+    let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+    let (why, repair) = match edge.source {
+        Source::Stream(stage, Outlet::Failed)
+            if graph.streams(stage, Outlet::Failed).count() == 1 =>
+        {
+            (
+                format!(
+                    "`{}` keeps a copy of each item for `{from}`",
+                    graph.source_name(edge.source)
+                ),
+                "let the stage borrow its item, or derive `Clone`",
+            )
+        }
+        _ => (
+            format!("`{to}` needs its own copy of each item of `{from}`"),
+            "put the items in an `Arc`, or derive `Clone`",
+        ),
+    };
+    cloner(edge.span, &why, repair)
 }
 
 /// A cloner: a function that clones what `__given` refers to. Many copies share one, so that a

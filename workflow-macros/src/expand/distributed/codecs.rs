@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
+use syn::parse_quote;
 
 use crate::expand::{checks, durable, naming};
 use crate::graph::Graph;
@@ -22,7 +23,8 @@ pub fn of_inputs(graph: &Graph<'_>) -> TokenStream {
     functions.collect()
 }
 
-/// The function that gives the codec of a node's value or, for an `each`, of an item's.
+/// The function that gives the codec of a node's value or, for an `each` that is no stage, of
+/// an item's.
 pub fn of_node(node: usize) -> Ident {
     format_ident!("__codec{node}")
 }
@@ -30,9 +32,13 @@ pub fn of_node(node: usize) -> Ident {
 pub fn of_nodes(graph: &Graph<'_>) -> TokenStream {
     let functions = graph.declared().map(|index| {
         let node = &graph.nodes[index];
-        let ty = naming::body_value(graph.syntax, node.syntax);
-        let (function, codec) =
-            (of_node(index), checks::value_codec(graph.syntax, node.syntax).expression());
+        let kept = graph.keeps_value(index).then_some(node.syntax);
+        let ty = match kept {
+            Some(stage) if graph.is_stage(index) => naming::named_value(graph.syntax, stage),
+            Some(node) => naming::body_value(graph.syntax, node),
+            None => parse_quote!(()),
+        };
+        let (function, codec) = (of_node(index), durable::kept_codec(graph.syntax, kept));
         quote!(fn #function() -> __wf::durable::ValueCodec<#ty> #codec)
     });
     functions.collect()
@@ -41,5 +47,5 @@ pub fn of_nodes(graph: &Graph<'_>) -> TokenStream {
 /// How the node's value is put together from what its attempts gave.
 pub fn form(graph: &Graph<'_>, node: usize) -> TokenStream {
     let (codec, form) = (of_node(node), durable::form(graph.syntax, graph.nodes[node].syntax));
-    quote!(#codec().#form())
+    if graph.is_stage(node) { quote!(#codec().whole()) } else { quote!(#codec().#form()) }
 }

@@ -35,6 +35,9 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
         if !graph.declared().contains(&index) {
             return function(name, choose(graph, index));
         }
+        if graph.nodes[index].source.is_some() {
+            return function(name, quote!(__wf::Ok(__remote::Reply::Cancelled)));
+        }
         let mut adapters = Adapters::new(graph, index);
         adapters.takes_stand_ins = false;
         function(name, Jobs { graph, index, node: &graph.nodes[index], adapters }.all())

@@ -90,7 +90,7 @@ pub fn is_sent(graph: &Graph<'_>, edge: &Edge<'_>) -> bool {
     match edge.source {
         Source::Input(input) => !graph.is_context(input),
         Source::Node(_) => true,
-        Source::Run => false,
+        Source::Run | Source::Stream(..) => false,
     }
 }
 
@@ -104,7 +104,7 @@ pub fn variable(edge: &Edge<'_>) -> Ident {
 pub fn decode(graph: &Graph<'_>, source: Source, variable: &Ident) -> TokenStream {
     let name = graph.source_name(source);
     match source {
-        Source::Run => TokenStream::new(),
+        Source::Run | Source::Stream(..) => TokenStream::new(),
         Source::Node(node) => {
             let form = codecs::form(graph, node);
             quote!(let mut #variable = __ports.value(#name, &#form)?;)
@@ -186,7 +186,7 @@ fn content(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream
     let supply = match edge.source {
         Source::Input(input) if is_borrowed => Supply::lent_input(graph, input, &quote!(__value)),
         Source::Input(input) => Supply { value, ty: Some(&graph.inputs[input].syntax.ty) },
-        Source::Node(_) | Source::Run => Supply { value, ty: spelt.as_ref() },
+        Source::Node(_) | Source::Run | Source::Stream(..) => Supply { value, ty: spelt.as_ref() },
     };
     let content = ports::convert(graph, edge, &supply, |part| own(graph, edge, &supply, part));
     (decode(graph, edge.source, &decoded), mapped(is_borrowed && !is_reference, content))

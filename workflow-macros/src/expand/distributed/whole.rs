@@ -65,5 +65,9 @@ fn check(graph: &Graph<'_>, node: usize) -> TokenStream {
         let inner = checks::nested(graph.syntax, syntax, inner).expression();
         quote!(let __inner = #inner; __check.nested(#node, __inner);)
     });
-    quote!(__check.node(#node, #codec()); #nested)
+    let cursor = graph.nodes[node].cursor_port().map(|(_, cursor)| {
+        let codec = checks::cursor_codec(syntax, cursor).expression();
+        quote!(let __codec = #codec; __check.cursor(#node, &__codec);)
+    });
+    quote!(__check.node(#node, #codec()); #nested #cursor)
 }

@@ -43,6 +43,7 @@ fn is_written(graph: &Graph<'_>, edge: &Edge<'_>) -> bool {
                 |port: &crate::syntax::Parameter| port.name == graph.source_text(edge);
             !(graph.is_context(input) && graph.port(edge.target).is_some_and(is_namesake))
         }
+        Source::Stream(..) => true,
         Source::Run => false,
     }
 }
@@ -53,7 +54,7 @@ enum Shape {
     Match,
     /// An input or `return`.
     End,
-    /// Bare text on the way of some edges: a pattern, or the word for a merge or a race.
+    /// Bare text on the way of some edges: a pattern, or the word for a merge, a race or a stream.
     Caption,
 }
 
@@ -124,13 +125,14 @@ impl<'a> Picture<'a> {
         let links = graph.alternatives(edge).iter().filter_map(|edge| {
             let source = match edge.source {
                 Source::Input(input) => self.inputs[input],
-                Source::Node(node) => self.nodes[node],
+                Source::Node(node) | Source::Stream(node, _) => self.nodes[node],
                 Source::Run => return None,
             };
             Some(Link { source, title: title(graph, edge), is_order })
         });
         let links = links.collect();
         let word = match edge.join {
+            Join::List if edge.is_stream() => "~>",
             Join::List => return links,
             Join::Merge => "or",
             Join::Race => "first",
@@ -224,7 +226,11 @@ fn title(graph: &Graph<'_>, edge: &Edge<'_>) -> String {
     if graph.matched_by(edge).is_some() {
         return target;
     }
-    let arrow = if edge.carries_value() { "->" } else { "=>" };
+    let arrow = match edge.carries_value() {
+        true if edge.is_stream() => "~>",
+        true => "->",
+        false => "=>",
+    };
     let ty = graph.port(edge.target).map(|port| format!(": {}", text::compact(&port.ty)));
     format!("{source} {arrow} {target}{}", ty.unwrap_or_default())
 }

@@ -4,6 +4,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::Index;
 
 use crate::expand::tokens::generated;
 use crate::expand::{checks, naming};
@@ -26,9 +27,14 @@ pub fn prelude(workflow: &Workflow, node: &Node) -> TokenStream {
         return quote!();
     }
     let codec = checks::value_codec(workflow, node).expression();
-    let had_begun =
-        node.attributes.when.as_ref().map(|_| quote!(let __had_begun = __turn.had_begun();));
+    let had_begun = had_begun(workflow, node);
     quote!(let __codec = #codec; #had_begun)
+}
+
+/// The part of [`prelude`] on which [`condition`] depends.
+pub fn had_begun(workflow: &Workflow, node: &Node) -> Option<TokenStream> {
+    let when = node.attributes.when.as_ref().filter(|_| workflow.is_durable());
+    when.map(|_| quote!(let __had_begun = __turn.had_begun();))
 }
 
 /// Wraps the whole task of a node.
@@ -84,9 +90,33 @@ pub fn recall_items(workflow: &Workflow, step: &Node, items: &TokenStream) -> Op
     })
 }
 
-/// How the rounds of a `repeat` are recorded.
-pub fn rounds(workflow: &Workflow) -> TokenStream {
+/// Wraps the task of a pipeline, whose `parts` each have a number, and a value unless they are stages
+/// that keep none.
+pub fn pipeline(
+    workflow: &Workflow,
+    parts: &[(usize, Option<&Node>)],
+    task: TokenStream,
+) -> TokenStream {
     if !workflow.is_durable() {
+        return task;
+    }
+    let visits = parts.iter().enumerate().map(|(position, (number, node))| {
+        let (position, codec) = (Index::from(position), kept_codec(workflow, *node));
+        quote!(let __codec = #codec; __visitor.visit(#number, &mut __values.#position, __codec);)
+    });
+    let (none, errors) = (parts.iter().map(|_| quote!(__wf::None)), error_codec(workflow));
+    quote!(__wf::durable::recorded_pipeline(#task, || (#(#none,)*), |__values, __visitor| { #(#visits)* }, #errors))
+}
+
+/// The codec of the value of a node, or of `()` for a stage that keeps none.
+pub fn kept_codec(workflow: &Workflow, part: Option<&Node>) -> TokenStream {
+    let unit = || quote!({ __wf::durable::ValueCodec::<()>::serde() });
+    part.map_or_else(unit, |part| checks::value_codec(workflow, part).expression())
+}
+
+/// How the rounds of a `repeat` are recorded: not at all, if the node `is_stage`.
+pub fn rounds(workflow: &Workflow, is_stage: bool) -> TokenStream {
+    if !workflow.is_durable() || is_stage {
         return quote!(__wf::Unrecorded);
     }
     let errors = error_codec(workflow);

@@ -18,7 +18,7 @@ pub fn run_lifetime(_: Span) -> Lifetime {
 /// lifetime has a name.
 pub fn cell_type(graph: &Graph<'_>, input_types: &[Type], edge: &Edge<'_>) -> Option<TokenStream> {
     let is_at_hand = ports::borrowed_input(edge).is_some() || graph.carries_undone_item(edge);
-    if !edge.carries_value() || is_at_hand || edge.source == Source::Run {
+    if !edge.carries_value() || is_at_hand || edge.source == Source::Run || edge.is_stream() {
         return None;
     }
     if graph.matched_by(edge).is_some() {

@@ -73,7 +73,7 @@ impl<'a> Resolver<'a, '_> {
                 format!("`{name}` is an input, so no arm can run it"),
                 "name a node, or write `[]`",
             ),
-            Source::Run => (
+            Source::Run | Source::Stream(..) => (
                 "an arm cannot return".to_owned(),
                 "give each arm a node, and merge those: `edge a | b -> return;`",
             ),

@@ -10,12 +10,13 @@ use crate::syntax::{Arrow, Chain, End, Join, Parameter};
 use crate::text;
 
 /// One source and one target of an `edge` statement.
-struct Hop<'a> {
-    from: &'a End,
-    fields: &'a [Member],
-    arrow: &'a Arrow,
-    to: &'a End,
-    join: Join,
+pub(super) struct Hop<'a> {
+    pub from: &'a End,
+    /// Before `~>`, these name an outlet.
+    pub fields: &'a [Member],
+    pub arrow: &'a Arrow,
+    pub to: &'a End,
+    pub join: Join,
 }
 
 impl<'a> Resolver<'a, '_> {
@@ -94,7 +95,8 @@ impl<'a> Resolver<'a, '_> {
                 (&hop.from.ident, &hop.arrow.tokens, &hop.to.ident, &hop.to.members);
             let edge = Edge::new(number, source?, target, span, quote!(#from #arrow #to #(#port)*));
             let alternatives = alternatives.clone();
-            Some(Edge { fields: hop.fields, alternatives, join: hop.join, ..edge })
+            let fields = if hop.arrow.is_stream { &[] } else { hop.fields };
+            Some(Edge { fields, alternatives, join: hop.join, ..edge })
         });
         let edges = edges.collect::<Option<Vec<_>>>()?;
         let edge = &edges[0];
@@ -116,6 +118,7 @@ impl<'a> Resolver<'a, '_> {
                 Target::Return => {
                     "a workflow has one output; join the values in a node, or merge them: `a | b`"
                 }
+                _ if edge.is_stream() => "a pipeline is a tree, so each part takes one stream",
                 _ => {
                     "a port takes one value; add another port, merge with `a | b`, or use `=>` if only the order matters"
                 }
@@ -130,6 +133,9 @@ impl<'a> Resolver<'a, '_> {
     /// Notes which ports the mistaken hop may have been meant for.
     fn excuse(&mut self, hop: &Hop<'a>) {
         self.excused.insert(&hop.to.name);
+        if hop.arrow.is_stream {
+            self.excused.insert(&hop.from.name);
+        }
         if !hop.to.is_return && !matches!(self.names.get(&*hop.to.name), Some(Source::Node(_))) {
             let members = hop.fields.last().into_iter().chain(&hop.to.members);
             self.strays.extend(members.map(text::compact).chain([hop.from.name.clone()]));
@@ -175,6 +181,10 @@ impl<'a> Resolver<'a, '_> {
     fn source(&mut self, hop: &Hop<'a>) -> Option<Source> {
         let Hop { from, fields, arrow, to, .. } = hop;
         let source = self.start_of(from)?;
+        if arrow.is_stream {
+            return self.outlet(hop, source);
+        }
+        self.refuse_outlet(hop, source)?;
         if !arrow.carries_value && matches!(source, Source::Input(_)) {
             let fault = format!(
                 "input `{}` is there from the start, so `{}` cannot wait for it",
@@ -193,6 +203,11 @@ impl<'a> Resolver<'a, '_> {
 
     fn target(&mut self, hop: &Hop<'a>, source: Option<Source>) -> Option<Target> {
         let Hop { from, arrow, to, .. } = hop;
+        if to.is_return && arrow.is_stream {
+            let repair = "a stage gives the `Vec` of its outputs to `->`, and a sink its output";
+            self.errors.on(&arrow.tokens, "`return` takes one value, and no stream", repair);
+            return None;
+        }
         if to.is_return {
             if !arrow.carries_value {
                 let repair = format!(
@@ -215,6 +230,7 @@ impl<'a> Resolver<'a, '_> {
         };
         let port = match (&to.members[..], arrow.carries_value) {
             ([], false) => return Some(Target::After(node)),
+            ([] | [_], true) if arrow.is_stream => self.item_port(hop, source.map(|_| node)?)?,
             ([], true) => self.default_port(hop, source?, node)?,
             ([port], true) => self.named_port(node, port)?,
             ([port], false) => {
@@ -239,7 +255,7 @@ impl<'a> Resolver<'a, '_> {
         Some(Target::Port { node, port })
     }
 
-    fn named_port(&mut self, node: usize, port: &Member) -> Option<usize> {
+    pub(super) fn named_port(&mut self, node: usize, port: &Member) -> Option<usize> {
         let node = self.graph.nodes[node].syntax;
         let name = member_name(port);
         let found = node.ports.iter().position(|port| port.name == name);
@@ -255,7 +271,10 @@ impl<'a> Resolver<'a, '_> {
         let ports = self.graph.nodes[node].syntax.ports.iter().enumerate();
         let is_open = |port: &Parameter| {
             let context = self.context_of(port).map(Source::Input);
+            // Such a port takes a `~>` edge, wherever that is declared.
+            let takes_items = self.is_streamed_into(node, port);
             port.fed_by_run().is_none()
+                && !takes_items
                 && self.binding_of(node, port).is_none()
                 && context.is_none_or(|context| context == source)
         };
@@ -307,7 +326,7 @@ impl<'a> Resolver<'a, '_> {
     }
 }
 
-fn member_name(member: &Member) -> String {
+pub(super) fn member_name(member: &Member) -> String {
     match member {
         Member::Named(ident) => text::name(ident),
         Member::Unnamed(index) => index.index.to_string(),

@@ -59,12 +59,18 @@ impl Resolver<'_, '_> {
             return;
         }
         let is_attempt = types::arguments_of("Attempt", &port.ty).is_some();
-        let (ident, node, port) = (&port.ident, &node.name, &port.name);
+        let (ident, ty, node, port) = (&port.ident, &port.ty, &node.name, &port.name);
         let repair = match self.names.get(&**port).filter(|_| port != node) {
             Some(Source::Input(_)) => {
                 format!("add `edge {port} -> {node};`, or mark the input `#[context]`")
             }
             Some(_) => format!("add `edge {port} -> {node};`"),
+            None if types::arguments_of("Emitter", ty).is_some() => {
+                format!("mark it `#[emit]`, and add `edge {node}.{port} ~> stage;`")
+            }
+            None if types::arguments_of("Items", ty).is_some() => {
+                format!("add `edge source ~> {node};`")
+            }
             None if is_attempt => format!(
                 "mark it `#[attempt]` to get the run's `Attempt`, or add `edge source -> {node}.{port};`"
             ),

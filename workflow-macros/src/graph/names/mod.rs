@@ -6,6 +6,7 @@
 mod arms;
 mod edges;
 mod gaps;
+mod streams;
 
 use std::collections::{HashMap, HashSet};
 
@@ -33,6 +34,9 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
         is_step: false,
         undo: None,
         waiters: Vec::new(),
+        streams: Vec::new(),
+        source: None,
+        parts: Vec::new(),
     });
     let (inputs, nodes) = (inputs.collect(), nodes.collect());
     let mut resolver = Resolver {
@@ -52,6 +56,7 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
         arms: HashMap::new(),
         excused: HashSet::new(),
         strays: HashSet::new(),
+        streamed: streams::targets(workflow),
         errors,
     };
     resolver.declare();
@@ -59,6 +64,7 @@ pub fn resolve<'a>(workflow: &'a Workflow, errors: &mut Errors) -> Graph<'a> {
     workflow.chains.iter().for_each(|chain| resolver.chain(chain));
     (0..resolver.graph.nodes.len()).for_each(|node| resolver.complete_node(node));
     resolver.complete_return();
+    resolver.complete_outlets();
     resolver.graph
 }
 
@@ -75,6 +81,8 @@ struct Resolver<'a, 'e> {
     excused: HashSet<&'a str>,
     /// The names of ports that edges to unknown nodes may have been meant for.
     strays: HashSet<String>,
+    /// The names of the nodes that a `~>` leads to.
+    streamed: HashSet<&'a str>,
     errors: &'e mut Errors,
 }
 
@@ -104,6 +112,7 @@ impl<'a> Resolver<'a, '_> {
         match edge.source {
             Source::Input(input) => graph.inputs[input].outgoing.push(index),
             Source::Node(node) => graph.nodes[node].outgoing.push(index),
+            Source::Stream(node, _) => graph.nodes[node].streams.push(index),
             Source::Run => {}
         }
         match edge.target {

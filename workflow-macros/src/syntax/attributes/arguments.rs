@@ -106,8 +106,11 @@ pub fn each(attribute: &Attribute) -> syn::Result<Each> {
                 "write `#[each(file, …)]`",
             ));
         }
-        let options =
-            Options::parse(input, "each", &["limit", "key", "batch", "keep_going", "finish_all"])?;
+        let options = Options::parse(
+            input,
+            "each",
+            &["limit", "key", "batch", "linger", "keep_going", "finish_all"],
+        )?;
         options.exclude("key", "batch", "a key names one item; remove one of the two")?;
         let repair = "keep `keep_going` for a `Vec` of `Result`s, or `finish_all` to fail the node";
         options.exclude("keep_going", "finish_all", repair)?;
@@ -120,7 +123,13 @@ pub fn each(attribute: &Attribute) -> syn::Result<Each> {
                 "make the limit at least 1",
             ));
         }
+        if let Some((word, _)) = options.find("linger").filter(|_| options.find("batch").is_none())
+        {
+            let fault = "`linger` is how long a batch waits for more items, so it needs `batch`";
+            return Err(error_on(word, fault, "add `batch = 500`, or remove `linger`"));
+        }
         Ok(Each {
+            linger: options.value("linger")?.map(Duration::read).transpose()?,
             port,
             limit,
             key: options.value("key")?.map(Expr::to_token_stream),

@@ -104,6 +104,7 @@ pub struct Each {
     pub limit: Option<TokenStream>,
     pub key: Option<TokenStream>,
     pub batch: Option<TokenStream>,
+    pub linger: Option<Duration>,
     pub keeps_going: bool,
     pub finishes_all: bool,
 }
@@ -244,6 +245,7 @@ impl NodeAttributes {
             repeat.as_ref(),
             self.after.as_ref().and_then(|after| after.value.expression()),
             self.each.as_ref().and_then(|each| each.value.batch.as_ref()),
+            self.each.as_ref().and_then(|each| each.value.linger.as_ref()?.expression()),
             self.when.as_ref().map(|when| &when.value),
             self.timeout.as_ref().and_then(|timeout| timeout.value.expression()),
             self.each.as_ref().and_then(|each| each.value.limit.as_ref()),

@@ -84,6 +84,8 @@ const _: () = {
         undoes_items: false,
         nests: false,
         signal: __wf::None,
+        part: __wf::None,
+        parts: &[],
         catches_panics: false,
         each: __wf::None,
         each_port: 65535,
@@ -714,7 +716,7 @@ const _: () = {
         #[diagnostic::on_unimplemented(
             message = "the value of node `charge` cannot be recorded: `{Self}` is not `Serialize + DeserializeOwned`",
             label = "the output of a node in a durable workflow",
-            note = "derive `Serialize` and `Deserialize` for it, or pass it to the workflow as a `#[context]`"
+            note = "derive `Serialize` and `Deserialize` for it; pass a handle to the workflow as a `#[context]`, and stream items with `~>`"
         )]
         pub trait __Records: __wf::Sized {
             fn codec() -> __wf::durable::ValueCodec<Self>;

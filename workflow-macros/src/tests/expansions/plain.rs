@@ -87,6 +87,8 @@ const _: () = {
         undoes_items: false,
         nests: false,
         signal: __wf::None,
+        part: __wf::None,
+        parts: &[],
         catches_panics: false,
         each: __wf::None,
         each_port: 65535,

@@ -308,6 +308,11 @@ impl Logbook {
         self.memory().record(Change::Retried { scope, of, retrying, message }, false)
     }
 
+    pub fn record_cursor(&self, source: usize, cursor: StoredValue) {
+        let (scope, source) = (Arc::clone(&self.scope), self.plan.nodes[source].name);
+        self.memory().record(Change::Advanced { scope, source, cursor }, false);
+    }
+
     /// Records a stop, unless one as hard is recorded. `running` are the nodes that have started.
     pub(super) fn record_stop(
         &mut self,

@@ -8,10 +8,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
 
 use super::controls::{Controls, Settings};
-use super::ending::{Details, Ending, Tally};
+use super::ending::{Details, Ending};
 use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
-use super::turn::{Decision, Turn};
+use super::turn::{Decision, FailureNotes, Turn};
 use super::wakers::{Wakers, has_budget};
 use crate::model::{Aftermath, Cause, NodeEnd, NodeRef, Status, Stop, StopLevel, TurnEnd};
 use crate::observe::Event;
@@ -357,11 +357,11 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             let _span = turn.enter_span();
             nodes.take_turn(&mut turn)
         }));
-        let news = turn.news();
-        let Turn { slot, attempt, level, is_parked, decision, failure: mut notes, .. } = turn;
+        let mut notes = turn.take_notes();
+        let Turn { slot, attempt, level, is_parked, decision, .. } = turn;
         self.apply(node, decision);
-        if let Some(news) = news {
-            self.hear(node, news);
+        if let Some(notes) = &notes {
+            self.hear(node, notes);
         }
         if level == StopLevel::Suspend {
             if is_parked { self.parked.insert(node) } else { self.parked.remove(node) }
@@ -377,14 +377,13 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         if end != TurnEnd::Pending {
             self.running.remove(node);
             self.due.remove(node);
-            self.ledger.settle(node, end);
+            self.settle(node, end, notes.as_deref());
             // A cancellation may have come while the node ran, or from the node itself.
             self.poll_stops(waker);
             let attempts = if has_slot { attempt } else { 0 };
-            if end == TurnEnd::Succeeded {
-                self.tell_succeeded(node, attempts);
-            } else {
-                self.tell_settled(node, attempts, notes.take_message());
+            match notes.take() {
+                None if end == TurnEnd::Succeeded => self.tell_succeeded(node, attempts),
+                notes => self.tell_settled(node, attempts, notes.and_then(|notes| notes.message)),
             }
         } else if slot == Slot::Wanted {
             self.running.remove(node);
@@ -403,13 +402,25 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
+    /// Takes in what a turn of `node` has noted, before that node settles.
     #[cold]
-    fn hear(&mut self, node: usize, (tally, aftermath): (Option<Tally>, Aftermath)) {
-        if let Some(tally) = tally.filter(|_| !self.is_unreported) {
-            self.controls.get_or_insert_default().tallies.push((node, tally));
+    fn hear(&mut self, node: usize, notes: &FailureNotes) {
+        let of_parts = notes.pipeline.iter().flat_map(|end| &end.tallies).copied();
+        for tally in notes.tally.map(|tally| (node, tally)).into_iter().chain(of_parts) {
+            if !self.is_unreported {
+                self.controls.get_or_insert_default().tallies.push(tally);
+            }
         }
-        if aftermath != Aftermath::NONE {
-            self.ledger.note_aftermath(node, aftermath);
+        if notes.aftermath != Aftermath::NONE {
+            self.ledger.note_aftermath(node, notes.aftermath);
+        }
+    }
+
+    #[inline]
+    fn settle(&mut self, node: usize, end: TurnEnd, notes: Option<&FailureNotes>) {
+        match notes.and_then(|notes| notes.pipeline.as_ref()) {
+            Some(parts) => self.ledger.settle_pipeline(node, end, parts),
+            None => self.ledger.settle(node, end),
         }
     }
 
@@ -437,9 +448,9 @@ impl<'a, 'o> Scheduler<'a, 'o> {
                 break end;
             }
         };
-        if let Some(news) = turn.into_news() {
-            self.hear(node, news);
-        }
+        let notes = turn.take_notes();
+        drop(turn);
+        notes.into_iter().for_each(|notes| self.hear(node, &notes));
         end
     }
 
@@ -452,16 +463,19 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
-    /// Tells the logbook and the observers that `node` has settled.
-    fn tell_settled(&mut self, node: usize, attempts: u32, message: Option<String>) {
-        let Some(controls) = &mut self.controls else { return };
-        let (plan, end) = (self.ledger.plan(), self.ledger.end_of(node));
-        if let Some(logbook) = controls.logbook() {
-            logbook.record_status(node, end);
-        }
-        if let Some(watch) = controls.observers.as_watch() {
-            let cause = Cause::of(plan, |node| self.ledger.end_of(node), node);
-            watch.emit(Event::settled(plan, node, (end.status, cause), attempts, message));
+    /// Tells the logbook and the observers that `node` has settled, with any other parts of its pipeline.
+    fn tell_settled(&mut self, node: usize, attempts: u32, mut message: Option<String>) {
+        let (Some(controls), plan) = (&mut self.controls, self.ledger.plan()) else { return };
+        for node in plan.unit_of(node) {
+            let end = self.ledger.end_of(node);
+            if let Some(logbook) = controls.logbook() {
+                logbook.record_status(node, end);
+            }
+            if let Some(watch) = controls.observers.as_watch() {
+                let cause = Cause::of(plan, |node| self.ledger.end_of(node), node);
+                let message = message.take_if(|_| end.status == Status::Failed);
+                watch.emit(Event::settled(plan, node, (end.status, cause), attempts, message));
+            }
         }
     }
 

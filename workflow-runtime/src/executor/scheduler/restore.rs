@@ -71,7 +71,12 @@ impl Scheduler<'_, '_> {
     fn restore_withdrawals(&mut self) {
         let Some(logbook) = logbook(&mut self.controls) else { return };
         for (node, plan) in self.ledger.plan().nodes.iter().enumerate() {
+            // A part that was withdrawn within its pipeline is settled by the replay of the source.
+            let is_on_its_own =
+                plan.attributes.part.is_none_or(|part| usize::from(part.source) == node)
+                    && logbook.past.sequence(node, &None).is_none();
             if plan.attributes.is_finally == self.ledger.is_closing()
+                && is_on_its_own
                 && logbook.past.outcome(node) == Some(Outcome::Withdrawn)
             {
                 self.ledger.withdraw(node);
@@ -106,15 +111,14 @@ impl Scheduler<'_, '_> {
         turn.entries = self.ledger.entries();
         lend(&mut self.controls, &mut turn);
         let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
-        let (message, decision, news) = (turn.take_message(), turn.decision, turn.into_news());
+        let (decision, notes) = (turn.decision, turn.take_notes());
+        drop(turn);
         self.apply(node, decision);
-        if let Some(news) = news {
-            self.hear(node, news);
-        }
+        notes.iter().for_each(|notes| self.hear(node, notes));
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
-        self.ledger.settle(node, end);
+        self.settle(node, end, notes.as_deref());
         self.sync_logbook();
-        self.tell_settled(node, 0, message);
+        self.tell_settled(node, 0, notes.and_then(|notes| notes.message));
     }
 
     /// Takes the next node that must resume, if a slot is free for it.

@@ -3,8 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::Turn;
-use crate::executor::Tally;
-use crate::model::{Aftermath, Item, OwnError};
+use crate::model::{Aftermath, Item, OwnError, PipelineEnd, Tally};
 
 /// Where a turn keeps its [`FailureNotes`]. Most turns have none, and drop it with one test.
 #[derive(Default)]
@@ -38,9 +37,13 @@ pub(crate) struct FailureNotes {
     pub item: Option<Item>,
     /// The items of a `keep_going` node, if any of them failed.
     pub tally: Option<Tally>,
+    /// How the parts ended, if the node is the source of a pipeline that has run.
+    pub pipeline: Option<PipelineEnd>,
+    /// The failed attempt of a source has made a checkpoint, so its `retry` starts afresh.
+    pub has_advanced: bool,
     /// What the error was made from, if the failure is going to be recorded.
     own_errors: Vec<OwnError>,
-    aftermath: Aftermath,
+    pub aftermath: Aftermath,
 }
 
 impl Turn<'_> {
@@ -62,13 +65,20 @@ impl Turn<'_> {
         self.failure.take_message()
     }
 
+    /// Takes all that the turn has noted.
     #[inline]
-    pub(in crate::executor) fn news(&self) -> Option<(Option<Tally>, Aftermath)> {
-        self.failure.0.as_ref().map(|notes| (notes.tally, notes.aftermath))
+    pub(in crate::executor) fn take_notes(&mut self) -> Option<Box<FailureNotes>> {
+        self.failure.0.take()
     }
 
-    pub(in crate::executor) fn into_news(self) -> Option<(Option<Tally>, Aftermath)> {
-        self.news()
+    /// Tells the run how the parts of this node's pipeline ended, in the turn in which that ends.
+    pub fn note_pipeline(&mut self, end: PipelineEnd) {
+        self.failure_notes().pipeline = Some(end);
+    }
+
+    /// The part whose failure ends this node's pipeline, with its item.
+    pub fn failed_part(&self) -> Option<(usize, Option<Item>)> {
+        self.failure.0.as_ref()?.pipeline.as_ref()?.failed.clone()
     }
 
     /// Tells the run what a run that is nested in this node or item has left behind.
@@ -90,7 +100,7 @@ impl Turn<'_> {
         &mut self,
         errors: impl FnOnce() -> I,
     ) {
-        if self.is_on_worker || self.logbook().is_some() {
+        if self.is_recorded_elsewhere || self.logbook().is_some() {
             errors().into_iter().for_each(|error| self.failure_notes().own_errors.push(error));
         }
     }

@@ -6,6 +6,7 @@ mod past;
 
 use std::task::{Context, Poll, Waker};
 
+pub(super) use failure::FailureNotes;
 use failure::LazyNotes;
 
 use super::parent::ParentLink;
@@ -39,8 +40,8 @@ pub struct Turn<'a> {
     pub(crate) value_is_failure: bool,
     /// The back end replays polls, so work must not wake itself.
     pub(crate) replayable: bool,
-    /// The outcome is sent to a run elsewhere, which records it.
-    pub(crate) is_on_worker: bool,
+    /// The outcome goes to a run elsewhere, or to a pipeline, which records it.
+    pub(crate) is_recorded_elsewhere: bool,
     /// The node had not started before this turn.
     pub(crate) is_first: bool,
     /// The work has just panicked, and is only to wind down.
@@ -73,7 +74,7 @@ impl<'a> Turn<'a> {
             attempt: 1,
             value_is_failure: false,
             replayable: false,
-            is_on_worker: false,
+            is_recorded_elsewhere: false,
             is_first: false,
             has_panicked: false,
             is_parked: false,
@@ -121,6 +122,29 @@ impl<'a> Turn<'a> {
             parent: self.parent,
             ..Turn::new(self.plan, self.node, waker)
         }
+    }
+
+    /// The turn of one part of this node's pipeline. The pipeline decides which stops reach it.
+    #[inline]
+    pub(crate) fn for_part<'b>(
+        &'b mut self,
+        node: usize,
+        scope: Option<&'b mut Scope>,
+        waker: &'b Waker,
+    ) -> Turn<'b> {
+        Turn {
+            has_panicked: self.has_panicked,
+            is_recorded_elsewhere: self.is_recorded_elsewhere || self.logbook().is_some(),
+            watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
+            scope,
+            parent: self.parent,
+            ..Turn::new(self.plan, node, waker)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_item(&mut self, index: Option<usize>, key: Option<&'a Item>) {
+        (self.index, self.key) = (index, key);
     }
 
     #[inline]
@@ -186,11 +210,16 @@ impl<'a> Turn<'a> {
 
     /// The node whose failure the `Result` port with this number gets.
     pub fn failure_at(&self, port: u16) -> Option<usize> {
+        self.failure_at_part(self.node, port)
+    }
+
+    /// [`Self::failure_at`] for any part of this node's pipeline.
+    pub fn failure_at_part(&self, part: usize, port: u16) -> Option<usize> {
         // On the straight path there are no entries, and no node has failed.
         self.entries.first()?;
-        let node = self.node_plan();
-        let merge = node.inlet().merge_into(port);
-        let arrival = Arrival::of(self.plan, self.entries, merge, Some(self.node));
+        let node = &self.plan.nodes[part];
+        let arrival =
+            Arrival::of(self.plan, self.entries, node.inlet().merge_into(port), Some(part));
         arrival.offered_failure(node.attributes.is_finally)
     }
 

@@ -30,6 +30,15 @@ impl Turn<'_> {
         Some(self.scope.as_mut()?.enter(self.plan, part))
     }
 
+    pub(crate) fn unrecorded_scope(&self) -> Option<Box<Scope>> {
+        Some(self.scope.as_ref()?.unrecorded())
+    }
+
+    /// The id of the run, if it is recorded.
+    pub(crate) fn run_id(&self) -> Option<&str> {
+        self.scope.as_ref()?.run_id()
+    }
+
     /// `None` in a run that has no idempotency keys.
     pub(crate) fn idempotency_key(&self) -> Option<String> {
         Some(self.scope.as_ref()?.idempotency_key(self.plan, self.subject()))

@@ -3,7 +3,7 @@
 use super::File;
 use super::edit::{Edit, key};
 use super::run_row::RunRow;
-use super::tables::{COLLECTIONS, MARKS, OUTCOMES, RETRIES, SCOPES, SIGNALS};
+use super::tables::{COLLECTIONS, CURSORS, MARKS, OUTCOMES, RETRIES, SCOPES, SIGNALS};
 use crate::journal::{Result, RunState};
 use crate::model::{Mark, Moment, Path, Segment};
 use crate::rules::rerun::Forget;
@@ -49,7 +49,7 @@ impl Edit<'_> {
             Forget::Node(path) => {
                 let Some((scope, of)) = path.split_scope() else { return Ok(()) };
                 let [scope, node, _] = &key(&scope, of);
-                for table in [OUTCOMES, RETRIES, COLLECTIONS, MARKS, SIGNALS] {
+                for table in [OUTCOMES, RETRIES, COLLECTIONS, MARKS, SIGNALS, CURSORS] {
                     self.delete(table, "scope = ? AND node = ?", &[scope, node])?;
                 }
                 ['/', '[', '@'].iter().try_for_each(|it| self.forget_runs(&format!("{path}{it}")))
@@ -77,7 +77,7 @@ impl Edit<'_> {
     /// told that a value came long ago.
     pub(super) fn forget_scopes(&mut self, prefix: &str) -> Result<()> {
         let last = format!("{prefix}{}", char::MAX);
-        [OUTCOMES, RETRIES, COLLECTIONS, MARKS, SCOPES]
+        [OUTCOMES, RETRIES, COLLECTIONS, MARKS, CURSORS, SCOPES]
             .into_iter()
             .try_for_each(|table| self.delete(table, "scope BETWEEN ? AND ?", &[&prefix, &last]))
     }

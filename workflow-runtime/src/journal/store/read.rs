@@ -11,8 +11,8 @@ use super::format::Format;
 use super::run_row::RunRow;
 use super::signals::SignalRow;
 use super::tables::{
-    COLLECTIONS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RECORDS, RETRIES, ROSTERS, SCOPES,
-    SIGNALS, Table,
+    COLLECTIONS, CURSORS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RECORDS, RETRIES, ROSTERS,
+    SCOPES, SIGNALS, Table,
 };
 use super::write::Revision;
 use crate::journal::Result;
@@ -106,6 +106,11 @@ impl File<'_> {
         })?;
         sum += self.scan(RETRIES, OF_RUN, of_run, |row| {
             node_of(&mut history, row)?.retries.insert(item(row)?, retrying(row)?);
+            Ok(())
+        })?;
+        sum += self.scan(CURSORS, OF_RUN, of_run, |row| {
+            let (Word(encoding), text) = (row.get(2)?, row.get(3)?);
+            node_of(&mut history, row)?.cursor = Some(StoredValue { encoding, text });
             Ok(())
         })?;
         sum += self.scan(MARKS, OF_RUN, of_run, |row| {

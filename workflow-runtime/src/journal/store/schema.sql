@@ -172,6 +172,16 @@ CREATE TABLE stored_signals (
     PRIMARY KEY (run, scope, node)
 ) STRICT;
 
+CREATE TABLE stored_cursors (
+    run      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    scope    TEXT NOT NULL,
+    node     TEXT NOT NULL,
+    encoding TEXT NOT NULL,
+    value    TEXT NOT NULL,
+    PRIMARY KEY (run, scope, node)
+) STRICT;
+
 -- Values from senders that lack their types. A row lasts for seconds, and is no record of its run.
 CREATE TABLE stored_offers (
     token      TEXT PRIMARY KEY,

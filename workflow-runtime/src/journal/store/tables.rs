@@ -106,6 +106,19 @@ pub(super) const SIGNALS: &Table = table!(
     None
 );
 
+pub(super) const CURSORS: &Table = table!("stored_cursors", [scope node], [encoding value], None);
+
 /// The tables whose rows count towards a run's tally.
-pub(super) const RECORDS: [&Table; 10] =
-    [GRAPHS, INPUTS, SCOPES, OUTCOMES, RETRIES, COLLECTIONS, ROSTERS, MARKS, GENERATIONS, SIGNALS];
+pub(super) const RECORDS: [&Table; 11] = [
+    GRAPHS,
+    INPUTS,
+    SCOPES,
+    OUTCOMES,
+    RETRIES,
+    COLLECTIONS,
+    ROSTERS,
+    MARKS,
+    GENERATIONS,
+    SIGNALS,
+    CURSORS,
+];

@@ -11,7 +11,8 @@ use super::mail::Mail;
 use super::owner::Call;
 use super::run_row::{NOW, RunRow};
 use super::tables::{
-    COLLECTIONS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RETRIES, ROSTERS, SCOPES, SIGNALS,
+    COLLECTIONS, CURSORS, GENERATIONS, GRAPHS, INPUTS, MARKS, OUTCOMES, RETRIES, ROSTERS, SCOPES,
+    SIGNALS,
 };
 use super::trouble::{backend, busy};
 use super::{File, read};
@@ -250,6 +251,10 @@ impl Edit<'_> {
                     self.retrying(&key)?.unwrap_or((Retrying::first_at(*at), None));
                 let retrying = Retrying { is_running: true, last_error: None, ..retrying };
                 self.put_retrying(&key, &retrying, message.as_deref())
+            }
+            Change::Advanced { scope, source, cursor } => {
+                self.row.note_progress();
+                self.put(CURSORS, &[&scope.scope_text(), source, &cursor.encoding, &cursor.text])
             }
             Change::Marked { scope, of, mark } => self.put_mark(scope, of, *mark),
             Change::Keyed { path, generation: Generation { number, is_spent } } => {

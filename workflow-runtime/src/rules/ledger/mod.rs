@@ -1,5 +1,6 @@
 //! Kahn's algorithm: which nodes may run, and what each sends on.
 
+mod pipeline;
 mod saga;
 mod verdict;
 mod withdrawal;
@@ -170,6 +171,7 @@ impl<'a> Ledger<'a> {
     fn pass_over(&mut self, node: usize, end: NodeEnd, sends: Sends) {
         self.entries[node].passed_over = true;
         self.record(node, end, sends);
+        self.copy_to_parts(node);
         self.finish(node);
     }
 
@@ -179,7 +181,8 @@ impl<'a> Ledger<'a> {
 
     /// The highest-ranking thing that reaches a node and is not accepted; the first among equals.
     fn worst_refused(&self, node: usize) -> Option<(Sends, usize)> {
-        let refused = self.plan.nodes[node].inlet().merges().filter_map(|merge| {
+        let merges = |node: usize| self.plan.nodes[node].inlet().merges().map(move |it| (node, it));
+        let refused = self.plan.unit_of(node).flat_map(merges).filter_map(|(node, merge)| {
             let Arrival { sends, origin, .. } = self.arrival(merge, Some(node));
             (!sends.is_accepted(merge.accepts())).then_some((sends, origin))
         });
@@ -213,6 +216,7 @@ impl<'a> Ledger<'a> {
     pub fn settle(&mut self, node: usize, end: TurnEnd) {
         if end != TurnEnd::Succeeded {
             self.settle_without_value(node, end);
+            self.copy_to_parts(node);
         } else if !self.plan.nodes[node].attributes.racers.is_empty() {
             self.win(node);
         }

@@ -97,7 +97,8 @@ impl Ledger<'_> {
         let mut stands = vec![false; self.entries.len()];
         for node in self.plan.order.iter().rev().map(|&node| usize::from(node)) {
             if stands[node] || self.has_committed(node) {
-                let sources = self.plan.nodes[node].edges.iter().filter_map(|it| it.source.node());
+                let edges = self.plan.unit_of(node).flat_map(|part| self.plan.nodes[part].edges);
+                let sources = edges.filter_map(|edge| edge.source.node());
                 sources.for_each(|source| stands[source] = true);
             }
         }

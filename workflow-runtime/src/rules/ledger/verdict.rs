@@ -27,7 +27,8 @@ impl Ledger<'_> {
         let nodes = nodes.filter(|&node| !self.entries[node].has_lost);
         let at_dead_end = || {
             let holds = |node: usize| !is_finally(node) && self.entries[node].sends.holds_failure();
-            let holder = nodes.clone().find(|&node| holds(node) && !self.passes_on(node))?;
+            let is_passed_on = |node| self.plan.unit_of(node).any(|part| self.passes_on(part));
+            let holder = nodes.clone().find(|&node| holds(node) && !is_passed_on(node))?;
             Some(self.entries[holder].end.origin())
         };
         let in_finally = || {
@@ -45,6 +46,7 @@ impl Ledger<'_> {
                 let successor = usize::from(successor);
                 let entry = &self.entries[successor];
                 !self.plan.nodes[successor].attributes.is_finally
+                    && !self.plan.unit_of(node).any(|part| part == successor)
                     && (!entry.passed_over
                         || entry.has_lost
                         || entry.sends >= self.entries[node].sends)
