@@ -10,7 +10,7 @@ use super::output_codec::OutputCodec;
 use super::record_codec::{RecordCodec, logbook};
 use crate::backend::Ticket;
 use crate::executor::Turn;
-use crate::model::{Moment, StopLevel};
+use crate::model::{Moment, PipelineEnd, StopLevel};
 use crate::rules::Starting;
 use crate::task::{Exit, Task};
 
@@ -70,8 +70,9 @@ enum Phase<V, E> {
     Running,
     /// It has ended, and runs only to enter a nested run in which an undo is due again.
     Mending,
-    /// The outcome has happened, so an abort no longer touches it.
-    Committing(Ticket, Exit<V, E>),
+    /// The outcome has happened, so an abort no longer touches it. How the parts of a pipeline ended
+    /// waits here too, since the run needs it in the turn in which the node settles.
+    Committing(Ticket, Exit<V, E>, Option<Box<PipelineEnd>>),
 }
 
 #[inline]
@@ -169,16 +170,22 @@ impl<T: Task<Value = V, Error = E>, V, How: Recording<V, E>, E> Task for Recorde
                         return Poll::Ready(Exit::Cancelled);
                     }
                     match this.how.record(exit, *this.began, turn) {
-                        (exit, Some(ticket)) => *this.phase = Phase::Committing(ticket, exit),
+                        (exit, Some(ticket)) => {
+                            let parts = turn.take_pipeline().map(Box::new);
+                            *this.phase = Phase::Committing(ticket, exit, parts);
+                        }
                         (exit, None) => return Poll::Ready(exit),
                     }
                     *this.attempt = turn.attempt;
                 }
-                Phase::Committing(ticket, _) => {
+                Phase::Committing(ticket, ..) => {
                     turn.attempt = *this.attempt;
                     let is_on_disk = ready!(turn.poll_commit(ticket));
                     return Poll::Ready(match std::mem::replace(this.phase, Phase::Running) {
-                        Phase::Committing(_, exit) if is_on_disk => exit,
+                        Phase::Committing(_, exit, parts) if is_on_disk => {
+                            parts.into_iter().for_each(|parts| turn.note_pipeline(*parts));
+                            exit
+                        }
                         _ => Exit::Cancelled,
                     });
                 }

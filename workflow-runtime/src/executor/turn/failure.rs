@@ -76,6 +76,12 @@ impl Turn<'_> {
         self.failure_notes().pipeline = Some(end);
     }
 
+    /// Takes back what [`Self::note_pipeline`] has noted.
+    #[cfg(feature = "durable")]
+    pub(crate) fn take_pipeline(&mut self) -> Option<PipelineEnd> {
+        self.failure.0.as_mut()?.pipeline.take()
+    }
+
     /// The part whose failure ends this node's pipeline, with its item.
     pub fn failed_part(&self) -> Option<(usize, Option<Item>)> {
         self.failure.0.as_ref()?.pipeline.as_ref()?.failed.clone()
