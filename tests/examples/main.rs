@@ -7,6 +7,7 @@ mod fetch;
 mod first_command;
 mod ingest;
 mod moderation;
+mod orders;
 mod report;
 mod service;
 mod support;
