@@ -263,6 +263,15 @@ impl NodeHistory {
             || self.cursor.is_some()
     }
 
+    /// Whether the records show that what follows the wait of this `part` has begun.
+    pub fn has_waited(&self, part: &Option<Item>) -> bool {
+        self.retries.get(part).is_some_and(|wait| {
+            // An `after` comes before all the items and rounds of its node.
+            let is_after = part.is_none() && wait.failed == 0;
+            wait.is_running || self.nested.contains_key(part) || is_after && self.has_begun()
+        })
+    }
+
     /// Whether the node is a step or a commit, and the start of an attempt is recorded but no end.
     pub fn is_in_attempt(&self) -> bool {
         self.retries.iter().any(|(part, it)| it.is_running && !self.records.contains_key(part))

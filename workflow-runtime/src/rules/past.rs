@@ -192,7 +192,11 @@ impl Past {
 
     /// Takes what is known of the failed attempts of a node or an item that has not ended.
     pub fn take_retrying(&mut self, node: usize, item: &Option<Item>) -> Option<Retrying> {
-        self.nodes[node].history.retries.remove(item)
+        let history = &mut self.nodes[node].history;
+        let is_over = history.has_waited(item);
+        let retrying = history.retries.remove(item)?;
+        // A clock that was set back must not bring back a wait that is over.
+        Some(if is_over { Retrying { next: Moment(0), ..retrying } } else { retrying })
     }
 
     /// Takes the moment at which the wait of an `after` or an `every` ends, if no attempt has failed
