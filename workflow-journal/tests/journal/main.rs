@@ -4,6 +4,7 @@ mod api;
 mod attempts;
 mod changes;
 mod cli;
+mod clocks;
 mod damage;
 mod errors;
 #[cfg(unix)]
@@ -25,6 +26,8 @@ mod streams;
 mod support;
 mod suspending;
 mod threads;
+#[cfg(unix)]
+mod turmoil;
 mod types;
 mod undo;
 mod upgrade;
