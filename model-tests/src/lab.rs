@@ -13,8 +13,8 @@ use workflow_runtime::Throttle;
 
 use crate::graph::{Millis, TICK};
 use crate::path::Path;
-use crate::script::{End, Pace, Script, Take};
-use crate::trace::{Event, Fault, PAUSE, Seen, Trace};
+use crate::script::{End, Pace, Script, Settings, Take};
+use crate::trace::{Event, Fault, Keys, Seen, Trace};
 use crate::values::{Error, Value};
 
 /// The lab of one call. Its clones share their notes.
@@ -35,6 +35,7 @@ struct Shared {
 #[derive(Default)]
 struct Notes {
     events: Vec<(Millis, Event)>,
+    keys: Vec<Keys>,
     /// How often each body has begun.
     takes: BTreeMap<Path, usize>,
 }
@@ -88,13 +89,17 @@ impl Lab {
             throttle,
             script: Arc::clone(script),
             origin: Instant::now(),
-            offset: earlier.last().map_or(0, |trace| trace.finished_at + PAUSE),
+            offset: earlier.last().map_or(0, |trace| trace.finished_at + script.pause),
             notes: Mutex::new(notes),
         }))
     }
 
     pub fn script(&self) -> &Script {
         &self.0.script
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.script().settings(self.0.call)
     }
 
     pub fn now(&self) -> Millis {
@@ -104,6 +109,14 @@ impl Lab {
     /// The events since this was last called.
     pub fn take_events(&self) -> Vec<(Millis, Event)> {
         mem::take(&mut self.notes().events)
+    }
+
+    pub fn note_keys(&self, own: String, of_step: Option<String>) {
+        self.notes().keys.push(Keys { own, of_step });
+    }
+
+    pub fn take_keys(&self) -> Vec<Keys> {
+        mem::take(&mut self.notes().keys)
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {

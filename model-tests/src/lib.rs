@@ -2,15 +2,17 @@
 //!
 //! A build script draws [graphs](graph) from a seed and [prints](mod@print) them as programs. What
 //! their nodes do comes from a [script] at run time, so that each compiled graph serves many cases.
-//! The [lab] plays the script and writes a [trace], which the [interpreter] checks. None of this
-//! knows a back end: this package's tests call `run`, `run_with` and `run_durable`. A long run:
+//! The [lab] plays the script and writes a [trace], which the [interpreter] and the [audit] check.
+//! None of this knows a back end: this package's tests call `run`, `run_with` and `run_durable`.
+//! A long run:
 //!
 //! ```text
-//! MODEL_SEED=2 MODEL_GRAPHS=400 MODEL_CASES=5000 cargo test -p model-tests
+//! MODEL_SEED=2 MODEL_GRAPHS=400 MODEL_SAGAS=100 MODEL_CASES=5000 cargo test -p model-tests
 //! ```
 
 #![allow(missing_docs, reason = "only this workspace's tests use the crate")]
 
+pub mod audit;
 pub mod graph;
 pub mod interpreter;
 pub mod lab;

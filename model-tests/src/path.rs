@@ -37,6 +37,25 @@ impl Path {
         self
     }
 
+    /// The first `depth` steps.
+    pub fn up_to(mut self, depth: usize) -> Self {
+        self.0[STEP * depth..].fill(0);
+        self
+    }
+
+    /// The run that the last node is in.
+    pub fn scope(self) -> Self {
+        self.up_to(self.depth() - 1)
+    }
+
+    pub fn last_node(&self) -> NodeId {
+        self.node_at(self.depth() - 1)
+    }
+
+    pub fn last_item(&self) -> Option<usize> {
+        self.0[STEP * self.depth() - 2].checked_sub(1).map(usize::from)
+    }
+
     pub fn innermost_round(&self) -> Option<u32> {
         let mut rounds = self.0.chunks(STEP).rev().map(|step| u32::from(step[2]));
         rounds.find_map(|round| round.checked_sub(1))
@@ -79,6 +98,12 @@ impl Path {
 
     pub fn is_within(&self, outer: &Self) -> bool {
         self.0.starts_with(&outer.0[..STEP * outer.depth()])
+    }
+
+    /// Like [`Self::is_within`], but a node also stands for all its items.
+    pub fn is_part_of(&self, outer: &Self) -> bool {
+        let length = outer.0.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1);
+        self.0.starts_with(&outer.0[..length])
     }
 
     pub fn parse(text: &str) -> Option<Self> {

@@ -4,13 +4,28 @@
 //! context, and then `lab.input()` if the graph has an input.
 
 use crate::graph::{
-    Each, ErrorType, FIRST_ARM, Graph, Node, NodeId, Policy, Port, Repeat, Retry, Shape, Source,
-    Thread,
+    Cleanup, Each, ErrorType, FIRST_ARM, Graph, Node, NodeId, Policy, Port, Repeat, Retry, Shape,
+    Source, Thread,
 };
 
 /// Declares the workflow `name` and those nested in it, each under `marker`, such as `#[durable]`.
 pub fn workflows(name: &str, graph: &Graph, marker: &str) -> String {
     Scope { name: name.into(), graph, marker, path: "Path::ROOT".into(), indices: 0 }.workflows()
+}
+
+/// Each signal of the workflow `name`: the nodes that lead to it, and the expression that names it.
+pub fn signals(name: &str, graph: &Graph) -> Vec<(Vec<NodeId>, String)> {
+    let mut found = Vec::new();
+    for (id, node) in graph.nodes.iter().enumerate() {
+        found.extend(node.is_signal.then(|| (vec![id], format!("{name}::SIGNALS.n{id}"))));
+        let nested = node.nested.iter().flat_map(|inner| signals(&nested_name(name, id), inner));
+        found.extend(nested.map(|(nodes, signal)| ([vec![id], nodes].concat(), signal)));
+    }
+    found
+}
+
+fn nested_name(outer: &str, node: NodeId) -> String {
+    format!("{outer}N{node}")
 }
 
 /// A workflow, and its place in the outermost one.
@@ -33,7 +48,7 @@ impl Scope<'_> {
     fn inner(&self, id: NodeId) -> Option<Self> {
         let node = &self.graph.nodes[id];
         Some(Self {
-            name: format!("{}N{id}", self.name),
+            name: nested_name(&self.name, id),
             graph: node.nested.as_ref()?,
             marker: self.marker,
             path: self.path_of_body(id),
@@ -79,7 +94,8 @@ impl Scope<'_> {
         let when = || format!("#[when(lab.test({}.node({id}), vec![{ports}]))]", self.path);
         let throttle = "#[throttle(lab.throttle(), cost = lab.script().limits.cost)]";
         let attributes = [
-            node.finally.then(|| "#[finally]".into()),
+            node.finally.then(|| closing(node.cleanup)),
+            node.is_commit.then(|| "#[commit]".into()),
             node.policy.map(on_failure),
             node.when.then(when),
             node.each.map(|options| each(self.indices, options)),
@@ -97,6 +113,9 @@ impl Scope<'_> {
 
     fn signature_and_body(&self, id: NodeId) -> String {
         let (graph, node) = (self.graph, &self.graph.nodes[id]);
+        if node.is_signal {
+            return format!("signal n{id}: {};", body_type(graph, id));
+        }
         let owns_lab = node.thread.is_some() || node.nested.is_some();
         let mut ports = String::from(if owns_lab { "lab: Lab" } else { "lab: &Lab" });
         ports.extend((0..self.indices).map(|index| format!(", i{index}: usize")));
@@ -105,7 +124,17 @@ impl Scope<'_> {
             ports += &format!(", i{}: {item}", self.indices);
         }
         for (index, port) in node.whole_ports() {
-            ports += &format!(", {}: {}", port_name(graph, index, port), port_type(graph, port));
+            let value = match node.step().filter(|_| node.undoes_items()) {
+                Some(step) if port.source == Source::Node(step) => body_type(graph, step),
+                _ => value_type(graph, port.source),
+            };
+            let (name, port) = (port_name(graph, index, port), port_type(graph, port, value));
+            ports += &format!(", {name}: {port}");
+        }
+        if node.reads_keys {
+            ports += ", #[idempotency_key] key: String";
+            let of_step = |step| format!(", #[idempotency_key(n{step})] step_key: String");
+            ports.extend(node.step().map(of_step));
         }
         ports.extend(node.reads_attempt.then_some(", #[attempt] at: Attempt"));
         let mut output = body_type(graph, id);
@@ -126,7 +155,10 @@ impl Scope<'_> {
                 Some(Thread::Blocking) => format!("lab.block({arguments})"),
                 _ => format!("lab.work({arguments}).await"),
             };
-            format!("{{ {} }}", if node.fallible { call } else { format!("infallible({call})") })
+            let step_key = if node.step().is_some() { "Some(step_key)" } else { "None" };
+            let keys = node.reads_keys.then(|| format!("lab.note_keys(key, {step_key}); "));
+            let call = if node.fallible { call } else { format!("infallible({call})") };
+            format!("{{ {}{call} }}", keys.unwrap_or_default())
         };
         // The items of the nodes around this one are part of what its `#[attempt]` port says.
         let is_unused = node.reads_attempt && self.indices > 0;
@@ -202,6 +234,15 @@ fn each(index: usize, Each { limit, keep_going, finish_all, batch }: Each) -> St
     format!("#[each({options})]")
 }
 
+fn closing(cleanup: Option<Cleanup>) -> String {
+    match cleanup {
+        None => "#[finally]".into(),
+        Some(Cleanup::Teardown(step)) => format!("#[finally(n{step})]"),
+        Some(Cleanup::Alert) => "#[undo]".into(),
+        Some(Cleanup::Undo(step) | Cleanup::UndoOfItems(step)) => format!("#[undo(n{step})]"),
+    }
+}
+
 fn on_failure(policy: Policy) -> String {
     let name = match policy {
         Policy::Continue => "continue",
@@ -239,7 +280,7 @@ fn name_of(source: Source) -> String {
 }
 
 fn output_type(graph: &Graph) -> String {
-    graph.output.map_or("()".into(), |port| port_type(graph, port))
+    graph.output.map_or("()".into(), |port| port_type(graph, port, value_type(graph, port.source)))
 }
 
 /// The type that travels down the edges of `source`.
@@ -270,9 +311,9 @@ fn error_type(graph: &Graph) -> String {
     format!("Error<{:?}>", graph.error_type)
 }
 
-fn port_type(graph: &Graph, port: Port) -> String {
+fn port_type(graph: &Graph, port: Port, value: String) -> String {
     let lend = |borrows: bool, name: String| if borrows { format!("&{name}") } else { name };
-    let value = lend(port.borrows_value, value_type(graph, port.source));
+    let value = lend(port.borrows_value, value);
     let error = error_type(graph);
     let error = if port.names_node { format!("Failure<{error}>") } else { error };
     let error = lend(port.borrows_error, error);

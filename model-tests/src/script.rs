@@ -7,10 +7,13 @@ use fastrand::Rng;
 
 use crate::graph::{Graph, Millis, Node, TICK};
 use crate::path::Path;
-use crate::trace::Seen;
+use crate::trace::{PAUSE, Seen};
 
 /// How many rounds get a part, of a `repeat` that has no `max`.
 const SCRIPTED_ROUNDS: usize = 3;
+
+/// The time after which a signal is sent again. So one that a rerun has forgotten comes too.
+const RESEND: Millis = 20 * TICK + 3;
 
 #[derive(Clone, Debug)]
 pub struct Script {
@@ -18,6 +21,11 @@ pub struct Script {
     pub conditions: BTreeMap<Path, Option<bool>>,
     /// What each body does, the first time that it begins and the following times.
     pub takes: BTreeMap<Path, Vec<Take>>,
+    /// When each signal is first sent.
+    pub signals: BTreeMap<Path, Millis>,
+    /// The time between the end of one call and the start of the next.
+    pub pause: Millis,
+    pub stop_between: Option<StopBetween>,
     /// How many items every `each` has.
     pub width: usize,
     /// `None` calls `run`.
@@ -29,6 +37,14 @@ pub struct Script {
     pub limits: Limits,
     /// Decides the answers of guards and of `until`.
     taste: u64,
+}
+
+/// A stop that comes while nobody executes the run.
+#[derive(Clone, Copy, Debug)]
+pub struct StopBetween {
+    /// How many calls come before it.
+    pub calls: usize,
+    pub drains: bool,
 }
 
 /// Those of the call's throttle.
@@ -103,6 +119,9 @@ impl Script {
         let mut script = Self {
             conditions: BTreeMap::new(),
             takes: BTreeMap::new(),
+            signals: BTreeMap::new(),
+            pause: PAUSE,
+            stop_between: None,
             width: width(graph, rng),
             options: match rng.u8(..4) {
                 0 if !is_durable => None,
@@ -120,7 +139,29 @@ impl Script {
             rate: rng.bool().then(|| (rng.u32(1..=4), rng.u64(1..=4) * TICK)),
             cost: rng.u32(1..=2),
         };
+        if is_durable && graph.has(|node| node.is_never_cut_short() || node.is_signal) {
+            script.pause = if rng.bool() { PAUSE } else { rng.u64(PAUSE..5 * TICK) };
+            let stop = StopBetween { calls: rng.usize(1..=2), drains: rng.u8(..4) == 0 };
+            script.stop_between = (rng.u8(..3) == 0).then_some(stop);
+        }
         script
+    }
+
+    /// Those of the call that comes after so many `calls`.
+    pub fn settings(&self, calls: usize) -> Settings {
+        let settings = self.options.unwrap_or_default();
+        match self.stop_between.filter(|stop| stop.calls <= calls) {
+            None => settings,
+            Some(stop) if stop.drains => Settings { drain_at: Some(0), ..settings },
+            Some(_) => Settings { cancel_at: Some(0), ..settings },
+        }
+    }
+
+    /// The first signal that is sent later than `time`, and when.
+    pub fn next_send(&self, time: Millis) -> Option<(Millis, Path)> {
+        let next =
+            |first: Millis| first + (time + 1).saturating_sub(first).next_multiple_of(RESEND);
+        self.signals.iter().map(|(&signal, &first)| (next(first), signal)).min()
     }
 
     /// Writes the parts of the run at `scope`, which retries may begin so many `times`.
@@ -132,17 +173,17 @@ impl Script {
                 self.conditions.insert(scope.node(id), (!panics).then(|| rng.u8(..3) > 0));
             }
             let times = times * (1 + node.retry.map_or(0, |retry| retry.times));
-            let mut paths = self.bodies(node, scope.node(id));
-            if let Some(repeat) = node.repeat {
-                let rounds = repeat.max.unwrap_or(SCRIPTED_ROUNDS);
-                let rounds_of = |path: Path| (0..rounds).map(move |round| path.round(round));
-                paths = paths.into_iter().flat_map(rounds_of).collect();
-            }
+            let bodies = self.bodies(node, scope.node(id)).into_iter();
+            let paths = Vec::from_iter(bodies.flat_map(|path| Self::rounds(node, path)));
             let share = if odds.spares_items { 1.0 / paths.len() as f64 } else { 1.0 };
             let odds = Odds { error: odds.error * share, panic: odds.panic * share, ..odds };
             for path in paths {
                 if let Some(inner) = &node.nested {
                     self.cast(inner, path, times, odds, rng);
+                } else if node.is_signal {
+                    let mut times = std::iter::repeat_with(|| rng.u64(1..12 * TICK));
+                    let free = times.find(|time| self.signals.values().all(|it| it != time));
+                    self.signals.extend(free.map(|time| (path, time)));
                 } else {
                     let interrupted = usize::from(self.is_durable);
                     let takes = (0..times + interrupted).map(|_| odds.take(node, rng));
@@ -154,13 +195,14 @@ impl Script {
 
     /// The paths of the items or batches of the node at `path`, or else its own.
     pub fn bodies(&self, node: &Node, path: Path) -> Vec<Path> {
-        match node.each {
-            Some(each) => {
-                let count = self.width.div_ceil(each.batch.unwrap_or(1));
-                (0..count).map(|item| path.item(item)).collect()
-            }
-            None => vec![path],
-        }
+        let count = self.width.div_ceil(node.each.and_then(|each| each.batch).unwrap_or(1));
+        if node.has_items() { (0..count).map(|item| path.item(item)).collect() } else { vec![path] }
+    }
+
+    /// The paths of the rounds that have a part, of the node or item at `path`; or else its own.
+    pub fn rounds(node: &Node, path: Path) -> Vec<Path> {
+        let Some(repeat) = node.repeat else { return vec![path] };
+        (0..repeat.max.unwrap_or(SCRIPTED_ROUNDS)).map(|round| path.round(round)).collect()
     }
 
     /// A body that has used up its part succeeds, so that a run that is resumed comes to an end.
@@ -193,16 +235,16 @@ fn width(graph: &Graph, rng: &mut Rng) -> usize {
 
 impl Settings {
     fn random(graph: &Graph, is_durable: bool, rng: &mut Rng) -> Self {
-        // A durable call may be dropped before it has opened its run, and heard a signal.
+        // A durable call may be dropped before it has opened its run, and heard a stop.
         let times = u64::from(is_durable) * TICK..10 * TICK;
-        // No rule says which comes first of a signal and a timeout in the same instant.
-        let mut signal = || {
+        // No rule says which comes first of a stop and a timeout in the same instant.
+        let mut stop = || {
             Some(rng.u64(..30) * TICK)
                 .filter(|time| times.contains(time) && Some(*time) != graph.timeout)
         };
         Self {
-            cancel_at: signal(),
-            drain_at: signal(),
+            cancel_at: stop(),
+            drain_at: stop(),
             limit: rng.bool().then(|| rng.usize(1..=graph.nodes.len().div_ceil(2))),
             watched: rng.u8(..4) == 0,
         }

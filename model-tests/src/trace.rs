@@ -7,16 +7,35 @@ use crate::graph::{Millis, NodeId};
 use crate::path::Path;
 use crate::values::{Visible, blame};
 
-/// The time between the end of one call and the start of the next.
+/// The least time between the end of one call and the start of the next.
 pub const PAUSE: Millis = 1;
 
 /// One call of a program. Its times count from the start of the run's first call.
 #[derive(Debug)]
 pub struct Trace {
     pub events: Vec<(Millis, Event)>,
+    /// Those of the bodies that began, if they take any.
+    pub keys: Vec<Keys>,
+    /// What was sent since the call before ended.
+    pub sends: Vec<Sent>,
     pub finished_at: Millis,
     /// `None` if the call was dropped.
     pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Keys {
+    pub own: String,
+    pub of_step: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sent {
+    pub at: Millis,
+    pub signal: Path,
+    /// Whether the journal said that the run was waiting for it.
+    pub was_awaited: bool,
+    pub is_accepted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -95,4 +114,5 @@ pub enum Fault {
     CaughtPanic(Path),
     RunTimedOut,
     Cancelled,
+    Suspended,
 }

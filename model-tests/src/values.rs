@@ -195,6 +195,8 @@ impl<E: Visible> Visible for RunError<E> {
             Self::Failed(failure) => failure.seen(),
             Self::TimedOut(_) => Seen::Error(Fault::RunTimedOut),
             Self::Cancelled => Seen::Error(Fault::Cancelled),
+            Self::Suspended => Seen::Error(Fault::Suspended),
+            Self::Durable(trouble) => panic!("the run has met trouble: {trouble}"),
             _ => unreachable!("the model knows no other ending"),
         }
     }

@@ -5,6 +5,7 @@
 mod graph;
 #[path = "tests/parity/graphs.rs"]
 mod graphs;
+#[allow(dead_code, reason = "these graphs have no signals")]
 #[path = "../src/print.rs"]
 mod print;
 

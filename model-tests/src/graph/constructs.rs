@@ -140,7 +140,7 @@ impl Plan {
 }
 
 /// A thread borrows nothing, so it does without the errors that cannot be cloned.
-fn own_ports(node: &mut Node, graph: &Graph) {
+pub(super) fn own_ports(node: &mut Node, graph: &Graph) {
     for port in &mut node.ports {
         (port.borrows_value, port.borrows_error) = (false, false);
         if graph.error_type == ErrorType::Unique {

@@ -253,10 +253,7 @@ impl Drawing {
             or_last: until && max.is_some() && (cannot_fail || self.builder.chance(0.4)),
             every: waits.then(|| self.rng().u64(2..=3) * TICK),
         });
-        // A `when` cannot tell the lab which round it is in.
-        let inner = node.nested.iter_mut().flat_map(|inner| &mut inner.nodes);
-        inner.for_each(|node| node.when = false);
-        node.nested.iter_mut().for_each(Graph::drop_needless_options);
+        node.nested.iter_mut().for_each(Graph::drop_conditions);
     }
 
     fn add_output(&mut self, last: NodeId) {
@@ -268,6 +265,15 @@ impl Drawing {
 }
 
 impl Graph {
+    /// For a workflow that runs in rounds: a `when` cannot tell the lab which round it is in.
+    pub(super) fn drop_conditions(&mut self) {
+        for node in &mut self.nodes {
+            node.when = false;
+            node.nested.iter_mut().for_each(Self::drop_conditions);
+        }
+        self.drop_needless_options();
+    }
+
     /// Takes the `Option` off each port that no skip can reach, where it would be part of the value.
     fn drop_needless_options(&mut self) {
         for id in 0..self.nodes.len() {

@@ -5,9 +5,13 @@ mod constructs;
 mod flow;
 mod random;
 mod reach;
+mod sagas;
+mod steps;
 
 pub use constructs::DEPTH;
 pub use random::{graphs, graphs_with_flow};
+pub use sagas::sagas;
+pub use steps::Cleanup;
 
 /// A node's place in the order of declaration.
 pub type NodeId = usize;
@@ -60,7 +64,13 @@ pub struct Node {
     pub policy: Option<Policy>,
     pub fallible: bool,
     pub when: bool,
+    /// Whether it is a `finally` node, an undo or an alert.
     pub finally: bool,
+    pub cleanup: Option<Cleanup>,
+    /// Whether it has an undo or a teardown.
+    pub is_step: bool,
+    pub is_commit: bool,
+    pub is_signal: bool,
     pub catch_panic: bool,
     pub retry: Option<Retry>,
     pub timeout: Option<Millis>,
@@ -76,6 +86,8 @@ pub struct Node {
     pub is_throttled: bool,
     /// Whether its body learns its path from an `#[attempt]` port.
     pub reads_attempt: bool,
+    /// Whether its body takes its idempotency key, and that of its step.
+    pub reads_keys: bool,
     /// Makes this a match on its only port. The nodes of the arms have a `=>` edge from the match,
     /// and a port that the match feeds takes the binding.
     pub choice: Option<Choice>,
@@ -192,7 +204,11 @@ impl Node {
 
     /// Whether its body may run several times, each with clones of the owned ports.
     pub fn repeats(&self) -> bool {
-        self.retry.is_some() || self.each.is_some() || self.repeat.is_some()
+        self.retry.is_some() || self.has_items() || self.repeat.is_some()
+    }
+
+    pub fn has_items(&self) -> bool {
+        self.each.is_some() || self.undoes_items()
     }
 
     /// Whether `test` holds for this node, or for one that is nested in it.
@@ -264,6 +280,7 @@ impl Graph {
         let is_exempt = |id: NodeId| {
             let node = &self.nodes[id];
             node.nested.is_some()
+                || node.is_signal
                 || node.choice.is_some()
                 || node.repeat.is_some_and(|repeat| repeat.feeds_back)
                 || self.merges().any(|merge| merge.nodes.contains(&Some(id)))

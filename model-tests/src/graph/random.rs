@@ -176,7 +176,7 @@ impl Builder {
         }
     }
 
-    fn retry(&mut self) -> Retry {
+    pub fn retry(&mut self) -> Retry {
         Retry {
             times: self.rng.usize(1..=3),
             backoff: self.rng.u64(0..3) * TICK,

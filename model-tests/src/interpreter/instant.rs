@@ -21,6 +21,8 @@ pub struct Instant {
     /// Whether a step was taken that a stop later in this instant might have prevented.
     has_open_step: bool,
     is_race: bool,
+    /// Whether nothing was due in it, so that the journal knows all that the run does.
+    pub is_quiet: bool,
     pub last_event: Option<Path>,
 }
 
@@ -37,6 +39,7 @@ impl Instant {
             was_ever_loose,
             is_race,
             is_crowded: timers > 1,
+            is_quiet: timers == 0,
             ..Self::first(is_always_loose)
         };
     }

@@ -2,8 +2,9 @@
 
 use super::lane::Lane;
 use super::run::Run;
+use super::saga::Aftermath;
 use super::{Exit, Stop, World, known_faults};
-use crate::graph::{Millis, Node, NodeId};
+use crate::graph::{Each, Millis, Node, NodeId};
 use crate::path::Path;
 use crate::trace::{Event, Fault, Seen};
 
@@ -17,6 +18,26 @@ pub(super) struct Site<'a> {
     pub ports: Vec<Seen>,
     /// Whether a `catch_panic` lies around its bodies.
     pub is_guarded: bool,
+    pub undone: Option<Undone>,
+}
+
+/// What the undo of an `each` step runs for.
+pub(super) struct Undone {
+    pub limit: Option<usize>,
+    /// The place of each item in the step, and what the ports get for it.
+    pub items: Vec<(usize, Vec<Seen>)>,
+}
+
+impl Site<'_> {
+    /// No failure of an item of an undo stops another.
+    fn each(&self) -> Option<Each> {
+        let of_undo = |it: &Undone| Each { limit: it.limit, finish_all: true, ..Each::default() };
+        self.node.each.or(self.undone.as_ref().map(of_undo))
+    }
+
+    pub fn ports_of(&self, item: usize) -> &[Seen] {
+        self.undone.as_ref().map_or(&self.ports, |undone| &undone.items[item].1)
+    }
 }
 
 pub(super) struct Job<'a> {
@@ -25,7 +46,9 @@ pub(super) struct Job<'a> {
     /// How many of the paths have had a lane.
     started: usize,
     lanes: Vec<(usize, Lane<'a>)>,
-    values: Vec<Seen>,
+    /// How each item has ended.
+    pub exits: Vec<Option<Exit>>,
+    pub aftermath: Aftermath,
     /// What the lanes are told: the run's stop, or an abort after an item's failure or panic.
     stop: Stop,
     /// Whether the node will have no value.
@@ -40,7 +63,8 @@ impl<'a> Job<'a> {
     pub fn new(site: Site<'a>, paths: Vec<Path>) -> Self {
         Self {
             site,
-            values: vec![Seen::Nothing; paths.len()],
+            exits: vec![None; paths.len()],
+            aftermath: Aftermath::default(),
             paths,
             started: 0,
             lanes: Vec::new(),
@@ -53,15 +77,23 @@ impl<'a> Job<'a> {
 
     /// Takes steps that run none of the user's code, and says whether there were any.
     pub fn decide(&mut self, world: &mut World<'a>, stop: Stop) -> bool {
-        let each = self.site.node.each;
+        let each = self.site.each();
         self.stop = self.stop.max(stop);
-        self.is_cut_short |= each.is_some() && self.stop == Stop::Abort;
+        let may_succeed = self.site.node.is_never_cut_short() && self.started == self.paths.len();
+        self.is_cut_short |= each.is_some() && self.stop == Stop::Abort && !may_succeed;
         let mut has_moved = false;
         for (_, lane) in &mut self.lanes {
             has_moved |= lane.decide(&self.site, world, self.stop);
         }
+        let has_failed =
+            |(_, lane): &&(usize, Lane<'_>)| matches!(lane.exit(), Some(Exit::Failed(_)));
+        if self.failure.is_none() && self.lanes.iter().filter(has_failed).count() > 1 {
+            // No rule says which item fails first, of those that one stop denies an attempt.
+            world.instant.note_race();
+        }
         while let Some(place) = self.lanes.iter().position(|(_, lane)| lane.exit().is_some()) {
             let (item, lane) = self.lanes.remove(place);
+            self.aftermath |= lane.aftermath;
             self.gather(world, item, lane.exit().expect("the lane has ended").clone());
             has_moved = true;
         }
@@ -82,7 +114,7 @@ impl<'a> Job<'a> {
     }
 
     fn finishes_all(&self) -> bool {
-        self.site.node.each.is_some_and(|each| each.finish_all)
+        self.site.each().is_some_and(|each| each.finish_all)
     }
 
     pub fn holds_slot(&self) -> bool {
@@ -101,12 +133,11 @@ impl<'a> Job<'a> {
     }
 
     fn gather(&mut self, world: &mut World<'_>, item: usize, exit: Exit) {
-        let each = self.site.node.each;
+        let each = self.site.each();
+        self.exits[item] = Some(exit.clone());
         match exit {
-            Exit::Value(value) => self.values[item] = value,
-            Exit::Failed(fault) if each.is_some_and(|each| each.keep_going) => {
-                self.values[item] = Seen::Error(fault);
-            }
+            Exit::Value(_) => {}
+            Exit::Failed(_) if each.is_some_and(|each| each.keep_going) => {}
             Exit::Failed(fault) if self.finishes_all() => {
                 self.failure = self.failure.filter(|first| first.0 < item).or(Some((item, fault)));
             }
@@ -116,6 +147,9 @@ impl<'a> Job<'a> {
                 }
                 self.failure.get_or_insert((item, fault));
                 (self.stop, self.is_cut_short) = (Stop::Abort, true);
+            }
+            Exit::Panicked(path) if self.site.undone.is_some() => {
+                self.panic.get_or_insert(path);
             }
             Exit::Panicked(path) => {
                 self.panic.get_or_insert(path);
@@ -131,12 +165,20 @@ impl<'a> Job<'a> {
     }
 
     pub fn exit(&self) -> Option<Exit> {
+        let has_panicked = || self.exits.iter().any(|exit| matches!(exit, Some(Exit::Panicked(_))));
+        let value = |exit: &Option<Exit>| match exit {
+            Some(Exit::Value(value)) => value.clone(),
+            Some(Exit::Failed(fault)) => Seen::Error(*fault),
+            _ => unreachable!("the node was not cut short"),
+        };
         (self.lanes.is_empty() && !self.has_items_to_start()).then(|| match self.failure {
             Some(_) if self.is_cut_short && self.finishes_all() => Exit::Cancelled,
             Some((_, fault)) => Exit::Failed(fault),
-            None if self.is_cut_short => Exit::Cancelled,
-            None if self.site.node.each.is_some() => Exit::Value(Seen::Items(self.values.clone())),
-            None => Exit::Value(self.values[0].clone()),
+            None if self.is_cut_short || has_panicked() => Exit::Cancelled,
+            None if self.site.node.has_items() => {
+                Exit::Value(Seen::Items(self.exits.iter().map(value).collect()))
+            }
+            None => Exit::Value(value(&self.exits[0])),
         })
     }
 

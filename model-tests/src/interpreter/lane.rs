@@ -3,6 +3,7 @@
 
 use super::job::Site;
 use super::run::{Run, may_begin_unseen};
+use super::saga::Aftermath;
 use super::{Exit, Stop, World, known_faults};
 use crate::graph::{Graph, Millis, Repeat, Thread};
 use crate::path::Path;
@@ -22,6 +23,13 @@ pub(super) struct Lane<'a> {
     /// How many attempts have failed.
     failed: usize,
     first_began: Millis,
+    /// What a step fails with, if it is denied its next attempt.
+    last_error: Option<Fault>,
+    /// Whether an attempt has begun and not ended, in this call or an earlier one.
+    is_in_attempt: bool,
+    /// Whether it is a step's, and this call found it interrupted. No stop reaches it then.
+    is_owed: bool,
+    pub aftermath: Aftermath,
     state: State<'a>,
 }
 
@@ -72,6 +80,10 @@ impl<'a> Lane<'a> {
             is_new: true,
             failed: 0,
             first_began: 0,
+            last_error: None,
+            is_in_attempt: false,
+            is_owed: false,
+            aftermath: Aftermath::default(),
             state: State::Resting { until: 0 },
         }
     }
@@ -89,7 +101,7 @@ impl<'a> Lane<'a> {
 
     /// What the next attempt is given.
     fn ports(&self, site: &Site<'_>, world: &World<'_>) -> Vec<Seen> {
-        let mut ports = site.ports.clone();
+        let mut ports = site.ports_of(self.item).to_vec();
         if let Some((port, value)) = ports.last_mut().zip(self.fed_back.as_ref()) {
             port.clone_from(value);
         }
@@ -116,11 +128,14 @@ impl<'a> Lane<'a> {
 
     /// Takes steps that run none of the user's code, and says whether there were any.
     pub fn decide(&mut self, site: &Site<'a>, world: &mut World<'a>, stop: Stop) -> bool {
+        let stop = if self.is_owed { Stop::None } else { stop };
+        let (denies, stop) = (stop == Stop::Abort, heard_by_attempt(site, stop));
+        if matches!(self.state, State::Resting { .. }) && site.node.nested.is_some() && !denies {
+            // Another attempt is due, and will run the whole workflow again.
+            world.recorded.retain(|path| !path.is_within(&self.path));
+        }
         match (&mut self.state, &site.node.nested) {
-            (State::Resting { .. } | State::Queued, _) if stop == Stop::Abort => {
-                world.throttle.leave(self.path);
-                self.state = State::Over(Exit::Cancelled)
-            }
+            (State::Resting { .. } | State::Queued, _) if denies => self.deny(site, world),
             (State::Pausing { .. }, _) if stop > Stop::None => {
                 world.instant.loosen();
                 self.state = State::Over(Exit::Cancelled)
@@ -133,14 +148,15 @@ impl<'a> Lane<'a> {
             (State::Resting { until }, Some(graph)) if *until <= world.now => {
                 self.nest(site, world, stop, graph)
             }
-            (State::Nesting(nesting), _) if !nesting.has_begun && stop > Stop::None => {
-                self.state = State::Over(Exit::Cancelled);
+            (State::Nesting(nesting), _) if !nesting.has_begun && (denies || stop > Stop::None) => {
+                self.deny(site, world)
             }
             (State::Nesting(nesting), _) => {
                 let has_moved = nesting.decide(site, world, stop);
                 if !nesting.run.is_over() {
                     return has_moved;
                 }
+                self.aftermath |= nesting.run.aftermath();
                 let exit = match nesting.run.exit() {
                     Exit::Cancelled if nesting.has_expired && stop < Stop::Abort => {
                         Exit::Failed(Fault::TimedOut(site.id))
@@ -163,13 +179,28 @@ impl<'a> Lane<'a> {
         true
     }
 
+    /// Ends a lane whose next attempt may not start.
+    fn deny(&mut self, site: &Site<'_>, world: &mut World<'_>) {
+        self.rely_on_recorded_start(site, world);
+        world.throttle.leave(self.path);
+        let error = self.last_error.filter(|_| site.node.is_never_cut_short());
+        self.state = State::Over(error.map_or(Exit::Cancelled, Exit::Failed));
+    }
+
+    /// A call that was dropped as a step was about to begin may or may not have recorded its start.
+    fn rely_on_recorded_start(&self, site: &Site<'_>, world: &mut World<'_>) {
+        let is_unsure = world.maybe_begun.iter().any(|path| path.is_within(&self.path));
+        if is_unsure && site.node.is_never_cut_short() {
+            world.instant.note_race();
+        }
+    }
+
     fn nest(&mut self, site: &Site<'a>, world: &mut World<'_>, stop: Stop, graph: &'a Graph) {
         self.begin_attempt(world);
-        // Another attempt runs the whole workflow again.
-        world.recorded.retain(|path| !path.is_within(&self.path));
         let input = self.ports(site, world).pop().unwrap_or(Seen::Nothing);
         let has_begun = stop == Stop::None && may_begin_unseen(site.node);
         if has_begun {
+            self.is_in_attempt = true;
             world.instant.note_silent_step();
         }
         self.state = State::Nesting(Box::new(Nesting {
@@ -188,6 +219,7 @@ impl<'a> Lane<'a> {
         stop: Stop,
         allowed: &mut Vec<Event>,
     ) {
+        let stop = heard_by_attempt(site, stop);
         let can_be_dropped = site.node.thread != Some(Thread::Blocking);
         allowed.push(match self.state {
             State::Resting { until } if until <= world.now => {
@@ -212,7 +244,8 @@ impl<'a> Lane<'a> {
     }
 
     pub fn perform(&mut self, site: &Site<'a>, world: &mut World<'a>, stop: Stop, event: &Event) {
-        self.is_new = false;
+        let stop = heard_by_attempt(site, stop);
+        (self.is_new, self.is_in_attempt) = (false, true);
         if site.node.thread.is_some() && !matches!(event, Event::Began(..)) {
             world.instant.note_news();
         }
@@ -239,7 +272,7 @@ impl<'a> Lane<'a> {
     }
 
     fn begin_attempt(&mut self, world: &World<'_>) {
-        if self.failed == 0 {
+        if self.failed == 0 && !self.is_owed {
             self.first_began = world.now;
         }
     }
@@ -296,13 +329,20 @@ impl<'a> Lane<'a> {
         exit: Exit,
         advice: Advice,
     ) {
+        self.is_in_attempt = false;
+        if matches!(exit, Exit::Failed(_)) && site.node.retry.is_some_and(|it| it.within.is_some())
+        {
+            self.rely_on_recorded_start(site, world);
+        }
         if let (Exit::Value(value), Some(repeat)) = (&exit, site.node.repeat) {
             self.state = self.end_round(site, world, stop, repeat, value.clone());
             return;
         }
         self.state = match (exit, self.next_attempt(site, world, advice)) {
-            (Exit::Failed(_), Some(until)) if stop < Stop::Abort => {
-                self.failed += 1;
+            (Exit::Failed(fault), Some(until))
+                if stop < Stop::Abort && !self.aftermath.has_failed_undo =>
+            {
+                (self.failed, self.last_error) = (self.failed + 1, Some(fault));
                 State::Resting { until }
             }
             (Exit::Panicked(path), _) if site.node.catch_panic => {
@@ -377,6 +417,7 @@ impl<'a> Lane<'a> {
     /// The next call makes an interrupted attempt again, and resumes a nested run. Failed attempts
     /// and the moment of the next are recorded, and an interrupted attempt does not count.
     pub fn interrupt(&mut self, site: &Site<'_>, world: &mut World<'_>) {
+        self.is_owed = self.is_in_attempt && site.node.is_never_cut_short();
         self.begin_attempt(world);
         match &mut self.state {
             State::Queued | State::Working { .. } => {
@@ -389,6 +430,11 @@ impl<'a> Lane<'a> {
             State::Resting { .. } | State::Pausing { .. } | State::Over(_) => {}
         }
     }
+}
+
+/// No stop reaches a running attempt of a step or a commit.
+fn heard_by_attempt(site: &Site<'_>, stop: Stop) -> Stop {
+    if site.node.is_never_cut_short() { Stop::None } else { stop }
 }
 
 impl<'a> Nesting<'a> {

@@ -13,14 +13,15 @@ mod known_faults;
 mod lane;
 mod outcomes;
 mod run;
+mod saga;
 mod throttle;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::graph::{Graph, Millis};
+use crate::graph::{Graph, Millis, Node};
 use crate::path::Path;
 use crate::script::Script;
-use crate::trace::{Ending, Event, Fault, PAUSE, Seen, Trace};
+use crate::trace::{Ending, Event, Fault, Seen, Sent, Trace};
 use instant::Instant;
 use run::Run;
 use throttle::Throttle;
@@ -50,6 +51,10 @@ struct World<'a> {
     takes: BTreeMap<Path, usize>,
     /// The bodies whose values a durable run keeps.
     recorded: BTreeSet<Path>,
+    /// The signals that have a value.
+    sent: BTreeSet<Path>,
+    /// The bodies that were about to begin when a call ended. Their start may be recorded.
+    maybe_begun: Vec<Path>,
     /// The panic that ends this call of a durable run.
     suspended_by: Option<Path>,
     /// The only event that can come next.
@@ -58,9 +63,19 @@ struct World<'a> {
 
 impl<'a> World<'a> {
     fn new(script: &'a Script, now: Millis, instant: Instant) -> Self {
-        let (takes, recorded, suspended_by, forced) = Default::default();
-        let throttle = Throttle::new(script.limits);
-        Self { script, now, call: 0, instant, throttle, takes, recorded, suspended_by, forced }
+        Self {
+            script,
+            now,
+            call: 0,
+            instant,
+            throttle: Throttle::new(script.limits),
+            takes: BTreeMap::new(),
+            recorded: BTreeSet::new(),
+            sent: BTreeSet::new(),
+            maybe_begun: Vec::new(),
+            suspended_by: None,
+            forced: None,
+        }
     }
 
     /// A world in which to see what a node would do first, without starting it.
@@ -89,7 +104,7 @@ impl<'a> Interpreter<'a> {
     pub fn new(graph: &'a Graph, script: &'a Script) -> Self {
         let is_loose = script.is_durable || graph.has_threads() || graph.has(|it| it.is_throttled);
         let world = World::new(script, 0, Instant::first(is_loose));
-        Self { graph, run: Run::outermost(graph, script.options.unwrap_or_default()), world }
+        Self { graph, run: Run::outermost(graph, script.settings(0)), world }
     }
 
     /// Checks the next call. After a [`Race`] there is nothing more to check.
@@ -98,8 +113,19 @@ impl<'a> Interpreter<'a> {
     ///
     /// If the call departs from the rules.
     pub fn check(&mut self, trace: &Trace) -> Result<(), Race> {
-        let mut followed = 0;
+        let (mut followed, mut sends) = (0, trace.sends.iter().peekable());
+        while let Some(sent) = sends.next_if(|sent| sent.at <= self.world.now) {
+            self.hear(sent);
+        }
+        self.world.instant.is_quiet = false;
         loop {
+            if let Some(sent) = sends.next_if(|sent| sent.at <= self.world.now) {
+                if !self.world.instant.is_quiet {
+                    return Err(Race);
+                }
+                self.hear(sent);
+                self.world.instant.is_quiet = false;
+            }
             while self.world.suspended_by.is_none() && self.run.decide(&mut self.world, Stop::None)
             {
             }
@@ -118,7 +144,8 @@ impl<'a> Interpreter<'a> {
                     return self.interrupt();
                 }
                 None if allowed.is_empty() && !self.run.is_over() => {
-                    self.pass_time();
+                    let dropped_at = trace.ending.is_none().then_some(trace.finished_at);
+                    self.pass_time(sends.peek().map(|sent| sent.at).or(dropped_at));
                     let due = after.first().map_or(trace.finished_at, |(time, _)| *time);
                     assert!(
                         self.world.now <= due,
@@ -156,12 +183,23 @@ impl<'a> Interpreter<'a> {
         self.run.perform(&mut self.world, event);
     }
 
-    fn pass_time(&mut self) {
+    /// The same value again is `Ok`. Otherwise the answer depends on what is recorded by then.
+    fn hear(&mut self, sent: &Sent) {
+        let expected = match self.world.sent.contains(&sent.signal) {
+            true => Some(true),
+            false => self.run.accepts(&self.world, sent).filter(|_| self.world.instant.is_quiet),
+        };
+        assert!(expected.is_none_or(|it| it == sent.is_accepted), "the rules forbid {sent:?}");
+        self.world.sent.extend(sent.is_accepted.then_some(sent.signal));
+    }
+
+    /// Goes on to the next timer, or to the moment at which something comes from `outside`.
+    fn pass_time(&mut self, outside: Option<Millis>) {
         let mut timers = Vec::new();
         self.run.timers(&mut timers);
         self.world.throttle.timers(&mut timers);
         timers.retain(|&time| time > self.world.now);
-        let next = *timers.iter().min().expect("a node is running");
+        let next = *timers.iter().chain(&outside).min().expect("a node is running");
         self.world.now = next;
         self.world.instant.pass(timers.iter().filter(|&&time| time == next).count());
         self.run.begin_instant();
@@ -178,10 +216,11 @@ impl<'a> Interpreter<'a> {
         let is_dropped_now =
             |(time, event): &(Millis, Event)| *time == now && matches!(event, Event::Dropped(_));
         if trace.finished_at > now || !after.iter().all(is_dropped_now) {
-            // No rule says how far the `finally` nodes that are running by then get.
-            let is_finally = |path: Path| path.nodes(self.graph).any(|node| node.finally);
-            let is_open = self.graph.has(|node| node.finally)
-                && after.iter().all(|entry| is_dropped_now(entry) || is_finally(entry.1.path()));
+            // No rule says how far the steps and `finally` nodes that are running by then get.
+            let goes_on = |node: &Node| node.finally || node.is_never_cut_short();
+            let is_spared = |path: Path| path.nodes(self.graph).any(goes_on);
+            let is_open = self.graph.has(goes_on)
+                && after.iter().all(|entry| is_dropped_now(entry) || is_spared(entry.1.path()));
             assert!(is_open, "the run goes on after the panic of {panic}: {after:?}");
             return Err(Race);
         }
@@ -201,7 +240,14 @@ impl<'a> Interpreter<'a> {
 
     /// Keeps what a durable run keeps from one call to the next.
     fn interrupt(&mut self) -> Result<(), Race> {
-        self.world.now += PAUSE;
+        let mut due = Vec::new();
+        self.run.allowed_events(&self.world, &mut due);
+        due.retain(|event| matches!(event, Event::Began(..) | Event::Tested(..)));
+        self.world.maybe_begun.extend(due.iter().map(Event::path));
+        if !due.is_empty() {
+            self.world.instant.note_open_step();
+        }
+        self.world.now += self.world.script.pause;
         self.world.call += 1;
         self.world.throttle = Throttle::new(self.world.script.limits);
         self.run.interrupt(&mut self.world);

@@ -150,6 +150,10 @@ impl<'a> Outcomes<'a> {
         self.settled.iter().flatten().any(|outcome| outcome.status == Status::Cancelled)
     }
 
+    pub fn status(&self, node: NodeId) -> Status {
+        self.of(node).status
+    }
+
     fn of(&self, node: NodeId) -> Outcome {
         self.settled[node].expect("the node has settled")
     }
@@ -158,8 +162,13 @@ impl<'a> Outcomes<'a> {
     pub fn imposed_on(&self, id: NodeId) -> Option<Outcome> {
         let node = &self.graph.nodes[id];
         if node.finally {
+            let takes_item = |port: Port| {
+                node.undoes_items() && node.step().map(Source::Node) == Some(port.source)
+            };
             let starves = |&port: &Port| {
-                self.seen_by(port, true) == Seen::Nothing && !port.shape.accepts_skip()
+                self.seen_by(port, true) == Seen::Nothing
+                    && !port.shape.accepts_skip()
+                    && !takes_item(port)
             };
             return node.ports.iter().any(starves).then_some(Outcome::SKIPPED);
         }
@@ -220,21 +229,26 @@ impl<'a> Outcomes<'a> {
             || self.graph.nodes.iter().enumerate().any(takes_over)
     }
 
-    /// The output of a run that was not stopped.
-    pub fn result(&self) -> Result<Seen, Blame> {
+    fn first_kept(&self, finally: bool) -> Option<Blame> {
+        (0..self.graph.nodes.len())
+            .filter(|&node| self.graph.nodes[node].finally == finally)
+            .find_map(|node| self.of(node).message.held().filter(|_| !self.passed_on(node)))
+    }
+
+    /// The failure that the ordinary nodes leave unhandled.
+    pub fn ordinary_failure(&self) -> Option<Blame> {
         let held_by_return = || {
             let Port { source, shape, .. } = self.graph.output?;
             Some(self.of(self.sender(source)?).message)
                 .filter(|message| !message.fits(shape))?
                 .held()
         };
-        let first_kept = |finally: bool| {
-            let nodes = 0..self.graph.nodes.len();
-            nodes
-                .filter(|&node| self.graph.nodes[node].finally == finally)
-                .find_map(|node| self.of(node).message.held().filter(|_| !self.passed_on(node)))
-        };
-        let blame = held_by_return().or_else(|| first_kept(false)).or_else(|| first_kept(true));
+        held_by_return().or_else(|| self.first_kept(false))
+    }
+
+    /// The output of a run that was not stopped.
+    pub fn result(&self) -> Result<Seen, Blame> {
+        let blame = self.ordinary_failure().or_else(|| self.first_kept(true));
         match (blame, self.graph.output) {
             (Some(blame), _) => Err(blame),
             (None, Some(port)) => Ok(self.seen_by(port, false)),

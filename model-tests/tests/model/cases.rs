@@ -1,17 +1,19 @@
 //! Draws the cases of a test, and holds what every test asks of a call.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::fmt::Debug;
 use std::sync::Arc;
 use std::{env, thread};
 
-use model_tests::graph::{Graph, graphs_with_flow};
+use model_tests::graph::{Graph, graphs_with_flow, sagas};
 use model_tests::interpreter::Race;
 use model_tests::path::Path;
 use model_tests::script::Script;
 use model_tests::trace::{Event, Trace};
 use model_tests::values::{TALLY, with_tally};
 
-use crate::programs::{PROGRAMS, Program, SEED};
+use crate::programs::{PROGRAMS, Program, SAGAS, SEED};
 
 /// Prints itself when a check fails.
 pub struct Case<'a> {
@@ -19,6 +21,14 @@ pub struct Case<'a> {
     pub graph: &'a Graph,
     pub script: Arc<Script>,
     pub seed: u64,
+    /// What has happened so far.
+    notes: RefCell<String>,
+}
+
+impl Case<'_> {
+    pub fn note(&self, what: impl Debug) {
+        *self.notes.borrow_mut() += &format!("{what:?}\n");
+    }
 }
 
 impl Drop for Case<'_> {
@@ -26,16 +36,30 @@ impl Drop for Case<'_> {
         if thread::panicking() {
             let Script { conditions, takes, width, options, changes_waker, limits, .. } =
                 &*self.script;
+            let Script { signals, pause, stop_between, .. } = &*self.script;
             eprintln!(
                 "{}\noptions: {options:?}, changes_waker: {changes_waker}",
                 self.program.source
             );
             eprintln!("width: {width}, {limits:?}, conditions: {conditions:?}");
+            eprintln!("signals: {signals:?}, pause: {pause}, {stop_between:?}");
             for (path, takes) in takes {
                 eprintln!("{path}: {takes:?}");
             }
+            eprint!("{}", self.notes.borrow());
         }
     }
+}
+
+/// Programs, with the graphs that they were printed from.
+pub type Family = Vec<(&'static Program, Graph)>;
+
+pub fn without_steps() -> Family {
+    PROGRAMS.iter().zip(graphs_with_flow(SEED, PROGRAMS.len())).collect()
+}
+
+pub fn with_steps() -> Family {
+    SAGAS.iter().zip(sagas(SEED, SAGAS.len())).collect()
 }
 
 /// How many cases a small graph gets.
@@ -45,6 +69,7 @@ pub fn cases() -> usize {
 
 /// Checks so many `cases` of each small graph, and fewer of those that cost more.
 pub fn for_each_case(
+    family: &Family,
     cases: usize,
     is_durable: bool,
     check: impl AsyncFn(&Case) -> Result<(), Race>,
@@ -54,15 +79,16 @@ pub fn for_each_case(
     builder.on_thread_start(move || TALLY.set(Arc::clone(&tally)));
     let runtime = builder.enable_time().start_paused(true).build().expect("a runtime");
     let (mut seeds, mut total, mut races) = (fastrand::Rng::with_seed(SEED), 0, 0);
-    for (program, graph) in PROGRAMS.iter().zip(&graphs_with_flow(SEED, PROGRAMS.len())) {
-        if is_durable && !graph.is_durable {
+    for (program, graph) in family {
+        let can_run = if is_durable { graph.is_durable } else { !graph.has_signals() };
+        if !can_run {
             continue;
         }
         let has_items = graph.has(|node| node.each.is_some());
         for _ in 0..cases.div_ceil(if has_items { 3 } else { graph.nodes.len().div_ceil(8) }) {
             let seed = seeds.u64(..);
             let script = Arc::new(Script::random(graph, is_durable, seed));
-            let case = Case { program, graph, script, seed };
+            let case = Case { program, graph, script, seed, notes: RefCell::default() };
             races += usize::from(runtime.block_on(check(&case)).is_err());
             total += 1;
         }

@@ -24,22 +24,33 @@ pub const AGES: Duration = Duration::from_secs(3600);
 /// More than any script needs, so that a run that spins fails instead of hanging.
 const MANY_POLLS: usize = 10_000;
 
-/// Polls a call to its end, or else so many times and drops it. The trace ends before the drop.
+/// When a call is dropped.
+#[derive(Clone, Copy)]
+pub enum Cut {
+    AfterPolls(usize),
+    AfterTime(Millis),
+}
+
+/// Polls a call to its end, or else up to the `cut` and drops it. The trace ends before the drop.
 ///
 /// # Panics
 ///
 /// If the call spins, or waits for a wake that never comes.
-pub async fn drive(call: LocalBoxFuture<'_, Ending>, lab: &Lab, polls: Option<usize>) -> Trace {
+pub async fn drive(call: LocalBoxFuture<'_, Ending>, lab: &Lab, cut: Option<Cut>) -> Trace {
     let mut call = AssertUnwindSafe(call).catch_unwind();
     let mut relay = Arc::new(Relay::default());
-    let (mut patience, mut left) = (pin!(sleep(AGES)), polls.unwrap_or(MANY_POLLS));
+    let (mut left, time) = match cut {
+        None => (MANY_POLLS, AGES),
+        Some(Cut::AfterPolls(polls)) => (polls, AGES),
+        Some(Cut::AfterTime(time)) => (MANY_POLLS, Duration::from_millis(time)),
+    };
+    let mut patience = pin!(sleep(time));
     let ended = poll_fn(|context| {
         // The timer goes first, or its wake would make up for one that the run has lost.
-        assert!(
-            patience.poll_unpin(context).is_pending(),
-            "the run hangs after {:?}",
-            lab.take_events()
-        );
+        if patience.poll_unpin(context).is_ready() {
+            assert!(time < AGES, "the run hangs after {:?}", lab.take_events());
+            left = 1;
+        }
         if left == 0 {
             return Poll::Ready(None);
         }
@@ -61,8 +72,8 @@ pub async fn drive(call: LocalBoxFuture<'_, Ending>, lab: &Lab, polls: Option<us
         })
     });
     let events = lab.take_events();
-    assert!(ending.is_some() || polls.is_some(), "the run spins after {events:?}");
-    Trace { events, finished_at: lab.now(), ending }
+    assert!(ending.is_some() || cut.is_some(), "the run spins after {events:?}");
+    Trace { events, keys: lab.take_keys(), sends: Vec::new(), finished_at: lab.now(), ending }
 }
 
 /// Waits for the tasks and threads of a dropped call: a paused clock moves only when all are idle.
@@ -81,14 +92,15 @@ impl Wake for Relay {
 
 /// A call without a journal.
 pub fn call<'a>(program: &Program, lab: &'a Lab) -> LocalBoxFuture<'a, Ending> {
+    let (run, run_with) = program.run.zip(program.run_with).expect("the graph has no signal");
     match lab.script().options {
-        None => (program.run)(lab).map(Ending::Output).boxed_local(),
-        Some(_) => (program.run_with)(options(lab), lab),
+        None => run(lab).map(Ending::Output).boxed_local(),
+        Some(_) => run_with(options(lab), lab),
     }
 }
 
 pub fn options<'a>(lab: &Lab) -> Options<'a> {
-    let (settings, origin) = (lab.script().options.unwrap_or_default(), Instant::now());
+    let (settings, origin) = (lab.settings(), Instant::now());
     let at = |time: Millis| async move {
         if time > 0 {
             sleep_until(origin + Duration::from_millis(time)).await;

@@ -144,7 +144,7 @@ impl Journal {
     /// # Errors
     ///
     /// `NotFound` if there is no such run; `Busy` while it is being executed; `Refused` while an undo
-    /// or a teardown is due.
+    /// or a teardown is due, and if it would forget a step that was interrupted.
     pub fn rerun_failed(&self, id: &str) -> Result<()> {
         self.store().amend(id, rerun::failed)
     }

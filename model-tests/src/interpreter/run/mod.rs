@@ -1,14 +1,18 @@
 //! One run, nested or not: which nodes may start, and what stops them.
 
+mod signals;
+mod stops;
+
 use workflow_runtime::Status;
 
 use super::job::{Job, Site};
 use super::outcomes::{Message, Outcome, Outcomes};
+use super::saga::{Aftermath, Saga};
 use super::{Exit, Stop, World};
 use crate::graph::{Graph, Millis, Node, NodeId, Policy};
 use crate::path::Path;
 use crate::script::{Script, Settings};
-use crate::trace::{Blame, Ending, Event, Fault, Seen};
+use crate::trace::{Blame, Ending, Event, Seen};
 
 pub(super) struct Run<'a> {
     graph: &'a Graph,
@@ -16,8 +20,10 @@ pub(super) struct Run<'a> {
     settings: Settings,
     /// Whether a `catch_panic` lies around this run.
     is_guarded: bool,
-    /// When the latest call began, from which signals and the timeout count.
+    /// When it began in the latest call, from which the stops of its options count.
     began: Millis,
+    /// When its `timeout` ends.
+    deadline: Option<Millis>,
     phases: Vec<Phase<'a>>,
     /// The last declared node that may start before each one, once it is ready. A node that is
     /// not to run may settle at once or in its own turn, and its successors wait for that.
@@ -29,6 +35,7 @@ pub(super) struct Run<'a> {
     /// The nodes that have been withdrawn. Some may still be running.
     withdrawn: Vec<NodeId>,
     outcomes: Outcomes<'a>,
+    saga: Saga<'a>,
     stop: Stop,
     /// The first stop that is the run's own, as opposed to that of the run around it.
     own_stop: Option<Seen>,
@@ -46,14 +53,20 @@ enum Phase<'a> {
         until: Millis,
     },
     Ready,
+    /// A signal that waits for its value.
+    Awaiting {
+        since: Millis,
+        until: Option<Millis>,
+    },
     Running(Box<Job<'a>>),
     Settled,
 }
 
 /// Whether the node may have started and yet have had no event.
 pub(super) fn may_begin_unseen(node: &Node) -> bool {
-    let hides_start =
-        |node: &Node| node.is_throttled || node.delay.is_some() || node.choice.is_some();
+    let hides_start = |node: &Node| {
+        node.is_throttled || node.delay.is_some() || node.choice.is_some() || node.is_signal
+    };
     node.is_throttled || node.nested.as_ref().is_some_and(|inner| inner.has(hides_start))
 }
 
@@ -69,50 +82,19 @@ impl<'a> Run<'a> {
             settings: Settings::default(),
             is_guarded,
             began: now,
+            deadline: graph.timeout.map(|limit| now + limit),
             phases: graph.nodes.iter().map(|_| Phase::Waiting).collect(),
             turns: (0..graph.nodes.len()).collect(),
             tested_earlier: Vec::new(),
             passed_over: Vec::new(),
             withdrawn: Vec::new(),
             outcomes: Outcomes::new(graph, input),
+            saga: Saga::new(graph),
             stop: Stop::None,
             own_stop: None,
             was_told_first: false,
             panic: None,
         }
-    }
-
-    fn signals(&self) -> impl Iterator<Item = (Millis, Stop, Fault)> + use<> {
-        let signal = |after: Option<Millis>, stop, fault| Some((self.began + after?, stop, fault));
-        let signals = [
-            signal(self.settings.cancel_at, Stop::Abort, Fault::Cancelled),
-            signal(self.settings.drain_at, Stop::Drain, Fault::Cancelled),
-            signal(self.graph.timeout, Stop::Abort, Fault::RunTimedOut),
-        ];
-        signals.into_iter().flatten()
-    }
-
-    /// A signal comes before all else that is due in its instant.
-    fn hear_signals(&mut self, world: &mut World<'_>, outer: Stop) {
-        if outer > self.stop && !self.only_finally_is_left() {
-            self.was_told_first |= self.stop == Stop::None;
-            self.stop = outer;
-        }
-        for (time, stop, fault) in self.signals() {
-            if time <= world.now && stop > self.stop && !self.only_finally_is_left() {
-                // A nested run looks at its timer only when its turn comes.
-                if self.graph.is_nested {
-                    world.instant.loosen();
-                }
-                self.stop_run(world, stop, Seen::Error(fault));
-            }
-        }
-    }
-
-    fn stop_run(&mut self, world: &mut World<'_>, stop: Stop, result: Seen) {
-        world.instant.note_stop();
-        self.stop = self.stop.max(stop);
-        self.own_stop.get_or_insert(result);
     }
 
     fn stop_for(&self, node: NodeId) -> Stop {
@@ -165,10 +147,13 @@ impl<'a> Run<'a> {
 
     /// Takes steps that run none of the user's code, and says whether there were any.
     pub fn decide(&mut self, world: &mut World<'a>, outer: Stop) -> bool {
-        self.hear_signals(world, outer);
+        self.hear_stops(world, outer);
         let mut has_moved = false;
         for id in 0..self.phases.len() {
-            has_moved |= self.decide_node(world, id);
+            if self.decide_node(world, id) {
+                has_moved = true;
+                self.close();
+            }
         }
         has_moved || (0..self.phases.len()).any(|id| self.start_silently(world, id))
     }
@@ -178,15 +163,21 @@ impl<'a> Run<'a> {
         match self.phases[id] {
             Phase::Waiting
                 if self.outcomes.have_arrived_at(id)
-                    && (!node.finally || self.only_finally_is_left()) =>
+                    && (!node.finally || self.has_its_turn(id)) =>
             {
-                match self.outcomes.imposed_on(id) {
+                if node.finally && self.graph.is_saga() {
+                    // No rule orders the nodes that wait for an undo or a teardown.
+                    world.instant.loosen();
+                }
+                let needless = (!self.saga.is_due(id, &self.outcomes)).then_some(Outcome::SKIPPED);
+                match needless.or_else(|| self.outcomes.imposed_on(id)) {
                     Some(outcome) => self.pass_over(world, id, outcome),
                     None if node.when => self.phases[id] = Phase::Untested,
                     None if node.choice.is_some() && stop == Stop::None => self.choose(world, id),
                     None => self.admit(world, id),
                 }
             }
+            Phase::Awaiting { since, until } => return self.decide_signal(world, id, since, until),
             Phase::Untested | Phase::Delayed { .. } | Phase::Ready if stop > Stop::None => {
                 self.passed_over.push(id);
                 self.settle(world, id, Outcome::CANCELLED)
@@ -206,6 +197,9 @@ impl<'a> Run<'a> {
         let Phase::Running(job) = &mut self.phases[id] else { return false };
         let has_moved = job.decide(world, stop);
         let (panic, exit) = (job.take_panic(), job.exit());
+        if let Some(exit) = &exit {
+            self.saga.note_end(id, exit, job.aftermath, &job.exits);
+        }
         if let Some(path) = panic {
             self.unwind(world, path);
         }
@@ -225,7 +219,11 @@ impl<'a> Run<'a> {
     /// Lets a node that is to run go on to its `after`, or to its start.
     fn admit(&mut self, world: &mut World<'_>, id: NodeId) {
         self.phases[id] = Phase::Ready;
-        if let Some(delay) = self.graph.nodes[id].delay {
+        if self.graph.nodes[id].is_signal {
+            world.instant.note_news();
+            let until = self.graph.nodes[id].timeout.map(|limit| world.now + limit);
+            self.phases[id] = Phase::Awaiting { since: world.now, until };
+        } else if let Some(delay) = self.graph.nodes[id].delay {
             world.instant.note_news();
             self.phases[id] = Phase::Delayed { until: world.now + delay };
         } else if self.needs_no_slot(id) {
@@ -277,8 +275,13 @@ impl<'a> Run<'a> {
     fn job(&self, world: &World<'a>, id: NodeId) -> Job<'a> {
         let node = &self.graph.nodes[id];
         let is_guarded = self.is_guarded || node.catch_panic;
-        let site = Site { id, node, ports: self.outcomes.ports(id), is_guarded };
-        Job::new(site, world.script.bodies(node, self.path.node(id)))
+        let (path, ports) = (self.path.node(id), self.outcomes.ports(id));
+        let undone = self.saga.undone(id, &ports);
+        let paths = match &undone {
+            Some(undone) => undone.items.iter().map(|item| path.item(item.0)).collect(),
+            None => world.script.bodies(node, path),
+        };
+        Job::new(Site { id, node, ports, is_guarded, undone }, paths)
     }
 
     fn start(&mut self, world: &mut World<'a>, id: NodeId) {
@@ -317,7 +320,7 @@ impl<'a> Run<'a> {
     /// What a ready node could do first, if it started now.
     fn first_events(&self, world: &World<'a>, id: NodeId, allowed: &mut Vec<Event>) {
         let node = &self.graph.nodes[id];
-        if node.each.is_none() && node.nested.is_none() && !node.reads_attempt {
+        if !node.has_items() && node.nested.is_none() && !node.reads_attempt {
             // Most nodes are of this kind, and a trial would double the time that they take.
             return allowed.push(Event::Began(self.path.node(id), self.outcomes.ports(id)));
         }
@@ -340,6 +343,7 @@ impl<'a> Run<'a> {
             Phase::Running(job) => job.perform(world, event),
             _ => self.test(world, id),
         }
+        self.close();
     }
 
     fn test(&mut self, world: &mut World<'_>, id: NodeId) {
@@ -361,6 +365,10 @@ impl<'a> Run<'a> {
                 self.phases[id] = Phase::Settled;
                 self.outcomes.record_value(id, value);
                 let graph = self.graph;
+                if graph.race_of(id).any(|racer| graph.nodes[racer].is_signal) {
+                    // A win counts only once the journal has closed the rival signals.
+                    world.instant.note_news();
+                }
                 for rival in graph.race_of(id).filter(|&racer| racer != id) {
                     self.outcomes.record_loss(rival);
                     self.withdraw(world, rival, id);
@@ -391,12 +399,6 @@ impl<'a> Run<'a> {
         );
     }
 
-    fn unwind(&mut self, world: &mut World<'_>, path: Path) {
-        world.instant.note_stop();
-        self.panic.get_or_insert(path);
-        self.stop = Stop::Abort;
-    }
-
     fn settle(&mut self, world: &mut World<'_>, id: NodeId, outcome: Outcome) {
         self.phases[id] = Phase::Settled;
         self.outcomes.record(id, outcome);
@@ -423,8 +425,10 @@ impl<'a> Run<'a> {
         if self.is_settled(id) {
             return;
         }
-        if [id, cause].iter().any(|&node| self.graph.nodes[node].nested.is_some()) {
-            // The inner run may be waiting for a commit.
+        let ends_late =
+            |node: &Node| node.nested.is_some() || node.is_signal || node.is_never_cut_short();
+        if [id, cause].iter().any(|&node| ends_late(&self.graph.nodes[node])) {
+            // It may be waiting for a commit.
             world.instant.note_news();
         }
         if world.instant.is_loose {
@@ -438,9 +442,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn timers(&self, timers: &mut Vec<Millis>) {
-        timers.extend(self.signals().map(|signal| signal.0));
+        timers.extend(self.stops().map(|stop| stop.0));
         timers.extend(self.phases.iter().filter_map(|phase| match phase {
             Phase::Delayed { until } => Some(*until),
+            Phase::Awaiting { until, .. } => *until,
             _ => None,
         }));
         self.jobs().for_each(|job| job.timers(timers));
@@ -452,14 +457,27 @@ impl<'a> Run<'a> {
         self.jobs_mut().flat_map(Job::inner_runs).for_each(Self::begin_instant);
     }
 
-    /// Settled nodes and stops are kept, and the clocks of the next call count from now.
+    /// Settled nodes and stops are kept, and the clocks of the next call count from now. The
+    /// `timeout` of a workflow with a signal runs on.
     pub fn interrupt(&mut self, world: &mut World<'_>) {
+        if !self.graph.has_signals() {
+            self.deadline = self.graph.timeout.map(|limit| world.now + limit);
+        } else if self.deadline.is_some() && self.began + world.script.pause == world.now {
+            // The run's start may not be recorded.
+            world.instant.note_race();
+        }
+        if !self.graph.is_nested {
+            self.settings = world.script.settings(world.call);
+        }
         self.began = world.now;
         let has_passed = |&id: &NodeId| {
             self.graph.nodes[id].when
                 && matches!(
                     self.phases[id],
-                    Phase::Delayed { .. } | Phase::Ready | Phase::Running(_)
+                    Phase::Delayed { .. }
+                        | Phase::Ready
+                        | Phase::Awaiting { .. }
+                        | Phase::Running(_)
                 )
         };
         self.tested_earlier = (0..self.phases.len()).filter(has_passed).collect();
@@ -488,11 +506,15 @@ impl<'a> Run<'a> {
             .unwrap_or_else(|| self.outcomes.result().unwrap_or_else(Seen::Failure))
     }
 
+    pub fn aftermath(&self) -> Aftermath {
+        self.saga.aftermath()
+    }
+
     /// How a nested run ends, once it is over.
     pub fn exit(&self) -> Exit {
         match (self.panic, self.result()) {
             (Some(path), _) => Exit::Panicked(path),
-            _ if self.was_told_first && self.outcomes.has_cancelled_node() => Exit::Cancelled,
+            _ if self.was_told_first => Exit::Cancelled,
             (_, Seen::Error(fault) | Seen::Failure(Blame { fault, .. })) => Exit::Failed(fault),
             (_, value) => Exit::Value(value),
         }
