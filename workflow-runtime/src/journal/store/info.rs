@@ -81,7 +81,8 @@ impl File<'_> {
             is_running: row.call.is_some(),
             crashes: row.crashes,
             last_panic: row.panic,
-            held: row.held.map(|held| held.reason),
+            // Until its call has let go, the run could not be released.
+            held: row.held.filter(|_| row.call.is_none()).map(|held| held.reason),
             waiting_for,
             wakes_at: wakes_at.map(system_time),
         })

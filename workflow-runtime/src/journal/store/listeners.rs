@@ -85,7 +85,7 @@ impl Listeners {
         self.watchers.keys().copied().collect()
     }
 
-    /// The run has changed. It `is_over` if it has ended or is held.
+    /// The run has changed. It `is_over` if it has ended, is held or is gone.
     pub fn note_change(&mut self, run: i64, is_over: bool) {
         self.pending.changes.push((run, is_over));
     }
@@ -96,10 +96,6 @@ impl Listeners {
             watchers.filter(|watcher| *is_over || watcher.wants_progress)
         });
         told.filter_map(|watcher| watcher.bell.upgrade()).collect()
-    }
-
-    pub fn note_removal(&mut self, run: i64) {
-        self.note_change(run, true);
     }
 
     pub fn note_mail(&mut self, call: &Call, run: i64) {

@@ -1,6 +1,7 @@
 //! The file: its connections and its transactions.
 
 mod brakes;
+mod change;
 mod columns;
 mod connection;
 mod due;

@@ -98,7 +98,7 @@ impl Store {
 
 impl File<'_> {
     fn delete_run(&self, run: i64) -> Result<()> {
-        self.store.listeners().note_removal(run);
+        self.store.listeners().note_change(run, true);
         let tables = RECORDS.iter().chain([&RUNS]).map(|table| table.name);
         tables.chain(["stored_offers"]).try_for_each(|table| {
             self.execute(&format!("DELETE FROM {table} WHERE run = ?"), &[&run]).map(drop)

@@ -14,7 +14,7 @@ use futures_util::{FutureExt, StreamExt};
 
 use super::Worker;
 use super::crew::{Crew, Gone};
-use super::execution::{Assignment, End, Receipt};
+use super::execution::{Assignment, Done, End, Receipt};
 use crate::journal::held::Held;
 use crate::journal::store::{Demand, Durability, Grant, Outlook, WorkerBells};
 use crate::journal::{Result, clock};
@@ -32,7 +32,7 @@ pub(super) struct Dispatcher {
     bells: Arc<WorkerBells>,
     /// Each with the number of its runs.
     crews: Vec<(Crew, usize)>,
-    receipts: (UnboundedSender<(usize, String, End)>, UnboundedReceiver<(usize, String, End)>),
+    receipts: (UnboundedSender<Done>, UnboundedReceiver<Done>),
     /// Dropping the sender suspends the runs.
     shutdown: (Option<oneshot::Sender<()>>, Shared<oneshot::Receiver<()>>),
     /// The held runs that this worker cannot resume either, by id.
@@ -119,12 +119,12 @@ impl Dispatcher {
         let idlest = self.crews.iter_mut().enumerate().min_by_key(|(_, (_, runs))| *runs);
         let Some((number, (crew, runs))) = idlest else { return };
         *runs += 1;
-        let (id, dispatcher) = (grant.id.clone(), self.receipts.0.clone());
+        let done = Some(Done { crew: number, id: grant.id.clone(), end: End::Troubled });
         let _ = crew.unbounded_send(Assignment {
             journal: self.worker.journal.clone(),
             workflow: Arc::clone(&self.worker.workflows[grant.workflow]),
             shutdown: self.shutdown.1.clone(),
-            receipt: Receipt { crew: number, id, end: End::Troubled, dispatcher },
+            receipt: Receipt { done, dispatcher: self.receipts.0.clone() },
             grant,
         });
     }
@@ -189,7 +189,7 @@ impl Dispatcher {
         }
     }
 
-    fn note(&mut self, (crew, id, end): (usize, String, End)) {
+    fn note(&mut self, Done { crew, id, end }: Done) {
         self.crews[crew].1 -= 1;
         match end {
             End::Well => _ = self.unfit.remove(&id),

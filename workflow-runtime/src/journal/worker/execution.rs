@@ -93,10 +93,15 @@ pub(super) struct Assignment {
 
 /// Tells the dispatcher, as it is dropped, that a crew has one run fewer.
 pub(super) struct Receipt {
+    pub done: Option<Done>,
+    pub dispatcher: UnboundedSender<Done>,
+}
+
+/// A call that is over.
+pub(super) struct Done {
     pub crew: usize,
     pub id: String,
     pub end: End,
-    pub dispatcher: UnboundedSender<(usize, String, End)>,
 }
 
 /// How a call ended, as far as it concerns the worker.
@@ -109,8 +114,7 @@ pub(super) enum End {
 
 impl Drop for Receipt {
     fn drop(&mut self) {
-        let end = std::mem::replace(&mut self.end, End::Well);
-        let _ = self.dispatcher.unbounded_send((self.crew, std::mem::take(&mut self.id), end));
+        let _ = self.done.take().map(|done| self.dispatcher.unbounded_send(done));
     }
 }
 
@@ -127,7 +131,10 @@ impl Assignment {
             }
         };
         // A panic of the run is recorded as a crash. What arrives here is that of a destructor.
-        receipt.end = AssertUnwindSafe(execution).catch_unwind().await.unwrap_or(End::Troubled);
+        let end = AssertUnwindSafe(execution).catch_unwind().await;
+        if let (Ok(end), Some(done)) = (end, &mut receipt.done) {
+            done.end = end;
+        }
     }
 }
 
