@@ -28,7 +28,7 @@ pub fn parsed(command: &str, journal: &Path, arguments: &[&str]) -> Value {
 }
 
 #[track_caller]
-fn error_kind(command: &str, journal: &Path, arguments: &[&str]) -> Value {
+pub fn error_kind(command: &str, journal: &Path, arguments: &[&str]) -> Value {
     let output = run(command, journal, &[arguments, &["--json"]].concat());
     assert_eq!((output.status.code(), &*output.stdout), (Some(1), &b""[..]));
     serde_json::from_slice::<Value>(&output.stderr).unwrap()["error"]["kind"].take()
