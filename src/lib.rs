@@ -49,3 +49,11 @@ mod testing {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/signals.md")]
+mod signals {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/workers.md")]
+mod workers {}
