@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use workflow_runtime::DurableErrorKind::NotFound;
 use workflow_runtime::worker::Worker;
-use workflow_runtime::{Journal, Options, RunError, Throttle, workflow};
+use workflow_runtime::{Attempt, Emitter, Journal, Options, RunError, Throttle, workflow};
 
 use crate::serving::{HOUR, both_ways, contexts, info, served, until};
 use crate::signals::Purchase;
@@ -152,6 +152,37 @@ async fn nested_runs_that_are_spawned_leave_memory_too() {
     served(Worker::new(journal).register::<Spawned>(contexts(&script([]))), async {
         after(HOUR + 1).await;
         assert!(!info(journal, "r").is_running());
+    })
+    .await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pipeline_keeps_the_items_that_wait_for_another_attempt() {
+    workflow! {
+        #[distributed]
+        workflow Piped(#[context] s: &Script) -> Result<Vec<u32>, Error> {
+            #[after(1h)]
+            node read(s: &Script, #[emit] numbers: Emitter<u32>) {
+                s.note("read");
+                numbers.send(4).await;
+            }
+            #[each(n)] #[retry(1, backoff = 10s)]
+            node write(s: &Script, n: u32, #[attempt] attempt: Attempt) -> Result<u32, Error> {
+                s.step(format!("write{}", attempt.number())).await.map(|_| n)
+            }
+            edge read ~> write -> return;
+        }
+    }
+    let ending = both_ways!(Piped, [("write1", Fail(0))], async |_journal| ());
+    assert_eq!((ending.result, &*ending.calls), (Ok(vec![4]), "read write1 write2"));
+    let ending = both_ways!(Piped, [("write1", Fail(0)), ("write2", Fail(0))], async |_journal| ());
+    assert!(matches!(ending.result, Err(RunError::Failed(it)) if it.node() == "write"));
+
+    let journal = &Journal::in_memory().unwrap();
+    journal.start::<Piped>("r", Options::new(), ()).await.unwrap();
+    served(Worker::new(journal).register::<Piped>(contexts(&script([]))), async {
+        after(1).await;
+        assert!(!info(journal, "r").is_running(), "the pipeline has not begun");
     })
     .await;
 }

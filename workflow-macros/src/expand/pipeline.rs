@@ -23,7 +23,7 @@ pub fn closures(state: &State<'_, '_>, source: usize) -> TokenStream {
     let task = durable::pipeline(
         workflow,
         &Vec::from_iter(node.parts.iter().map(kept)),
-        adapters.around(task),
+        adapters.around(durable::booked(workflow, task)),
     );
     let had_begun = durable::had_begun(workflow, node.syntax);
 

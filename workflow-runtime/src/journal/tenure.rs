@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 use super::session::Session;
-use super::store::Lease;
+use super::store::{Lease, Work};
 use super::{Journal, lock};
 
 /// The calls of this process that were dropped while a body of theirs ran on another thread, by
@@ -46,7 +46,7 @@ impl Drop for Tenure {
         let (store, leaves_the_run) = (self.journal.store(), self.session.has_the_run());
         store.end_call(&self.lease, leaves_the_run.then_some(id));
         if leaves_the_run {
-            store.call_workers();
+            store.call_workers(Work::Possible);
         }
         if *self.is_winding_down.get_mut() {
             let waiters = lock(&WINDING_DOWN).remove(&key(&self.journal, id));

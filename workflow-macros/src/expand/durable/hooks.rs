@@ -69,8 +69,13 @@ pub fn item(workflow: &Workflow, task: TokenStream) -> TokenStream {
 
 /// Wraps one attempt. A nested run books its own.
 pub fn attempt(workflow: &Workflow, node: &Node, task: TokenStream) -> TokenStream {
-    let is_booked = workflow.is_durable() && node.body.workflow().is_none();
-    if is_booked { quote!(__wf::durable::booked(#task)) } else { task }
+    if node.body.workflow().is_some() { task } else { booked(workflow, task) }
+}
+
+/// Wraps work that no record keeps, so that its run stays in memory: an attempt, or a pipeline with
+/// the items that are on their way.
+pub fn booked(workflow: &Workflow, task: TokenStream) -> TokenStream {
+    if workflow.is_durable() { quote!(__wf::durable::booked(#task)) } else { task }
 }
 
 /// Follows the `Retry` of a node that is never cut short.

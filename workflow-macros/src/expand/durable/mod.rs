@@ -12,8 +12,8 @@ use super::tokens::generated;
 use super::{checks, naming, testing};
 use crate::syntax::{Marker, Runtime, Workflow};
 pub use hooks::{
-    attempt, choice, condition, form, had_begun, item, items, keeping_errors, kept_codec, node,
-    options, pipeline, prelude, recall_items, rounds,
+    attempt, booked, choice, condition, form, had_begun, item, items, keeping_errors, kept_codec,
+    node, options, pipeline, prelude, recall_items, rounds,
 };
 pub use own_errors::{noting, own_codec};
 

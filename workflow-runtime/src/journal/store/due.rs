@@ -10,7 +10,7 @@ use super::format::Format;
 use super::owner::{Fate, Neighbour};
 use super::run_row::{NOW, RunRow};
 use super::trouble::InFile;
-use super::{Call, File, Lease, Store};
+use super::{Call, File, Lease, Store, Work};
 use crate::journal::held::{Held, HeldFor, SUSPECT};
 use crate::journal::{Result, lock};
 use crate::model::{DurableErrorKind, Moment};
@@ -36,7 +36,7 @@ pub(in crate::journal) struct Demand {
 pub(in crate::journal) struct Outlook {
     /// [`File::grant`] has something to do.
     pub has_work: bool,
-    /// When the next run is due, if the worker has room for it.
+    /// [`File::next_due`].
     pub next: Option<Moment>,
     /// The runs whose rows name a call that is over.
     pub abandoned: Vec<i64>,
@@ -71,19 +71,24 @@ impl File<'_> {
             return Ok(Outlook::default());
         }
         let abandoned = if is_on_patrol { self.abandoned_runs()? } else { Vec::new() };
-        let mut next = None;
-        for plan in demand.plans.iter().filter(|_| demand.room > 0) {
-            let sql = format!("SELECT due_at {WAITING} AND due_at > 0 ORDER BY due_at LIMIT 1");
-            let first: Vec<Moment> =
-                self.query(&sql, &[&plan.stored_name, &plan.version], |row| row.get(0))?;
-            next = next.into_iter().chain(first).min();
-        }
+        let next = self.next_due(demand)?;
         let has_left = !lock(&self.store.leases).left.is_empty();
         let has_work = has_left
             || !abandoned.is_empty()
             || next.is_some_and(|next| next <= demand.now)
             || !self.oldest_due(&demand.plans, demand.room.min(1))?.is_empty();
         Ok(Outlook { has_work, next, abandoned })
+    }
+
+    /// When the next run that waits is due, if the worker has room for it.
+    pub fn next_due(&self, demand: &Demand) -> Result<Option<Moment>> {
+        let sql = format!("SELECT due_at {WAITING} AND due_at > 0 ORDER BY due_at LIMIT 1");
+        let mut firsts = Vec::new();
+        for plan in demand.plans.iter().filter(|_| demand.room > 0) {
+            let cells: Cells<'_> = &[&plan.stored_name, &plan.version];
+            firsts.append(&mut self.query(&sql, cells, |row| row.get::<_, Moment>(0))?);
+        }
+        Ok(firsts.into_iter().min())
     }
 
     /// Frees the `abandoned` runs, and takes the oldest of all that are due.
@@ -153,9 +158,12 @@ impl File<'_> {
     /// The row of a run. One that is damaged cannot be held, and is taken out of the queue instead.
     fn sound_row(&self, run: i64) -> Result<Option<RunRow>> {
         match self.run_row(run) {
-            Err(error) if error.kind() == DurableErrorKind::Format => self
-                .execute("UPDATE stored_runs SET due_at = NULL WHERE run = ?", &[&run])
-                .map(|_| None),
+            Err(error) if error.kind() == DurableErrorKind::Format => {
+                // Another run can have its place.
+                self.store.listeners().note_work(Work::Possible);
+                let sql = "UPDATE stored_runs SET due_at = NULL WHERE run = ?";
+                self.execute(sql, &[&run]).map(|_| None)
+            }
             row => row.map(Some),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 use std::sync::{Arc, MutexGuard, Weak};
-use std::task::Waker;
+use std::task::{Context, Waker};
 
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -18,10 +18,34 @@ use crate::plan::Plan;
 pub(in crate::journal) struct WorkerBells {
     /// Those that it has registered.
     pub plans: Vec<&'static Plan>,
+    /// One for each kind of [`Work`].
+    bells: [Bell; Work::ALL.len()],
+}
+
+/// Why a worker is called. It does all that the earlier kinds ask for too.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::journal) enum Work {
     /// A run may have become due.
-    pub work: Bell,
+    Possible,
+    /// A commit of this process has made a run due.
+    Due,
     /// A process may have died, or a run have been held.
-    pub patrol: Bell,
+    Patrol,
+}
+
+impl Work {
+    const ALL: [Self; 3] = [Self::Possible, Self::Due, Self::Patrol];
+}
+
+impl WorkerBells {
+    pub fn ring(&self, work: Work) {
+        self.bells[work as usize].ring();
+    }
+
+    /// Takes the rings so far, and gives the highest.
+    pub fn poll(&self, cx: &mut Context<'_>) -> Option<Work> {
+        Work::ALL.into_iter().filter(|&work| self.bells[work as usize].poll(cx).is_ready()).max()
+    }
 }
 
 struct Watcher {
@@ -46,8 +70,7 @@ struct Pending {
     /// Each run with whether it is over. A watcher may still come between a change and its commit.
     changes: Vec<(i64, bool)>,
     mail: Vec<(Weak<Session>, i64)>,
-    has_work: bool,
-    wants_patrol: bool,
+    work: Option<Work>,
 }
 
 /// What is told once the writer's lock is released. A waker runs foreign code, which may even drop
@@ -102,9 +125,8 @@ impl Listeners {
         self.pending.mail.extend(self.calls.get(call).map(|session| (session.clone(), run)));
     }
 
-    pub fn note_work(&mut self, wants_patrol: bool) {
-        self.pending.has_work = true;
-        self.pending.wants_patrol |= wants_patrol;
+    pub fn note_work(&mut self, work: Work) {
+        self.pending.work = self.pending.work.max(Some(work));
     }
 }
 
@@ -116,7 +138,7 @@ impl Store {
     }
 
     pub fn listen_for_work(self: &Arc<Self>, plans: Vec<&'static Plan>) -> Arc<WorkerBells> {
-        let bells = Arc::new(WorkerBells { plans, work: Bell::default(), patrol: Bell::default() });
+        let bells = Arc::new(WorkerBells { plans, bells: Default::default() });
         self.listeners().workers.push(Arc::downgrade(&bells));
         self.look_again();
         self.wake_writer(None);
@@ -133,16 +155,14 @@ impl Store {
         bell
     }
 
-    /// Tells the workers of a change that no commit has made.
-    pub fn call_workers(&self) {
+    pub fn call_workers(&self, work: Work) {
         let workers = Vec::from_iter(self.listeners().workers());
-        workers.iter().for_each(|worker| worker.work.ring());
+        workers.iter().for_each(|worker| worker.ring(work));
     }
 
     /// Releases the writer's lock, and tells everyone what has been done under it.
     pub(super) fn tell(&self, mut writer: MutexGuard<'_, Option<Connection>>, mut news: News) {
-        let Pending { changes, mail, has_work, wants_patrol } =
-            mem::take(&mut self.listeners().pending);
+        let Pending { changes, mail, work } = mem::take(&mut self.listeners().pending);
         // Mail is read under the lock, since older mail would bring back a value that is consumed.
         for (session, run) in mail.iter().filter_map(|(it, run)| Some((it.upgrade()?, *run))) {
             match self.transact(&mut writer, TransactionBehavior::Deferred, |file| file.mail(run)) {
@@ -151,13 +171,7 @@ impl Store {
             }
         }
         drop(writer);
-        if wants_patrol {
-            let workers = Vec::from_iter(self.listeners().workers());
-            workers.iter().for_each(|worker| worker.patrol.ring());
-        }
-        if has_work {
-            self.call_workers();
-        }
+        work.into_iter().for_each(|work| self.call_workers(work));
         news.tasks.into_iter().for_each(Waker::wake);
         let bells = self.listeners().bells_for(&changes);
         bells.iter().for_each(|bell| bell.ring());

@@ -9,7 +9,7 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use super::connection::pragma;
 use super::format::Format;
-use super::listeners::News;
+use super::listeners::{News, Work};
 use super::trouble::InFile;
 use super::{Call, Durability, File, Store};
 use crate::journal::{Result, lock};
@@ -59,7 +59,7 @@ impl Store {
         looks.last_patrol = if wants_patrol { Some(began) } else { looks.last_patrol };
         drop(looks);
         if wants_patrol {
-            self.listeners().note_work(true);
+            self.listeners().note_work(Work::Patrol);
         }
         self.tell(writer, News::default());
         Some(pause)
@@ -71,7 +71,7 @@ impl Store {
         if lock(&self.looks).version.replace(version) == Some(version) {
             return Ok(());
         }
-        self.listeners().note_work(false);
+        self.listeners().note_work(Work::Possible);
         let has_offers = self.transact(writer, TransactionBehavior::Deferred, |file| {
             if file.format == Format::One {
                 return file

@@ -8,6 +8,7 @@ use rusqlite::Row;
 use super::File;
 use super::columns::{Cell, Cells, Word};
 use super::format::Format;
+use super::listeners::Work;
 use super::owner::{Call, Fate, Neighbour};
 use super::tables::RUNS;
 use super::trouble::{InFile, busy, damaged};
@@ -252,7 +253,11 @@ impl File<'_> {
         }
         let is_cleared = stored.is_some_and(|it| it.is_suspect) && row.crashes < SUSPECT;
         if is_vacant && row.due_at.is_some() || is_cleared {
-            listeners.note_work(row.held.is_some());
+            listeners.note_work(match row.held {
+                Some(_) => Work::Patrol,
+                None if is_vacant && row.due_at == Some(NOW) => Work::Due,
+                None => Work::Possible,
+            });
         }
     }
 

@@ -16,7 +16,7 @@ use super::Worker;
 use super::crew::{Crew, Gone};
 use super::execution::{Assignment, Done, End, Receipt};
 use crate::journal::held::Held;
-use crate::journal::store::{Demand, Durability, Grant, Outlook, WorkerBells};
+use crate::journal::store::{Demand, Durability, Grant, Outlook, Work, WorkerBells};
 use crate::journal::{Result, clock};
 use crate::model::{DurableErrorKind, Moment};
 
@@ -78,14 +78,14 @@ impl Dispatcher {
     async fn dispatch(&mut self) -> Result<()> {
         // A worker that could never write would otherwise wait for ever, and say nothing.
         self.worker.journal.store().ask(Durability::Cached, |_| Ok(())).await?;
-        let mut is_on_patrol = true;
+        let mut work = Work::Patrol;
         loop {
-            let next = match self.take_runs(is_on_patrol).await {
+            let next = match self.take_runs(work).await {
                 Err(trouble) if trouble.kind() == DurableErrorKind::Format => return Err(trouble),
                 next => next.inspect_err(|_| self.is_troubled = true).unwrap_or_default(),
             };
             if !self.is_troubled {
-                is_on_patrol = self.wait(next).await;
+                work = self.wait(next).await;
             }
             if std::mem::take(&mut self.is_troubled) {
                 clock::sleep(RESPITE).await;
@@ -94,7 +94,8 @@ impl Dispatcher {
     }
 
     /// Takes what is due. Gives the moment at which to look again, if there is one.
-    async fn take_runs(&mut self, is_on_patrol: bool) -> Result<Option<Moment>> {
+    async fn take_runs(&mut self, work: Work) -> Result<Option<Moment>> {
+        let is_on_patrol = work == Work::Patrol;
         if is_on_patrol {
             self.release_held_runs().await?;
         }
@@ -102,17 +103,21 @@ impl Dispatcher {
         let (plans, room) = (self.bells.plans.clone(), self.worker.capacity - self.running());
         let demand = Demand { plans, room, now: clock::now() };
         // Reading first keeps an idle worker from taking the file's lock.
-        let asked = demand.clone();
-        let Outlook { has_work, next, abandoned } =
-            store.load(move |file| file.outlook(&asked, is_on_patrol)).await?;
-        if !has_work {
-            return Ok(next);
+        let mut outlook = Outlook::default();
+        if work != Work::Due || room == 0 {
+            let demand = demand.clone();
+            outlook = store.load(move |file| file.outlook(&demand, is_on_patrol)).await?;
+            if !outlook.has_work {
+                return Ok(outlook.next);
+            }
         }
-        let (granter, now) = (Arc::clone(&store), demand.now);
-        let grants =
-            store.ask(Durability::Cached, move |file| file.grant(&granter, &demand, &abandoned));
-        grants.await?.into_iter().for_each(|grant| self.assign(grant));
-        Ok(Some(now))
+        let granter = Arc::clone(&store);
+        let granted = store.ask(Durability::Cached, move |file| {
+            Ok((file.grant(&granter, &demand, &outlook.abandoned)?, file.next_due(&demand)?))
+        });
+        let (grants, next) = granted.await?;
+        grants.into_iter().for_each(|grant| self.assign(grant));
+        Ok(next)
     }
 
     fn assign(&mut self, grant: Grant) {
@@ -139,7 +144,7 @@ impl Dispatcher {
                     continue;
                 }
                 if checks.next().is_none() {
-                    self.bells.patrol.ring();
+                    self.bells.ring(Work::Patrol);
                     return Ok(());
                 }
                 let (workflow, checked) = (Arc::clone(&workflow), id.clone());
@@ -159,8 +164,8 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Waits for a bell, for the end of a call, or until `next`. Says whether a patrol is due.
-    async fn wait(&mut self, next: Option<Moment>) -> bool {
+    /// Waits for a bell, for the end of a call, or until `next`.
+    async fn wait(&mut self, next: Option<Moment>) -> Work {
         let mut timer = pin!(async {
             match next.map(|next| next.since(clock::now())) {
                 Some(Duration::ZERO) => {}
@@ -169,14 +174,12 @@ impl Dispatcher {
             }
         });
         poll_fn(|cx| {
-            let (is_on_patrol, mut has_news) =
-                (self.bells.patrol.poll(cx).is_ready(), self.bells.work.poll(cx).is_ready());
+            let mut work = self.bells.poll(cx);
             while let Poll::Ready(Some(receipt)) = self.receipts.1.poll_next_unpin(cx) {
                 self.note(receipt);
-                has_news = true;
+                work = work.max(Some(Work::Possible));
             }
-            let is_time = is_on_patrol || has_news || timer.as_mut().poll(cx).is_ready();
-            if is_time { Poll::Ready(is_on_patrol) } else { Poll::Pending }
+            work.map_or_else(|| timer.as_mut().poll(cx).map(|()| Work::Possible), Poll::Ready)
         })
         .await
     }
