@@ -140,7 +140,9 @@ impl Script {
             cost: rng.u32(1..=2),
         };
         if is_durable && graph.has(|node| node.is_never_cut_short() || node.is_signal) {
-            script.pause = if rng.bool() { PAUSE } else { rng.u64(PAUSE..5 * TICK) };
+            // A signal's `timeout` should often pass, and its value come, while nobody executes the run.
+            let has_long_pause = graph.has_signals() || rng.bool();
+            script.pause = if has_long_pause { rng.u64(PAUSE..12 * TICK) } else { PAUSE };
             let stop = StopBetween { calls: rng.usize(1..=2), drains: rng.u8(..4) == 0 };
             script.stop_between = (rng.u8(..3) == 0).then_some(stop);
         }

@@ -40,9 +40,8 @@ impl Audit<'_> {
             let mut anew = anew.filter(|it| self.cleanup_of(step, it.began).is_some()).peekable();
             // A rerun enters a nested run again for an undo that failed, and that is no new run.
             is_known &= anew.peek().is_none();
-            let is_ordinary = |it: &Deed<'_>| !it.path.nodes(self.graph).any(|node| node.finally);
             let is_teardown_of_items = step.last_item().is_none() && self.node(step).has_items();
-            if !is_teardown_of_items && anew.any(is_ordinary) {
+            if !is_teardown_of_items && anew.any(|it| self.is_ordinary(it)) {
                 return Some(true);
             }
             // No event shows that a nested workflow has succeeded, or that a node without items ran.

@@ -76,6 +76,10 @@ impl<'a> Audit<'a> {
         (scope == Path::ROOT).then(|| statuses[node])
     }
 
+    fn is_ordinary(&self, deed: &Deed<'_>) -> bool {
+        !deed.path.nodes(self.graph).any(|node| node.finally)
+    }
+
     fn has_timed_out(&self, deed: &Deed<'_>) -> bool {
         self.node(deed.path).timeout.is_some_and(|limit| deed.fate == Fate::Dropped(limit))
     }
@@ -121,7 +125,7 @@ impl<'a> Audit<'a> {
 
     /// No ordinary node runs on a step that has been undone or torn down.
     fn check_its_steps_stood(&self, deed: &Deed<'_>) {
-        if deed.path.nodes(self.graph).any(|node| node.finally) {
+        if !self.is_ordinary(deed) {
             return;
         }
         let mut needed = Vec::new();

@@ -47,7 +47,8 @@ impl Audit<'_> {
     }
 
     fn check_cleanup(&self, cleanup: Path, step: Path, is_due: Option<bool>) {
-        let landed = self.deeds_of(step).next_back().map_or(0, |deed| deed.began);
+        // An undo within the step may have been tried again since.
+        let landed = self.deeds_of(step).rfind(|it| self.is_ordinary(it)).map_or(0, |it| it.began);
         let last = self.deeds_of(cleanup).rfind(|deed| deed.began > landed);
         match is_due {
             Some(true) => assert!(last.is_some(), "{step} has landed, and {cleanup} has not run"),

@@ -103,9 +103,10 @@ impl<'a> Calls<'a> {
     }
 
     pub fn random_cut(&self, rng: &mut Rng) -> Cut {
-        match rng.u8(..3) {
-            0 => Cut::AfterTime(rng.u64(1..8 * TICK)),
-            _ => Cut::AfterPolls(rng.usize(1..=3 * self.script.takes.len().max(2))),
+        // A run that waits for a signal takes few polls.
+        match rng.u8(..3) < 1 + u8::from(self.case.graph.has_signals()) {
+            true => Cut::AfterTime(rng.u64(1..8 * TICK)),
+            false => Cut::AfterPolls(rng.usize(1..=3 * self.script.takes.len().max(2))),
         }
     }
 
