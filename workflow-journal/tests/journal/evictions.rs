@@ -131,7 +131,12 @@ async fn a_workflows_timeout_counts_from_its_start_also_when_nested() {
         matches!(ending.result, Err(RunError::TimedOut(_))) && ending.seconds == 5 * HOUR,
         "{ending:?}"
     );
-    let ending = both_ways!(AroundLimited, [], async |_journal| ());
+    let ending = both_ways!(AroundLimited, [], async |journal| {
+        let entry = info(journal, "r").wakes_at().unwrap();
+        after(HOUR).await;
+        let first = info(journal, "r").wakes_at().unwrap();
+        assert_eq!(first.duration_since(entry).unwrap().as_secs(), 2 * HOUR);
+    });
     assert_eq!((&*ending.calls, ending.seconds), ("first", 6 * HOUR));
 
     let (journal, s, began) = (&place().journal, &script([]), Instant::now());

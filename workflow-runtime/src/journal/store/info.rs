@@ -112,15 +112,22 @@ impl File<'_> {
         );
         let (signals, limits): (Vec<String>, Vec<Option<Moment>>) =
             self.query(&sql, &[&row.number], |row| <(String, Option<Moment>)>::try_from(row))?;
-        // A run in memory is past every moment that has come.
+        if row.due_at != Some(NOW) {
+            // The worker that evicted the run knew of its deadlines too.
+            return Ok((signals, row.due_at));
+        }
+        // A run in memory is past every moment that has come, and so is a node that has nested a run.
         let passed = if row.call.is_some() { clock::now() } else { NOW };
         let sql = format!(
-            "SELECT min(next_at) FROM stored_retries AS wait
-             WHERE run = ? AND NOT is_running AND next_at > ? AND {unsettled}"
+            r"SELECT min(next_at) FROM (SELECT *, scope || node || label AS path FROM stored_retries) AS wait
+              WHERE run = ? AND NOT is_running AND next_at > ? AND {unsettled}
+              AND NOT EXISTS (SELECT * FROM stored_scopes AS it WHERE it.run = wait.run AND (
+                  it.scope = path || '/'
+                  OR it.scope BETWEEN path || '[' AND path || '\'
+                  OR it.scope BETWEEN path || '@' AND path || 'A'))"
         );
         let pauses: Vec<Option<Moment>> =
             self.query(&sql, &[&row.number, &passed], |row| row.get(0))?;
-        let due_at = row.due_at.filter(|&due_at| due_at > NOW);
-        Ok((signals, limits.into_iter().chain(pauses).flatten().chain(due_at).min()))
+        Ok((signals, limits.into_iter().chain(pauses).flatten().min()))
     }
 }
