@@ -8,7 +8,7 @@ use crate::model::Moment;
 
 /// How far the system's clock may stray from the monotonic one before moments follow it. It strays
 /// when it is set, and while the machine sleeps.
-const TOLERANCE: Duration = Duration::from_secs(1);
+pub(super) const TOLERANCE: Duration = Duration::from_secs(1);
 
 /// The system's time, moved by as much as tokio's clock is paused or advanced.
 ///

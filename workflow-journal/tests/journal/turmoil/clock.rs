@@ -80,6 +80,18 @@ fn a_clock_that_is_set_back_delays_only_the_waits_that_had_begun() {
 }
 
 #[test]
+fn a_wait_ends_when_the_clock_has_jumped_past_it_while_its_run_was_in_memory() {
+    let (mut clock, mut cluster) = Clock::with_cluster();
+    fs::write(cluster.path("stall"), "").unwrap();
+    cluster.next_to_begin("remind", place("ignored", true, Some(Quirk::Stalls)));
+    clock.move_by(HOUR);
+    fs::remove_file(cluster.path("stall")).unwrap();
+    let evidence = cluster.finish();
+    evidence.assert_sound();
+    assert_eq!(evidence.endings["ignored"].state, RunState::Failed);
+}
+
+#[test]
 fn a_clock_that_jumps_back_and_forth_amid_kills_loses_no_order() {
     let seed = setting("JOURNAL_SEED", 1);
     let (mut random, mut traffic) = (fastrand::Rng::with_seed(seed), Traffic::new(seed));

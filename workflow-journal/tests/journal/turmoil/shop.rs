@@ -27,7 +27,9 @@ serde_types! {
         AnswerAlwaysLost,
         /// Shipping is refused, and so is the first refund.
         NoAddress,
-        /// The charge lands, and then waits for as long as the shop's `stall` exists.
+        /// The charge lasts long enough for another worker to begin it too, if one would.
+        Slow,
+        /// The reminder and the charge land, and then last for as long as the shop's `stall` exists.
         Stalls,
     }
 }
@@ -36,6 +38,14 @@ pub struct Shop {
     /// How long an approval may take.
     pub patience: Duration,
     pub stall: PathBuf,
+}
+
+impl Shop {
+    async fn linger(&self, order: &Order) {
+        while order.quirk == Some(Quirk::Stalls) && self.stall.exists() {
+            sleep(LATENCY).await;
+        }
+    }
 }
 
 workflow! {
@@ -51,8 +61,10 @@ workflow! {
         #[timeout(shop.patience)]
         signal approval: bool;
         #[after(50ms)] #[withdraw_on(approval)]
-        node remind(order: &Order, #[idempotency_key] key: String) {
-            Call::begin(order, "remind").land(key).await;
+        node remind(shop: &Shop, order: &Order, #[idempotency_key] key: String) {
+            let call = Call::begin(order, "remind");
+            call.land(key).await;
+            shop.linger(order).await;
         }
         node review(approval: Option<bool>) -> Result<(), Error> {
             fail_if(approval == Some(false))
@@ -62,8 +74,9 @@ workflow! {
             let call = Call::begin(order, "charge");
             fail_if(order.quirk == Some(Quirk::Declined))?;
             call.land(key).await;
-            while order.quirk == Some(Quirk::Stalls) && shop.stall.exists() {
-                sleep(LATENCY).await;
+            shop.linger(order).await;
+            if order.quirk == Some(Quirk::Slow) {
+                sleep(40 * LATENCY).await;
             }
             fail_if(order.quirk == Some(Quirk::AnswerLostOnce) && at.number() == 1)?;
             fail_if(order.quirk == Some(Quirk::AnswerAlwaysLost))

@@ -3,8 +3,13 @@
 use super::events::Request;
 use super::shop::{Order, Quirk};
 
-const QUIRKS: [Quirk; 4] =
-    [Quirk::Declined, Quirk::AnswerLostOnce, Quirk::AnswerAlwaysLost, Quirk::NoAddress];
+const QUIRKS: [Quirk; 5] = [
+    Quirk::Declined,
+    Quirk::AnswerLostOnce,
+    Quirk::AnswerAlwaysLost,
+    Quirk::NoAddress,
+    Quirk::Slow,
+];
 
 pub struct Traffic {
     random: fastrand::Rng,
@@ -23,7 +28,12 @@ impl Traffic {
 
     /// An order that comes to this step or undo, unless it is cancelled.
     pub fn order_that_reaches(&mut self, node: &str) -> Request {
-        self.place(false, matches!(node, "refund" | "release").then_some(Quirk::NoAddress))
+        let quirk = match node {
+            "charge" => Some(Quirk::Slow),
+            "refund" | "release" => Some(Quirk::NoAddress),
+            _ => None,
+        };
+        self.place(false, quirk)
     }
 
     fn place(&mut self, is_large: bool, quirk: Option<Quirk>) -> Request {

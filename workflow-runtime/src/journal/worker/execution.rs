@@ -181,7 +181,10 @@ fn eviction(session: &Session, bell: &Bell, loaded: u64) -> Option<Write> {
     let heard = session.heard_if_idle(until.is_some())?;
     let records = u32::try_from(loaded + session.issued()).unwrap_or(u32::MAX);
     let absence = SHORTEST_ABSENCE + LOAD_OF_A_RECORD * records;
-    let is_worth_it = until.is_none_or(|until| until.since(clock::now()) > absence);
+    // The run's timers miss a jump of the system's clock, and the next call sets them anew.
+    let (now, jump) = (clock::now(), clock::TOLERANCE);
+    let is_worth_it =
+        until.is_none_or(|until| until.since(now) > absence || now.since(until) > jump);
     (is_worth_it && !agenda.has_attempts() && !bell.has_rung())
         .then_some(Write::Evict { until, heard })
 }
