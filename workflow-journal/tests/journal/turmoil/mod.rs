@@ -1,7 +1,7 @@
 //! Two workers and a client, each a process, on one file: killed, out of space, or with a clock
 //! that is set back.
 //!
-//! `JOURNAL_KILLS=1000 cargo test -p workflow-journal two_workers -- --nocapture` kills more of
+//! `JOURNAL_KILLS=1000 cargo test -p workflow-journal killed_at_random -- --nocapture` kills more of
 //! them, and `JOURNAL_SEED` draws other orders and moments.
 
 mod audit;
