@@ -3,7 +3,7 @@ use crate::support::Sandbox;
 const ONE_RUN_EACH: [(&str, &[&str], &str); 5] = [
     ("deploy", &[], "Deploy"),
     ("fetch", &["200"], "Forecast"),
-    ("ingest", &[], "Ingest"),
+    ("ingest", &["--rejects=rejects.csv"], "Ingest"),
     ("moderation", &[], "Moderation"),
     ("report", &[], "SearchReport"),
 ];
@@ -39,7 +39,9 @@ fn a_file_that_cannot_be_written_is_refused_before_anything_runs() {
 
 #[test]
 fn ingest_shows_its_progress() {
-    let ended = Sandbox::new().run("ingest", &[]);
-    assert!(ended.stderr.contains("[Ingest 2/3] parse succeeded"), "{ended:#?}");
-    assert!(ended.stderr.contains("3/3 items, 1 failed"), "{ended:#?}");
+    for journal in [&[][..], &["--journal=runs.db"]] {
+        let ended = Sandbox::new().run("ingest", &[journal, &["--rejects=rejects.csv"]].concat());
+        assert!(ended.stderr.contains("[Ingest 2/5] parse succeeded"), "{ended:#?}");
+        assert!(ended.stderr.contains("10 items, 1 failed"), "{ended:#?}");
+    }
 }

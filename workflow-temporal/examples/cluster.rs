@@ -1,4 +1,5 @@
-//! The `ingest` example, spread over processes: any worker may parse any file.
+//! Totals the files of the `ingest` example on several processes: any worker may parse any file.
+//! A file with a bad row is skipped.
 //!
 //! ```text
 //! temporal server start-dev
@@ -10,10 +11,9 @@
 
 #[path = "../../examples/common/terminal.rs"]
 mod common;
-#[path = "../../examples/ingest/sales.rs"]
-mod sales;
-#[path = "../../examples/ingest/summary.rs"]
-mod summary;
+#[path = "../../examples/ingest/sheet/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "only `ingest` keeps rejects")]
+mod sheet;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -21,8 +21,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 use common::printable;
-use sales::Totals;
-use summary::{Summary, merge};
+use serde::{Deserialize, Serialize};
+use sheet::{Sheet, Totals};
 use tokio::signal::ctrl_c;
 use workflow_runtime::{Options, workflow};
 use workflow_temporal::{Client, Worker};
@@ -31,20 +31,68 @@ workflow! {
     /// Totals the sales in the CSV files of a directory that every worker can read.
     #[distributed(name = "ingest")]
     workflow Ingest(directory: &Path, delimiter: u8) -> Result<Summary> {
-        node list(directory: &Path) -> Result<Vec<PathBuf>> = sales::list;
+        node list(directory: &Path) -> Result<Vec<PathBuf>> { sheet::list(directory) }
 
         // Without a `limit`, a run would use only as many threads as one worker has cores.
         #[each(file, keep_going, limit = 64)]
         #[blocking]
         node parse(file: PathBuf, delimiter: u8) -> Result<Totals> {
             println!("parsing {}", printable(file.display()));
-            sales::read(&file, delimiter).with_context(|| file.display().to_string())
+            total(&file, delimiter).with_context(|| file.display().to_string())
         }
 
         node merge(parse: Vec<Result<Totals>>) -> Summary = merge;
 
         edge directory -> list -> parse.file;
         edge delimiter -> parse -> merge -> return;
+    }
+}
+
+fn total(file: &Path, delimiter: u8) -> Result<Totals> {
+    let (mut sheet, mut totals) = (Sheet::open(file, Some(delimiter))?, Totals::new());
+    while let Some(row) = sheet.next_row()? {
+        let line = row.line;
+        let sale = row.into_sale().with_context(|| format!("line {line}"))?;
+        *totals.entry(sale.product).or_default() += i128::from(sale.quantity);
+    }
+    Ok(totals)
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Summary {
+    totals: Totals,
+    ingested: usize,
+    problems: Vec<String>,
+}
+
+async fn merge(files: Vec<Result<Totals>>) -> Summary {
+    let mut summary = Summary::default();
+    for file in files {
+        match file {
+            Ok(totals) => {
+                summary.ingested += 1;
+                for (product, quantity) in totals {
+                    *summary.totals.entry(product).or_default() += quantity;
+                }
+            }
+            Err(error) => summary.problems.push(format!("{error:#}")),
+        }
+    }
+    summary
+}
+
+impl Summary {
+    fn print(self, directory: &Path) -> Result<()> {
+        let Self { totals, ingested, problems } = self;
+        for problem in &problems {
+            eprintln!("skipped {}", printable(problem));
+        }
+        ensure!(ingested > 0, "no valid CSV file in {}", directory.display());
+        for (product, quantity) in totals {
+            println!("{quantity:8}  {}", printable(product));
+        }
+        println!("ingested {ingested} of {} file(s)", ingested + problems.len());
+        Ok(())
     }
 }
 
