@@ -21,8 +21,8 @@ fn the_messages_and_the_workers_half_have_layers() {
     assert_layers(
         "workflow-runtime",
         &["remote"],
-        "trouble text ports route handover delivery mailbox start encoded_report request reply names input_codec reader call \
-         distributed report attempt split nested audience",
+        "trouble text ports route handover delivery mailbox start encoded_report request names input_codec reader reply call \
+         distributed report attempt split nested pipeline audience",
     );
 }
 
@@ -31,7 +31,7 @@ fn the_temporal_crate_has_layers() {
     assert_layers(
         "workflow-temporal",
         &[],
-        "explain payload names codec failure driver activity sdk replay history diagnosis stall \
+        "explain payload names codec failure driver drain activity sdk replay history diagnosis stall \
          follow client run start send polling worker",
     );
 }
@@ -41,8 +41,8 @@ fn the_temporal_driver_has_layers() {
     assert_layers(
         "workflow-temporal",
         &["driver"],
-        "witness budget inbox workflow gate generations step_items context clock runner caller assignment \
-         activity loose_ends nested adapters signal attempts tasks nodes close execute",
+        "witness budget inbox draining workflow gate generations step_items context clock runner caller assignment \
+         activity loose_ends nested adapters signal attempts pipeline tasks nodes close execute",
     );
 }
 

@@ -93,7 +93,7 @@ pub mod remote {
     pub use crate::durable::RecordCheck;
     pub use crate::remote::{
         Answering, Call, ContextsOf, Distributed, InputCodec, InputsOf, Job, Own, Reader, Reply,
-        Running, Served, StoredArguments, Trouble, misfit, wire,
+        Running, Served, StoredArguments, Trouble, describe, misfit, wire,
     };
 }
 
@@ -105,7 +105,7 @@ pub mod backend {
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
     pub use crate::journal::{Inspection, Recording, inspect, offer};
-    pub use crate::model::{Aftermath, Item, Stop, StopLevel, TurnEnd, panicked};
+    pub use crate::model::{Aftermath, Item, PipelineEnd, Stop, StopLevel, TurnEnd, panicked};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan, PortPlan};
     pub use crate::remote::{
         Answering, Audience, Call, ChildEnd, Delivery, Denial, Distributed, Encoded,

@@ -41,7 +41,7 @@ pub(crate) fn trouble(id: &str, error: &PayloadConversionError) -> Trouble {
     Trouble::codec(format!("the payload codec fails on run {id:?}: {}", explain(error)))
 }
 
-/// The same converter, except that heartbeats, which have no payload, do not wait for its codec.
+/// The same converter, except that heartbeats without a cursor do not wait for its codec.
 pub(crate) fn sparing_heartbeats(converter: &DataConverter) -> DataConverter {
     let wrapped = || SkipsEmpty(converter.clone());
     DataConverter::new(converter.payload_converter().clone(), wrapped(), wrapped())

@@ -35,6 +35,7 @@ mod activity;
 mod client;
 mod codec;
 mod diagnosis;
+mod drain;
 mod driver;
 mod explain;
 mod failure;

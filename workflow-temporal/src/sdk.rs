@@ -24,7 +24,7 @@ use temporalio_sdk::{WorkerOptions, WorkflowContext, WorkflowContextView, Workfl
 use workflow_runtime::__private::backend::{Plan, Receipt, Trouble};
 
 use crate::activity::Services;
-use crate::driver::{self, DRAIN, Letter, SIGNAL, Settings, Workflow};
+use crate::driver::{self, DRAIN, DRAINING, Letter, SIGNAL, Settings, Workflow};
 use crate::payload::Message;
 
 type LocalBoxFuture<T> = Pin<Box<dyn Future<Output = T>>>;
@@ -96,7 +96,7 @@ impl WorkflowImplementation for Workflow {
             has_init: false,
             init_takes_input: false,
             signals: vec![DRAIN.to_owned()],
-            queries: vec![SIGNAL.to_owned()],
+            queries: vec![SIGNAL.to_owned(), DRAINING.to_owned()],
             updates: vec![UpdateDefinitionDescriptor {
                 name: SIGNAL.to_owned(),
                 has_validator: true,
@@ -140,17 +140,23 @@ impl WorkflowImplementation for Workflow {
         input: &Payloads,
         _: &PayloadConverter,
     ) -> Result<Option<Box<dyn Any>>, WorkflowError> {
+        if name == DRAINING {
+            return Ok(Some(Box::new(())));
+        }
         (name == SIGNAL).then(|| read_letter(input)).transpose()
     }
 
     fn dispatch_query(
         &self,
         _: WorkflowContextView,
-        _: &str,
+        name: &str,
         input: Box<dyn Any>,
     ) -> Result<Output, WorkflowError> {
-        let receipt = Message::new(&self.inbox.judge(&letter(input)), String::new);
-        Ok(Box::new(receipt.map_err(|trouble| rejection(&trouble.message))?.into_raw()))
+        let answer = match name {
+            DRAINING => Message::new(&self.draining.sources(), String::new),
+            _ => Message::new(&self.inbox.judge(&letter(input)), String::new),
+        };
+        Ok(Box::new(answer.map_err(|trouble| rejection(&trouble.message))?.into_raw()))
     }
 
     fn decode_update_input(

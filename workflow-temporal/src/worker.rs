@@ -70,6 +70,8 @@ impl Worker {
 
     /// How long running nodes may go on after `shutdown`. Then they are dropped, and start again on
     /// another worker. The default is 20 seconds.
+    ///
+    /// A pipeline drops its source at once, and has this long to finish the items that were sent.
     pub fn grace(mut self, grace: Duration) -> Self {
         self.grace = grace;
         self
@@ -160,6 +162,7 @@ impl Worker {
             alive,
             capacity: Semaphore::new(self.capacity),
             heartbeat_interval: self.heartbeat_interval,
+            grace: self.grace,
         }))
     }
 }

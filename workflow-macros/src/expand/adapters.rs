@@ -32,11 +32,13 @@ pub fn expand(state: &State<'_, '_>, index: usize) -> TokenStream {
 /// The adapters of one node. Most methods give an expression for one adapter and those within it.
 pub struct Adapters<'g, 'a> {
     graph: &'g Graph<'a>,
-    index: usize,
+    pub index: usize,
     node: &'g Node<'a>,
     /// The variables that hold the ports.
     pub ports: Vec<Ident>,
-    pub takes_stand_ins: bool,
+    takes_stand_ins: bool,
+    /// The function that words an error for observers.
+    pub describe: TokenStream,
 }
 
 impl<'g, 'a> Adapters<'g, 'a> {
@@ -52,7 +54,15 @@ impl<'g, 'a> Adapters<'g, 'a> {
             }
         });
         let takes_stand_ins = graph.syntax.attributes.testable.is_some();
-        Self { graph, index, node, ports: names.collect(), takes_stand_ins }
+        let describe = quote!(__wf::describe::<Self>);
+        Self { graph, index, node, ports: names.collect(), takes_stand_ins, describe }
+    }
+
+    /// For a worker of a cluster, which has no state of the run, and no stand-ins.
+    pub fn on_worker(graph: &'g Graph<'a>, index: usize) -> Self {
+        let name = &graph.syntax.name;
+        let describe = quote!(__wf::remote::describe::<#name>);
+        Self { takes_stand_ins: false, describe, ..Self::new(graph, index) }
     }
 
     /// Statements that take from the state the node's ports, its stand-in, and the contexts that its
@@ -111,8 +121,7 @@ impl<'g, 'a> Adapters<'g, 'a> {
             return task;
         };
         task = durable::item(self.graph.syntax, task);
-        let (is_kept, mut message) =
-            (self.graph.keeps_items(self.index), quote!(__wf::describe::<Self>));
+        let (is_kept, mut message) = (self.graph.keeps_items(self.index), self.describe.clone());
         if is_kept {
             task = quote!(__wf::Kept::new(__step_items, #message, #task));
             message = quote!(__wf::KeptError::message);
@@ -248,10 +257,11 @@ impl<'g, 'a> Adapters<'g, 'a> {
             #given
             __wf::Round::new(#until, #task)
         });
+        let describe = &self.describe;
         quote!({
             #cloners
             #keep
-            __wf::Repeat::new(__wf::TokioClock, #codec, __wf::describe::<Self>, #round)
+            __wf::Repeat::new(__wf::TokioClock, #codec, #describe, #round)
         })
     }
 
@@ -323,10 +333,11 @@ impl<'g, 'a> Adapters<'g, 'a> {
         let (copies, given) = (self.copies(0..self.ports.len()), self.given_by_run());
         let keeping =
             durable::keeping_errors(self.graph.syntax).filter(|_| self.node.is_never_cut_short());
+        let describe = &self.describe;
         quote!({
             let __backoff = #backoff;
             #cloners
-            __wf::Retry::new(move || __backoff, __wf::TokioClock, __wf::describe::<Self>, move |__turn: &__wf::Turn<'_>| {
+            __wf::Retry::new(move || __backoff, __wf::TokioClock, #describe, move |__turn: &__wf::Turn<'_>| {
                 #copies
                 #given
                 #task

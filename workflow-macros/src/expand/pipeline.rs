@@ -18,7 +18,7 @@ pub fn closures(state: &State<'_, '_>, source: usize) -> TokenStream {
         quote!(__wf::durable::RecordedCursor(#codec))
     });
     let tree = Tree { graph, is_local: true, bind_ports: &|adapters| adapters.bind_ports(state) };
-    let (statements, task) = tree.pipeline(source, store, &quote!(__wf::describe::<Self>));
+    let (statements, task) = tree.pipeline(source, store);
     let kept = |&part: &usize| (part, graph.keeps_value(part).then_some(graph.nodes[part].syntax));
     let task = durable::pipeline(
         workflow,
@@ -57,12 +57,11 @@ impl<'g, 'a> Tree<'_, 'g, 'a> {
     /// Statements that take the ports of all parts, and then an expression for the pipeline's task.
     /// Its value is a tuple with an `Option` for each part.
     ///
-    /// `store` is the `CursorStore`, if the pipeline needs one, and `describe` words an error.
+    /// `store` is the `CursorStore`, if the pipeline needs one.
     pub fn pipeline(
         &self,
         source: usize,
         store: Option<TokenStream>,
-        describe: &TokenStream,
     ) -> (TokenStream, TokenStream) {
         let (graph, adapters) = (self.graph, self.adapters(source));
         let (Branch { tree: outlets, pattern }, own) = (self.outlets(source), value(source));
@@ -85,6 +84,7 @@ impl<'g, 'a> Tree<'_, 'g, 'a> {
                 (true, false) => quote!(__wf::Some(())),
             }
         });
+        let describe = &adapters.describe;
         let task = quote!({
             #marks
             #[allow(clippy::let_unit_value)]
@@ -96,9 +96,8 @@ impl<'g, 'a> Tree<'_, 'g, 'a> {
     }
 
     fn adapters(&self, part: usize) -> Adapters<'g, 'a> {
-        let mut adapters = Adapters::new(self.graph, part);
-        adapters.takes_stand_ins &= self.is_local;
-        adapters
+        let new = if self.is_local { Adapters::new } else { Adapters::on_worker };
+        new(self.graph, part)
     }
 
     /// The closure that makes the task of a part, or of one item, after these `statements`.

@@ -154,6 +154,14 @@ impl<C: Clone + Serialize + DeserializeOwned> CursorCodec<C> {
     }
 }
 
+impl<C> CursorCodec<C> {
+    /// Refuses a cursor that does not decode now, which would otherwise show only after a crash.
+    pub(crate) fn write(&self, cursor: &C, writing: Writing) -> Result<StoredValue, Refusal> {
+        let Written { stored, copy } = (self.values.write)(cursor, writing)?;
+        copy.map(|_| stored).map_err(|why| Refusal::does_not("decode", why))
+    }
+}
+
 /// Keeps a cursor in the run's logbook, if it has one.
 pub struct RecordedCursor<C>(pub CursorCodec<C>);
 
@@ -183,11 +191,7 @@ impl<C> CursorStore<C> for RecordedCursor<C> {
 
     fn store(&mut self, cursor: &C, turn: &mut Turn<'_>) {
         let (source, logbook) = (turn.node, logbook(turn));
-        let written =
-            (self.0.values.write)(cursor, Writing::at_most(logbook.memory().value_limit()));
-        match written.and_then(|it| {
-            it.copy.map(|_| it.stored).map_err(|why| Refusal::does_not("decode", why))
-        }) {
+        match self.0.write(cursor, Writing::at_most(logbook.memory().value_limit())) {
             Ok(stored) => logbook.record_cursor(source, stored),
             Err(Refusal { kind, why }) => {
                 logbook

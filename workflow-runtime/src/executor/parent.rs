@@ -59,6 +59,11 @@ impl ParentLink {
         Self(Arc::default())
     }
 
+    /// A link that only tells the path of a run whose `outer` runs are in other processes.
+    pub(crate) fn elsewhere(segment: Segment<NodeRef>, outer: Option<Self>) -> Self {
+        Self(Arc::new(Mutex::new(Shared { place: Some((segment, outer)), ..Shared::default() })))
+    }
+
     /// Tells the inner run the level of `turn`.
     pub(crate) fn pass_stop(&self, turn: &Turn<'_>) {
         let level = inner_level(turn);

@@ -35,6 +35,12 @@ impl Scope {
         Box::new(Self { keys, key_path: Path::default(), run_id: None, logbook })
     }
 
+    /// The scope of a run that is recorded in another process, for one of its pipelines.
+    pub fn elsewhere(nonce: &str, key_path: Path, run_id: Option<&str>) -> Self {
+        let outermost = *Self::outermost(nonce, Generations::new(), None);
+        Self { key_path, run_id: run_id.map(Arc::from), ..outermost }
+    }
+
     /// The scope of the run that `part` is about to nest.
     pub(super) fn enter(&mut self, plan: &Plan, part: Part) -> Box<Self> {
         let key_path = self.key_path_of(plan, part.clone());

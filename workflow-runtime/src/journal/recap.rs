@@ -51,6 +51,7 @@ impl Recap {
                 output,
                 failures,
                 setbacks: None,
+                counts: Default::default(),
                 handover: Default::default(),
             },
             details,

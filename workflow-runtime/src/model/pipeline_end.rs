@@ -13,8 +13,9 @@ pub struct PipelineEnd {
     pub tallies: Vec<(usize, Tally)>,
 }
 
-/// How the items of a node ended.
+/// How the items of a node ended. It is stored, so its names are frozen.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tally {
     pub all: usize,
     pub failed: usize,

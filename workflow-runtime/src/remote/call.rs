@@ -1,6 +1,7 @@
 //! A request, on the worker that answers it.
 //!
-//! Generated code takes the node's ports, and ends in a method of `attempt`, `split` or `nested`.
+//! Generated code takes the node's ports, and ends in a method of `attempt`, `split`, `nested` or
+//! `pipeline`.
 
 use std::pin::Pin;
 use std::task::Waker;
@@ -11,6 +12,7 @@ use super::request::{Job, Request};
 use super::text::Text;
 use super::trouble::Trouble;
 use crate::durable::{Refusal, Writing};
+use crate::plan::Plan;
 use crate::task::Attempt;
 
 pub type Answer = Result<Reply, Trouble>;
@@ -22,6 +24,10 @@ pub type Answering<'a> = Pin<Box<dyn Future<Output = Answer> + 'a>>;
 pub struct Host<'a> {
     /// Whether the request is withdrawn. The waker is woken by a later withdrawal.
     pub is_aborted: &'a dyn Fn(&Waker) -> bool,
+    /// The same for a drain, which only a pipeline heeds.
+    pub is_drained: &'a dyn Fn(&Waker) -> bool,
+    /// Keeps the cursor of a pipeline where it outlives the worker.
+    pub send_cursor: &'a dyn Fn(&Text) -> Result<(), Trouble>,
     /// The most items that an `each` can have.
     pub most_items: usize,
     /// The most bytes that one value, input or error can take.
@@ -34,11 +40,13 @@ pub struct Call<'a> {
     pub(super) host: &'a Host<'a>,
     /// How many of the route's nested runs have been entered.
     pub(super) depth: usize,
+    /// The plan of the registered workflow, once that has the request.
+    pub(super) outermost: Option<&'static Plan>,
 }
 
 impl<'a> Call<'a> {
     pub fn new(request: &'a Request, host: &'a Host<'a>) -> Self {
-        Self { request, host, depth: 0 }
+        Self { request, host, depth: 0, outermost: None }
     }
 
     /// The node that is meant at this depth, and what has reached it.

@@ -96,7 +96,9 @@ impl<'a> Call<'a> {
             None => index_of(W::plan(), self.here().0).map(|node| nodes[node]),
         };
         match serve {
-            Ok(serve) => serve(contexts, self),
+            Ok(serve) => {
+                serve(contexts, Self { outermost: self.outermost.or(Some(W::plan())), ..self })
+            }
             Err(trouble) => Box::pin(ready(Err(trouble))),
         }
     }

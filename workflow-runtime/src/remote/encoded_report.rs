@@ -9,7 +9,7 @@ use super::handover::Handover;
 use super::ports::{EncodedFailure, Ports};
 use super::trouble::Trouble;
 use crate::executor::Ending;
-use crate::model::{Status, Stop};
+use crate::model::{Status, Stop, Tally};
 use crate::plan::Plan;
 
 /// A report without its types.
@@ -24,6 +24,9 @@ pub struct EncodedReport {
     pub failures: Vec<EncodedFailure>,
     /// The nodes that did not succeed, or `None` if nothing is known of any.
     pub setbacks: Option<BTreeMap<String, Setback>>,
+    /// The items of each part of a pipeline, on the worker that had it last.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<String, Tally>,
     /// Empty unless the run is nested.
     #[serde(default, skip_serializing_if = "Handover::is_empty")]
     pub handover: Handover,
@@ -90,9 +93,13 @@ impl EncodedReport {
             let origin = plan.nodes[end.origin()].name.to_owned();
             Some((node.name.to_owned(), Setback { status, origin }))
         });
+        let tallies = ending.details.iter().flat_map(|details| &details.tallies);
+        let of_parts = tallies.filter(|(node, _)| plan.nodes[*node].attributes.part.is_some());
+        let counts = of_parts.map(|&(part, tally)| (plan.nodes[part].name.to_owned(), tally));
         let (output, failures, handover) = Default::default();
         Self {
             verdict,
+            counts: counts.collect(),
             trouble: None,
             output,
             failures,
@@ -110,6 +117,7 @@ impl EncodedReport {
             output,
             failures,
             setbacks: None,
+            counts: BTreeMap::new(),
             handover,
         }
     }

@@ -47,6 +47,8 @@ impl Plan {
         let mut types = Vec::from_iter(self.timeout_reads.map(|_| Job::Deadline.activity_type("")));
         for node in self.nodes {
             let own = match node.attributes.inner {
+                _ if !node.attributes.parts.is_empty() => vec![Job::Pipeline { cursor: None }],
+                _ if node.attributes.part.is_some() => Vec::new(),
                 Some(_) => vec![Job::Enter, Job::Leave(ChildEnd::Expired(Default::default()))],
                 None if node.is_signal() => Vec::new(),
                 None => vec![Job::Attempt],

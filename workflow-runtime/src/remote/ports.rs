@@ -87,7 +87,7 @@ pub struct Ports {
     /// By source; one without a value is absent. An item gets fields apart, as `source.field`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, Encoded>,
-    /// By port.
+    /// By port, or as `part.port` for the parts of a pipeline.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub failures: BTreeMap<String, EncodedFailure>,
     #[serde(skip_serializing_if = "Option::is_none")]

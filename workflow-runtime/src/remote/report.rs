@@ -55,5 +55,7 @@ fn details(plan: &Plan, encoded: &EncodedReport) -> Box<Details> {
         };
         NodeEnd::new(status, origin)
     });
-    Box::new(Details::new(ends.collect()))
+    let counts = encoded.counts.iter();
+    let tallies = counts.filter_map(|(name, &tally)| Some((plan.node_named(name)?, tally)));
+    Box::new(Details { tallies: tallies.collect(), ..Details::new(ends.collect()) })
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::encoded_report::EncodedReport;
 use super::ports::Ports;
 use super::route::{Hop, Route};
+use super::text::Text;
 use crate::model::{Item, Path, Segment};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +40,7 @@ impl Request {
         match (&self.job, segment(&self.node, self.item, self.key.as_deref(), None).item) {
             (Job::Deadline, _) if scope.is_empty() => "the workflow's `timeout`".to_owned(),
             (Job::Deadline, _) => format!("the `timeout` of the workflow in node `{scope}`"),
+            (Job::Pipeline { .. }, _) => format!("the pipeline of `{}`", scope.join(node)),
             (_, Some(item)) => format!("item {item} of node `{}`", scope.join(node)),
             (_, None) => format!("node `{}`", scope.join(node)),
         }
@@ -67,10 +69,12 @@ impl Request {
     }
 
     fn key_of(&self, last: Segment) -> String {
-        let hops = self.route.path.iter();
-        let scope = hops.map(|hop| in_generation(segment_of(hop), hop.generation));
-        let path = Path::from_iter(scope.chain([in_generation(last, self.generation)]));
-        path.idempotency_key(&self.route.run)
+        self.key_scope().join(in_generation(last, self.generation)).idempotency_key(&self.route.run)
+    }
+
+    /// [`Self::scope`] as idempotency keys spell it.
+    pub(super) fn key_scope(&self) -> Path {
+        self.route.path.iter().map(|hop| in_generation(segment_of(hop), hop.generation)).collect()
     }
 
     /// The path of the node that is meant at `depth`: one on the route, or else the request's own.
@@ -78,7 +82,7 @@ impl Request {
         self.scope().join(self.segment()).iter().take(depth + 1).cloned().collect()
     }
 
-    fn scope(&self) -> Path {
+    pub(super) fn scope(&self) -> Path {
         self.route.path.iter().map(segment_of).collect()
     }
 }
@@ -109,6 +113,12 @@ pub enum Job {
     Enter,
     /// Make the node's value or error from the end of a nested run.
     Leave(ChildEnd),
+    /// Run the pipeline of which the node is the source.
+    Pipeline {
+        /// The last that an earlier worker stored.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cursor: Option<Text>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -124,7 +134,7 @@ impl Job {
         let suffix = match self {
             Self::Deadline => ":timeout",
             Self::Prepare => ":prepare",
-            Self::Attempt => "",
+            Self::Attempt | Self::Pipeline { .. } => "",
             Self::Enter => ":enter",
             Self::Leave(_) => ":leave",
         };

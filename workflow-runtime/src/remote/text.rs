@@ -24,7 +24,7 @@ pub fn decode_message<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> 
     json::decode(str::from_utf8(message).map_err(|error| error.to_string())?)
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Text {
     pub(super) value: StoredValue,
     own: Option<String>,

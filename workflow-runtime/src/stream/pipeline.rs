@@ -10,7 +10,6 @@ use super::course::{Budget, Course, Mode};
 use super::cursor::Cursor;
 use crate::executor::Turn;
 use crate::model::{PipelineEnd, StopLevel};
-use crate::observe::EventKind;
 use crate::task::{Advice, Exit, Task};
 
 /// How much may happen in one poll, before other nodes and tasks get their turn.
@@ -64,10 +63,7 @@ impl<Tree: Advance<E>, Marks: Cursor, Flatten, E> Pipeline<Tree, Marks, Flatten,
             Some(epoch) => self.course.epoch = epoch,
             None => self.course.enter(Mode::Aborting),
         }
-        let waker = turn.waker;
-        for &part in turn.node_plan().attributes.parts.iter().skip(1) {
-            turn.for_part(part.into(), None, waker).emit(EventKind::Started, |_| {});
-        }
+        turn.start_parts();
     }
 
     /// Goes over the tree until nothing moves, or until it is time to share the thread.

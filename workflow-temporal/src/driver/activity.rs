@@ -1,5 +1,6 @@
 //! One question to the workers, as an activity.
 
+use std::borrow::Cow;
 use std::mem;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use temporalio_common::{RetryPolicy, UntypedActivity};
 use temporalio_sdk::{
     ActivityCancellationType, ActivityExecutionError, ActivityOptions, WorkflowCancellationToken,
 };
-use workflow_runtime::__private::backend::{Job, Reply, Request, Trouble};
+use workflow_runtime::__private::backend::{Job, Reply, Request, Text, Trouble};
 
 use super::budget::Cost;
 use super::caller::Caller;
@@ -26,33 +27,62 @@ impl Caller {
         request: &Request,
         abort: &WorkflowCancellationToken,
     ) -> Result<Reply, Interrupted> {
+        let reply = self.call(&mut Cow::Borrowed(request), abort).await?;
+        self.accept(request, reply, abort)
+    }
+
+    /// Passes on a `reply`, unless it is trouble or comes too late.
+    pub(super) fn accept(
+        &self,
+        request: &Request,
+        reply: Reply,
+        abort: &WorkflowCancellationToken,
+    ) -> Result<Reply, Interrupted> {
+        match reply {
+            // The worker had yet to hear of the stop, which would have dropped the node.
+            _ if abort.is_cancelled() => Err(Interrupted::Aborted),
+            Reply::Trouble(mut trouble) => {
+                self.note_landing(request, mem::take(&mut trouble.has_run));
+                Err(trouble.into())
+            }
+            reply => Ok(reply),
+        }
+    }
+
+    /// [`Self::ask`], for any reply. The `request` of a pipeline gains the cursors of dead workers.
+    pub(super) async fn call(
+        &self,
+        request: &mut Cow<'_, Request>,
+        abort: &WorkflowCancellationToken,
+    ) -> Result<Reply, Interrupted> {
         let run = &self.run;
-        let message = Message::new(request, || format!("the input of {}", self.subject))?;
         let mut pause = Duration::from_millis(100);
         loop {
+            let message = Message::new(&**request, || format!("the input of {}", self.subject))?;
             self.admit(Cost { commands: 1, bytes: message.len() }, abort).await?;
             let activity = UntypedActivity::new(request.job.activity_type(&request.node));
-            let (input, options) = (message.clone().into_raw(), self.options(abort));
+            let (input, options) = (message.into_raw(), self.options(abort));
             let ended = run.sdk.execute_activity(activity, input, options).await;
             run.gate.leave();
 
             let fate = ended.as_ref().map_or_else(Fate::of, |raw| Fate::Replied(&raw.payloads));
-            self.note_landing(request, !matches!(fate, Fate::Replied(_) | Fate::NotServed));
+            let may_have_run = match fate {
+                Fate::Replied(_) | Fate::NotServed => false,
+                // A worker that has begun a pipeline replies to its cancellation.
+                Fate::Other(_) if abort.is_cancelled() => matches!(request.job, Job::Attempt),
+                _ => true,
+            };
+            self.note_landing(request, may_have_run);
             match fate {
-                Fate::Replied(reply) => {
-                    return match run.read(reply)? {
-                        // The worker had yet to hear of the stop, which would have dropped the node.
-                        _ if abort.is_cancelled() => Err(Interrupted::Aborted),
-                        Reply::Trouble(mut trouble) => {
-                            self.note_landing(request, mem::take(&mut trouble.has_run));
-                            Err(trouble.into())
-                        }
-                        reply => Ok(reply),
-                    };
-                }
+                Fate::Replied(reply) => return Ok(run.read(reply)?),
                 _ if abort.is_cancelled() => return Err(Interrupted::Aborted),
                 Fate::WorkerLeft => {}
-                Fate::WorkerDied => self.count_death()?,
+                Fate::WorkerDied { heartbeat } => {
+                    if !heartbeat.is_empty() && matches!(request.job, Job::Pipeline { .. }) {
+                        self.resume_at(run.read(heartbeat)?, request);
+                    }
+                    self.count_death()?;
+                }
                 Fate::NotServed => {
                     run.timer(pause, abort.clone()).await;
                     pause = (pause * 2).min(Duration::from_secs(30));
@@ -70,8 +100,16 @@ impl Caller {
         }
     }
 
+    /// Has the next worker of a pipeline begin at `cursor`. Progress starts the count of deaths afresh.
+    pub(super) fn resume_at(&self, cursor: Text, request: &mut Cow<'_, Request>) {
+        if !matches!(&request.job, Job::Pipeline { cursor: Some(known) } if *known == cursor) {
+            request.to_mut().job = Job::Pipeline { cursor: Some(cursor) };
+            self.deaths.set(0);
+        }
+    }
+
     fn note_landing(&self, request: &Request, may_have_run: bool) {
-        if may_have_run && matches!(request.job, Job::Attempt) {
+        if may_have_run && matches!(request.job, Job::Attempt | Job::Pipeline { .. }) {
             self.may_have_landed.set(true);
         }
     }
@@ -111,7 +149,10 @@ fn retry_policy() -> RetryPolicy {
 /// What came of an activity.
 enum Fate<'a> {
     Replied(&'a [Payload]),
-    WorkerDied,
+    /// The last `heartbeat` of a pipeline may hold a cursor.
+    WorkerDied {
+        heartbeat: &'a [Payload],
+    },
     /// Like `NotServed`, it ends only an activity that a worker of the first release scheduled.
     WorkerLeft,
     /// The worker that took it shares the queue, but not this workflow.
@@ -123,7 +164,9 @@ enum Fate<'a> {
 impl<'a> Fate<'a> {
     fn of(error: &'a ActivityExecutionError) -> Self {
         match error.cause() {
-            Some(IncomingError::Timeout(_)) => Self::WorkerDied,
+            Some(IncomingError::Timeout(timeout)) => {
+                Self::WorkerDied { heartbeat: timeout.raw_last_heartbeat_details().unwrap_or(&[]) }
+            }
             Some(IncomingError::Application(failure)) => {
                 match (failure.type_name(), failure.raw_details()) {
                     (Some(NOT_SERVED), _) => Self::NotServed,

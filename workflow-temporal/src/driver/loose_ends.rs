@@ -10,7 +10,7 @@ use workflow_runtime::__private::backend::{
 use super::caller::Caller;
 use super::context::Interrupted;
 
-const COMMITTED: Aftermath = Aftermath { has_commit: true, has_failed_undo: false };
+pub(super) const COMMITTED: Aftermath = Aftermath { has_commit: true, has_failed_undo: false };
 
 impl Caller {
     /// Completes the trouble, if any, that has ended the work of `node`.

@@ -84,23 +84,34 @@ impl RemoteNodes {
         own.expect("the executor names only nodes that failed").1.clone()
     }
 
-    fn begin(&mut self, turn: &Turn<'_>) -> BoxedTask {
-        let (plan, node) = (self.plan, turn.node());
-        let inlet = plan.nodes[node].inlet();
-        let mut ports = Ports { values: self.values_of(inlet), ..Ports::default() };
+    /// Adds what has come to the ports of `node`, which has its turn or is a part of that one's pipeline.
+    fn feed(&mut self, node: usize, ports: &mut Ports, turn: &Turn<'_>) {
+        let (plan, inlet) = (self.plan, self.plan.nodes[node].inlet());
+        ports.values.extend(self.values_of(inlet));
         let mut by_item = Vec::new();
         for (step, port) in ports_on_items(plan, node) {
             ports.values.remove(step);
             by_item.push(port.name);
         }
         for (number, port) in (0..).zip(inlet.ports).filter(|(_, port)| port.accepts.failure()) {
-            let origin = turn.failure_at(number).filter(|_| !by_item.contains(&port.name));
+            let origin =
+                turn.failure_at_part(node, number).filter(|_| !by_item.contains(&port.name));
             let Some(origin) = origin else { continue };
-            ports.failures.insert(port.name.to_owned(), self.failure_of(origin));
+            let name = match plan.nodes[node].attributes.part {
+                Some(_) => format!("{}.{}", plan.nodes[node].name, port.name),
+                None => port.name.to_owned(),
+            };
+            ports.failures.insert(name, self.failure_of(origin));
             if port.owns_failure {
                 self.moved.push(origin);
             }
         }
+    }
+
+    fn begin(&mut self, turn: &Turn<'_>) -> BoxedTask {
+        let (plan, node) = (self.plan, turn.node());
+        let mut ports = Ports::default();
+        plan.unit_of(node).for_each(|part| self.feed(part, &mut ports, turn));
         let mut request = self.request(plan.nodes[node].name, Job::Attempt, ports);
         request.generation = self.run.generations.of(plan, node, &request);
         if plan.nodes[node].attributes.is_finally {
@@ -108,6 +119,17 @@ impl RemoteNodes {
         }
         let undo_cost = plan.nodes[node].attributes.undo.map(|undo| self.cost_of(undo.into()));
         tasks::node(Assignment { run: Rc::clone(&self.run), plan, node, request, undo_cost })
+    }
+
+    /// Keeps the value of `node`, or those of all the parts of its pipeline.
+    fn keep(&mut self, node: usize, value: Encoded) {
+        match value {
+            Encoded::Items(values) if self.plan.nodes[node].attributes.part.is_some() => {
+                let parts = self.plan.unit_of(node).zip(values);
+                parts.for_each(|(part, value)| self.values[part] = Some(value));
+            }
+            value => self.values[node] = Some(value),
+        }
     }
 
     /// What one attempt of `node` would add to the history, with the values that there are so far.
@@ -145,12 +167,12 @@ impl Nodes for RemoteNodes {
             }
             Poll::Ready(Exit::Done(value)) => {
                 self.run.generations.spend_node(self.plan, node);
-                self.values[node] = Some(value);
+                self.keep(node, value);
                 TurnEnd::Succeeded
             }
             Poll::Ready(Exit::Failed(error, _)) => {
-                let (name, item) = (self.plan.nodes[node].name, turn.failed_item());
-                let item = item.map(|item| item.to_string());
+                let (node, item) = turn.failed_part().unwrap_or_else(|| (node, turn.failed_item()));
+                let (name, item) = (self.plan.nodes[node].name, item.map(|it| it.to_string()));
                 turn.describe(|| error.message);
                 let failure = EncodedFailure { node: name.to_owned(), item, error: error.encoded };
                 self.errors.push((node, failure));

@@ -22,6 +22,7 @@ use super::clock::HistoryClock;
 use super::context::{Interrupted, unexpected};
 use super::gate::MAX_PENDING;
 use super::nested::commands_of;
+use super::pipeline::Pipeline;
 use super::runner::{Remote, Stops};
 use super::signal;
 
@@ -74,6 +75,9 @@ async fn prepare(assignment: Assignment, stops: Stops) -> Result<Option<BoxedTas
 fn work(node: Assignment) -> Boxed {
     if node.node_plan().attributes.undoes_items {
         return undone_items(node);
+    }
+    if node.node_plan().attributes.part.is_some() {
+        return Boxed(Box::pin(Pipeline::new(node)));
     }
     node.undo_cost.into_iter().for_each(|cost| node.run.budget.keep_for_undo(cost));
     rounds(node)

@@ -7,6 +7,7 @@ use temporalio_sdk::WorkflowCancellationToken;
 use workflow_runtime::__private::backend::Plan;
 
 use super::budget::Budget;
+use super::draining::Draining;
 use super::inbox::Inbox;
 use super::witness::Witness;
 
@@ -30,6 +31,7 @@ impl Settings {
 pub(crate) struct Workflow {
     pub(crate) plan: &'static Plan,
     pub(crate) drain: WorkflowCancellationToken,
+    pub(crate) draining: Draining,
     pub(crate) inbox: Rc<Inbox>,
     pub(super) budget: Rc<Budget>,
     pub(super) settings: Settings,
@@ -39,6 +41,7 @@ impl Workflow {
     pub(crate) fn new(plan: &'static Plan, settings: Settings) -> Self {
         let budget = Rc::default();
         let inbox = Rc::new(Inbox::new(plan, Rc::clone(&budget)));
-        Self { plan, drain: WorkflowCancellationToken::new(), inbox, budget, settings }
+        let (drain, draining) = Default::default();
+        Self { plan, drain, draining, inbox, budget, settings }
     }
 }

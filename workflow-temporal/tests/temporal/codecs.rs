@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use futures::future::{BoxFuture, ready};
 use prost::Message;
@@ -10,7 +11,7 @@ use temporalio_common::data_converters::{
     SerializationContextData,
 };
 use temporalio_common::protos::temporal::api::common::v1::Payload;
-use workflow_runtime::{DurableErrorKind, Options, RunError, Status, workflow};
+use workflow_runtime::{DurableErrorKind, Emitter, Options, RunError, Status, workflow};
 use workflow_temporal::{Client, Worker, replay, replay_with};
 
 use crate::support::*;
@@ -48,6 +49,23 @@ workflow! {
         node wait(key: String) { drop(key) }
         signal word: String;
         edge key -> wait => word -> return;
+    }
+
+    /// Each start makes the cursor longer and then waits, until it is resumed for the `n`th time.
+    #[distributed]
+    workflow Paged(#[context] log: &Log, n: usize) -> String {
+        node list(log: &Log, n: usize, #[emit] pages: Emitter<u32, String>) -> String {
+            let cursor = pages.resume_from().unwrap_or_default();
+            if cursor != SECRET.repeat(n) {
+                pages.checkpoint(format!("{cursor}{SECRET}"));
+                log.until("go").await;
+            }
+            cursor
+        }
+        #[each(page)]
+        node index(page: u32) { let _ = page; }
+        edge n -> list ~> index;
+        edge list -> return;
     }
 }
 
@@ -128,6 +146,39 @@ async fn no_text_of_the_users_is_stored_outside_the_codec() {
             assert!(!String::from_utf8_lossy(&stored).contains(SECRET), "{deed} leaks in {id}");
         }
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_pipeline_that_advances_outlasts_many_deaths_and_its_cursors_pass_the_codec() {
+    // Only the first heartbeat with each cursor gets through, and then the worker falls silent.
+    let seen = Log::default();
+    let fails = move |text: &str| is_cursor(text) && seen.note(text) > 1;
+    let (client, id) = (client_with(converter(fails)).await, unique("run"));
+    let worker = Worker::new(&client).register::<Paged>((Log::shared(),));
+    serve(worker.heartbeat(Duration::from_millis(500), Duration::from_secs(2)));
+    let run = client.start::<Paged>(&id, Options::new(), (5,)).await.unwrap();
+    assert_eq!(no_hang(run.report()).await.into_result().unwrap(), SECRET.repeat(5));
+    let stored = history(&id).await.unwrap().encode_to_vec();
+    assert!(!String::from_utf8_lossy(&stored).contains(SECRET));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_pipeline_whose_reply_did_not_encode_resumes_from_its_cursor() {
+    let log = Log::shared();
+    let seen = Arc::clone(&log);
+    let fails = move |text: &str| {
+        if is_cursor(text) {
+            seen.note("go");
+        }
+        text.starts_with(r#"encode {"Pipeline""#) && seen.note("reply") == 1
+    };
+    let client = client_with(converter(fails)).await;
+    serve(Worker::new(&client).register::<Paged>((log,)));
+    assert_eq!(run::<Paged>(&client, (1,)).await.into_result().unwrap(), SECRET);
+}
+
+fn is_cursor(text: &str) -> bool {
+    text.starts_with(&format!(r#"encode {{"json":"{SECRET}"#))
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -4,11 +4,12 @@ use std::fs::{self, OpenOptions};
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use workflow_runtime::{DurableErrorKind, Options, Status, workflow};
-use workflow_temporal::{Client, Worker};
+use workflow_temporal::{Client, Distributed, Worker};
 
 use crate::support::*;
 
@@ -36,13 +37,13 @@ workflow! {
 }
 
 /// Leaves the node's name and its process's id in a file that outlives the process.
-fn trace(directory: &Path, node: &str) {
+pub fn trace(directory: &Path, node: &str) {
     let mut file =
         OpenOptions::new().create(true).append(true).open(directory.join("trace")).unwrap();
     file.write_all(format!("{node} {}\n", std::process::id()).as_bytes()).unwrap();
 }
 
-async fn until(mut condition: impl FnMut() -> bool) {
+pub async fn until(mut condition: impl FnMut() -> bool) {
     while !condition() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
@@ -51,40 +52,49 @@ async fn until(mut condition: impl FnMut() -> bool) {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "the worker process that the other tests here start"]
 async fn worker_process() {
+    work::<Relay>().await;
+}
+
+/// Serves `W` for the [`Fleet`] that has started this process, if one has.
+pub async fn work<W: Distributed<Contexts = (Arc<Path>,)>>() {
     let Ok(settings) = std::env::var("RELAY_WORKER") else { return };
     let [url, queue, directory] = settings.lines().collect::<Vec<_>>()[..] else { panic!() };
     let client = Client::connect(url, "default", queue).await.unwrap();
     let input_closed = tokio::task::spawn_blocking(|| std::io::stdin().read(&mut [0]));
-    let worker = Worker::new(&client).register::<Relay>((Path::new(directory).into(),));
+    let worker = Worker::new(&client).register::<W>((Path::new(directory).into(),));
     worker.grace(Duration::ZERO).run(input_closed).await.unwrap();
 }
 
 /// A queue with its worker processes.
-struct Fleet {
+pub struct Fleet {
+    /// The name of the test that is a worker.
+    worker: &'static str,
     url: String,
     queue: String,
     directory: TempDir,
-    workers: Vec<Child>,
+    pub workers: Vec<Child>,
 }
 
 impl Fleet {
     fn new(server: &Server, workers: usize) -> Self {
+        Self::of("faults::worker_process", server, workers)
+    }
+
+    pub fn of(worker: &'static str, server: &Server, workers: usize) -> Self {
         let (queue, directory) = (unique("fleet"), tempfile::tempdir().unwrap());
-        let mut fleet = Self { url: server.url(), queue, directory, workers: Vec::new() };
+        let mut fleet = Self { worker, url: server.url(), queue, directory, workers: Vec::new() };
         (0..workers).for_each(|_| fleet.hire());
         fleet
     }
 
-    fn hire(&mut self) {
+    pub fn hire(&mut self) {
         let settings = format!("{}\n{}\n{}", self.url, self.queue, self.directory.path().display());
         let mut command = Command::new(std::env::current_exe().unwrap());
-        command
-            .args(["--ignored", "--exact", "faults::worker_process"])
-            .env("RELAY_WORKER", settings);
+        command.args(["--ignored", "--exact", self.worker]).env("RELAY_WORKER", settings);
         self.workers.push(command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
     }
 
-    async fn client(&self) -> Client {
+    pub async fn client(&self) -> Client {
         Client::connect(&self.url, "default", &self.queue).await.unwrap().patience(LONGEST_WAIT)
     }
 
@@ -94,7 +104,7 @@ impl Fleet {
         lines.map(|(node, process)| (node.to_owned(), process.parse().unwrap())).collect()
     }
 
-    fn nodes_run(&self) -> String {
+    pub fn nodes_run(&self) -> String {
         Vec::from_iter(self.trace().into_iter().map(|(node, _)| node)).join(" ")
     }
 
@@ -106,12 +116,12 @@ impl Fleet {
         self.workers.remove(index)
     }
 
-    fn touch(&self, file: &str) {
+    pub fn touch(&self, file: &str) {
         fs::write(self.directory.path().join(file), "").unwrap();
     }
 }
 
-fn kill(mut worker: Child) {
+pub fn kill(mut worker: Child) {
     worker.kill().unwrap();
     worker.wait().unwrap();
 }

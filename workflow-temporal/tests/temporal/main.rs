@@ -18,6 +18,7 @@ mod runs;
 mod sagas;
 mod scenarios;
 mod signals;
+mod streams;
 mod support;
 mod values;
 mod wiring;

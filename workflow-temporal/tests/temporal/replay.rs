@@ -15,13 +15,14 @@ use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::History;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 use workflow_runtime::__private::backend::{
-    Delivery, EncodedReport, Reply, Request, Start, decode_message, encode_message,
+    Delivery, EncodedReport, Reply, Request, Start, Text, decode_message, encode_message,
 };
 use workflow_runtime::{DurableErrorKind, workflow};
 use workflow_temporal::{Distributed, replay};
 
 use crate::sagas::{Checkout, Order, Trip};
 use crate::signals::Purchase;
+use crate::streams::{Endless, Import, Totals};
 use crate::support::{Log, Problem, history};
 use crate::workflows::*;
 
@@ -92,6 +93,9 @@ recorded! {
     a_nested_run_whose_undo_failed_gets_no_retry: Checkout,
     each_item_that_began_is_undone: Trip,
     a_signal_is_set_once: Purchase,
+    a_failed_item_ends_its_pipeline: Totals,
+    a_drain_finishes_what_was_sent: Endless,
+    a_killed_workers_pipeline_resumes_from_its_cursor: Import,
 }
 
 /// Replay reads neither requests, which workers do, nor most reports, which clients do. Even the
@@ -104,8 +108,11 @@ fn messages_of_earlier_releases_are_written_the_same_today() {
         assert_eq!(encode_message(&message), text);
     }
     fn details(failure: Option<Failure>) -> Option<Payloads> {
-        let FailureInfo::ApplicationFailureInfo(info) = failure?.failure_info? else { return None };
-        info.details
+        match failure?.failure_info? {
+            FailureInfo::ApplicationFailureInfo(info) => info.details,
+            FailureInfo::TimeoutFailureInfo(info) => info.last_heartbeat_details,
+            _ => None,
+        }
     }
     use Attributes::*;
     let events = RECORDED.iter().flat_map(|it| in_every_format(it)).flat_map(|run| run.events);
@@ -115,6 +122,7 @@ fn messages_of_earlier_releases_are_written_the_same_today() {
             StartChildWorkflowExecutionInitiatedEventAttributes(run) => check::<Start>(run.input),
             ActivityTaskScheduledEventAttributes(call) => check::<Request>(call.input),
             ActivityTaskCompletedEventAttributes(call) => check::<Reply>(call.result),
+            ActivityTaskTimedOutEventAttributes(call) => check::<Text>(details(call.failure)),
             ActivityTaskFailedEventAttributes(call) => check::<Reply>(details(call.failure)),
             WorkflowExecutionCompletedEventAttributes(run) => check::<EncodedReport>(run.result),
             WorkflowExecutionFailedEventAttributes(run) => {

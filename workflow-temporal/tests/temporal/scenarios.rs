@@ -8,6 +8,7 @@ use workflow_temporal::Distributed;
 
 use crate::replay;
 use crate::sagas::{Checkout, Dispatch, Order, Trip};
+use crate::streams::{Depot, Endless, Fallbacks, Head, Stubborn, Ticker, Totals};
 use crate::support::{Log, no_hang, served};
 use crate::workflows::*;
 
@@ -228,4 +229,40 @@ scenarios! {
         log r#"cancel[n%2F0] of 4 Ok(100), cancel[n%2F1] of 4 Ok(101), cancel[n%2F2] of 4 Err(Problem("full"))"#;
     an_undo_without_items_is_skipped: Trip(0) => r#"pay failed: Problem("declined")"#,
         statuses "pay failed, cancel skipped", failures "pay", log "";
+
+    a_pipeline_gives_the_values_of_all_parts: Totals(3) => r#""Some(3) Some(\"0m+1m+2m\") Some(3)""#,
+        statuses "", failures "", log "end";
+    when_skips_a_whole_pipeline: Totals(0) => r#""None None None""#,
+        statuses "count skipped, label skipped, sum skipped", failures "", log "";
+    a_failed_item_ends_its_pipeline: Totals(1000) => r#"label failed: Problem("four")"#,
+        statuses "count upstream failed, label failed, sum upstream failed, show upstream failed",
+        failures "label", log "";
+    a_pipeline_retries_and_sets_aside: Stubborn(3) => "()", statuses "", failures "",
+        log "from 0, try 0, from 1, try 1, try 1, try 2, try 2, 2 `check` timed out after 100ms";
+    a_sink_that_returns_withdraws_its_pipeline: Head(4) => "Some(8)",
+        statuses "count withdrawn, double withdrawn", failures "", log "count, count dropped";
+    withdraw_on_withdraws_a_whole_pipeline: Ticker(7) => "7",
+        statuses "tick withdrawn, show withdrawn", failures "", log "tick, tick dropped";
+    a_pipeline_takes_failures_and_has_a_policy: Fallbacks(0) => "false",
+        statuses "left failed, right failed, read upstream failed, write failed",
+        failures "write", log "left right";
+    a_drain_finishes_what_was_sent: Endless(3)
+        with (|log| Options::new().drain_on(log.until("read"))) => "Cancelled",
+        statuses "read cancelled, write cancelled", failures "",
+        log "read, read dropped, write [0, 1, 2]";
+    a_pipeline_can_fail_in_a_drain: Endless(1)
+        with (|log| Options::new().drain_on(log.until("read"))) => "Cancelled",
+        statuses "read upstream failed, write failed", failures "write", log "read, read dropped";
+    cancelling_drops_a_whole_pipeline: Endless(3)
+        with (|log| Options::new().cancel_on(log.until("read"))) => "Cancelled",
+        statuses "read cancelled, write cancelled", failures "", log "read, read dropped";
+    cancelling_ends_the_drain_of_a_pipeline: Endless(2)
+        with (|log| Options::new().drain_on(log.until("read")).cancel_on(log.until("write")))
+        => "Cancelled", statuses "read cancelled, write cancelled", failures "",
+        log "read, read dropped, write, write dropped";
+    a_commit_in_a_pipeline_stands: Depot(1) => r#"inner failed: Problem("jam")"#,
+        statuses "free skipped, inner failed", failures "inner",
+        log "inner/parcel[10]/ship inner/parcel[10]/ship, sent 0";
+    a_pipeline_without_a_commit_is_undone: Depot(0) => r#"inner failed: Problem("jam")"#,
+        statuses "inner failed", failures "inner", log "free";
 }

@@ -5,8 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
-use super::codecs;
 use super::request::{self, Subject};
+use super::{codecs, parts};
 use crate::expand::adapters::Adapters;
 use crate::expand::checks::{self, Check};
 use crate::expand::tokens::{at, option};
@@ -30,16 +30,16 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             }
         }
     };
-    let names: Vec<_> = (0..graph.nodes.len()).map(|node| format_ident!("__serve{node}")).collect();
-    let nodes = names.iter().enumerate().map(|(index, name)| {
+    // The function of its source serves a whole pipeline.
+    let server = |node: usize| graph.nodes[node].source.unwrap_or(node);
+    let names = (0..graph.nodes.len()).map(|node| format_ident!("__serve{}", server(node)));
+    let names = Vec::from_iter(names);
+    let served = names.iter().enumerate().filter(|&(index, _)| server(index) == index);
+    let nodes = served.map(|(index, name)| {
         if !graph.declared().contains(&index) {
             return function(name, choose(graph, index));
         }
-        if graph.nodes[index].source.is_some() {
-            return function(name, quote!(__wf::Ok(__remote::Reply::Cancelled)));
-        }
-        let mut adapters = Adapters::new(graph, index);
-        adapters.takes_stand_ins = false;
+        let adapters = Adapters::on_worker(graph, index);
         function(name, Jobs { graph, index, node: &graph.nodes[index], adapters }.all())
     });
     let deadline = deadline(graph).map(|body| function(&format_ident!("__deadline"), body));
@@ -91,6 +91,7 @@ impl Jobs<'_, '_> {
             self.node.contexts.iter().map(|&input| request::bind_input(self.graph, input));
         let prepare = self.prepare();
         let rest = match &self.node.syntax.body {
+            _ if self.node.source.is_some() => parts::run(self.graph, self.index),
             Body::Block(_) | Body::Call(_) => self.attempt(),
             Body::Workflow(inner) => self.nest(inner),
             Body::Signal => self.signal(),
@@ -110,6 +111,7 @@ impl Jobs<'_, '_> {
             (self.node.each_port().and_then(|it| self.adapters.key(it)), self.node.batch());
         let mut read = syntax.ports_read_by(&quote!(#condition; #after; #limit; #key; #batch));
         read.extend(self.node.each_port().filter(|port| !read.contains(port)));
+        read.retain(|&port| self.node.emit_ports().all(|emits| emits != port));
         let ports = self.ports(read, Subject::Node);
         let test = condition.map(|condition| {
             quote!(let __runs = #condition; if !__runs { return __wf::Ok(__remote::Reply::Skip); })

@@ -2,6 +2,7 @@
 
 mod codecs;
 mod jobs;
+mod parts;
 mod request;
 mod whole;
 

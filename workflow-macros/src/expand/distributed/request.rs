@@ -48,7 +48,11 @@ pub fn receive(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenSt
         edges.map(|edge| content(graph, edge, subject)).unzip();
     let content = ports::merge(contents);
     let failure = edge.reading.error.and(graph.port(edge.target)).map(|port| {
-        let (name, decoded) = (&port.name, format_ident!("__failure{}", edge.number));
+        let name = match edge.target.node().map(|node| &graph.nodes[node]) {
+            Some(part) if part.source.is_some() => format!("{}.{}", part.syntax.name, port.name),
+            _ => port.name.clone(),
+        };
+        let decoded = format_ident!("__failure{}", edge.number);
         statements.extend(quote!(let #decoded = __ports.failure(#name)?;));
         if graph.carries_undone_item(edge) {
             return FailureSupply { lookup: quote!(&#decoded), failure: quote!(__found.error()) };

@@ -89,6 +89,11 @@ impl<'a> Turn<'a> {
         }
     }
 
+    /// The same turn, with the keys of `scope` and a path that begins with that of `parent`.
+    pub(crate) fn within(self, scope: &'a mut Scope, parent: Option<&'a ParentLink>) -> Self {
+        Self { scope: Some(scope), parent, ..self }
+    }
+
     /// The one turn that all nodes get in a poll on the straight path.
     #[inline]
     pub(crate) fn straight(plan: &'static Plan, waker: &'a Waker) -> Self {
@@ -139,6 +144,14 @@ impl<'a> Turn<'a> {
             scope,
             parent: self.parent,
             ..Turn::new(self.plan, node, waker)
+        }
+    }
+
+    /// Tells the observers that the other parts of this node's pipeline start.
+    pub fn start_parts(&mut self) {
+        let waker = self.waker;
+        for &part in self.node_plan().attributes.parts.iter().skip(1) {
+            self.for_part(part.into(), None, waker).emit(EventKind::Started, |_| {});
         }
     }
 
