@@ -89,7 +89,7 @@ impl PipelineCall<'_> {
             };
             aftermath |= turn.aftermath();
             let Poll::Ready(exit) = polled else { return Poll::Pending };
-            Poll::Ready((exit, turn.take_own_errors(), turn.failure_notes().pipeline.take()))
+            Poll::Ready((exit, turn.take_own_errors(), turn.take_pipeline()))
         })
         .await;
 

@@ -77,7 +77,6 @@ impl Turn<'_> {
     }
 
     /// Takes back what [`Self::note_pipeline`] has noted.
-    #[cfg(feature = "durable")]
     pub(crate) fn take_pipeline(&mut self) -> Option<PipelineEnd> {
         self.failure.0.as_mut()?.pipeline.take()
     }
