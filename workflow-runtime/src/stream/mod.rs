@@ -12,6 +12,7 @@
 //! | `queue`, `emitter`, `items` | what bodies hold, on any thread |
 //! | `course` | what all parts share during a poll |
 //! | `branch`, `outlets`, `batcher` | the joints of the tree |
+//! | `lane`, `window` | where the items of a stage lie |
 //! | `body`, `sink`, `stage` | the parts |
 //! | `cursor`, `stored`, `pipeline` | the task around the tree |
 
@@ -25,6 +26,7 @@ mod cursor;
 mod emitter;
 mod handing;
 mod items;
+mod lane;
 mod marks;
 mod outlets;
 mod pipeline;
@@ -33,6 +35,7 @@ mod sink;
 mod stage;
 #[cfg(feature = "tokio")]
 mod stored;
+mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

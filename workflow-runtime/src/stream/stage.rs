@@ -1,17 +1,18 @@
 //! A part that runs its body for each item.
 
 use std::collections::VecDeque;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Poll, Waker};
+use std::task::Poll;
 
 use super::bells::Bells;
 use super::branch::{Advance, Branch, Demand, Taker};
 use super::course::{Course, Ended, Seat};
 use super::handing::Handing;
+use super::lane::{Lane, tell_settled};
 use super::outlets::Outlets;
+use super::window::Window;
 use crate::executor::Turn;
-use crate::model::{Cause, Item, Status, Tally};
+use crate::model::{Item, Tally};
 use crate::observe::EventKind;
 use crate::task::Task;
 
@@ -33,11 +34,8 @@ pub struct Stage<In, Hand: Handing<In>, Key, Make, T: Task, Outputs, Failed, Por
     exits: Exits<Outputs, Failed, Ports>,
     /// Pushed, each with its epoch, and not yet started.
     arrived: VecDeque<(In, u64)>,
-    /// Allocated as needed, up to `limit`, and then reused.
-    lanes: Vec<Lane<In, Hand::Kept, T, Ports::Queues>>,
-    /// The lanes in use, in the order of their items. An item keeps its lane until it is handed on.
-    window: VecDeque<usize>,
-    free: Vec<usize>,
+    /// An item keeps its lane until it is handed on.
+    window: Window<Lane<In, Hand::Kept, T, Ports::Queues>>,
     /// For each [`Bells::WIDTH`] lanes: their bells, and those that have rung and are owed a poll.
     bells: Vec<(Arc<Bells>, u64)>,
     /// Where the next sweep begins: at the lanes that the budget did not reach.
@@ -48,27 +46,6 @@ pub struct Stage<In, Hand: Handing<In>, Key, Make, T: Task, Outputs, Failed, Por
     is_withdrawn: bool,
     has_ended: bool,
     is_over: bool,
-}
-
-struct Lane<In, Kept, T: Task, Queues> {
-    task: Pin<Box<Option<T>>>,
-    waker: Waker,
-    kept: Kept,
-    queues: Queues,
-    index: usize,
-    key: Option<Item>,
-    epoch: u64,
-    /// An item that is dropped or that fails the pipeline gets none, and so is never handed on.
-    result: Option<ItemResult<In, T>>,
-}
-
-/// A failed item comes back with its error.
-type ItemResult<In, T> = Result<<T as Task>::Value, (In, <T as Task>::Error)>;
-
-impl<In, Kept, T: Task, Queues> Lane<In, Kept, T, Queues> {
-    fn seat(&self, node: usize) -> Seat<'_> {
-        Seat { node, index: Some(self.index), key: self.key.as_ref(), waker: &self.waker }
-    }
 }
 
 impl<In, Hand, Key, Make, T, Outputs, Failed, Ports>
@@ -97,9 +74,7 @@ where
             make,
             exits,
             arrived: VecDeque::new(),
-            lanes: Vec::new(),
-            window: VecDeque::new(),
-            free: Vec::new(),
+            window: Window::new(),
             bells: Vec::new(),
             sweep_from: 0,
             started: 0,
@@ -139,9 +114,14 @@ where
     #[inline]
     fn fill(&mut self, course: &mut Course<T::Error>, turn: &mut Turn<'_>) {
         while let Some((item, epoch)) = self.arrived.pop_front() {
-            let number = self.free.pop().unwrap_or_else(|| self.add_lane(course));
-            self.window.push_back(number);
-            let lane = &mut self.lanes[number];
+            let number = self.window.take(|number| {
+                if number.is_multiple_of(Bells::WIDTH) {
+                    self.bells.push((Bells::new(&course.hub), 0));
+                }
+                let bells = &self.bells[number / Bells::WIDTH].0;
+                Lane::new(bells.waker(number % Bells::WIDTH), Ports::held())
+            });
+            let lane = self.window.lane(number);
             (lane.index, lane.epoch) = (self.started, epoch);
             if let Some(key) = (self.key)(&item) {
                 lane.key = Some(Item::of_key(&key));
@@ -159,29 +139,8 @@ where
         }
     }
 
-    #[cold]
-    fn add_lane(&mut self, course: &Course<T::Error>) -> usize {
-        let number = self.lanes.len();
-        if number.is_multiple_of(Bells::WIDTH) {
-            self.bells.push((Bells::new(&course.hub), 0));
-        }
-        let waker = self.bells[number / Bells::WIDTH].0.waker(number % Bells::WIDTH);
-        let (task, kept, queues) = (Box::pin(None), Hand::Kept::default(), Ports::held());
-        self.lanes.push(Lane {
-            task,
-            waker,
-            kept,
-            queues,
-            index: 0,
-            key: None,
-            epoch: 0,
-            result: None,
-        });
-        number
-    }
-
     /// Tells whether more items may be polled.
-    #[inline]
+    #[inline(always)]
     fn poll_lane(
         &mut self,
         number: usize,
@@ -189,7 +148,7 @@ where
         course: &mut Course<T::Error>,
         turn: &mut Turn<'_>,
     ) -> bool {
-        let (lane, node) = (&mut self.lanes[number], self.node);
+        let (lane, node) = (self.window.lane(number), self.node);
         let Some(task) = lane.task.as_mut().as_pin_mut() else { return true };
         let seat =
             Seat { node, index: Some(lane.index), key: lane.key.as_ref(), waker: &lane.waker };
@@ -226,8 +185,7 @@ where
     #[inline]
     fn hand_on(&mut self, course: &mut Course<T::Error>) {
         let Exits { outputs, failed, ports, .. } = &mut self.exits;
-        while let Some(&number) = self.window.front() {
-            let lane = &mut self.lanes[number];
+        while let Some(lane) = self.window.front() {
             let has_room = match &lane.result {
                 None => false,
                 Some(Ok(_)) => {
@@ -241,8 +199,7 @@ where
                 Some(Err(reject)) => failed.push(reject, lane.epoch),
                 None => return,
             }
-            self.window.pop_front();
-            self.free.push(number);
+            self.window.free_front();
             course.steps += 1;
         }
     }
@@ -260,14 +217,14 @@ where
         if is_dropped {
             // A bell that is left ringing would not be heard again.
             self.bells.iter().for_each(|(bells, _)| _ = bells.take());
-            (0..self.lanes.len()).for_each(|lane| _ = self.poll_lane(lane, true, course, turn));
+            (0..self.window.size()).for_each(|lane| _ = self.poll_lane(lane, true, course, turn));
         } else if course.budget.admits(&mut self.is_resting) && self.sweep(course, turn) {
             self.fill(course, turn);
         }
         // Also in an abort, so that the cursor counts the items that have finished.
         self.hand_on(course);
         self.is_over = match is_dropped {
-            true => self.lanes.iter().all(|lane| lane.task.is_none()),
+            true => self.window.iter().all(|lane| lane.task.is_none()),
             false => self.is_done(),
         };
         course.is_unfinished |= !self.is_over;
@@ -285,31 +242,8 @@ where
     }
 
     fn is_done(&self) -> bool {
-        self.has_ended && self.arrived.is_empty() && self.window.is_empty()
+        self.has_ended && self.arrived.is_empty() && self.window.used() == 0
     }
-}
-
-/// The item has an `error` unless it was dropped, and that is `None` if it has succeeded.
-#[inline(never)]
-fn tell_settled<E>(
-    (error, attempts): (Option<Option<&E>>, u32),
-    seat: Seat<'_>,
-    course: &mut Course<E>,
-    turn: &mut Turn<'_>,
-) {
-    let message = error.flatten().and_then(course.message);
-    let failed =
-        course.end.failed.as_ref().map(|(node, _)| Cause::Failed(turn.plan.nodes[*node].name));
-    let (status, cause) = match error {
-        Some(None) => (Status::Succeeded, None),
-        Some(Some(_)) => (Status::Failed, None),
-        None if course.aborts() => (Status::Cancelled, failed.or(Some(Cause::Stopped))),
-        None => (Status::Withdrawn, None),
-    };
-    course.turn(turn, seat).emit(EventKind::Settled, |event| {
-        (event.status, event.cause) = (Some(status), cause);
-        (event.attempt, event.message) = (attempts, message);
-    });
 }
 
 impl<In, Hand, Key, Make, T, Outputs, Failed, Ports> Branch
@@ -325,7 +259,7 @@ where
 
     #[inline]
     fn demand(&self) -> Demand {
-        let room = self.limit.saturating_sub(self.window.len() + self.arrived.len());
+        let room = self.limit.saturating_sub(self.window.used() + self.arrived.len());
         if self.is_withdrawn { Demand::Gone } else { Demand::Room(room) }
     }
 
@@ -335,7 +269,7 @@ where
 
     fn visit_epochs(&self, visit: &mut dyn FnMut(u64)) {
         self.arrived.iter().for_each(|(_, epoch)| visit(*epoch));
-        self.window.iter().for_each(|&lane| visit(self.lanes[lane].epoch));
+        self.window.iter().for_each(|lane| visit(lane.epoch));
         self.exits.outputs.visit_epochs(visit);
         self.exits.failed.visit_epochs(visit);
         self.exits.ports.visit_epochs(visit);
