@@ -101,7 +101,7 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
         quote_spanned! {span=>
             #run
 
-            async fn __run(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
+            async fn __execute(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
                 Self::__run_with_stand_ins(__wf::None, __options, #(#names),*).await
             }
 
@@ -110,12 +110,12 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
             }
         }
     } else {
-        quote_spanned!(span=> async fn __run(#inputs) -> #conclusion { #execute })
+        quote_spanned!(span=> async fn __execute(#inputs) -> #conclusion { #execute })
     };
     let run = unless_signalled(quote_spanned! {span=>
         /// Runs this workflow, and gives its output.
         #visibility fn run(#(#names: #types),*) -> impl __wf::Future<Output = #output> {
-            __wf::map(Self::__run(__wf::unreported(), #(#names),*), |__conclusion| {
+            __wf::map(Self::__execute(__wf::unreported(), #(#names),*), |__conclusion| {
                 let __result = __conclusion.output(Self::__FROM_TIMEOUT);
                 #declared
             })
@@ -123,7 +123,7 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
 
         /// Runs this workflow with options, and tells what became of each node.
         #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
-            Self::__run(#options, #(#names),*).await.report(#plan)
+            Self::__execute(#options, #(#names),*).await.report(#plan)
         }
     });
     quote_spanned! {span=>
@@ -149,7 +149,7 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
                 __link: __wf::ParentLink,
                 (#(#names,)*): (#(#types,)*),
             ) -> __wf::InnerRun<Self, impl __wf::Future<Output = __wf::Option<#output>>, #nests, impl __wf::Sized> {
-                __wf::InnerRun::new(__wf::map(Self::__run(__wf::nested_options(__link), #(#names),*), |__conclusion| {
+                __wf::InnerRun::new(__wf::map(Self::__execute(__wf::nested_options(__link), #(#names),*), |__conclusion| {
                     let __result = __wf::nested_output(__conclusion.report(#plan), Self::__FROM_TIMEOUT)?;
                     __wf::Some(#declared)
                 }), (#(#inner_nests,)*))

@@ -35,7 +35,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             __options: __wf::Options<'static>,
         ) -> __remote::Running<#value, #error> {
             __wf::Box::pin(async move {
-                Self::__run(__options, #(#arguments),*).await.report(__wf::plan_of(&__GRAPH))
+                Self::__execute(__options, #(#arguments),*).await.report(__wf::plan_of(&__GRAPH))
             })
         }
 

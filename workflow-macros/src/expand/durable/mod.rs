@@ -61,7 +61,7 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
         }
     };
     let run_durable = runtime.has_feature("journal").then(|| {
-        let plain = function(quote!(run_durable), quote!(), quote!(Self::__run(__options, #(#names),*)));
+        let plain = function(quote!(run_durable), quote!(), quote!(Self::__execute(__options, #(#names),*)));
         let with_stand_ins = workflow.attributes.testable.iter().map(|_| {
             let stand_ins = testing::stand_ins_type(workflow, &quote!('_));
             let start = quote!(Self::__run_with_stand_ins(__wf::Some(&__stand_ins), __options, #(#names),*));

@@ -318,7 +318,7 @@ const _: () = {
         /// Runs this workflow, and gives its output.
         fn run(order: Order) -> impl __wf::Future<Output = Result<Receipt, Error>> {
             __wf::map(
-                Self::__run(__wf::unreported(), order),
+                Self::__execute(__wf::unreported(), order),
                 |__conclusion| {
                     let __result = __conclusion.output(Self::__FROM_TIMEOUT);
                     __result
@@ -330,7 +330,7 @@ const _: () = {
             options: __wf::Options<'_>,
             order: Order,
         ) -> __wf::Report<Receipt, Error> {
-            Self::__run(options, order).await.report(__wf::plan_of(&__GRAPH))
+            Self::__execute(options, order).await.report(__wf::plan_of(&__GRAPH))
         }
         #[doc(hidden)]
         fn __run_nested(
@@ -344,7 +344,7 @@ const _: () = {
         > {
             __wf::InnerRun::new(
                 __wf::map(
-                    Self::__run(__wf::nested_options(__link), order),
+                    Self::__execute(__wf::nested_options(__link), order),
                     |__conclusion| {
                         let __result = __wf::nested_output(
                             __conclusion.report(__wf::plan_of(&__GRAPH)),
@@ -356,7 +356,7 @@ const _: () = {
                 (),
             )
         }
-        async fn __run(
+        async fn __execute(
             __options: __wf::Options<'_>,
             order: Order,
         ) -> __wf::Conclusion<Receipt, Error> {
@@ -471,7 +471,7 @@ const _: () = {
                     Self::__inputs,
                     options,
                     |__options, (order,)| __wf::map(
-                        Self::__run(__options, order),
+                        Self::__execute(__options, order),
                         |__conclusion| __conclusion.report(__wf::plan_of(&__GRAPH)),
                     ),
                 )
@@ -641,7 +641,7 @@ const _: () = {
                 __options: __wf::Options<'static>,
             ) -> __remote::Running<Receipt, Error> {
                 __wf::Box::pin(async move {
-                    Self::__run(__options, __inputs.0)
+                    Self::__execute(__options, __inputs.0)
                         .await
                         .report(__wf::plan_of(&__GRAPH))
                 })

@@ -320,7 +320,7 @@ const _: () = {
         /// Runs this workflow, and gives its output.
         fn run(id: u32) -> impl __wf::Future<Output = Result<String, Error>> {
             __wf::map(
-                Self::__run(__wf::unreported(), id),
+                Self::__execute(__wf::unreported(), id),
                 |__conclusion| {
                     let __result = __conclusion.output(Self::__FROM_TIMEOUT);
                     __result
@@ -332,7 +332,7 @@ const _: () = {
             options: __wf::Options<'_>,
             id: u32,
         ) -> __wf::Report<String, Error> {
-            Self::__run(options, id).await.report(__wf::plan_of(&__GRAPH))
+            Self::__execute(options, id).await.report(__wf::plan_of(&__GRAPH))
         }
         #[doc(hidden)]
         fn __run_nested(
@@ -346,7 +346,7 @@ const _: () = {
         > {
             __wf::InnerRun::new(
                 __wf::map(
-                    Self::__run(__wf::nested_options(__link), id),
+                    Self::__execute(__wf::nested_options(__link), id),
                     |__conclusion| {
                         let __result = __wf::nested_output(
                             __conclusion.report(__wf::plan_of(&__GRAPH)),
@@ -358,7 +358,7 @@ const _: () = {
                 (),
             )
         }
-        async fn __run(
+        async fn __execute(
             __options: __wf::Options<'_>,
             id: u32,
         ) -> __wf::Conclusion<String, Error> {

@@ -548,7 +548,7 @@ const _: () = {
             urls: Vec<Url>,
         ) -> impl __wf::Future<Output = Result<(), Error>> {
             __wf::map(
-                Self::__run(__wf::unreported(), client, urls),
+                Self::__execute(__wf::unreported(), client, urls),
                 |__conclusion| {
                     let __result = __conclusion.output(Self::__FROM_TIMEOUT);
                     __result
@@ -561,7 +561,7 @@ const _: () = {
             client: &Client,
             urls: Vec<Url>,
         ) -> __wf::Report<(), Error> {
-            Self::__run(options, client, urls).await.report(__wf::plan_of(&__GRAPH))
+            Self::__execute(options, client, urls).await.report(__wf::plan_of(&__GRAPH))
         }
         #[doc(hidden)]
         fn __run_nested(
@@ -575,7 +575,7 @@ const _: () = {
         > {
             __wf::InnerRun::new(
                 __wf::map(
-                    Self::__run(__wf::nested_options(__link), client, urls),
+                    Self::__execute(__wf::nested_options(__link), client, urls),
                     |__conclusion| {
                         let __result = __wf::nested_output(
                             __conclusion.report(__wf::plan_of(&__GRAPH)),
@@ -587,7 +587,7 @@ const _: () = {
                 (),
             )
         }
-        async fn __run(
+        async fn __execute(
             __options: __wf::Options<'_>,
             client: &Client,
             urls: Vec<Url>,
