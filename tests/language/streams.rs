@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::{pending, ready};
+use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -91,13 +92,13 @@ async fn a_stage_passes_on_only_what_its_attempts_that_succeed_have_sent() {
 
 #[tokio::test(start_paused = true)]
 async fn items_need_be_neither_send_nor_static_nor_clone_for_a_stage_that_borrows_them() {
-    struct Word<'a>(Rc<&'a str>);
+    struct Word<'a>(&'a str, PhantomData<Rc<()>>);
     workflow! {
         #[testable]
         workflow Words<'a>(text: &'a str) -> Result<(Vec<usize>, Vec<&'a str>), Error> {
             node read(text: &'a str, #[emit] out: Emitter<Word<'a>>) {
                 for word in text.split(' ') {
-                    out.send(Word(Rc::new(word))).await;
+                    out.send(Word(word, PhantomData)).await;
                 }
             }
             #[each(word, key = |word| word.0.len())] #[retry(1)]
@@ -106,7 +107,7 @@ async fn items_need_be_neither_send_nor_static_nor_clone_for_a_stage_that_borrow
                 if word.0.is_ascii() { Ok(word.0.len()) } else { fail("foreign") }
             }
             #[each(reject)]
-            node rescue(reject: (Word<'a>, Error)) -> &'a str { *reject.0.0 }
+            node rescue(reject: (Word<'a>, Error)) -> &'a str { reject.0.0 }
             node both(measure: Vec<usize>, rescue: Vec<&'a str>) -> (Vec<usize>, Vec<&'a str>) { (measure, rescue) }
             edge text -> read ~> measure;
             edge measure.failed ~> rescue;

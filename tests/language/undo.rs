@@ -235,7 +235,7 @@ struct Booking {
 
 async fn book(log: &Log, night: u64) -> Outcome<Booking> {
     log.work(format!("book {night}"), night).await;
-    if night % 10 == 0 { Ok(Booking { night }) } else { fail("full") }
+    if night.is_multiple_of(10) { Ok(Booking { night }) } else { fail("full") }
 }
 
 #[tokio::test(start_paused = true)]

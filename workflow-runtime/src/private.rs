@@ -55,11 +55,9 @@ pub use crate::wiring::{
 
 /// For the code of a pipeline.
 pub mod stream {
-    #[cfg(feature = "tokio")]
-    pub use crate::stream::{Batcher, DEFAULT_LINGER, Stored};
     pub use crate::stream::{
-        Body, Both, Cloned, Collect, Emitter, Exits, Fit, Items, Lending, Lent, Marks, Moved,
-        Nowhere, Outlet, Pipeline, Queue, Resuming, Sink, Stage,
+        Batcher, Body, Both, Cloned, Collect, DEFAULT_LINGER, Emitter, Exits, Fit, Items, Lending,
+        Lent, Marks, Moved, Nowhere, Outlet, Pipeline, Queue, Resuming, Sink, Stage, Stored,
     };
 }
 

@@ -68,7 +68,7 @@ impl<'g, 'a> Tree<'_, 'g, 'a> {
         let marks = graph.nodes[source].cursor_port().map(|(_, cursor)| quote!(let __marks = <__wf::stream::Marks<#cursor> as __wf::Default>::default();));
         let cursor = store.map_or_else(
             || quote!(()),
-            |store| quote!(__wf::stream::Stored::new(&__marks, #store)),
+            |store| quote!(__wf::stream::Stored::new(&__marks, #store, __wf::TokioClock)),
         );
         let (ports, make) = (
             (self.bind_ports)(&adapters),
@@ -210,7 +210,7 @@ impl<'g, 'a> Tree<'_, 'g, 'a> {
         let mut tree = quote!(__wf::stream::Stage::new((#part, __limit), __wf::stream::#handing, #key, __exits, #make));
         let batch = settings::batch(syntax).map(|size| {
             let linger = settings::linger(syntax);
-            tree = quote!(__wf::stream::Batcher::new(__batch, __linger, #tree));
+            tree = quote!(__wf::stream::Batcher::new(__batch, __linger, __wf::TokioClock, #tree));
             quote!(let (__batch, __linger) = (#size, #linger);)
         });
         let tree = quote!({

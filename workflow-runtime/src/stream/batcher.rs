@@ -8,14 +8,15 @@ use std::time::Duration;
 use super::bells::Bell;
 use super::branch::{Advance, Branch, Demand, Taker};
 use super::course::Course;
-use crate::backend::{Clock, TokioClock};
+use crate::backend::Clock;
 use crate::executor::Turn;
 
 /// How long after its first item a batch ends, unless `linger` says otherwise.
 pub const DEFAULT_LINGER: Duration = Duration::from_secs(1);
 
 /// Makes lists of items for a stage. It fills one while the stage is busy.
-pub struct Batcher<T, B> {
+pub struct Batcher<T, B, C: Clock> {
+    clock: C,
     stage: B,
     size: usize,
     linger: Duration,
@@ -25,15 +26,16 @@ pub struct Batcher<T, B> {
     /// The batch takes no more items, and waits for room in the stage.
     is_complete: bool,
     /// Runs from the round in which the batch got its first item.
-    timer: Pin<Box<Option<<TokioClock as Clock>::Sleep>>>,
+    timer: Pin<Box<Option<C::Sleep>>>,
     bell: Option<Bell>,
     has_ended: bool,
 }
 
-impl<T, B: Taker<Vec<T>>> Batcher<T, B> {
-    pub fn new(size: usize, linger: Duration, stage: B) -> Self {
+impl<T, B: Taker<Vec<T>>, C: Clock> Batcher<T, B, C> {
+    pub fn new(size: usize, linger: Duration, clock: C, stage: B) -> Self {
         let (batch, timer, size) = (Vec::new(), Box::pin(None), size.max(1));
         Self {
+            clock,
             stage,
             size,
             linger,
@@ -57,14 +59,14 @@ impl<T, B: Taker<Vec<T>>> Batcher<T, B> {
         let (bell, is_new) =
             (self.bell.get_or_insert_with(|| Bell::new(&course.hub)), self.timer.is_none());
         if is_new {
-            self.timer.set(Some(TokioClock.sleep(self.linger)));
+            self.timer.set(Some(self.clock.sleep(self.linger)));
         }
         let timer = self.timer.as_mut().as_pin_mut().filter(|_| bell.has_rung() || is_new);
         timer.is_some_and(|timer| timer.poll(&mut Context::from_waker(&bell.waker)).is_ready())
     }
 }
 
-impl<T, B: Taker<Vec<T>>> Branch for Batcher<T, B> {
+impl<T, B: Taker<Vec<T>>, C: Clock> Branch for Batcher<T, B, C> {
     type Values = B::Values;
 
     #[inline]
@@ -88,7 +90,7 @@ impl<T, B: Taker<Vec<T>>> Branch for Batcher<T, B> {
     }
 }
 
-impl<T, B: Taker<Vec<T>>> Taker<T> for Batcher<T, B> {
+impl<T, B: Taker<Vec<T>>, C: Clock> Taker<T> for Batcher<T, B, C> {
     #[inline]
     fn push(&mut self, item: T, epoch: u64) {
         if self.is_complete {
@@ -102,7 +104,7 @@ impl<T, B: Taker<Vec<T>>> Taker<T> for Batcher<T, B> {
     }
 }
 
-impl<T, B: Taker<Vec<T>> + Advance<E>, E> Advance<E> for Batcher<T, B> {
+impl<T, B: Taker<Vec<T>> + Advance<E>, C: Clock, E> Advance<E> for Batcher<T, B, C> {
     fn advance(&mut self, course: &mut Course<E>, turn: &mut Turn<'_>) {
         if !self.batch.is_empty() && !course.aborts() {
             self.is_complete = self.is_complete || self.has_ended || self.has_lingered(course);

@@ -16,7 +16,6 @@
 //! | `body`, `sink`, `stage` | the parts |
 //! | `cursor`, `stored`, `pipeline` | the task around the tree |
 
-#[cfg(feature = "tokio")]
 mod batcher;
 mod bells;
 mod body;
@@ -33,13 +32,11 @@ mod pipeline;
 mod queue;
 mod sink;
 mod stage;
-#[cfg(feature = "tokio")]
 mod stored;
 mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[cfg(feature = "tokio")]
 pub use batcher::{Batcher, DEFAULT_LINGER};
 pub use body::Body;
 pub use branch::{Both, Collect, Fit, Nowhere};
@@ -53,7 +50,6 @@ pub use pipeline::Pipeline;
 pub use queue::Queue;
 pub use sink::Sink;
 pub use stage::{Exits, Stage};
-#[cfg(feature = "tokio")]
 pub use stored::Stored;
 
 /// What lies under these locks is whole after any panic of the user's `clone` or `drop`.

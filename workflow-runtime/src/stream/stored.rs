@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::branch::Branch;
 use super::cursor::{Cursor, CursorStore};
 use super::marks::{Epoch, Marks};
-use crate::backend::{Clock, TokioClock};
+use crate::backend::Clock;
 use crate::executor::Turn;
 
 /// Half of the second that is promised, which leaves the rest to the commit.
@@ -17,7 +17,8 @@ const INTERVAL: Duration = Duration::from_millis(500);
 const SLACK: u64 = 1024;
 
 /// Stores the last safe checkpoint now and then.
-pub struct Stored<C, Store> {
+pub struct Stored<C, Store, Time: Clock> {
+    clock: Time,
     marks: Marks<C>,
     /// `None` if this run stores no cursor.
     store: Option<Store>,
@@ -28,14 +29,14 @@ pub struct Stored<C, Store> {
     /// The epoch at which the checkpoints are next thinned out.
     thins_at: u64,
     /// Runs only while there is news, so that a pipeline at rest costs nothing.
-    timer: Pin<Box<Option<<TokioClock as Clock>::Sleep>>>,
+    timer: Pin<Box<Option<Time::Sleep>>>,
     epochs: Vec<u64>,
 }
 
-impl<C, Store: CursorStore<C>> Stored<C, Store> {
-    pub fn new(marks: &Marks<C>, store: Store) -> Self {
+impl<C, Store: CursorStore<C>, Time: Clock> Stored<C, Store, Time> {
+    pub fn new(marks: &Marks<C>, store: Store, clock: Time) -> Self {
         let (marks, store, timer) = (marks.clone(), Some(store), Box::pin(None));
-        Self { marks, store, stored: 0, seen: 0, thins_at: SLACK, timer, epochs: Vec::new() }
+        Self { clock, marks, store, stored: 0, seen: 0, thins_at: SLACK, timer, epochs: Vec::new() }
     }
 
     /// Lists the epochs of the unfinished items in order, with that of the next item last.
@@ -48,7 +49,7 @@ impl<C, Store: CursorStore<C>> Stored<C, Store> {
     }
 }
 
-impl<C, Store: CursorStore<C>> Cursor for Stored<C, Store> {
+impl<C, Store: CursorStore<C>, Time: Clock> Cursor for Stored<C, Store, Time> {
     fn open(&mut self, turn: &mut Turn<'_>) -> Option<Option<Arc<Epoch>>> {
         self.store.take_if(|store| !store.is_on(turn));
         let Some(store) = &mut self.store else { return Some(None) };
@@ -81,7 +82,7 @@ impl<C, Store: CursorStore<C>> Cursor for Stored<C, Store> {
             self.thins_at = now + 2 * self.epochs.len() as u64 + SLACK;
         }
         if self.timer.is_none() {
-            self.timer.set(Some(TokioClock.sleep(INTERVAL)));
+            self.timer.set(Some(self.clock.sleep(INTERVAL)));
             self.poll(tree, turn);
         }
     }
