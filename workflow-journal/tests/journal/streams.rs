@@ -118,6 +118,8 @@ async fn without_a_cursor_a_pipeline_starts_again_until_its_outputs_are_recorded
                     rows.send(row).await;
                 }
             }
+            #[each(row)]
+            node pass(row: u32) -> u32 { row }
             node two(s: &Script, mut rows: Items<u32>, #[emit] out: Emitter<u32>) -> Result<(), Error> {
                 for _ in 0..2 {
                     let row = rows.next().await.unwrap();
@@ -129,7 +131,7 @@ async fn without_a_cursor_a_pipeline_starts_again_until_its_outputs_are_recorded
             #[each(row)]
             node keep(row: u32) -> u32 { row + 10 }
             node last(s: &Script, keep: Vec<u32>) -> Result<Vec<u32>, Error> { s.step("last").await.map(|_| keep) }
-            edge read ~> two ~> keep -> last -> return;
+            edge read ~> pass ~> two ~> keep -> last -> return;
         }
     }
     let place = place();
@@ -140,7 +142,8 @@ async fn without_a_cursor_a_pipeline_starts_again_until_its_outputs_are_recorded
     }
     let s = script([]);
     let report = Sample::run_durable(&place.journal, "s", Options::new(), &s).await;
-    assert_eq!((report.status("read"), s.calls()), (Some(Withdrawn), "last".into()));
+    assert_eq!(["read", "pass"].map(|part| report.status(part)), [Some(Withdrawn); 2]);
+    assert_eq!(s.calls(), "last");
     assert_eq!(report.into_result(), Ok(vec![10, 11]));
     assert_eq!(place.journal.value("s", "keep"), Ok(Some(vec![10, 11])));
 }

@@ -44,6 +44,8 @@ pub struct PartVisitor<'v, 't, E> {
 
 impl<E> PartVisitor<'_, '_, E> {
     pub fn visit<V>(&mut self, part: usize, value: &mut Option<V>, codec: ValueCodec<V>) {
+        // A stage has a value even if it was withdrawn.
+        value.take_if(|_| self.turn.has_withdrawn(part));
         let whole = codec.whole();
         let records =
             RecordCodec::new(&whole, (self.errors)(), self.turn).of_part((part, None), self.turn);

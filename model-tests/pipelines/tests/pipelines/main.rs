@@ -126,7 +126,19 @@ async fn call(
     let patience = if stop == Stop::Crash { moment } else { Duration::from_secs(100_000) };
     let ending = timeout(patience, (program.run)(journal, options, lab)).await.ok();
     assert!(ending.is_some() || stop == Stop::Crash, "the run hangs");
+    if let Some(ending) = ending.as_ref().filter(|_| journal.is_some() && stop != Stop::Suspend) {
+        let idle = Lab::new(lab.script);
+        let replayed = (program.run)(journal, Options::new(), &idle).await;
+        assert_eq!(statuses(&replayed, lab), statuses(ending, lab), "a replay differs");
+        assert_eq!(idle.began_at.get(), None, "a replay runs the source");
+    }
     check(lab, stop, ending)
+}
+
+/// By part.
+fn statuses(ending: &Ending, lab: &Lab) -> Vec<Status> {
+    let parts = 0..lab.script.shape.parts.len();
+    parts.map(|part| ending.status(&format!("p{part}")).unwrap()).collect()
 }
 
 fn check(lab: &Lab, stop: Stop, ending: Option<Ending>) -> String {
@@ -139,8 +151,7 @@ fn check(lab: &Lab, stop: Stop, ending: Option<Ending>) -> String {
         assert!(!seen.saw_end || is_complete, "p{part} took a cut for the end");
     }
     let Some(ending) = ending else { return format!("{stop:?}") };
-    let statuses = (0..seen.len()).map(|part| ending.status(&format!("p{part}")).unwrap());
-    let statuses = Vec::from_iter(statuses);
+    let statuses = statuses(&ending, lab);
     let assert_finished = |part: usize| {
         assert_eq!(seen[part].arrived, readings[part].arrives, "p{part} lacks items");
         assert_eq!(seen[part].finished.len(), seen[part].arrived.len(), "p{part} was cut short");

@@ -81,6 +81,12 @@ impl Turn<'_> {
         self.failure.0.as_mut()?.pipeline.take()
     }
 
+    /// Whether this node's pipeline, which has just ended, has withdrawn `part`.
+    pub fn has_withdrawn(&self, part: usize) -> bool {
+        let end = self.failure.0.as_ref().and_then(|notes| notes.pipeline.as_ref());
+        end.is_some_and(|end| end.withdrawn.contains(&part))
+    }
+
     /// The part whose failure ends this node's pipeline, with its item.
     pub fn failed_part(&self) -> Option<(usize, Option<Item>)> {
         self.failure.0.as_ref()?.pipeline.as_ref()?.failed.clone()
