@@ -14,7 +14,7 @@ impl Columns {
     /// `None` if these cells are no header.
     pub fn find(titles: &[String]) -> Result<Option<Self>> {
         let named = |name: &str| -> Vec<_> {
-            (0..titles.len()).filter(|&i| titles[i].trim().eq_ignore_ascii_case(name)).collect()
+            (0..titles.len()).filter(|&i| content(&titles[i]).eq_ignore_ascii_case(name)).collect()
         };
         let (products, quantities) = (named("product"), named("quantity"));
         let (Some(&product), Some(&quantity)) = (products.first(), quantities.first()) else {
@@ -37,8 +37,8 @@ impl Layout {
         let (Columns { count, product, quantity }, found) = (&self.columns, cells.len());
         if found == *count {
             return Ok(Cells {
-                product: cells[*product].clone(),
-                quantity: cells[*quantity].clone(),
+                product: content(&cells[*product]),
+                quantity: content(&cells[*quantity]),
             });
         }
         let delimiter = self.splitter.delimiter;
@@ -51,7 +51,10 @@ impl Layout {
         if record.lines == 1 {
             return true;
         }
-        let Ok(Cells { product, .. }) = self.pick(&record.cells) else { return false };
+        if record.cells.len() != self.columns.count {
+            return false;
+        }
+        let product = &record.cells[self.columns.product];
         let product_holds_rows =
             product.contains('\n') && product.contains(self.splitter.delimiter);
         record.is_well_quoted() && !product_holds_rows && self.sales_in(record) < 2
@@ -71,6 +74,13 @@ impl Layout {
             Some(self.splitter.split_unquoted(line)),
         ];
         let mut picked = readings.iter().flatten().filter_map(|cells| self.pick(cells).ok());
-        picked.any(|cells| cells.quantity.trim().parse::<i64>().is_ok())
+        picked.any(|cells| cells.quantity.parse::<i64>().is_ok())
     }
+}
+
+/// A cell without its padding. After a space, as in `3, "tea"`, the parser has left the quotes on.
+fn content(cell: &str) -> String {
+    let quoted = cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let quoted = quoted.filter(|_| cell.starts_with(char::is_whitespace));
+    quoted.map_or_else(|| cell.trim().to_owned(), |text| text.trim().replace("\"\"", "\""))
 }

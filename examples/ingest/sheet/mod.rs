@@ -22,6 +22,9 @@ pub fn list(directory: &Path) -> Result<Vec<PathBuf>> {
     let mut paths: Vec<PathBuf> =
         paths.with_context(|| format!("cannot read {}", directory.display()))?;
     paths.retain(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv")));
+    // On a stick or in an archive, macOS keeps the attributes of `a.csv` in `._a.csv`.
+    paths
+        .retain(|path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"._"));
     paths.sort();
     Ok(paths)
 }

@@ -36,7 +36,7 @@ pub struct Sale {
 impl Row {
     pub fn into_sale(self) -> Result<Sale> {
         let cells = self.cells.map_err(Error::msg)?;
-        let (product, quantity) = (cells.product.trim(), cells.quantity.trim());
+        let (product, quantity) = (&cells.product, &cells.quantity);
         let is_garbled =
             [product, quantity].iter().any(|it| it.contains(char::REPLACEMENT_CHARACTER));
         ensure!(!is_garbled, "not UTF-8, but perhaps Windows-1252; save the file as \"CSV UTF-8\"");

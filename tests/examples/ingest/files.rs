@@ -16,6 +16,7 @@ fn every_dialect_gives_the_same_totals_even_in_one_folder() {
         "product|quantity\nmaté|5\n",
         "\u{feff}Quantity; PRODUCT \r\n2; maté \r\n;\r\n\r\n3;\"MATE\u{301}\"\r\n",
         "\u{feff}\"product\",\"quantity\"\n\"maté\",\"5\"\n",
+        "\"quantity\", \"product\"\n2, \"maté\"\n \"3\", maté\n",
         "sep=;\r\nproduct;quantity\r\nmaté;5\r\n",
         "sep=:\nproduct:quantity\nmaté:5\n",
         "\n\nSales, first quarter;;\n;;\nday;product;quantity\n1,5;maté;5\n",
@@ -30,10 +31,11 @@ fn every_dialect_gives_the_same_totals_even_in_one_folder() {
 
     let sandbox = Sandbox::new();
     sandbox.write("sales/notes.txt", "not CSV");
+    sandbox.write("sales/._0.CSV", "\0\u{5}\u{16}\u{7}Mac OS X");
     for (number, contents) in files.iter().enumerate() {
         sandbox.write(&format!("sales/{number}.CSV"), contents);
     }
-    assert_eq!(ingest(&sandbox, &[]).output(), "      75  maté\ningested 15 of 15 file(s)\n");
+    assert_eq!(ingest(&sandbox, &[]).output(), "      80  maté\ningested 16 of 16 file(s)\n");
     assert_eq!(rejects(&sandbox), [""; 0]);
 }
 
