@@ -147,3 +147,62 @@ async fn without_a_cursor_a_pipeline_starts_again_until_its_outputs_are_recorded
     assert_eq!(report.into_result(), Ok(vec![10, 11]));
     assert_eq!(place.journal.value("s", "keep"), Ok(Some(vec![10, 11])));
 }
+
+workflow! {
+    #[durable]
+    workflow Pay(#[context] s: &Script, _order: u32) {
+        node charge(s: &Script, #[idempotency_key] key: String) { s.note(key.split_once(':').unwrap().1) }
+    }
+    #[durable]
+    workflow Ask(_order: u32) {
+        signal approval: ();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_workflow_in_a_stage_has_the_key_of_its_item_in_its_idempotency_keys() {
+    workflow! {
+        #[durable]
+        workflow PayAll(#[context] s: &Script) {
+            node read(#[emit] orders: Emitter<u32, u32>) { orders.send(7).await }
+            #[each(order, key = |order| *order)]
+            node pay(s: &Script, order: u32) = workflow Pay;
+            edge read ~> pay;
+        }
+    }
+    let (place, s) = (place(), script([]));
+    PayAll::run_durable(&place.journal, "p", Options::new(), &s).await.into_result().unwrap();
+    assert_eq!(s.calls(), "pay[7]/charge");
+}
+
+#[tokio::test(start_paused = true)]
+#[should_panic = "`pay[0]/charge` takes an idempotency key, so the `each` of the stage `pay` needs"]
+async fn a_workflow_in_a_stage_gets_no_idempotency_key_from_an_index() {
+    workflow! {
+        #[durable]
+        workflow PayAll(#[context] s: &Script) {
+            node read(#[emit] orders: Emitter<u32, u32>) { orders.send(7).await }
+            #[each(order)]
+            node pay(s: &Script, order: u32) = workflow Pay;
+            edge read ~> pay;
+        }
+    }
+    let place = place();
+    _ = PayAll::run_durable(&place.journal, "p", Options::new(), &script([])).await;
+}
+
+#[tokio::test(start_paused = true)]
+#[should_panic = "`Ask` waits for a `signal`, which no part of a pipeline can"]
+async fn a_workflow_in_a_stage_cannot_wait_for_a_signal() {
+    workflow! {
+        #[durable]
+        workflow AskAll() {
+            node read(#[emit] orders: Emitter<u32>) { orders.send(7).await }
+            #[each(order)]
+            node ask(order: u32) = workflow Ask;
+            edge read ~> ask;
+        }
+    }
+    let place = place();
+    _ = AskAll::run_durable(&place.journal, "a", Options::new()).await;
+}

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::logbook::{Listing, Logbook};
 use crate::backend::Change;
 use crate::model::{Generation, Generations, Item, Path, Segment};
-use crate::plan::{Cleanup, Plan};
+use crate::plan::{Cleanup, NodePlan, Plan};
 
 /// One run of a durable workflow, nested or not.
 pub(crate) struct Scope {
@@ -15,6 +15,8 @@ pub(crate) struct Scope {
     key_path: Path,
     /// The id of a recorded run, in a pipeline of it.
     run_id: Option<Arc<str>>,
+    /// A stage without `key` that the run is nested in.
+    unkeyed_stage: Option<&'static str>,
     /// `None` if nothing is remembered of the run.
     pub logbook: Option<Logbook>,
 }
@@ -32,7 +34,13 @@ pub(super) type Part = (usize, Option<Item>);
 impl Scope {
     pub fn outermost(nonce: &str, generations: Generations, logbook: Option<Logbook>) -> Box<Self> {
         let keys = Arc::new(Keys { nonce: nonce.to_owned(), generations: Mutex::new(generations) });
-        Box::new(Self { keys, key_path: Path::default(), run_id: None, logbook })
+        Box::new(Self {
+            keys,
+            key_path: Path::default(),
+            run_id: None,
+            unkeyed_stage: None,
+            logbook,
+        })
     }
 
     /// The scope of a run that is recorded in another process, for one of its pipelines.
@@ -44,11 +52,15 @@ impl Scope {
     /// The scope of the run that `part` is about to nest.
     pub(super) fn enter(&mut self, plan: &Plan, part: Part) -> Box<Self> {
         let key_path = self.key_path_of(plan, part.clone());
+        let NodePlan { name, attributes, .. } = plan.nodes[part.0];
+        let is_stage = attributes.part.is_some() && part.1.is_some();
+        let unkeyed_stage = (is_stage && attributes.each_key.is_none()).then_some(name);
         let logbook = self.logbook.as_mut().map(|outer| outer.enter(part.0, part.1));
         Box::new(Self {
             keys: Arc::clone(&self.keys),
             key_path,
             run_id: self.run_id.clone(),
+            unkeyed_stage: self.unkeyed_stage.or(unkeyed_stage),
             logbook,
         })
     }
@@ -56,15 +68,28 @@ impl Scope {
     /// The same scope for the parts of a pipeline, whose items and attempts are not recorded.
     pub(super) fn unrecorded(&self) -> Box<Self> {
         let (keys, key_path) = (Arc::clone(&self.keys), self.key_path.clone());
-        Box::new(Self { keys, key_path, run_id: self.run_id().map(Arc::from), logbook: None })
+        let run_id = self.run_id().map(Arc::from);
+        Box::new(Self { keys, key_path, run_id, unkeyed_stage: self.unkeyed_stage, logbook: None })
     }
 
-    pub(super) fn run_id(&self) -> Option<&str> {
+    pub fn run_id(&self) -> Option<&str> {
         self.logbook.as_ref().map(|logbook| logbook.memory().run_id()).or(self.run_id.as_deref())
     }
 
     pub(super) fn idempotency_key(&self, plan: &Plan, part: Part) -> String {
-        self.key_path_of(plan, part).idempotency_key(&self.keys.nonce)
+        self.spell(&self.key_path_of(plan, part))
+    }
+
+    /// The key for `path`. An item's index changes when a pipeline resumes, so a key that held it
+    /// would pass to another item. The macro refuses that too, but cannot see into a nested workflow.
+    fn spell(&self, path: &Path) -> String {
+        if let Some(stage) = self.unkeyed_stage {
+            panic!(
+                "`{path}` takes an idempotency key, so the `each` of the stage `{stage}` needs a \
+                 `key`; add `key = |item| …`, unique to each item"
+            );
+        }
+        path.idempotency_key(&self.keys.nonce)
     }
 
     /// The key that the step of the undo or teardown `part` had.
@@ -72,7 +97,7 @@ impl Scope {
         let step = step_of(plan, part)?;
         let generation = self.generation(plan, &step, |it| it.number);
         let segment = self.key_segment(plan, step).in_generation(generation);
-        Some(self.key_path.join(segment).idempotency_key(&self.keys.nonce))
+        Some(self.spell(&self.key_path.join(segment)))
     }
 
     /// Notes that the undo or teardown `part` has succeeded.

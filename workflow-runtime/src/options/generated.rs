@@ -27,6 +27,11 @@ pub fn nested_options(parent: ParentLink) -> Options<'static> {
 pub fn assert_recorded(options: &Options<'_>, workflow: &str) {
     let scope = options.settings.controls.as_ref().and_then(|controls| controls.scope.as_ref());
     assert!(
+        scope.is_none_or(|scope| scope.logbook.is_some() || scope.run_id().is_none()),
+        "workflow `{workflow}` waits for a `signal`, which no part of a pipeline can, since its work \
+         is not recorded; wait before or after the pipeline, or in an `each` over a collection"
+    );
+    assert!(
         scope.is_some_and(|scope| scope.logbook.is_some()),
         "workflow `{workflow}` nests a workflow with a `signal`, which only a recorded run can \
          receive; make it `#[durable]`, and call `run_durable`"
