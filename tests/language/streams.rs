@@ -5,10 +5,11 @@ use std::future::{pending, ready};
 use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::StreamExt;
 use workflow_runtime::Status::{Cancelled, Failed, Skipped, Succeeded, UpstreamFailed, Withdrawn};
-use workflow_runtime::{Attempt, Emitter, Items, Options, workflow};
+use workflow_runtime::{Attempt, Emitter, Items, Options, Throttle, workflow};
 
 use crate::support::{
     Error, Gate, Log, Outcome, assert_waits, cancel_at, drain_at, fail, nap, panic_of, spin_until,
@@ -343,4 +344,31 @@ async fn a_timed_run_counts_items_and_names_the_one_that_failed() {
     let (out, sent) = Emitter::for_test();
     Checked::nodes().read(out).await;
     assert_eq!(Checked::nodes().sum(sent().into_iter().collect()).await, 6);
+}
+
+#[tokio::test(start_paused = true)]
+async fn attributes_see_a_borrowed_item_as_the_body_does() {
+    fn size(word: &str) -> u32 {
+        word.len() as u32
+    }
+    fn millis(word: &str) -> Duration {
+        Duration::from_millis(size(word).into())
+    }
+    workflow! {
+        workflow Borrowing(#[context] log: &Log, #[context] api: &Throttle) -> anyhow::Result<()> {
+            node read(#[emit] out: Emitter<String>) { out.send("abc".into()).await }
+            #[each(word)]
+            #[repeat(until = |_| word != "abc", max = size(word) - 1, every = millis(word), or_last)]
+            #[retry(size(word), only = |_| word == "abc", delay = |_| Some(millis(word)))]
+            #[throttle(api, cost = size(word))]
+            #[timeout(millis(word))]
+            node call(log: &Log, word: &str, #[attempt] at: Attempt) {
+                log.work(word, if at.number() == 1 { 100 } else { 1 }).await;
+            }
+            edge read ~> call;
+        }
+    }
+    let log = Log::new();
+    Borrowing::run(&log, &Throttle::new()).await.unwrap();
+    assert_eq!(log.text(), "abc 0..3 dropped, abc 103..104, abc 107..110 dropped, abc 210..211");
 }

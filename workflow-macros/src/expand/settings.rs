@@ -35,10 +35,10 @@ pub fn linger(node: &Node) -> TokenStream {
 }
 
 /// The fields `max` and `every` of an `Until`.
-pub fn rounds(repeat: &Repeat) -> TokenStream {
+pub fn rounds(repeat: &Repeat) -> [TokenStream; 2] {
     let max = option(repeat.max.as_ref().map(|max| typed("u32", max)));
     let every = repeat.every.as_ref().map_or_else(|| quote!(__wf::Duration::ZERO), duration);
-    quote!(max: #max, every: #every,)
+    [max, every]
 }
 
 /// An array with a claim on each of the node's throttles, if it has any.

@@ -12,7 +12,7 @@ use crate::syntax::Retry;
 impl Adapters<'_, '_> {
     /// Reads the `timeout` before the ports are moved into the body.
     pub(super) fn read_timeout(&self) -> TokenStream {
-        let limit = settings::timeout(self.node.syntax).into_iter();
+        let limit = settings::timeout(self.node.syntax).map(|it| self.with_item(it)).into_iter();
         let task = self.retry();
         quote!({ #(let __timeout = #limit;)* #task })
     }
@@ -23,7 +23,7 @@ impl Adapters<'_, '_> {
         if self.node.syntax.attributes.retry.is_none() {
             return task;
         }
-        let backoff = settings::backoff(self.node.syntax);
+        let backoff = self.with_item(settings::backoff(self.node.syntax));
         // `each` and `repeat` have made the cloners for all ports but their own.
         let repeats = self.node.syntax.attributes.repeat.is_some();
         let has_cloner = |&port: &usize| {
@@ -62,7 +62,7 @@ impl Adapters<'_, '_> {
         if is_uncut {
             task = quote!(__wf::Uncut::new(#task));
         }
-        if let Some(claims) = settings::claims(syntax) {
+        if let Some(claims) = settings::claims(syntax).map(|it| self.with_item(it)) {
             task = quote!(__wf::Throttled::new(#claims, #task));
         }
         if self.node.cursor_port().is_some() && syntax.attributes.retry.is_some() {
@@ -92,6 +92,16 @@ impl Adapters<'_, '_> {
         self.node
             .each_port()
             .filter(|&it| self.edge(it).is_stream() && self.edge(it).reading.borrows.is_some())
+    }
+
+    /// An attribute's `expression`, which sees a lent item as the body does.
+    pub(super) fn with_item(&self, expression: TokenStream) -> TokenStream {
+        let read = self.node.syntax.ports_read_by(&expression);
+        let Some(port) = self.lent_port().filter(|port| read.contains(port)) else {
+            return expression;
+        };
+        let (name, item) = (&self.ports[port], &self.arguments()[port]);
+        quote!({ #[allow(unused_variables)] let #name = #item; #expression })
     }
 
     /// What the body is called with.
@@ -162,6 +172,6 @@ impl Adapters<'_, '_> {
         let span = at(only.as_ref().or(delay.as_ref()).map_or_else(Span::call_site, Spanned::span));
         let only = only.clone().unwrap_or_else(|| quote!(|_| true));
         let delay = delay.clone().unwrap_or_else(|| quote!(|_| __wf::None));
-        (copies, quote_spanned!(span=> __wf::advise(&__error, #only, #delay)))
+        (copies, self.with_item(quote_spanned!(span=> __wf::advise(&__error, #only, #delay))))
     }
 }

@@ -59,11 +59,13 @@ impl Adapters<'_, '_> {
         // The closure's parameter often has the name of the port that is carried.
         let read = syntax.ports_read_by(&until).into_iter();
         let copies = self.copies(read.filter(|&port| Some(port) != self.node.repeat_port()));
-        let (value, rounds) = (naming::body_value(workflow, syntax), settings::rounds(repeat));
-        let test = quote_spanned!(at(until.span())=> __wf::holds(__value, #until));
+        let value = naming::body_value(workflow, syntax);
+        let [max, every] = settings::rounds(repeat).map(|it| self.with_item(it));
+        let test = self.with_item(quote_spanned!(at(until.span())=> __wf::holds(__value, #until)));
         let exhausted = option(checks::exhausted(workflow, syntax).map(|it| it.expression()));
         Some(quote!(__wf::Until {
-            #rounds
+            max: #max,
+            every: #every,
             test: { #copies move |__value: &#value| #test },
             exhausted: #exhausted,
         }))
