@@ -99,6 +99,29 @@ workflow! {
         node write(_line: u8, #[idempotency_key] _key: String) {}
         edge read ~> write;
     }
+    workflow ThrottledSource(#[context] api: &workflow_runtime::Throttle) {
+        #[throttle(api)]
+        node read(#[emit] _lines: Emitter<u8>) {}
+        node all(_lines: Items<u8>) {}
+        edge read ~> all;
+    }
+    workflow ThrottledSink(#[context] api: &workflow_runtime::Throttle) {
+        node read(#[emit] _lines: Emitter<u8>) {}
+        #[throttle(api)]
+        node all(_lines: Items<u8>) {}
+        edge read ~> all;
+    }
+    workflow BatchAsASlice() {
+        node read(#[emit] _lines: Emitter<u8>) {}
+        #[each(_lines, batch = 2)]
+        node write(_lines: &[u8]) {}
+        edge read ~> write;
+    }
+    workflow HalfAnArrow() {
+        node read(#[emit] _lines: Emitter<u8>) {}
+        node all(_lines: Items<u8>) {}
+        edge read ~ all;
+    }
 }
 
 fn main() {}

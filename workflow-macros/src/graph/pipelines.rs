@@ -1,6 +1,7 @@
 //! The nodes that `~>` joins: which pipeline each is a part of, and what a part may not have.
 
 use proc_macro2::Span;
+use syn::Type;
 
 use super::rules::check_tokio;
 use super::{Edge, Graph, Node, Outlet, Source};
@@ -142,6 +143,8 @@ fn check_attributes(graph: &Graph<'_>, node: usize, errors: &mut Errors) {
         }
         false => "the items that it has taken are gone; retry in a stage",
     };
+    let no_throttle = "it would hold its turn while it waits for the other parts; throttle a stage, \
+                       or call `acquire` in the body";
     let each = attributes.each.as_ref();
     let keeps = |is_set: fn(&Each) -> bool| each.filter(|it| is_set(&it.value)).map(|it| it.span);
     let to_failed = &*format!("send failed items on with `edge {name}.failed ~> …`");
@@ -161,6 +164,7 @@ fn check_attributes(graph: &Graph<'_>, node: usize, errors: &mut Errors) {
             span(&attributes.blocking),
             "it has to await its items; use `spawn`, or block in a stage",
         ),
+        (!is_stage, "throttle", attributes.throttles.first().map(|it| it.span), no_throttle),
         (!is_stage && own.cursor_port().is_none(), "retry", span(&attributes.retry), no_retry),
         (is_stage, "keep_going", keeps(|each| each.keeps_going), to_failed),
         (is_stage, "finish_all", keeps(|each| each.finishes_all), to_failed),
@@ -187,10 +191,11 @@ fn check_attributes(graph: &Graph<'_>, node: usize, errors: &mut Errors) {
     }
 }
 
+/// A batch that is itself a reference is no `Vec`, which has been reported.
 fn takes_borrowed_items(stage: &Node<'_>) -> bool {
-    stage
-        .each_port()
-        .is_some_and(|port| types::elided_lifetime(&stage.syntax.ports[port].ty).is_some())
+    let batch = stage.each_port().map(|port| &stage.syntax.ports[port].ty);
+    batch
+        .is_some_and(|ty| !matches!(ty, Type::Reference(_)) && types::elided_lifetime(ty).is_some())
 }
 
 /// What a part needs of the runtime, and what a durable workflow needs of it.

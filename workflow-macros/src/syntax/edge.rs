@@ -29,6 +29,9 @@ pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> 
             let repair =
                 "only single names are merged, at the start of a chain: `edge a | b -> c;`";
             return Err(error_at(input.span(), "`|` cannot stand here", repair));
+        } else if input.peek(Token![~]) {
+            let repair = "`edge a ~> b;` passes items, one after another";
+            return Err(error_at(input.span(), "expected `~>`", repair));
         } else if chain.hops.is_empty() {
             return Err(error_at(here(input, last), "expected `->` or `=>`", FORM));
         } else if input.parse::<Token![;]>().is_ok() {
