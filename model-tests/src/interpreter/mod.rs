@@ -51,6 +51,8 @@ struct World<'a> {
     takes: BTreeMap<Path, usize>,
     /// The bodies whose values a durable run keeps.
     recorded: BTreeSet<Path>,
+    /// The steps that a commit depends on, in any attempt of their run.
+    standing: BTreeSet<Path>,
     /// The signals that have a value.
     sent: BTreeSet<Path>,
     /// The bodies that were about to begin when a call ended. Their start may be recorded.
@@ -71,6 +73,7 @@ impl<'a> World<'a> {
             throttle: Throttle::new(script.limits),
             takes: BTreeMap::new(),
             recorded: BTreeSet::new(),
+            standing: BTreeSet::new(),
             sent: BTreeSet::new(),
             maybe_begun: Vec::new(),
             suspended_by: None,

@@ -1,5 +1,6 @@
 //! The rules of undo: when a stop is too late, and which undos, alerts and teardowns are due.
 
+use std::collections::BTreeSet;
 use std::ops::BitOrAssign;
 
 use workflow_runtime::Status;
@@ -8,6 +9,7 @@ use super::Exit;
 use super::job::Undone;
 use super::outcomes::Outcomes;
 use crate::graph::{Cleanup, Graph, NodeId, Source};
+use crate::path::Path;
 use crate::trace::Seen;
 
 /// What a run or a node leaves to the runs around it, however it ended.
@@ -26,6 +28,7 @@ impl BitOrAssign for Aftermath {
 
 pub(super) struct Saga<'a> {
     graph: &'a Graph,
+    scope: Path,
     /// By node.
     aftermaths: Vec<Aftermath>,
     /// By node: how each of its items ended, if it did.
@@ -37,10 +40,10 @@ pub(super) struct Saga<'a> {
 }
 
 impl<'a> Saga<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
+    pub fn new(graph: &'a Graph, scope: Path) -> Self {
         let size = graph.nodes.len();
         let (aftermaths, items) = (vec![Aftermath::default(); size], vec![Vec::new(); size]);
-        Self { graph, aftermaths, items, left: None, is_undoing: None }
+        Self { graph, scope, aftermaths, items, left: None, is_undoing: None }
     }
 
     pub fn note_end(&mut self, id: NodeId, exit: &Exit, nested: Aftermath, items: &[Option<Exit>]) {
@@ -66,21 +69,34 @@ impl<'a> Saga<'a> {
         self.left.as_ref().is_some_and(|left| left.iter().all(commits))
     }
 
-    /// Whether a commit that has succeeded depends on `step`.
-    fn stands(&self, step: NodeId) -> bool {
-        let mut nodes = 0..self.aftermaths.len();
-        nodes.any(|id| self.aftermaths[id].has_commit && self.graph.depends_on(id, step))
+    /// Updates the steps that a commit depends on, after the end of `id`. What has been undone or torn
+    /// down is another step in the next attempt, with all that is nested in it.
+    pub fn note_standing(&self, id: NodeId, exit: &Exit, standing: &mut BTreeSet<Path>) {
+        if self.aftermaths[id].has_commit {
+            let steps = (0..self.graph.nodes.len()).filter(|&it| self.graph.depends_on(id, it));
+            standing.extend(steps.map(|step| self.scope.node(step)));
+        }
+        let node = &self.graph.nodes[id];
+        let Some(step) = node.step().filter(|_| matches!(exit, Exit::Value(_))) else { return };
+        let path = self.scope.node(step);
+        let spent = match node.undoes_items() {
+            true => self.to_undo(id, step).map(|(item, _)| path.item(item)).collect(),
+            false => vec![path],
+        };
+        standing.retain(|it| !spent.iter().any(|spent| it.is_part_of(spent)));
     }
 
     /// Whether a node is to run, as far as these rules go.
-    pub fn is_due(&self, id: NodeId, outcomes: &Outcomes<'_>) -> bool {
+    pub fn is_due(&self, id: NodeId, outcomes: &Outcomes<'_>, standing: &BTreeSet<Path>) -> bool {
         let (node, is_undoing) = (&self.graph.nodes[id], self.is_undoing == Some(true));
         match node.cleanup {
             None => true,
             Some(Cleanup::Alert) => is_undoing,
             Some(Cleanup::Teardown(step)) => outcomes.status(step) == Status::Succeeded,
             Some(Cleanup::Undo(step) | Cleanup::UndoOfItems(step)) => {
-                is_undoing && !self.stands(step) && self.to_undo(id, step).next().is_some()
+                is_undoing
+                    && !standing.contains(&self.scope.node(step))
+                    && self.to_undo(id, step).next().is_some()
             }
         }
     }

@@ -6,6 +6,7 @@ mod changes;
 mod cli;
 mod cli_requests;
 mod clocks;
+mod commits;
 mod damage;
 mod errors;
 mod evictions;

@@ -8,6 +8,7 @@ use super::parent::ParentLink;
 use super::scope::Scope;
 use crate::model::{OwnError, Stop, StopLevel, Tally};
 use crate::observe::Observers;
+use crate::plan::Plan;
 
 /// What a caller's `Options` come to.
 #[derive(Default)]
@@ -68,6 +69,26 @@ impl<'a> Controls<'a> {
                 logbook.take_own_errors(node)
             }));
         }
+    }
+
+    /// Whether a commit that has ever succeeded depends on `step`.
+    pub(super) fn stands(&self, plan: &'static Plan, step: usize) -> bool {
+        match self.recorded_scope() {
+            Some(scope) => scope.stands(plan, step),
+            None => self.parent.as_ref().is_some_and(|parent| parent.stands(plan, step)),
+        }
+    }
+
+    /// Keeps [`Self::stands`] for later attempts and reruns.
+    pub(super) fn let_stand(&self, plan: &'static Plan, step: usize) {
+        match self.recorded_scope() {
+            Some(scope) => scope.let_stand(plan, step),
+            None => self.parent.iter().for_each(|parent| parent.let_stand(plan, step)),
+        }
+    }
+
+    fn recorded_scope(&self) -> Option<&Scope> {
+        self.scope.as_deref().filter(|scope| scope.logbook.is_some())
     }
 
     #[inline]

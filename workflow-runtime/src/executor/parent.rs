@@ -4,10 +4,12 @@ use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
-use super::scope::Scope;
+use super::scope::{Part, Scope};
+use super::standing::Standing;
 use super::turn::Turn;
 use crate::model::{Aftermath, NodeRef, OwnError, Path, Segment, StopLevel};
 use crate::observe::Event;
+use crate::plan::Plan;
 
 /// Stops go in through it, and events come out.
 #[derive(Clone)]
@@ -30,6 +32,8 @@ struct Shared {
     own_errors: Vec<OwnError>,
     /// Set as the inner run ends or panics.
     aftermath: Aftermath,
+    /// `None` if the inner run is recorded, or no node around it makes another attempt.
+    standing: Option<Standing>,
 }
 
 struct BothWakers {
@@ -51,6 +55,7 @@ impl ParentLink {
             scope: turn.enter_scope(),
             own_errors: Vec::new(),
             aftermath: Aftermath::NONE,
+            standing: turn.parent.and_then(|it| it.lock().standing.clone()).or(turn.standing()),
         })))
     }
 
@@ -139,6 +144,28 @@ impl ParentLink {
 
     pub(super) fn set_aftermath(&self, aftermath: Aftermath) {
         self.lock().aftermath = aftermath;
+    }
+
+    pub(super) fn stands(&self, plan: &'static Plan, step: usize) -> bool {
+        self.standing(plan, (step, None)).is_some_and(|(all, step)| all.contains(&step))
+    }
+
+    pub(super) fn let_stand(&self, plan: &'static Plan, step: usize) {
+        self.standing(plan, (step, None)).iter().for_each(|(all, step)| all.insert(step));
+    }
+
+    pub(super) fn forget_standing(&self, plan: &'static Plan, step: Part) {
+        self.standing(plan, step).iter().for_each(|(all, step)| all.forget(step));
+    }
+
+    /// The steps that stand, and the path that a step of the inner run has among them.
+    fn standing(
+        &self,
+        plan: &'static Plan,
+        (number, item): Part,
+    ) -> Option<(Standing, Path<NodeRef>)> {
+        let all = self.lock().standing.clone()?;
+        Some((all, self.path().join(Segment { node: NodeRef { plan, number }, item })))
     }
 
     pub(super) fn set_parked(&self, is_parked: bool) {

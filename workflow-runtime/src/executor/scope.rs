@@ -111,9 +111,23 @@ impl Scope {
 
     /// Notes that the step `part` begins. Its keys were of the next generation already.
     pub(super) fn renew_keys(&self, plan: &Plan, part: &Part) {
-        let next = |it: Generation| Generation { number: it.number + 1, is_spent: false };
+        let next = |it: Generation| Generation { number: it.number + 1, ..Generation::default() };
         for part in with_its_node(part) {
             self.change_generation(plan, part, |it| it.is_spent.then(|| next(it)));
+        }
+    }
+
+    /// [`Generation::stands`].
+    pub(super) fn stands(&self, plan: &Plan, step: usize) -> bool {
+        let path = self.key_path.join(self.key_segment(plan, (step, None)));
+        self.generations().get(&path).is_some_and(|it| it.stands)
+    }
+
+    /// Notes that a commit which depends on `step` has succeeded.
+    pub(super) fn let_stand(&self, plan: &Plan, step: usize) {
+        if self.logbook.as_ref().is_some_and(|logbook| !logbook.has_ended()) {
+            let stands = |it: Generation| (!it.stands).then_some(Generation { stands: true, ..it });
+            self.change_generation(plan, (step, None), stands);
         }
     }
 

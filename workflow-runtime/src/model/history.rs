@@ -96,6 +96,8 @@ pub(crate) struct Generation {
     pub number: u32,
     /// The step has been undone or torn down, so its next start takes the next number.
     pub is_spent: bool,
+    /// A commit that depends on the step has succeeded, so no later attempt or rerun undoes it.
+    pub stands: bool,
 }
 
 /// By the path that a step's keys spell. No rerun forgets them.

@@ -1,7 +1,7 @@
 //! What passes between a run and the attempts of a run that is nested in it. Histories store it, so
 //! its serde names are frozen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,9 @@ pub struct Handover {
     /// How often each step or item has been undone or torn down, by the path that its keys spell.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub generations: BTreeMap<String, u32>,
+    /// The steps that a commit depends on, by the same paths.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub standing: BTreeSet<String>,
     /// In the order in which they were sent.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<SentValue>,
@@ -38,11 +41,11 @@ pub struct SentValue {
 
 impl Handover {
     pub fn new(
-        generations: BTreeMap<String, u32>,
+        (generations, standing): (BTreeMap<String, u32>, BTreeSet<String>),
         signals: Vec<SentValue>,
         Aftermath { has_commit, has_failed_undo }: Aftermath,
     ) -> Self {
-        Self { generations, signals, has_commit, has_failed_undo }
+        Self { generations, standing, signals, has_commit, has_failed_undo }
     }
 
     pub fn aftermath(&self) -> Aftermath {
@@ -51,6 +54,7 @@ impl Handover {
 
     pub fn is_empty(&self) -> bool {
         self.generations.is_empty()
+            && self.standing.is_empty()
             && self.signals.is_empty()
             && self.aftermath() == Aftermath::NONE
     }

@@ -107,7 +107,7 @@ impl PipelineCall<'_> {
         };
         let exit = answer.unwrap_or_else(Reply::Trouble);
         let cursor = self.cursor.take().filter(|_| matches!(exit, Reply::Cancelled));
-        let handover = Handover::new(BTreeMap::new(), Vec::new(), aftermath);
+        let handover = Handover::new(Default::default(), Vec::new(), aftermath);
         let reply = PipelineReply::new(plan, exit, end.unwrap_or_default(), cursor, handover);
         Reply::Pipeline(Box::new(reply))
     }

@@ -8,7 +8,7 @@ use pin_project_lite::pin_project;
 
 use super::{Advice, Backoff, Exit, Task};
 use crate::backend::{Booking, Clock, Ticket};
-use crate::executor::Turn;
+use crate::executor::{Standing, Turn};
 use crate::model::{OwnError, Retrying, StoredError};
 use crate::observe::EventKind;
 use crate::rules::Starting;
@@ -40,6 +40,7 @@ pin_project! {
         began: Option<(C::Instant, Duration)>,
         // Boxed, since most first attempts succeed.
         setback: Option<Box<Setback<E>>>,
+        standing: Option<Standing>,
         message: fn(&E) -> Option<String>,
         keeper: Option<fn() -> ErrorKeeper<E>>,
     }
@@ -72,6 +73,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
             attempt: 0,
             began: None,
             setback: None,
+            standing: None,
             message,
             keeper: None,
         }
@@ -213,6 +215,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
                 this.task.set(Some((this.make)(turn)));
                 continue;
             };
+            turn.share_standing(this.standing);
             let exit = ready!(task.poll(turn));
             this.task.set(None);
             let failure = match exit {

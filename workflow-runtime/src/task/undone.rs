@@ -65,6 +65,7 @@ impl<'run, T, E> Supply for Undone<'run, T, E> {
     fn open(&mut self, turn: &mut Turn<'_>) -> bool {
         let (node, is_keyed) = (turn.node, turn.node_plan().attributes.each_key.is_some());
         let keys = self.items.as_slice().iter().map(|(_, item)| item.clone());
+        keys.clone().for_each(|item| turn.forget_standing(&item));
         let scope = turn.scope_mut().filter(|_| is_keyed);
         scope.is_none_or(|scope| scope.list(node, Listing::Keys(keys.collect())))
     }

@@ -19,8 +19,9 @@ pub(super) fn close(plan: &Plan, mut report: EncodedReport) -> WorkflowResult<Ra
     });
     let message = message.unwrap_or_else(|why| {
         (report.output, report.failures) = (Ports::default(), Vec::new());
-        // Trouble ends the outer run too, so no later attempt needs new keys.
+        // Trouble ends the outer run too, so no later attempt needs these.
         report.handover.generations.clear();
+        report.handover.standing.clear();
         if report.trouble.is_none() {
             report.trouble = Some(why);
             loose_ends::of_success(plan, &mut report);

@@ -50,8 +50,9 @@ pub(crate) async fn run(
         Some(StopRequest::Drain) => drain.cancel(),
         None => {}
     }
-    let Handover { generations, signals, .. } = mem::take(&mut start.handover);
-    let run = RunContext::new(context, start.route.format(), Generations::new(generations));
+    let Handover { generations, standing, signals, .. } = mem::take(&mut start.handover);
+    let run =
+        RunContext::new(context, start.route.format(), Generations::new(generations, standing));
     run.inbox.mailbox().begin(signals);
     run.budget.record(Cost { commands: 0, bytes: payload::size(&input.payloads) });
     let report = execute(RemoteNodes::new(plan, Rc::clone(&run), start), cancel, drain).await;
@@ -79,6 +80,9 @@ async fn execute(
     let mut words = vec![0; words_for(plan.nodes.len())];
     let mut scheduler =
         Scheduler::replayable(plan, limit.map(usize::from), is_nested, &mut entries, &mut words);
+
+    let stands = |&step: &usize| run.generations.stands(plan.nodes[step].name);
+    (0..plan.nodes.len()).filter(stands).for_each(|step| scheduler.let_stand(step));
 
     if let Some(witness) = run.settings.witness.clone() {
         scheduler.observe(move |event| witness.see(Sighting::Event(PastEvent::of(event))));
@@ -118,7 +122,9 @@ async fn execute(
     let mut report = nodes.into_report(&ending);
     if is_nested {
         let signals = run.inbox.mailbox().hand_over();
-        report.handover = Handover::new(run.generations.next(), signals, scheduler.aftermath());
+        let stand = scheduler.standing_steps().into_iter().map(|step| plan.nodes[step].name);
+        report.handover =
+            Handover::new(run.generations.next(stand), signals, scheduler.aftermath());
     }
     report
 }

@@ -1,4 +1,5 @@
-//! New idempotency keys for a step that was undone or torn down in an earlier attempt of its run.
+//! New idempotency keys for a step that was undone or torn down in an earlier attempt of its run,
+//! and no undo for one that a commit of such an attempt depends on.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,16 +10,25 @@ use workflow_runtime::__private::backend::{Item, Plan, Request};
 /// How often each step or item has been undone or torn down, by the path that its keys spell.
 type Counts = BTreeMap<String, u32>;
 
+/// The steps that a commit depends on, by the same paths.
+type Standing = BTreeSet<String>;
+
 pub(super) struct Generations {
     /// A step begins once in a run, so only the counts of nested runs change here.
     counts: RefCell<Counts>,
     /// What this run has undone or torn down.
     spent: RefCell<BTreeSet<String>>,
+    standing: RefCell<Standing>,
 }
 
 impl Generations {
-    pub(super) fn new(counts: Counts) -> Self {
-        Self { counts: RefCell::new(counts), spent: RefCell::default() }
+    pub(super) fn new(counts: Counts, standing: Standing) -> Self {
+        Self { counts: counts.into(), spent: RefCell::default(), standing: standing.into() }
+    }
+
+    /// Whether a commit of an earlier attempt depends on this step of the run.
+    pub(super) fn stands(&self, step: &str) -> bool {
+        self.standing.borrow().contains(step)
     }
 
     /// That of the keys of `request`, if `node` is a step, an undo or a teardown.
@@ -41,25 +51,39 @@ impl Generations {
         self.spent.borrow_mut().extend(step_of(plan, undo, request).and_then(|(_, item)| item));
     }
 
-    /// The counts for the run that `request` nests.
-    pub(super) fn inside(&self, request: &Request) -> Counts {
+    /// What the run that `request` nests starts with.
+    pub(super) fn inside(&self, request: &Request) -> (Counts, Standing) {
         let (prefix, counts) = (prefix(request), self.counts.borrow());
-        let later = counts.range(prefix.clone()..);
-        later.map_while(|(path, &it)| Some((path.strip_prefix(&prefix)?.to_owned(), it))).collect()
+        let within = |path: &String| Some(path.strip_prefix(&prefix)?.to_owned());
+        let counts =
+            counts.range(prefix.clone()..).map_while(|(path, &it)| Some((within(path)?, it)));
+        (
+            counts.collect(),
+            self.standing.borrow().range(prefix.clone()..).map_while(within).collect(),
+        )
     }
 
-    /// Keeps the counts with which that run has ended.
-    pub(super) fn take_back(&self, request: &Request, inner: Counts) {
+    /// Keeps what that run has ended with.
+    pub(super) fn take_back(&self, request: &Request, inner: Counts, standing: Standing) {
         let prefix = prefix(request);
         let inner = inner.into_iter().map(|(path, count)| (format!("{prefix}{path}"), count));
         self.counts.borrow_mut().extend(inner);
+        let mut all = self.standing.borrow_mut();
+        // The run leaves out the steps that it has torn down.
+        let before = all.range(prefix.clone()..).take_while(|path| path.starts_with(&prefix));
+        Vec::from_iter(before.cloned()).iter().for_each(|path| _ = all.remove(path));
+        all.extend(standing.iter().map(|path| format!("{prefix}{path}")));
     }
 
-    /// The counts for the next attempt of this run.
-    pub(super) fn next(&self) -> Counts {
-        let mut counts = self.counts.take();
-        self.spent.take().into_iter().for_each(|path| *counts.entry(path).or_default() += 1);
-        counts
+    /// What the next attempt of this run starts with, if these steps of its own `stand`.
+    pub(super) fn next(&self, stand: impl Iterator<Item = &'static str>) -> (Counts, Standing) {
+        let (mut counts, mut standing) = (self.counts.take(), self.standing.take());
+        standing.extend(stand.map(str::to_owned));
+        for path in self.spent.take() {
+            standing.remove(&path);
+            *counts.entry(path).or_default() += 1;
+        }
+        (counts, standing)
     }
 }
 

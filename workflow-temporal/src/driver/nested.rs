@@ -111,7 +111,7 @@ impl Caller {
 
     fn take_back(&self, request: &Request, handover: Handover) {
         self.note_aftermath(handover.aftermath());
-        self.run.generations.take_back(request, handover.generations);
+        self.run.generations.take_back(request, handover.generations, handover.standing);
         self.run.inbox.mailbox().take_back(&request.segment(), handover.signals);
     }
 

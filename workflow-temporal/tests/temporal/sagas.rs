@@ -76,13 +76,16 @@ workflow! {
 
     #[distributed]
     pub workflow Parcel(#[context] log: &Log, n: u32) -> Result<(), Problem> {
+        node pack() {}
+        #[undo(pack)]
+        node unpack(log: &Log) { log.note("unpack"); }
         #[commit]
         node ship(log: &Log) -> Result<(), Problem> { if log.note("ship") == 1 { Ok(()) } else { fail("gone") } }
         node email(log: &Log, n: u32) -> Result<(), Problem> {
             if n == 0 { log.hang("email").await } else { fail("email") }
         }
         edge n -> email;
-        edge ship => email;
+        edge pack => ship => email;
     }
 
     /// Night 2 cannot be booked, and night 0 cannot be cancelled.

@@ -89,7 +89,7 @@ impl<'a> Run<'a> {
             passed_over: Vec::new(),
             withdrawn: Vec::new(),
             outcomes: Outcomes::new(graph, input),
-            saga: Saga::new(graph),
+            saga: Saga::new(graph, path),
             stop: Stop::None,
             own_stop: None,
             was_told_first: false,
@@ -169,7 +169,8 @@ impl<'a> Run<'a> {
                     // No rule orders the nodes that wait for an undo or a teardown.
                     world.instant.loosen();
                 }
-                let needless = (!self.saga.is_due(id, &self.outcomes)).then_some(Outcome::SKIPPED);
+                let needless = (!self.saga.is_due(id, &self.outcomes, &world.standing))
+                    .then_some(Outcome::SKIPPED);
                 match needless.or_else(|| self.outcomes.imposed_on(id)) {
                     Some(outcome) => self.pass_over(world, id, outcome),
                     None if node.when => self.phases[id] = Phase::Untested,
@@ -199,6 +200,7 @@ impl<'a> Run<'a> {
         let (panic, exit) = (job.take_panic(), job.exit());
         if let Some(exit) = &exit {
             self.saga.note_end(id, exit, job.aftermath, &job.exits);
+            self.saga.note_standing(id, exit, &mut world.standing);
         }
         if let Some(path) = panic {
             self.unwind(world, path);

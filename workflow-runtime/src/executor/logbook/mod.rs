@@ -197,6 +197,11 @@ impl Logbook {
         self.panic.clone()
     }
 
+    /// Whether the run only repeats its report.
+    pub(super) fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
     /// Whether the call may start nothing, not even `finally` nodes.
     pub(super) fn refuses_starts(&self) -> bool {
         self.has_ended || self.is_interrupted()

@@ -1,6 +1,7 @@
 //! Starts and polls nodes as the ledger allows.
 
 mod restore;
+mod standing;
 mod suspend;
 
 use std::any::Any;
@@ -259,7 +260,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             } else if let Some(node) = self.next_to_start() {
                 self.start(node, nodes, waker);
             } else if self.ledger.may_close() {
-                self.ledger.close(self.is_nested);
+                self.close();
                 self.announced = StopLevel::Go;
                 self.sync_logbook();
             } else if self.ledger.is_over() {
@@ -422,6 +423,10 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             Some(parts) => self.ledger.settle_pipeline(node, end, parts),
             None => self.ledger.settle(node, end),
         }
+        // A rerun may forget the commit before the run closes.
+        if self.ledger.plan().is_saga && self.ledger.has_committed(node) {
+            self.keep_standing_steps();
+        }
     }
 
     /// Stops the run for a panic, and lets the node wind down what it still has running.
@@ -497,6 +502,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     fn eventful_ending(&mut self) -> Ending {
         if let Some(parent) = self.controls.as_ref().and_then(|it| it.parent.as_ref()) {
             parent.set_aftermath(self.ledger.aftermath());
+            self.forget_spent_steps();
         }
         if let Some(payload) = self.panic.take() {
             resume_unwind(payload);

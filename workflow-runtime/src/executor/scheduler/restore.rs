@@ -49,7 +49,7 @@ impl Scheduler<'_, '_> {
             } else if let Some(Reverse((_, node))) = replays.pop() {
                 self.replay(node, nodes, waker);
             } else if self.ledger.may_close() {
-                self.ledger.close(self.is_nested);
+                self.close();
                 self.restore_withdrawals();
             } else {
                 break;

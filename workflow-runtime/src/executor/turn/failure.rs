@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::Turn;
+use crate::executor::Standing;
 use crate::model::{Aftermath, Item, OwnError, PipelineEnd, Tally};
 
 /// Where a turn keeps its [`FailureNotes`]. Most turns have none, and drop it with one test.
@@ -44,6 +45,8 @@ pub(crate) struct FailureNotes {
     /// What the error was made from, if the failure is going to be recorded.
     own_errors: Vec<OwnError>,
     pub aftermath: Aftermath,
+    /// On its way from a `retry` to the run that its attempt nests.
+    standing: Option<Standing>,
 }
 
 impl Turn<'_> {
@@ -103,6 +106,26 @@ impl Turn<'_> {
     #[inline]
     pub(crate) fn aftermath(&self) -> Aftermath {
         self.failure.0.as_ref().map_or(Aftermath::NONE, |notes| notes.aftermath)
+    }
+
+    /// Has the run that this attempt nests share `standing` with the other attempts, unless a back end
+    /// remembers for them.
+    #[inline]
+    pub(crate) fn share_standing(&mut self, standing: &mut Option<Standing>) {
+        if self.node_plan().attributes.nests && !self.replayable && self.logbook().is_none() {
+            self.failure_notes().standing = Some(standing.get_or_insert_default().clone());
+        }
+    }
+
+    pub(in crate::executor) fn standing(&self) -> Option<Standing> {
+        self.failure.0.as_ref()?.standing.clone()
+    }
+
+    /// Notes that this undo takes back an `item` of its step, with all that has committed in it.
+    pub(crate) fn forget_standing(&self, item: &Item) {
+        if let Some((parent, step)) = self.parent.zip(self.plan.undoes_items_of(self.node)) {
+            parent.forget_standing(self.plan, (step, Some(item.clone())));
+        }
     }
 
     /// Keeps what the error of this attempt is made from, unless the run records nothing.

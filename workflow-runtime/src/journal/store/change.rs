@@ -47,8 +47,8 @@ impl Edit<'_> {
                 self.put(CURSORS, &[&scope.scope_text(), source, &cursor.encoding, &cursor.text])
             }
             Change::Marked { scope, of, mark } => self.put_mark(scope, of, *mark),
-            Change::Keyed { path, generation: Generation { number, is_spent } } => {
-                self.put(GENERATIONS, &[&path.to_string(), number, is_spent])
+            Change::Keyed { path, generation: Generation { number, is_spent, stands } } => {
+                self.put(GENERATIONS, &[&path.to_string(), number, is_spent, stands])
             }
             Change::Awaited { scope, signal, until } => {
                 self.await_signal(scope, *signal, (now, *until))

@@ -82,8 +82,8 @@ impl File<'_> {
 
     pub fn generations(&self, run: i64) -> Result<Generations> {
         let generations = self.rows(GENERATIONS, OF_RUN, &[&run], |row| {
-            let (path, number, is_spent): (String, _, _) = row.try_into()?;
-            Ok((Path::parse(&path), Generation { number, is_spent }))
+            let (path, number, is_spent, stands): (String, _, _, _) = row.try_into()?;
+            Ok((Path::parse(&path), Generation { number, is_spent, stands }))
         });
         generations.map(Generations::from_iter)
     }

@@ -152,6 +152,7 @@ CREATE TABLE stored_generations (
     checksum INTEGER NOT NULL,
     number   INTEGER NOT NULL,
     is_spent INTEGER NOT NULL,
+    stands   INTEGER NOT NULL,
     PRIMARY KEY (run, path)
 ) STRICT, WITHOUT ROWID;
 

@@ -97,7 +97,7 @@ pub(super) const ROSTERS: &Table = table!("stored_rosters", [path], [digests], N
 pub(super) const MARKS: &Table = table!("stored_marks", [scope node label mark], [number], None);
 
 pub(super) const GENERATIONS: &Table =
-    table!("stored_generations", [path], [number is_spent], None);
+    table!("stored_generations", [path], [number is_spent stands], None);
 
 pub(super) const SIGNALS: &Table = table!(
     "stored_signals",

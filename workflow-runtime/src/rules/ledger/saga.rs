@@ -13,6 +13,8 @@ pub(super) struct Saga {
     /// The nodes that the first stop found left to run, if each of them can commit.
     left: Option<Vec<usize>>,
     was_aborted: bool,
+    /// The steps that a commit depends on which this run has not seen succeed.
+    stood: Vec<usize>,
     /// The ordinary nodes have ended, and the run has not succeeded.
     is_undoing: bool,
     /// By node, once the run is undoing: whether a commit that has succeeded depends on it.
@@ -94,6 +96,25 @@ impl Ledger<'_> {
         if !self.plan.is_saga || self.verdict(is_nested).is_none() {
             return;
         }
+        let stands = self.stands();
+        let saga = self.saga.get_or_insert_default();
+        (saga.is_undoing, saga.stands) = (true, stands);
+    }
+
+    /// Hears that a commit depends on `step`, in an earlier attempt or before a rerun.
+    pub fn let_stand(&mut self, step: usize) {
+        self.saga.get_or_insert_default().stood.push(step);
+    }
+
+    /// The steps whose undo a commit has ruled out.
+    pub fn standing_steps(&self) -> Vec<usize> {
+        let stands = self.stands();
+        let has_undo = |node: usize| self.plan.nodes[node].attributes.undo.is_some();
+        (0..stands.len()).filter(|&node| stands[node] && has_undo(node)).collect()
+    }
+
+    /// By node: whether a commit that has succeeded depends on it.
+    fn stands(&self) -> Vec<bool> {
         let mut stands = vec![false; self.entries.len()];
         for node in self.plan.order.iter().rev().map(|&node| usize::from(node)) {
             if stands[node] || self.has_committed(node) {
@@ -102,8 +123,8 @@ impl Ledger<'_> {
                 sources.for_each(|source| stands[source] = true);
             }
         }
-        let saga = self.saga.get_or_insert_default();
-        (saga.is_undoing, saga.stands) = (true, stands);
+        self.saga.iter().flat_map(|saga| &saga.stood).for_each(|&step| stands[step] = true);
+        stands
     }
 
     fn is_stop_too_late(&self) -> bool {
@@ -113,13 +134,13 @@ impl Ledger<'_> {
         })
     }
 
-    fn has_succeeded(&self, node: usize) -> bool {
+    pub fn has_succeeded(&self, node: usize) -> bool {
         self.entries[node].is_settled && self.entries[node].end.status == Status::Succeeded
     }
 
     /// Whether `node` is a commit that has succeeded, or such a commit is nested in it. A back end also
     /// notes an aftermath for a commit that may have succeeded unseen.
-    fn has_committed(&self, node: usize) -> bool {
+    pub fn has_committed(&self, node: usize) -> bool {
         let attributes = self.plan.nodes[node].attributes;
         let mut nested = self.saga.iter().flat_map(|saga| &saga.nested);
         attributes.is_commit && self.has_succeeded(node)
