@@ -51,17 +51,17 @@ fn line(run: &RunInfo) -> [String; 6] {
     let signals = match run.waiting_for() {
         [] => None,
         [shown @ .., _] if shown.len() >= SIGNALS => Some(format!(
-            "for {} and {} more",
+            "waits for {} and {} more",
             shown[..SIGNALS].join(", "),
             shown.len() + 1 - SIGNALS
         )),
-        all => Some(format!("for {}", all.join(", "))),
+        all => Some(format!("waits for {}", all.join(", "))),
     };
-    let until = run.wakes_at().map(|time| format!("until {}", timestamp(time)));
-    let wait = Vec::from_iter(signals.into_iter().chain(until)).join(" ");
     let now = [
         run.is_running().then(|| "running".to_owned()),
-        (!wait.is_empty()).then(|| format!("waits {wait}")),
+        signals,
+        // The moment may be that of a reminder, and so is no deadline of the signals.
+        run.wakes_at().map(|time| format!("wakes at {}", timestamp(time))),
         run.held().map(|reason| format!("held: {}", shortened(reason, WIDTH))),
     ];
     let [id, workflow, state, started, ended] = summary(run);

@@ -89,7 +89,7 @@ async fn list_and_show_say_what_a_run_waits_for_and_why_it_is_held() {
     assert!(runs[1]["held"].as_str().unwrap().contains("crashed 5 times"));
 
     let list = text("list", path, &[]);
-    assert!(list.contains(&format!("waits for approval until {wakes_at}\n")), "{list}");
+    assert!(list.contains(&format!("waits for approval; wakes at {wakes_at}\n")), "{list}");
     assert!(list.contains("held: run") && !list.contains('\x1b'), "{list}");
     let shown = text("show", path, &["p"]);
     assert!(
