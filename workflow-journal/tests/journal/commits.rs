@@ -1,6 +1,6 @@
 //! A commit outlasts the attempt that made it, a crash, and a rerun that forgets it.
 
-use workflow_runtime::{Options, workflow};
+use workflow_runtime::{DurableErrorKind, Options, workflow};
 
 use crate::support::Act::{Fail, Hang};
 use crate::support::{Error, Script, place, script, suspend};
@@ -131,10 +131,11 @@ async fn a_rerun_that_forgets_a_commit_undoes_nothing_that_it_depends_on() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn neither_does_a_rerun_of_an_unfinished_run() {
-    let (place, s) = (place(), script([("email1", Hang), ("ship2", Fail(0))]));
-    suspend(Sale::run_durable(&place.journal, "s", Options::new(), &s)).await;
-    place.journal.rerun_from("s", "ship").unwrap();
-    Sale::run_durable(&place.journal, "s", Options::new(), &s).await.into_result().unwrap_err();
-    assert_eq!(s.calls(), "charge1 ship1 email1 ship2");
+async fn no_rerun_forgets_a_commit_that_may_have_landed_in_an_unfinished_run() {
+    for hanging in ["ship1", "email1"] {
+        let (place, s) = (place(), script([(hanging, Hang)]));
+        suspend(Held::run_durable(&place.journal, "h", Options::new(), &s)).await;
+        let error = place.journal.rerun_from("h", "sale/ship").unwrap_err();
+        assert_eq!(error.kind(), DurableErrorKind::Refused, "{error}");
+    }
 }

@@ -211,7 +211,7 @@ async fn rerun_failed_forgets_no_step_that_was_interrupted() {
     let (place, s) = (place(), script([("coupon", Fail(0)), ("charge", Hang)]));
     suspend(Sale::run_durable(&place.journal, "s", Options::new(), &s)).await;
     let refusal = place.journal.rerun_failed("s").unwrap_err();
-    assert!(refusal.to_string().contains("the step `charge` has begun"), "{refusal}");
+    assert!(refusal.to_string().contains("`charge` has begun"), "{refusal}");
 
     let (s, options) = (script([]), Options::new().cancel_on(async {}));
     Sale::run_durable(&place.journal, "s", options, &s).await.into_result().unwrap_err();

@@ -47,7 +47,7 @@ async fn a_step_that_a_crash_interrupted_runs_to_its_end_before_a_cancellation_u
     let (place, s) = (place(), script([]));
     suspend(Order::run_durable(&place.journal, "o", Options::new(), &script([("charge", Hang)])))
         .await;
-    assert_refused(place.journal.rerun_from("o", "quote"), "the step `charge` has begun");
+    assert_refused(place.journal.rerun_from("o", "quote"), "`charge` has begun");
     let report = Order::run_durable(&place.journal, "o", cancelled(), &s).await;
     assert_eq!(report.into_result(), Err(RunError::Cancelled));
     assert_eq!(s.calls(), "charge refund(charge) alert close");

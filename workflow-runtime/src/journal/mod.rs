@@ -144,7 +144,7 @@ impl Journal {
     /// # Errors
     ///
     /// `NotFound` if there is no such run; `Busy` while it is being executed; `Refused` while an undo
-    /// or a teardown is due, and if it would forget a step that was interrupted.
+    /// or a teardown is due, and if it would forget a step or a `commit` that was interrupted.
     pub fn rerun_failed(&self, id: &str) -> Result<()> {
         self.store().amend(id, rerun::failed)
     }
@@ -156,7 +156,7 @@ impl Journal {
     ///
     /// `NotFound` if there is no such run, node or recorded item; `Busy` while the run is being executed.
     /// `Refused` while an undo or a teardown is due, after an undo has failed, and if an unfinished
-    /// run would forget a step that has begun.
+    /// run would forget a step or a `commit` that has begun.
     pub fn rerun_from(&self, id: &str, node: &str) -> Result<()> {
         self.store().amend(id, |file, run| rerun::from(file, run, node))
     }

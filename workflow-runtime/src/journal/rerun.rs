@@ -41,7 +41,7 @@ fn error_of(objection: Objection, id: &str, named: &str) -> DurableError {
             )
         }
         Objection::Begun(step) => format!(
-            "the step `{step}` has begun, and would never be undone; let the run finish, or cancel it"
+            "`{step}` has begun, and without its record the wrong steps would be undone; let the run finish, or cancel it"
         ),
     };
     durable_error(DurableErrorKind::Refused, format!("run {id:?} cannot be rerun: {why}"))

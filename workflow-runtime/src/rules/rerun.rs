@@ -34,7 +34,7 @@ pub(crate) enum Objection {
     Due(Path),
     /// This undo has failed, so what its step did may still stand.
     FailedUndo(Path),
-    /// This step would be forgotten, and so never be undone.
+    /// This step or commit would be forgotten while the undos have yet to be decided.
     Begun(Path),
 }
 

@@ -57,7 +57,7 @@ fn is_failed_undo(node: &StoredNode, history: &History) -> bool {
     node.is_undo() && outcome(history, &node.name) == Some(Outcome::Failed)
 }
 
-/// A step that `is_needed`, and of which `forget` would leave no trace.
+/// A step or a commit that `is_needed`, and of which `forget` would leave no trace.
 fn lost_step(
     graph: &StoredGraph,
     history: &History,
@@ -69,7 +69,8 @@ fn lost_step(
     };
     let (scope, last) = path.split_scope()?;
     let node = history.find(&scope)?.nodes.get(&*last.node)?;
-    if graph.node(path)?.is_step && is_needed(node) {
+    let stored = graph.node(path)?;
+    if (stored.is_step || stored.is_commit) && is_needed(node) {
         return Some(path.clone());
     }
     let mut runs = node.nested.iter().filter(|(part, _)| match forget {
@@ -118,7 +119,7 @@ pub(super) fn spent_steps<'a>(
 }
 
 impl Rerun<'_> {
-    /// Objects if a step that `is_needed` is among what is forgotten.
+    /// Objects if a step or a commit that `is_needed` is among what is forgotten.
     pub(super) fn spare_steps(
         &self,
         history: &History,
