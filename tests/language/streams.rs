@@ -333,6 +333,7 @@ async fn a_timed_run_counts_items_and_names_the_one_that_failed() {
     let edges = Vec::from_iter(Checked::GRAPH.edges().map(|edge| edge.to_string()));
     assert_eq!(edges, ["read.out ~> check.n", "check ~> sum.items", "sum -> return"]);
     assert!(Checked::GRAPH.mermaid().contains("n1 ==>"));
+    assert_eq!(report.html().matches(r#"class="edge stream"#).count(), 2);
 
     let stand_ins = Checked::stand_ins()
         .read_async(|out| count(out, 9))

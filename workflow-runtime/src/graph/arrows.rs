@@ -63,6 +63,11 @@ impl Arrow {
         self.port.is_none() && !matches!(self.role, Role::Arm(_))
     }
 
+    /// Whether it is a `~>` edge.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.role, Role::Stream)
+    }
+
     /// The public view, in which an arm begins at the source of its match. So the arrow into a match
     /// has none.
     pub fn info(&self, plan: &Plan) -> Option<EdgeInfo> {

@@ -44,10 +44,12 @@ pub(super) fn draw<N: Notation>(plan: &Plan, _: N) -> String {
         N::vertex(&id(vertex), &lines.join(N::LINE_BREAK), vertex)
     });
     let edges = arrows(plan).map(|arrow| {
-        let stroke = match arrow.role {
-            Role::Stream => Stroke::Stream,
-            _ if arrow.is_order() => Stroke::Order,
-            _ => Stroke::Solid,
+        let stroke = if arrow.is_stream() {
+            Stroke::Stream
+        } else if arrow.is_order() {
+            Stroke::Order
+        } else {
+            Stroke::Solid
         };
         N::edge(&id(arrow.from), &id(arrow.to), &N::escape(&label(plan, arrow)), stroke)
     });

@@ -39,6 +39,7 @@ pub(super) struct Curve {
     pub path: String,
     pub title: String,
     pub is_order: bool,
+    pub is_stream: bool,
     pub is_critical: bool,
 }
 
@@ -68,6 +69,7 @@ impl Picture {
                 path: path(layout.spots[from], route, layout.spots[to]),
                 title: arrows.iter().map(|it| title(plan, it)).collect::<Vec<_>>().join("\n"),
                 is_order: arrows.iter().all(Arrow::is_order),
+                is_stream: arrows.iter().any(Arrow::is_stream),
                 is_critical: critical.contains(&(vertices[from], vertices[to])),
             })
             .collect();
