@@ -57,3 +57,7 @@ mod signals {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/workers.md")]
 mod workers {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+mod recipes {}
