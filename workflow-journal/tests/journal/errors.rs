@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
-use workflow_runtime::{Options, Panicked, RecordedError, Report, TimedOut, workflow};
+use workflow_runtime::{Exhausted, Options, Panicked, RecordedError, Report, TimedOut, workflow};
 
 use crate::support::{after, place, serde_types};
 
@@ -109,6 +109,26 @@ async fn every_kind_of_failure_is_what_it_is_without_a_journal() {
     // `look` now gets the items of `kept` from their records.
     place.journal.rerun_from("id", "look").unwrap();
     assert_eq!(run().await, expected);
+}
+
+#[tokio::test]
+async fn exhausted_keeps_its_type_when_a_body_returns_it_in_a_box() {
+    workflow! {
+        workflow Poll() -> anyhow::Result<()> {
+            #[repeat(until = |_| false, max = 2)]
+            node poll() {}
+        }
+
+        #[durable]
+        workflow Caller() -> anyhow::Result<()> {
+            node call() -> anyhow::Result<()> { Poll::run().await }
+        }
+    }
+    let place = place();
+    for _ in 0..2 {
+        let report = Caller::run_durable(&place.journal, "id", Options::new()).await;
+        assert_eq!(report.failures()[0].error().downcast_ref().map(Exhausted::rounds), Some(2));
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -16,7 +16,7 @@ use super::codec::{decode, encode, write};
 use super::error_codec::{Fails, OWN_ERROR};
 use super::io_error::IoError;
 use crate::executor::Turn;
-use crate::model::{OwnError, Panicked, StoredValue, TimedOut};
+use crate::model::{Exhausted, OwnError, Panicked, StoredValue, TimedOut};
 use crate::task::Work;
 use crate::wiring::Probe;
 
@@ -102,7 +102,11 @@ where
 /// For `anyhow::Error`, `Box<dyn Error>` and their like.
 impl<T, X, E> ProbeOwnError<Result<T, X>, E> for &Probe<(Result<T, X>, E)>
 where
-    X: Deref<Target: DynError> + From<io::Error> + From<TimedOut> + From<Panicked>,
+    X: Deref<Target: DynError>
+        + From<io::Error>
+        + From<TimedOut>
+        + From<Panicked>
+        + From<Exhausted>,
     E: From<X>,
 {
     fn own_codec(&self) -> OwnCodec<Result<T, X>, E> {
@@ -113,6 +117,7 @@ where
                     Boxed::Io(error) => X::from(io::Error::from(error)),
                     Boxed::TimedOut(error) => X::from(error),
                     Boxed::Panicked(error) => X::from(error),
+                    Boxed::Exhausted(error) => X::from(error),
                 }))
             },
         }
@@ -127,6 +132,7 @@ enum Boxed {
     Io(IoError),
     TimedOut(TimedOut),
     Panicked(Panicked),
+    Exhausted(Exhausted),
 }
 
 impl Boxed {
@@ -134,6 +140,7 @@ impl Boxed {
         let io = error.downcast_ref::<io::Error>().map(|error| Self::Io(error.into()));
         io.or_else(|| error.downcast_ref().cloned().map(Self::TimedOut))
             .or_else(|| error.downcast_ref().cloned().map(Self::Panicked))
+            .or_else(|| error.downcast_ref().cloned().map(Self::Exhausted))
     }
 }
 

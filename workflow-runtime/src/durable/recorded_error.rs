@@ -13,7 +13,7 @@ use crate::model::{ErrorVtable, MOST_SOURCES};
 /// The error type of a durable workflow is either serde, or `From<RecordedError>`. The latter holds
 /// for `anyhow::Error`, `Box<dyn Error>` and [`std::io::Error`]. Such an error keeps its text. It
 /// can be downcast to its first type only if the node's own error was recorded too, as one that is
-/// serde, an `io::Error`, `TimedOut` or `Panicked` is.
+/// serde, an `io::Error`, `TimedOut`, `Panicked` or `Exhausted` is.
 #[derive(Clone, PartialEq, Eq)]
 pub struct RecordedError {
     message: String,
