@@ -172,7 +172,7 @@ impl<T: Task> Task for Resuming<T> {
         let this = self.project();
         let exit = ready!(this.task.poll(turn));
         if mem::replace(this.began_in, this.epoch.now()) != *this.began_in {
-            turn.failure_notes().has_advanced = true;
+            turn.notes().has_advanced = true;
         }
         Poll::Ready(exit)
     }

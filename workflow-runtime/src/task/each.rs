@@ -357,7 +357,7 @@ where
             let is_final = !turn.node_plan().attributes.finishes_all || !this.is_cut_short;
             return Poll::Ready(match this.failure.take().filter(|_| is_final) {
                 Some(ItemFailure { error, item, .. }) => {
-                    turn.failure_notes().item = item;
+                    turn.notes().item = item;
                     Exit::Failed(error, Advice::GiveUp)
                 }
                 None if this.is_cut_short => Exit::Cancelled,
@@ -369,7 +369,7 @@ where
                 None => {
                     if this.kept_failures > 0 {
                         let tally = Tally { all: this.started, failed: this.kept_failures };
-                        turn.failure_notes().tally = Some(tally);
+                        turn.notes().tally = Some(tally);
                     }
                     Exit::Done(this.values.take())
                 }

@@ -224,7 +224,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
                 Exit::Cancelled if turn.level.stops() => return Poll::Ready(self.denied(turn)),
                 exit => return Poll::Ready(exit),
             };
-            if std::mem::take(&mut turn.failure_notes().has_advanced) {
+            if std::mem::take(&mut turn.notes().has_advanced) {
                 (*this.attempt, *this.began) = (1, Some((this.clock.now(), Duration::ZERO)));
             }
             let since =

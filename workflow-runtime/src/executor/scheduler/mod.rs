@@ -2,19 +2,22 @@
 
 mod restore;
 mod standing;
+mod stops;
 mod suspend;
+mod take_over;
+mod telling;
+mod turns;
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
 
 use super::controls::{Controls, Settings};
-use super::ending::{Details, Ending};
+use super::ending::Ending;
 use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
-use super::turn::{Decision, FailureNotes, Turn};
+use super::turn::Turn;
 use super::wakers::{Wakers, has_budget};
-use crate::model::{Aftermath, Cause, NodeEnd, NodeRef, Status, Stop, StopLevel, TurnEnd};
+use crate::model::{Aftermath, NodeEnd, Stop, StopLevel, TurnEnd};
 use crate::observe::Event;
 use crate::plan::Plan;
 use crate::rules::{Bits, Entry, Ledger};
@@ -125,37 +128,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         self.ledger.aftermath()
     }
 
-    /// Takes over a node that had a turn before this scheduler was made.
-    #[inline]
-    pub(super) fn adopt(&mut self, node: usize, end: TurnEnd) {
-        self.ledger.take_ready(node);
-        if end == TurnEnd::Pending {
-            self.slots.take(node);
-            self.running.insert(node);
-        } else {
-            self.ledger.settle(node, end);
-        }
-    }
-
-    /// Takes over a node that was left out before this scheduler was made: it `has_lost` a race, or
-    /// else its edges skip it.
-    pub(super) fn adopt_left_out(&mut self, node: usize, has_lost: bool) {
-        // The straight path passes a skipped node even while one of its sources is pending.
-        if !self.ledger.take_ready(node) && !has_lost {
-            return;
-        }
-        if has_lost {
-            self.ledger.withdraw(node);
-        }
-        let runs = self.ledger.decide(node, false);
-        debug_assert!(!runs, "the straight path has skipped a node that the ledger would run");
-    }
-
-    /// Marks an adopted node that may have been woken.
-    pub(super) fn owe_poll(&mut self, node: usize) {
-        self.due.insert(node);
-    }
-
     /// Polls the nodes that may have been woken, then starts those that are ready.
     pub fn poll(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         if logbook(&mut self.controls).is_some_and(Logbook::begin_restoring) {
@@ -177,52 +149,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     pub(crate) fn carry_on(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         self.sweep(nodes, waker);
         self.advance(nodes, waker)
-    }
-
-    /// Takes the stops that are due from outside, and has any stop recorded.
-    #[inline]
-    fn poll_stops(&mut self, waker: &Waker) {
-        // This runs after every node, and most runs with options can neither stop nor record.
-        if self.controls.as_ref().is_some_and(|it| it.may_stop() || it.scope.is_some()) {
-            self.poll_outside(waker);
-        }
-    }
-
-    #[inline(never)]
-    fn poll_outside(&mut self, waker: &Waker) {
-        let Some(controls) = &mut self.controls else { return };
-        // No stop counts once the run is closing, but a suspension does.
-        if controls.may_stop() && (!self.ledger.is_closing() || controls.logbook().is_some()) {
-            let inherited = controls.parent.as_ref().map(|parent| parent.level(waker));
-            if inherited == Some(StopLevel::Go) {
-                self.ledger.go_on();
-            }
-            let mut next = inherited
-                .filter(|&level| level > StopLevel::Go)
-                .map(|level| (Stop::Cancelled, level));
-            while let Some((stop, level)) =
-                next.take().or_else(|| self.controls.as_mut()?.next_stop(waker))
-            {
-                if level.stops() { self.ledger.stop(stop, level) } else { self.suspend() }
-            }
-        }
-        self.sync_logbook();
-    }
-
-    /// Records a stop as soon as it is made, and winds down a call that may start nothing more.
-    #[inline]
-    fn sync_logbook(&mut self) {
-        let Some(logbook) = logbook(&mut self.controls) else { return };
-        if logbook.refuses_starts() {
-            self.ledger.refuse_starts();
-            if logbook.is_interrupted() {
-                self.ledger.stop(Stop::Cancelled, StopLevel::Abort);
-            }
-        } else if let Some(stop) = self.ledger.first_stop() {
-            let nodes = 0..self.ledger.plan().nodes.len();
-            let running = nodes.filter(|&node| self.slots.of(node) == Slot::Held);
-            logbook.record_stop(stop, self.ledger.level(), running, self.ledger.left_by_stop());
-        }
     }
 
     #[inline]
@@ -271,35 +197,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         }
     }
 
-    /// Gives every running node a turn, in which it sees the new level.
-    #[cold]
-    fn announce(&mut self, nodes: &mut dyn Nodes, waker: &Waker) {
-        if std::mem::replace(&mut self.announced, self.ledger.level()) == StopLevel::Suspend {
-            self.unpark();
-        }
-        let mut from = 0;
-        while let Some(node) = self.running.first_from(from) {
-            self.give_turn(node, nodes, waker);
-            from = node + 1;
-        }
-    }
-
-    /// Tells a node that it is withdrawn, or settles a node that has not begun.
-    #[cold]
-    fn withdraw(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
-        let has_task = self.running.contains(node)
-            || self.queued.contains(node) && self.ledger.plan().nodes[node].claims_its_slot();
-        self.queued.remove(node);
-        if has_task {
-            self.running.insert(node);
-            self.give_turn(node, nodes, waker);
-        } else if !logbook(&mut self.controls).is_some_and(|logbook| logbook.owes_turn(node)) {
-            self.ledger.take_ready(node);
-            self.ledger.decide(node, false);
-            self.tell_settled(node, 0, None);
-        }
-    }
-
     /// The first declared node that is ready, or that is queued and has no more to wait for: it has
     /// a slot to take, or a stop that cancels it.
     #[inline]
@@ -332,187 +229,6 @@ impl<'a, 'o> Scheduler<'a, 'o> {
             self.running.insert(node);
             self.give_turn(node, nodes, waker);
         }
-    }
-
-    #[inline]
-    fn give_turn(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) -> TurnEnd {
-        let (plan, mut slot) = (self.ledger.plan(), self.slots.of(node));
-        let had_slot = slot == Slot::Held;
-        if !had_slot && !plan.nodes[node].claims_its_slot() {
-            slot = Slot::Held;
-            if let Some(controls) = &mut self.controls {
-                controls.observers.emit_plain(NodeRef { plan, number: node }, 1, None);
-            }
-        }
-        let mut turn = Turn {
-            level: self.ledger.level_for(node),
-            replayable: self.replayable,
-            is_first: !had_slot,
-            slot,
-            entries: self.ledger.entries(),
-            ..Turn::new(plan, node, self.wakers.get(node, waker))
-        };
-        lend(&mut self.controls, &mut turn);
-        let polled = catch_unwind(AssertUnwindSafe(|| {
-            #[cfg(feature = "tracing")]
-            let _span = turn.enter_span();
-            nodes.take_turn(&mut turn)
-        }));
-        let mut notes = turn.take_notes();
-        let Turn { slot, attempt, level, is_parked, decision, .. } = turn;
-        self.apply(node, decision);
-        if let Some(notes) = &notes {
-            self.hear(node, notes);
-        }
-        if level == StopLevel::Suspend {
-            if is_parked { self.parked.insert(node) } else { self.parked.remove(node) }
-        }
-
-        let has_slot = slot == Slot::Held;
-        let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
-        match (had_slot, has_slot && end == TurnEnd::Pending) {
-            (false, true) => self.slots.take(node),
-            (true, false) => self.slots.release(node),
-            _ => {}
-        }
-        if end != TurnEnd::Pending {
-            self.running.remove(node);
-            self.due.remove(node);
-            self.settle(node, end, notes.as_deref());
-            // A cancellation may have come while the node ran, or from the node itself.
-            self.poll_stops(waker);
-            let attempts = if has_slot { attempt } else { 0 };
-            match notes.take() {
-                None if end == TurnEnd::Succeeded => self.tell_succeeded(node, attempts),
-                notes => self.tell_settled(node, attempts, notes.and_then(|notes| notes.message)),
-            }
-        } else if slot == Slot::Wanted {
-            self.running.remove(node);
-            self.queued.insert(node);
-        }
-        end
-    }
-
-    /// Tells the ledger what `node` has decided, before that node settles.
-    #[inline]
-    pub(super) fn apply(&mut self, node: usize, decision: Option<Decision>) {
-        match decision {
-            None => {}
-            Some(Decision::Arm(arm)) => self.ledger.choose(node, arm),
-            Some(Decision::Win) => self.ledger.win(node),
-        }
-    }
-
-    /// Takes in what a turn of `node` has noted, before that node settles.
-    #[cold]
-    fn hear(&mut self, node: usize, notes: &FailureNotes) {
-        let of_parts = notes.pipeline.iter().flat_map(|end| &end.tallies).copied();
-        for tally in notes.tally.map(|tally| (node, tally)).into_iter().chain(of_parts) {
-            if !self.is_unreported {
-                self.controls.get_or_insert_default().tallies.push(tally);
-            }
-        }
-        if notes.aftermath != Aftermath::NONE {
-            self.ledger.note_aftermath(node, notes.aftermath);
-        }
-    }
-
-    #[inline]
-    fn settle(&mut self, node: usize, end: TurnEnd, notes: Option<&FailureNotes>) {
-        match notes.and_then(|notes| notes.pipeline.as_ref()) {
-            Some(parts) => self.ledger.settle_pipeline(node, end, parts),
-            None => self.ledger.settle(node, end),
-        }
-        // A rerun may forget the commit before the run closes.
-        if self.ledger.plan().is_saga && self.ledger.has_committed(node) {
-            self.keep_standing_steps();
-        }
-    }
-
-    /// Stops the run for a panic, and lets the node wind down what it still has running.
-    #[cold]
-    fn recover(
-        &mut self,
-        node: usize,
-        nodes: &mut dyn Nodes,
-        waker: &Waker,
-        payload: Box<dyn Any + Send>,
-    ) -> TurnEnd {
-        if let Some(logbook) = logbook(&mut self.controls) {
-            logbook.record_panic(&*payload);
-        }
-        self.panic.get_or_insert(payload);
-        self.ledger.stop(Stop::Cancelled, StopLevel::Abort);
-        self.sync_logbook();
-        let mut turn = Turn::new(self.ledger.plan(), node, self.wakers.get(node, waker));
-        (turn.level, turn.has_panicked) = (StopLevel::Abort, true);
-        lend(&mut self.controls, &mut turn);
-        // Each further panic is another item's or a destructor's, so there is an end to them.
-        let end = loop {
-            if let Ok(end) = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn))) {
-                break end;
-            }
-        };
-        let notes = turn.take_notes();
-        drop(turn);
-        notes.into_iter().for_each(|notes| self.hear(node, &notes));
-        end
-    }
-
-    /// [`Self::tell_settled`] for a success, which has recorded itself.
-    #[inline]
-    fn tell_succeeded(&mut self, number: usize, attempts: u32) {
-        if let Some(controls) = &mut self.controls {
-            let node = NodeRef { plan: self.ledger.plan(), number };
-            controls.observers.emit_plain(node, attempts, Some(Status::Succeeded));
-        }
-    }
-
-    /// Tells the logbook and the observers that `node` has settled, with any other parts of its pipeline.
-    fn tell_settled(&mut self, node: usize, attempts: u32, mut message: Option<String>) {
-        let (Some(controls), plan) = (&mut self.controls, self.ledger.plan()) else { return };
-        for node in plan.unit_of(node) {
-            let end = self.ledger.end_of(node);
-            if let Some(logbook) = controls.logbook() {
-                logbook.record_status(node, end);
-            }
-            if let Some(watch) = controls.observers.as_watch() {
-                let cause = Cause::of(plan, |node| self.ledger.end_of(node), node);
-                let message = message.take_if(|_| end.status == Status::Failed);
-                watch.emit(Event::settled(plan, node, (end.status, cause), attempts, message));
-            }
-        }
-    }
-
-    #[inline]
-    fn ending(&mut self) -> Ending {
-        let ending =
-            if self.ledger.is_eventful() { self.eventful_ending() } else { Ending::default() };
-        let Some(controls) = &mut self.controls else { return ending };
-        let timeline = controls.observers.end(false);
-        if timeline.is_none() && controls.tallies.is_empty() {
-            return ending;
-        }
-        let tallies = std::mem::take(&mut controls.tallies);
-        let details = Details { timeline, tallies, ..Details::new(self.ledger.ends()) };
-        Ending { details: Some(Box::new(details)), ..ending }
-    }
-
-    #[cold]
-    fn eventful_ending(&mut self) -> Ending {
-        if let Some(parent) = self.controls.as_ref().and_then(|it| it.parent.as_ref()) {
-            parent.set_aftermath(self.ledger.aftermath());
-            self.forget_spent_steps();
-        }
-        if let Some(payload) = self.panic.take() {
-            resume_unwind(payload);
-        }
-        let details = (!self.is_unreported).then(|| Box::new(Details::new(self.ledger.ends())));
-        let stop = self.ledger.verdict(self.is_nested);
-        if let (Some(controls), Some(stop)) = (&mut self.controls, &stop) {
-            controls.pass_out_own_errors(stop);
-        }
-        Ending { stop, details }
     }
 }
 

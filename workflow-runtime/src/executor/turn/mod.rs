@@ -1,13 +1,13 @@
 //! One poll of one node or item, and all that the node may see or say during that poll.
 
 mod events;
-mod failure;
+mod notes;
 mod past;
 
 use std::task::{Context, Poll, Waker};
 
-pub(super) use failure::FailureNotes;
-use failure::LazyNotes;
+use notes::LazyNotes;
+pub(super) use notes::Notes;
 
 use super::parent::ParentLink;
 use super::scope::Scope;
@@ -50,7 +50,7 @@ pub struct Turn<'a> {
     pub(crate) is_parked: bool,
     /// The turn goes from node to node on the straight path, where there are no `entries`.
     pub(super) is_straight: bool,
-    pub(super) failure: LazyNotes,
+    pub(super) notes: LazyNotes,
     pub(super) watch: Option<&'a mut dyn Watch>,
     pub(super) scope: Option<&'a mut Scope>,
     pub(super) parent: Option<&'a ParentLink>,
@@ -79,7 +79,7 @@ impl<'a> Turn<'a> {
             has_panicked: false,
             is_parked: false,
             is_straight: false,
-            failure: LazyNotes::default(),
+            notes: LazyNotes::default(),
             watch: None,
             scope: None,
             parent: None,

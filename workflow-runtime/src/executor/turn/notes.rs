@@ -1,4 +1,4 @@
-//! What a turn says of the failure that ends it, besides the error itself, and other rare news.
+//! What few turns have to tell: the details of a failure, and what a nested run or a pipeline left.
 
 use std::mem::ManuallyDrop;
 
@@ -6,9 +6,9 @@ use super::Turn;
 use crate::executor::Standing;
 use crate::model::{Aftermath, Item, OwnError, PipelineEnd, Tally};
 
-/// Where a turn keeps its [`FailureNotes`]. Most turns have none, and drop it with one test.
+/// Where a turn keeps its [`Notes`]. Most turns have none, and drop it with one test.
 #[derive(Default)]
-pub(in crate::executor) struct LazyNotes(ManuallyDrop<Option<Box<FailureNotes>>>);
+pub(in crate::executor) struct LazyNotes(ManuallyDrop<Option<Box<Notes>>>);
 
 impl LazyNotes {
     #[inline]
@@ -28,10 +28,10 @@ impl Drop for LazyNotes {
 
 #[cold]
 #[inline(never)]
-fn discard(_: Box<FailureNotes>) {}
+fn discard(_: Box<Notes>) {}
 
 #[derive(Default)]
-pub(crate) struct FailureNotes {
+pub(crate) struct Notes {
     /// The error's text, if anyone is watching.
     pub message: Option<String>,
     /// The item whose failure is the node's.
@@ -51,61 +51,61 @@ pub(crate) struct FailureNotes {
 
 impl Turn<'_> {
     #[cold]
-    pub(crate) fn failure_notes(&mut self) -> &mut FailureNotes {
-        self.failure.0.get_or_insert_default()
+    pub(crate) fn notes(&mut self) -> &mut Notes {
+        self.notes.0.get_or_insert_default()
     }
 
     /// Keeps an error's text for the next event, if anyone is watching.
     #[inline]
     pub fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
         if self.is_watched() {
-            self.failure_notes().message = message();
+            self.notes().message = message();
         }
     }
 
     #[inline]
     pub(crate) fn take_message(&mut self) -> Option<String> {
-        self.failure.take_message()
+        self.notes.take_message()
     }
 
     /// Takes all that the turn has noted.
     #[inline]
-    pub(in crate::executor) fn take_notes(&mut self) -> Option<Box<FailureNotes>> {
-        self.failure.0.take()
+    pub(in crate::executor) fn take_notes(&mut self) -> Option<Box<Notes>> {
+        self.notes.0.take()
     }
 
     /// Tells the run how the parts of this node's pipeline ended, in the turn in which that ends.
     pub fn note_pipeline(&mut self, end: PipelineEnd) {
-        self.failure_notes().pipeline = Some(end);
+        self.notes().pipeline = Some(end);
     }
 
     /// Takes back what [`Self::note_pipeline`] has noted.
     pub(crate) fn take_pipeline(&mut self) -> Option<PipelineEnd> {
-        self.failure.0.as_mut()?.pipeline.take()
+        self.notes.0.as_mut()?.pipeline.take()
     }
 
     /// Whether this node's pipeline, which has just ended, has withdrawn `part`.
     pub fn has_withdrawn(&self, part: usize) -> bool {
-        let end = self.failure.0.as_ref().and_then(|notes| notes.pipeline.as_ref());
+        let end = self.notes.0.as_ref().and_then(|notes| notes.pipeline.as_ref());
         end.is_some_and(|end| end.withdrawn.contains(&part))
     }
 
     /// The part whose failure ends this node's pipeline, with its item.
     pub fn failed_part(&self) -> Option<(usize, Option<Item>)> {
-        self.failure.0.as_ref()?.pipeline.as_ref()?.failed.clone()
+        self.notes.0.as_ref()?.pipeline.as_ref()?.failed.clone()
     }
 
     /// Tells the run what a run that is nested in this node or item has left behind.
     #[inline]
     pub fn note_aftermath(&mut self, aftermath: Aftermath) {
         if aftermath != Aftermath::NONE {
-            self.failure_notes().aftermath |= aftermath;
+            self.notes().aftermath |= aftermath;
         }
     }
 
     #[inline]
     pub(crate) fn aftermath(&self) -> Aftermath {
-        self.failure.0.as_ref().map_or(Aftermath::NONE, |notes| notes.aftermath)
+        self.notes.0.as_ref().map_or(Aftermath::NONE, |notes| notes.aftermath)
     }
 
     /// Has the run that this attempt nests share `standing` with the other attempts, unless a back end
@@ -113,12 +113,12 @@ impl Turn<'_> {
     #[inline]
     pub(crate) fn share_standing(&mut self, standing: &mut Option<Standing>) {
         if self.node_plan().attributes.nests && !self.replayable && self.logbook().is_none() {
-            self.failure_notes().standing = Some(standing.get_or_insert_default().clone());
+            self.notes().standing = Some(standing.get_or_insert_default().clone());
         }
     }
 
     pub(in crate::executor) fn standing(&self) -> Option<Standing> {
-        self.failure.0.as_ref()?.standing.clone()
+        self.notes.0.as_ref()?.standing.clone()
     }
 
     /// Notes that this undo takes back an `item` of its step, with all that has committed in it.
@@ -135,22 +135,18 @@ impl Turn<'_> {
         errors: impl FnOnce() -> I,
     ) {
         if self.is_recorded_elsewhere || self.logbook().is_some() {
-            errors().into_iter().for_each(|error| self.failure_notes().own_errors.push(error));
+            errors().into_iter().for_each(|error| self.notes().own_errors.push(error));
         }
     }
 
     #[inline]
     pub(crate) fn take_own_errors(&mut self) -> Vec<OwnError> {
-        self.failure
-            .0
-            .as_mut()
-            .map(|notes| std::mem::take(&mut notes.own_errors))
-            .unwrap_or_default()
+        self.notes.0.as_mut().map(|notes| std::mem::take(&mut notes.own_errors)).unwrap_or_default()
     }
 
     /// The item whose failure is this node's, in this call or in an earlier one.
     pub fn failed_item(&self) -> Option<Item> {
-        let own = self.failure.0.as_ref().and_then(|notes| notes.item.as_ref());
+        let own = self.notes.0.as_ref().and_then(|notes| notes.item.as_ref());
         let recorded = || {
             let past = &self.logbook()?.past;
             past.failed_item(self.node).or_else(|| past.first_failed_item(self.node))
