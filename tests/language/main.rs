@@ -2,6 +2,7 @@
 
 mod api;
 mod attributes;
+mod conditions;
 mod control;
 mod faults;
 mod flow;

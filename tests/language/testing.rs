@@ -3,7 +3,7 @@
 use std::io::{Error, ErrorKind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tokio::time::{Duration, Instant, sleep};
-use workflow_runtime::{Options, Status, workflow};
+use workflow_runtime::{Options, StandIns, Status, workflow};
 
 workflow! {
     workflow Shout(text: &str) -> String {
@@ -76,4 +76,28 @@ async fn stand_ins_take_items_and_generics() {
     let stand_ins = Show::stand_ins().run(|item| format!("<{item}>"));
     let report = Show::run_with_stand_ins(stand_ins, Options::new(), &[1, 2]).await;
     assert_eq!(report.into_result().unwrap(), ["<1>", "<2>"]);
+}
+
+#[tokio::test]
+async fn a_fixture_takes_and_returns_stand_ins() {
+    workflow! {
+        #[testable]
+        workflow Roll<'a, T: ToString, const N: u32>(label: &'a T) -> String {
+            node die() -> u32 { N }
+            node show(label: &'a T, die: u32) -> String { format!("{} {die}", label.to_string()) }
+            edge [label, die] -> show -> return;
+        }
+    }
+    type Die = Roll<'static, char, 1>;
+    fn loaded(face: &u32) -> StandIns<'_, Die> {
+        Die::stand_ins().die(|| *face)
+    }
+    fn quiet(stand_ins: StandIns<'_, Die>) -> StandIns<'_, Die> {
+        stand_ins.show(|_, die| die.to_string())
+    }
+    let face = 6;
+    let report = Die::run_with_stand_ins(loaded(&face), Options::new(), &'d').await;
+    assert_eq!(report.into_result().unwrap(), "d 6");
+    let report = Die::run_with_stand_ins(quiet(loaded(&face)), Options::new(), &'d').await;
+    assert_eq!(report.into_result().unwrap(), "6");
 }

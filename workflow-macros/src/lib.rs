@@ -22,9 +22,19 @@ pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     compile(input.into()).into()
 }
 
+/// Takes the input of [`expand!`], on an item that tells which of its conditions hold.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn settle(
+    input: proc_macro::TokenStream,
+    question: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    syntax::settle_conditions(input.into(), question.into()).into()
+}
+
 fn compile(input: TokenStream) -> TokenStream {
-    if let Some(calls) = syntax::resolve_cfg_attr(&input) {
-        return calls;
+    if let Some(question) = syntax::ask_conditions(&input) {
+        return question;
     }
     match syntax::parse(input) {
         Ok((runtime, mut declarations)) => {

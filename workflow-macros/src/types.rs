@@ -136,27 +136,6 @@ pub fn name_lifetimes(ty: &Type, name: impl FnMut(Span) -> Lifetime) -> Type {
     ty
 }
 
-/// A copy in which every lifetime is `'static`, but for those that a `for<…>` binds.
-pub fn with_static_lifetimes(path: &syn::Path) -> syn::Path {
-    struct Replacer(Vec<syn::Ident>);
-
-    impl VisitMut for Replacer {
-        fn visit_lifetime_param_mut(&mut self, bound: &mut syn::LifetimeParam) {
-            self.0.push(bound.lifetime.ident.clone());
-        }
-
-        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            if lifetime.ident != "_" && !self.0.contains(&lifetime.ident) {
-                *lifetime = Lifetime::new("'static", lifetime.span());
-            }
-        }
-    }
-
-    let mut path = path.clone();
-    Replacer(Vec::new()).visit_path_mut(&mut path);
-    path
-}
-
 /// Where the first elided lifetime is.
 pub fn elided_lifetime(ty: &Type) -> Option<Span> {
     let mut first = None;

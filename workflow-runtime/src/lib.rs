@@ -84,7 +84,7 @@ pub use observe::{Event, EventKind};
 pub use options::Options;
 pub use report::{Report, Timing};
 pub use stream::{Emitter, Items};
-pub use task::Attempt;
+pub use task::{Attempt, StandIns};
 #[cfg(feature = "tokio")]
 pub use throttle::{Throttle, ThrottleGuard};
 

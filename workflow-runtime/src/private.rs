@@ -5,9 +5,10 @@
 pub use core::clone::Clone;
 pub use core::convert::{From, Infallible};
 pub use core::default::Default;
+pub use core::fmt;
 pub use core::future::{Future, IntoFuture};
 pub use core::iter::{IntoIterator, Iterator};
-pub use core::marker::{PhantomData, Send, Sized, Sync};
+pub use core::marker::{Copy, PhantomData, Send, Sized, Sync};
 pub use core::ops::{Fn, FnOnce};
 pub use core::option::Option::{self, None, Some};
 pub use core::pin::pin;
@@ -17,7 +18,7 @@ pub use core::time::Duration;
 pub use std::boxed::Box;
 pub use std::vec::Vec;
 
-pub use workflow_macros::expand;
+pub use workflow_macros::{expand, settle};
 
 pub use crate::backend::Inline;
 #[cfg(feature = "tokio")]
@@ -38,8 +39,8 @@ pub use crate::task::Throttled;
 pub use crate::task::{
     Advice, After, Attempt, Backoff, CatchPanic, DEFAULT_LIMIT, Each, Exit, Gathered, Judged,
     KeepGoing, Kept, KeptError, Keyed, Nested, Repeat, Replaceable, Retry, Round, Slotted,
-    StandInOutput, StepItems, Timeout, Uncut, Undone, Unrecorded, Until, When, Withdrawable,
-    advise, attempt, batches, choose, cores, holds, key_of,
+    StandInOutput, StepItems, Testable, Timeout, Uncut, Undone, Unrecorded, Until, When,
+    Withdrawable, advise, attempt, batches, choose, cores, holds, key_of,
 };
 #[cfg(feature = "tokio")]
 pub use crate::throttle::Claim;
@@ -90,8 +91,8 @@ pub mod remote {
 
     pub use crate::durable::RecordCheck;
     pub use crate::remote::{
-        Answering, Call, ContextsOf, Distributed, InputCodec, InputsOf, Job, Own, Reader, Reply,
-        Running, Served, StoredArguments, Trouble, describe, misfit, wire,
+        Answering, Call, ContextsOf, Distributed, InputCodec, InputsOf, Job, Nestable, Own, Reader,
+        Reply, Running, Served, StoredArguments, Trouble, describe, misfit, wire,
     };
 }
 

@@ -15,6 +15,7 @@ mod faults;
 mod finding;
 mod flow;
 mod format;
+mod generics;
 mod held;
 mod inputs;
 mod interruptions;

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Attribute, Meta};
 
-use super::naming::{error_type, marker, value_type};
+use super::naming::{self, error_type, marker, value_type};
 use super::tokens::{at, generated, option};
 use super::{bodies, checks, outputs, testing};
 use crate::syntax::{Node, Runtime, Workflow};
@@ -19,11 +19,13 @@ pub fn declare_type(
     let scoped = attributes.scoped.iter().map(without_expectation);
     let (marker, where_clause) =
         (marker(&quote!(#runtime::__private), generics), &generics.where_clause);
+    let bounds = testing::implied_bounds(runtime, workflow);
     quote! {
         #(#docs)* #more_docs #(#scoped)* #(#plain)*
         #[allow(missing_copy_implementations, missing_debug_implementations)]
         #visibility struct #name #generics #where_clause {
             _generics: #marker,
+            #bounds
         }
     }
 }
@@ -61,7 +63,7 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
     let (value, error) = (value_type(workflow), error_type(workflow));
     let report = quote!(__wf::Report<#value, #error>);
     let conclusion = quote!(__wf::Conclusion<#value, #error>);
-    let plan = quote!(__wf::plan_of(&__GRAPH));
+    let (graph, plan) = (naming::graph(workflow), naming::plan(workflow));
 
     let names: Vec<_> = workflow.inputs.iter().map(|input| generated(&input.ident)).collect();
     let types: Vec<_> = workflow.inputs.iter().map(|input| &input.ty).collect();
@@ -138,7 +140,7 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
         #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, dead_code, deprecated)]
         impl #parameters #name #arguments #where_clause {
             /// The nodes, ports and edges of this workflow.
-            #visibility const GRAPH: &'static __wf::Graph = &__GRAPH;
+            #visibility const GRAPH: &'static __wf::Graph = #graph;
 
             const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> #error> = #from_timeout;
 

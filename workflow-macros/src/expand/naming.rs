@@ -15,6 +15,33 @@ pub fn marker(private: &TokenStream, generics: &Generics) -> TokenStream {
     quote!(#phantom<fn() -> (#(&#lifetimes (),)* #(#phantom<#types>,)*)>)
 }
 
+/// The workflow's type, with its own parameters as the arguments.
+pub fn own_type(workflow: &Workflow) -> TokenStream {
+    let (name, (_, arguments, _)) = (&workflow.name, workflow.generics.split_for_impl());
+    quote!(#name #arguments)
+}
+
+/// Whether each instance of the workflow has a plan of its own. A durable plan names nested
+/// workflows and the types of signals, and a static sees no generic parameter.
+pub fn has_generic_plan(workflow: &Workflow) -> bool {
+    workflow.is_durable() && !workflow.generics.params.is_empty()
+}
+
+/// An expression for a reference to the workflow's `Graph`.
+pub fn graph(workflow: &Workflow) -> TokenStream {
+    if !has_generic_plan(workflow) {
+        return quote!(&__GRAPH);
+    }
+    let (_, arguments, _) = workflow.generics.split_for_impl();
+    quote!(<__Tables #arguments>::GRAPH)
+}
+
+/// An expression for a reference to the workflow's `Plan`.
+pub fn plan(workflow: &Workflow) -> TokenStream {
+    let graph = graph(workflow);
+    quote!(__wf::plan_of(#graph))
+}
+
 /// The workflow's output apart from its error.
 pub fn value_type(workflow: &Workflow) -> TokenStream {
     let output = &workflow.output;

@@ -6,10 +6,10 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::tokens::option;
-use super::{checks, settings, straight};
+use super::{checks, naming, settings, straight};
 use crate::graph::{Edge, Graph, Node, Source, Target, Wrapping};
-use crate::syntax::{Body, Marker, doc_text};
-use crate::{text, types};
+use crate::syntax::{Body, Marker, Workflow, doc_text};
+use crate::text;
 
 pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let workflow = graph.syntax;
@@ -54,12 +54,8 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
         let names = inputs.into_iter().map(|input| &graph.inputs[input].syntax.name);
         quote!(&[#(#names),*])
     }));
-    let attributes = attributes.items;
-    quote! {
-        #(#races)*
-        #attributes
-
-        static __GRAPH: __wf::Graph = __wf::graph(__wf::Plan {
+    let value = quote! {
+        __wf::graph(__wf::Plan {
             name: #name,
             docs: #docs,
             stored_name: #stored_name,
@@ -74,8 +70,37 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             output: __wf::Inlet { #output },
             routes: #routes,
             has_keep_going: #has_keep_going,
-        });
+        })
+    };
+    let tables = declare(workflow, &attributes.values, &value);
+    quote!(#(#races)* #tables)
+}
+
+/// The items that hold the `attributes` of nodes, and the `graph`.
+fn declare(workflow: &Workflow, attributes: &[TokenStream], graph: &TokenStream) -> TokenStream {
+    let names = (0..attributes.len()).map(attributes_name);
+    if !naming::has_generic_plan(workflow) {
+        return quote! {
+            #(#[allow(deprecated)] static #names: __wf::NodeAttributes = #attributes;)*
+            static __GRAPH: __wf::Graph = #graph;
+        };
     }
+    let (generics, marker) =
+        (&workflow.generics, naming::marker(&quote!(__wf), &workflow.generics));
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    quote! {
+        struct __Tables #generics (#marker) #where_clause;
+
+        #[allow(deprecated)]
+        impl #parameters __Tables #arguments #where_clause {
+            #(const #names: __wf::NodeAttributes = #attributes;)*
+            const GRAPH: &'static __wf::Graph = &#graph;
+        }
+    }
+}
+
+fn attributes_name(number: usize) -> Ident {
+    format_ident!("__ATTRIBUTES{number}")
 }
 
 fn race(number: usize) -> Ident {
@@ -97,7 +122,8 @@ fn node(
     let (name, ty) = (&node.syntax.name, text::as_written(&node.syntax.output));
     let (inlet, successors) = (inlet(graph, &node.incoming), numbers(graph.successors(index)));
     let [predecessors, place] = [predecessors, place].map(Literal::usize_unsuffixed);
-    let attributes = shared.of(graph, index);
+    let attributes = attributes_name(shared.number_of(graph, index));
+    let owner = naming::has_generic_plan(graph.syntax).then(|| quote!(Self::));
     quote! {
         __wf::NodePlan {
             name: #name,
@@ -106,7 +132,7 @@ fn node(
             successors: #successors,
             predecessors: #predecessors,
             place: #place,
-            attributes: &#attributes,
+            attributes: &#owner #attributes,
         }
     }
 }
@@ -154,33 +180,31 @@ fn edge(edge: &Edge<'_>) -> Option<TokenStream> {
     )
 }
 
-/// One static for all the nodes whose docs and attributes are the same.
+/// One value for all the nodes whose docs and attributes are the same.
 #[derive(Default)]
 struct SharedAttributes {
+    values: Vec<TokenStream>,
     /// By the text of the value.
-    names: HashMap<String, Ident>,
-    /// The static of the nodes that are bare, which spares them the making of that text.
-    bare: Option<Ident>,
-    items: TokenStream,
+    numbers: HashMap<String, usize>,
+    /// That of the nodes that are bare, which spares them the making of that text.
+    bare: Option<usize>,
 }
 
 impl SharedAttributes {
-    fn of(&mut self, graph: &Graph<'_>, node: usize) -> Ident {
+    fn number_of(&mut self, graph: &Graph<'_>, node: usize) -> usize {
         let is_bare = is_bare(graph, node);
-        if let Some(name) = self.bare.clone().filter(|_| is_bare) {
-            return name;
+        if let Some(number) = self.bare.filter(|_| is_bare) {
+            return number;
         }
-        let (value, count) = (attributes(graph, node), self.names.len());
-        let name = self.names.entry(value.to_string()).or_insert_with(|| {
-            let name = format_ident!("__ATTRIBUTES{count}");
-            self.items
-                .extend(quote!(#[allow(deprecated)] static #name: __wf::NodeAttributes = #value;));
-            name
+        let value = attributes(graph, node);
+        let number = *self.numbers.entry(value.to_string()).or_insert_with(|| {
+            self.values.push(value);
+            self.values.len() - 1
         });
         if is_bare {
-            self.bare = Some(name.clone());
+            self.bare = Some(number);
         }
-        name.clone()
+        number
     }
 }
 
@@ -258,9 +282,7 @@ fn attributes(graph: &Graph<'_>, index: usize) -> TokenStream {
         .any(|edge| !matches!(edge.source, Source::Input(input) if graph.is_context(input)));
     let inner = option(match &node.syntax.body {
         Body::Workflow(path) if workflow.is_durable() => {
-            // A static sees no lifetime parameter, and a plan depends on none.
-            let inner = checks::nested(workflow, node.syntax, &types::with_static_lifetimes(path))
-                .expression();
+            let inner = checks::nested(workflow, node.syntax, path).expression();
             Some(quote!(|| __wf::durable::InnerWorkflow::plan(#inner)))
         }
         _ => None,

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 
 use super::state::State;
 use super::tokens::at;
-use super::{durable, local, nodes, settings};
+use super::{durable, local, naming, nodes, settings};
 use crate::text;
 
 /// Sets the state up, runs the nodes, and gives a `Conclusion`. The inputs and `__options` are in
@@ -33,6 +33,7 @@ pub fn body(state: &State<'_, '_>) -> TokenStream {
     let (lent_values, initial) = (state.empty_lent_values(), state.initial());
     let deliveries = (0..graph.inputs.len()).map(|input| local::deliver_input(state, input));
     let (leaves, output) = (nodes::leaves(graph), local::output(state));
+    let plan = naming::plan(graph.syntax);
     quote_spanned! {at(graph.syntax.name.span())=>
         #check_journal
         #timeout
@@ -55,6 +56,6 @@ pub fn body(state: &State<'_, '_>) -> TokenStream {
             (__ending, #output, __state.failures)
         };
         #restore_failures
-        __wf::Conclusion::new(__wf::plan_of(&__GRAPH), __ending, __failures, __output)
+        __wf::Conclusion::new(#plan, __ending, __failures, __output)
     }
 }

@@ -6,7 +6,7 @@ use syn::{Generics, parse_quote};
 
 use super::bodies;
 use super::tokens::{at, generated};
-use crate::syntax::{Body, Node, Workflow};
+use crate::syntax::{Body, Node, Runtime, Workflow};
 
 /// The type of the stand-ins, for `lifetime`.
 pub fn stand_ins_type(workflow: &Workflow, lifetime: &TokenStream) -> TokenStream {
@@ -19,6 +19,17 @@ fn with_lifetime(workflow: &Workflow, lifetime: &TokenStream) -> Generics {
     let mut generics = workflow.generics.clone();
     generics.params.insert(0, parse_quote!(#lifetime));
     generics
+}
+
+/// A field for the workflow's type, from which rustc infers bounds such as `T: 'a`. The stand-ins
+/// have those bounds, so `StandIns<'_, Name>` exists only if `Name` has them too.
+pub fn implied_bounds(runtime: &Runtime, workflow: &Workflow) -> Option<TokenStream> {
+    workflow.attributes.testable.as_ref().and(workflow.generics.lifetimes().next())?;
+    let signatures = workflow.nodes.iter().filter(|node| !node.is_flawed).map(|node| {
+        let (types, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
+        quote!(fn(#(#types),*) -> #output)
+    });
+    Some(quote!(_nodes: #runtime::__private::PhantomData<(#(#signatures,)*)>,))
 }
 
 /// A statement that binds a node's `__stand_in`, if it has one.
@@ -66,6 +77,10 @@ pub fn expand(workflow: &Workflow) -> TokenStream {
 
             impl #parameters __Nodes #arguments #where_clause {
                 #(#calls)*
+            }
+
+            impl #parameters __wf::Testable for #name #arguments #where_clause {
+                type StandIns<'__closures> = #stand_ins;
             }
 
             impl #borrowing_parameters #stand_ins #where_clause {

@@ -36,7 +36,9 @@ fn check_signals(workflow: &Workflow, errors: &mut Errors) {
     }
     for signal in workflow.signals() {
         let ty = signal.output.to_token_stream();
-        if types::elided_lifetime(&signal.output).is_some() || workflow.mentions_generics(&ty) {
+        let mut lifetimes = workflow.generics.lifetimes().map(|it| text::name(&it.lifetime.ident));
+        let has_lifetime = lifetimes.any(|lifetime| text::mentions(&ty, &lifetime));
+        if has_lifetime || types::elided_lifetime(&signal.output).is_some() {
             let fault = format!("the value of signal `{}` cannot borrow", signal.name);
             errors.on(ty, fault, "it is decoded from what was sent, so take an owned type");
         }
@@ -49,22 +51,6 @@ fn check_durable(runtime: &Runtime, workflow: &Workflow, span: Span, errors: &mu
         let fault =
             format!("workflow `{name}` is durable, which needs a feature of workflow-runtime");
         errors.at(span, fault, "turn on `journal` in Cargo.toml, or depend on workflow-temporal");
-    }
-    let types = workflow.generics.type_params().map(|parameter| ("type", &parameter.ident));
-    let constants = workflow.generics.const_params().map(|parameter| ("const", &parameter.ident));
-    if let Some((kind, parameter)) = types.chain(constants).next() {
-        let uses_it = |node: &&crate::syntax::Node| {
-            let (ports, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
-            text::mentions(&quote::quote!(#(#ports)* #output), &text::name(parameter))
-        };
-        let user = workflow.nodes.iter().find(uses_it);
-        let user =
-            user.map(|node| format!(", which node `{}` uses", node.name)).unwrap_or_default();
-        errors.on(
-            parameter,
-            format!("durable workflow `{name}` has the {kind} parameter `{parameter}`{user}"),
-            "runs are recorded under one name, so declare a workflow for each choice",
-        );
     }
 }
 

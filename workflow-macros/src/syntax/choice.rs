@@ -4,9 +4,10 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Ident, Pat, PatIdent, Token, bracketed, parse_quote_spanned, token};
+use syn::{Expr, Ident, Pat, PatIdent, Token, parse_quote_spanned, token};
 
-use super::edge::parse_end;
+use super::conditional::parse_conditions;
+use super::edge::{parse_end, parse_list};
 use super::fragments::regroup_expressions;
 use super::signature::parse_braces;
 use super::{Body, End, Node, NodeAttributes, Parameter};
@@ -57,8 +58,9 @@ impl Arm {
     }
 }
 
-/// Reads what follows `edge`. `earlier` are the workflow's matches so far.
-pub fn parse_match(input: ParseStream<'_>, earlier: &[Match]) -> syn::Result<Match> {
+/// Reads what follows `edge`. `earlier` are the workflow's matches so far. Unless the match
+/// `is_kept`, it may be left without arms.
+pub fn parse_match(input: ParseStream<'_>, earlier: &[Match], is_kept: bool) -> syn::Result<Match> {
     let keyword = input.parse::<Token![match]>()?.span;
     let is_by_reference = input.parse::<Option<Token![&]>>()?.is_some();
     if input.peek(token::Paren) || input.peek(token::Bracket) {
@@ -72,12 +74,13 @@ pub fn parse_match(input: ParseStream<'_>, earlier: &[Match]) -> syn::Result<Mat
     let parse_arms = |input: ParseStream<'_>| {
         let mut arms = Vec::new();
         while !input.is_empty() {
-            arms.push(parse_arm(input)?);
+            let is_kept = parse_conditions(input, "an arm")?;
+            arms.extend(is_kept.then_some(parse_arm(input)?));
         }
         Ok(arms)
     };
     let arms = parse_arms.parse2(regroup_expressions(braces.stream()))?;
-    if arms.is_empty() {
+    if arms.is_empty() && is_kept {
         return Err(error_at(braces.span(), "this `match` has no arms", FORM));
     }
     Ok(Match { node: node(&source, earlier), is_by_reference, source, arms })
@@ -138,16 +141,7 @@ fn parse_nodes(input: ParseStream<'_>, arrow: Span) -> syn::Result<Vec<End>> {
     if !input.peek(token::Bracket) {
         return Ok(vec![parse_end(input, arrow)?]);
     }
-    let list;
-    let brackets = bracketed!(list in input).span.join();
-    let mut nodes = Vec::new();
-    while !list.is_empty() {
-        nodes.push(parse_end(&list, brackets)?);
-        if !list.is_empty() {
-            list.parse::<Token![,]>()?;
-        }
-    }
-    Ok(nodes)
+    parse_list(input, true)
 }
 
 struct Bindings(Vec<Ident>);

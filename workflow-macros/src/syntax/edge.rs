@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::{Ident, Index, Lit, Member, Token, bracketed, token};
 
+use super::conditional::parse_conditions;
 use super::{Arrow, Chain, End, Join, keyword};
 use crate::errors::error_at;
 use crate::text;
@@ -49,6 +50,24 @@ pub fn parse_chain(input: ParseStream<'_>, keyword: Span) -> syn::Result<Chain> 
     }
 }
 
+impl Chain {
+    /// The parts of the chain between the lists that `cfg` has emptied, which join nothing.
+    pub(super) fn without_empty_lists(mut self) -> Vec<Self> {
+        let hops = std::mem::take(&mut self.hops);
+        let mut parts = vec![self];
+        for (arrow, ends) in hops {
+            match parts.last_mut().filter(|last| !last.first.is_empty() && !ends.is_empty()) {
+                Some(last) => last.hops.push((arrow, ends)),
+                None => {
+                    parts.push(Self { moves: None, first: ends, join: Join::List, hops: vec![] })
+                }
+            }
+        }
+        parts.retain(|part| !part.hops.is_empty());
+        parts
+    }
+}
+
 fn parse_sources(input: ParseStream<'_>, previous: Span) -> syn::Result<(Vec<End>, Join)> {
     if begins_race(input) {
         let word = input.parse::<keyword::first>()?;
@@ -89,11 +108,18 @@ fn parse_ends(input: ParseStream<'_>, previous: Span) -> syn::Result<Vec<End>> {
     if !input.peek(token::Bracket) {
         return Ok(vec![parse_end(input, previous)?]);
     }
+    parse_list(input, false)
+}
+
+/// Reads `[a, b]`, and leaves out the names that `cfg` removes.
+pub(super) fn parse_list(input: ParseStream<'_>, may_be_empty: bool) -> syn::Result<Vec<End>> {
     let list;
     let brackets = bracketed!(list in input).span.join();
-    let mut ends = Vec::new();
-    while ends.is_empty() || !list.is_empty() {
-        ends.push(parse_end(&list, brackets)?);
+    let (mut ends, mut may_end) = (Vec::new(), may_be_empty);
+    while !may_end || !list.is_empty() {
+        let is_kept = parse_conditions(&list, "a name in a list")?;
+        ends.extend(is_kept.then_some(parse_end(&list, brackets)?));
+        may_end = true;
         if !list.is_empty() {
             list.parse::<Token![,]>()?;
         }

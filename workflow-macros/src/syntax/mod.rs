@@ -24,7 +24,7 @@ pub use attributes::{
     Each, NodeAttributes, Policy, Repeat, Retry, Setting, WorkflowAttributes, doc_text,
 };
 pub use choice::{Arm, Match};
-pub use conditional::resolve_cfg_attr;
+pub use conditional::{ask_conditions, settle_conditions};
 pub use duration::Duration;
 pub use runtime::Runtime;
 

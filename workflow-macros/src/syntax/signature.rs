@@ -8,7 +8,8 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Attribute, Ident, Token, Type, parenthesized, parse_quote_spanned, token};
 
-use super::attributes::{is_lint, step};
+use super::attributes::{OF_INPUTS, OF_PORTS, is_lint, step};
+use super::conditional::is_kept;
 use super::pattern::{names_of, parse_pattern};
 use super::{Marker, Parameter};
 use crate::errors::{Errors, error_at, suggest};
@@ -38,13 +39,8 @@ impl Owner<'_> {
 
     fn markers(self) -> &'static [(&'static str, Marker)] {
         match self {
-            Self::Workflow(_) => &[("context", Marker::Context)],
-            Self::Node(_) => &[
-                ("value", Marker::Value),
-                ("idempotency_key", Marker::IdempotencyKey),
-                ("attempt", Marker::Attempt),
-                ("emit", Marker::Emit),
-            ],
+            Self::Workflow(_) => &OF_INPUTS,
+            Self::Node(_) => &OF_PORTS,
         }
     }
 }
@@ -79,14 +75,19 @@ pub fn parse_parameters(
     parenthesized!(list in input);
     let (mut parameters, mut names) = (Vec::new(), HashSet::new());
     while !list.is_empty() {
-        let earlier_errors = errors.count();
-        let mut parameter = parse_parameter(&list, owner, parameters.len(), errors)?;
-        if !names.insert(parameter.name.clone()) {
-            let fault = format!("{} is declared twice", owner.describe(&parameter.name));
-            errors.on(&parameter.ident, fault, "rename one of them");
+        let (mut attributes, position) = (list.call(Attribute::parse_outer)?, parameters.len());
+        if is_kept(&mut attributes)? {
+            let earlier_errors = errors.count();
+            let mut parameter = parse_parameter(&list, attributes, owner, position, errors)?;
+            if !names.insert(parameter.name.clone()) {
+                let fault = format!("{} is declared twice", owner.describe(&parameter.name));
+                errors.on(&parameter.ident, fault, "rename one of them");
+            }
+            parameter.is_flawed = errors.count() > earlier_errors || errors.is_full();
+            parameters.push(parameter);
+        } else {
+            parse_parameter(&list, attributes, owner, position, &mut Errors::default())?;
         }
-        parameter.is_flawed = errors.count() > earlier_errors || errors.is_full();
-        parameters.push(parameter);
         if !list.is_empty() {
             list.parse::<Token![,]>()?;
         }
@@ -96,11 +97,11 @@ pub fn parse_parameters(
 
 fn parse_parameter(
     input: ParseStream<'_>,
+    attributes: Vec<Attribute>,
     owner: Owner<'_>,
     position: usize,
     errors: &mut Errors,
 ) -> syn::Result<Parameter> {
-    let attributes = input.call(Attribute::parse_outer)?;
     let pattern = matches!(owner, Owner::Node(_)).then(|| parse_pattern(input)).flatten();
     let mutability = input.parse()?;
     let (ident, name) = match &pattern {

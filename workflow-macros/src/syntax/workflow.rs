@@ -4,6 +4,7 @@ use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Generics, Token};
 
+use super::conditional::is_kept;
 use super::recovery::{begins_chain, salvage, skip_item, unexpected_item};
 use super::signature::{Owner, parse_braces, parse_name, parse_output, parse_parameters};
 use super::{Declaration, Workflow, WorkflowAttributes, choice, edge, keyword, node, signal};
@@ -87,30 +88,37 @@ fn parse_item(
     workflow: &mut Workflow,
     errors: &mut Errors,
 ) -> syn::Result<()> {
-    let attributes = input.call(Attribute::parse_outer)?;
+    let mut attributes = input.call(Attribute::parse_outer)?;
+    if let Some(last) = attributes.last().filter(|_| input.is_empty()) {
+        errors.on(last, "expected a node after this attribute", "attributes go before their node");
+        return Ok(());
+    }
+    if attributes.is_empty() && input.parse::<Token![;]>().is_ok() {
+        return Ok(());
+    }
+    // As in Rust, an item that `cfg` removes has to parse, and nothing more.
+    let (is_kept, mut unheard) = (is_kept(&mut attributes)?, Errors::default());
+    let errors = if is_kept { errors } else { &mut unheard };
     if input.parse::<keyword::node>().is_ok() {
-        workflow.nodes.push(node::parse_node(input, attributes, errors)?);
+        workflow.nodes.extend(is_kept.then_some(node::parse_node(input, attributes, errors)?));
     } else if input.peek(keyword::signal) && !begins_chain(input) {
         input.parse::<keyword::signal>()?;
-        workflow.nodes.push(signal::parse_signal(input, attributes, errors)?);
+        workflow.nodes.extend(is_kept.then_some(signal::parse_signal(input, attributes, errors)?));
     } else if let Ok(keyword) = input.parse::<keyword::edge>() {
-        if let Some(attribute) =
-            attributes.iter().find(|attribute| !attribute.path().is_ident("doc"))
-        {
-            errors.on(
-                attribute,
-                "an edge takes no attributes",
-                "put it on the node that the edge leads to",
-            );
+        if let Some(other) = attributes.iter().find(|attribute| !attribute.path().is_ident("doc")) {
+            let repair = "put it on the node that the edge leads to";
+            errors.on(other, "an edge takes no attribute but `cfg`", repair);
         }
         if input.peek(Token![match]) {
-            workflow.matches.push(choice::parse_match(input, &workflow.matches)?);
+            let choice = choice::parse_match(input, &workflow.matches, is_kept)?;
+            workflow.matches.extend(is_kept.then_some(choice));
         } else {
-            workflow.chains.push(edge::parse_chain(input, keyword.span)?);
+            let chain = edge::parse_chain(input, keyword.span)?;
+            if is_kept {
+                workflow.chains.extend(chain.without_empty_lists());
+            }
         }
-    } else if let Some(last) = attributes.last().filter(|_| input.is_empty()) {
-        errors.on(last, "expected a node after this attribute", "attributes go before their node");
-    } else if !attributes.is_empty() || input.parse::<Token![;]>().is_err() {
+    } else {
         return Err(unexpected_item(input));
     }
     Ok(())

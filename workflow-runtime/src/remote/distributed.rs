@@ -31,6 +31,10 @@ pub trait Distributed: Served<Self::Contexts, Self::Inputs, Self::Value, Self::E
     type Error;
 }
 
+/// A workflow that is declared `#[distributed]`, even where its type arguments are not known to be
+/// `'static`, as [`Distributed`] asks.
+pub trait Nestable: Durable {}
+
 pub type ContextsOf<W> = <W as Distributed>::Contexts;
 pub type InputsOf<W> = <W as Distributed>::Inputs;
 

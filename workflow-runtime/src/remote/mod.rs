@@ -29,7 +29,7 @@ mod trouble;
 pub use audience::{Audience, PastEvent};
 pub use call::{Answering, Call, Host};
 pub use delivery::{Delivery, Denial, Receipt};
-pub use distributed::{ContextsOf, Distributed, InputsOf, Running, Served};
+pub use distributed::{ContextsOf, Distributed, InputsOf, Nestable, Running, Served};
 pub use encoded_report::{EncodedReport, Verdict};
 pub use handover::Handover;
 pub use input_codec::{InputCodec, Own, StoredArguments, wire};

@@ -49,7 +49,7 @@ pub use nested::Nested;
 pub use repeat::{Repeat, RoundCodec, RoundRecord, Unrecorded};
 pub use retry::{ErrorKeeper, Retry};
 pub use slotted::Slotted;
-pub use stand_in::{Replaceable, StandInOutput};
+pub use stand_in::{Replaceable, StandInOutput, StandIns, Testable};
 pub use step_items::{Gathered, Kept, KeptError, StepItems};
 #[cfg(feature = "tokio")]
 pub use throttled::Throttled;

@@ -8,6 +8,40 @@ use pin_project_lite::pin_project;
 use super::{Exit, Task, Work};
 use crate::executor::Turn;
 
+/// The type of `W::stand_ins()` for a `#[testable]` workflow `W`, so that a fixture can return one.
+///
+/// Its closures may borrow for `'a`.
+///
+/// ```
+/// use workflow_runtime::{Options, StandIns, workflow};
+///
+/// workflow! {
+///     #[testable]
+///     workflow Roll() -> u32 {
+///         node die() -> u32 { 1 }
+///         edge die -> return;
+///     }
+/// }
+///
+/// fn loaded() -> StandIns<'static, Roll> {
+///     Roll::stand_ins().die(|| 6)
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")] async fn main() {
+/// assert_eq!(Roll::run_with_stand_ins(loaded(), Options::new()).await.output(), Some(&6));
+/// # }
+/// ```
+pub type StandIns<'a, W> = <W as Testable>::StandIns<'a>;
+
+/// A workflow that is declared `#[testable]`. Only the macro implements this.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `#[testable]` workflow, so it has no stand-ins",
+    label = "add `#[testable]` to its declaration"
+)]
+pub trait Testable {
+    type StandIns<'a>;
+}
+
 /// What a stand-in gives. A plain value is not boxed, so it need not be `Send`.
 pub enum StandInOutput<T> {
     Now(T),

@@ -9,7 +9,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::state::State;
-use super::{checks, durable, local, settings, testing};
+use super::{checks, durable, local, naming, settings, testing};
 use crate::graph::{Edge, Graph, Node};
 use crate::text;
 
@@ -62,8 +62,8 @@ impl<'g, 'a> Adapters<'g, 'a> {
 
     /// For a worker of a cluster, which has no state of the run, and no stand-ins.
     pub fn on_worker(graph: &'g Graph<'a>, index: usize) -> Self {
-        let name = &graph.syntax.name;
-        let describe = quote!(__wf::remote::describe::<#name>);
+        let workflow = naming::own_type(graph.syntax);
+        let describe = quote!(__wf::remote::describe::<#workflow>);
         Self { takes_stand_ins: false, describe, ..Self::new(graph, index) }
     }
 

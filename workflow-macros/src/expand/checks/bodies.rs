@@ -96,10 +96,13 @@ pub fn passes_inputs(workflow: &Workflow, node: &Node, path: &Path) -> Check {
     )
 }
 
-/// The name of the constant that compiles if the inner workflow fits `node`. A workflow with a
-/// lifetime has none, since a constant cannot see the lifetime.
+/// The name of the constant that compiles if the inner workflow fits `node`. A node that names
+/// a generic parameter has none, since a constant cannot see that.
 pub fn witness(workflow: &Workflow, node: &Node) -> Option<Ident> {
-    workflow.generics.params.is_empty().then(|| format_ident!("__fits_{}", node.name))
+    let (ports, output) = (node.ports.iter().map(|port| &port.ty), &node.output);
+    let inner = node.body.workflow();
+    let is_generic = workflow.mentions_generics(&quote!(#(#ports)* #output #inner));
+    (!is_generic).then(|| format_ident!("__fits_{}", node.name))
 }
 
 /// The type of the workflow that a node of a durable workflow runs.
@@ -115,7 +118,7 @@ pub fn inner_type(workflow: &Workflow, node: &Node, path: &Path) -> TokenStream 
 /// The `InnerWorkflow` that a node of a durable workflow runs.
 pub fn nested(workflow: &Workflow, node: &Node, path: &Path) -> Check {
     let (kind, bound, lost, instead) = if workflow.is_distributed() {
-        let bound = quote!(__wf::remote::Distributed);
+        let bound = quote!(__wf::remote::Nestable);
         ("distributed", bound, "sent to workers", "run all of it on one worker")
     } else {
         ("durable", quote!(__wf::durable::Durable), "recorded", "record only its output")

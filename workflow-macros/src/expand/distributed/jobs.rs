@@ -6,25 +6,29 @@ use syn::Path;
 use syn::spanned::Spanned;
 
 use super::request::{self, Subject};
-use super::{codecs, parts};
+use super::{codecs, generics, parts};
 use crate::expand::adapters::Adapters;
 use crate::expand::checks::{self, Check};
 use crate::expand::tokens::{at, option};
-use crate::expand::{arms, durable, settings};
+use crate::expand::{arms, durable, naming, settings};
 use crate::graph::{Graph, Node};
 use crate::syntax::Body;
 
 /// The functions, and `__serve`, which picks one.
 pub fn expand(graph: &Graph<'_>) -> TokenStream {
-    let name = &graph.syntax.name;
+    let workflow = naming::own_type(graph.syntax);
+    let [contexts, any] = ["'__call", "'__any"].map(|it| request::contexts_type(graph, it));
     let signature = quote! {
-        <'__call>(__contexts: __Contexts<'__call>, __call: __remote::Call<'__call>) -> __remote::Answering<'__call>
+        (__contexts: #contexts, __call: __remote::Call<'__call>) -> __remote::Answering<'__call>
     };
-    let function = |function: &Ident, body: TokenStream| {
+    let header =
+        |name: &Ident| generics::header(graph.syntax, name, Some(quote!('__call)), &signature);
+    let function = |name: &Ident, body: TokenStream| {
+        let header = header(name);
         quote! {
-            fn #function #signature {
+            #header {
                 __wf::Box::pin(async move {
-                    let __ports = __call.reader::<#name>();
+                    let __ports = __call.reader::<#workflow>();
                     #body
                 })
             }
@@ -42,15 +46,18 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
         let adapters = Adapters::on_worker(graph, index);
         function(name, Jobs { graph, index, node: &graph.nodes[index], adapters }.all())
     });
-    let deadline = deadline(graph).map(|body| function(&format_ident!("__deadline"), body));
-    let has_deadline = option(deadline.as_ref().map(|_| quote!(__deadline)));
+    let (deadline_name, serve) = (format_ident!("__deadline"), header(&format_ident!("__serve")));
+    let deadline = deadline(graph).map(|body| function(&deadline_name, body));
+    let instance = |name| generics::instance(graph.syntax, name);
+    let has_deadline = option(deadline.as_ref().map(|_| instance(&deadline_name)));
+    let instances = names.iter().map(instance);
     quote! {
         #(#nodes)*
         #deadline
 
-        fn __serve #signature {
-            let __nodes: &[for<'a> fn(__Contexts<'a>, __remote::Call<'a>) -> __remote::Answering<'a>] = &[#(#names),*];
-            __call.dispatch::<#name, __Contexts<'__call>>(__contexts, __nodes, #has_deadline)
+        #serve {
+            let __nodes: &[for<'__any> fn(#any, __remote::Call<'__any>) -> __remote::Answering<'__any>] = &[#(#instances),*];
+            __call.dispatch::<#workflow, #contexts>(__contexts, __nodes, #has_deadline)
         }
     }
 }
@@ -199,7 +206,7 @@ impl Jobs<'_, '_> {
 
     /// Encodes `__exit`, after [`Self::retry`].
     fn reply(&self) -> TokenStream {
-        let (codec, name) = (codecs::of_node(self.index), &self.node.syntax.name);
+        let (codec, name) = (codecs::of_node(self.graph, self.index), &self.node.syntax.name);
         match self.node.syntax.attributes.repeat {
             Some(_) => {
                 quote!(__call.reply_to_round(#name, __until, __exit, __backoff, &__ports, #codec()))
@@ -292,7 +299,7 @@ impl Jobs<'_, '_> {
     /// An `Option` of the value of the round before, if `port` takes that.
     fn previous(&self, port: usize) -> Option<TokenStream> {
         let (_, value) = self.adapters.carry().filter(|_| self.node.repeat_port() == Some(port))?;
-        let codec = codecs::of_node(self.index);
+        let codec = codecs::of_node(self.graph, self.index);
         Some(quote!(__wf::Option::map(__ports.previous(#codec())?, |__value| #value)))
     }
 }

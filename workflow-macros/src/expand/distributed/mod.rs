@@ -1,35 +1,32 @@
 //! `#[distributed]`: the typed side of a run whose executor is elsewhere, and sees only text.
 
 mod codecs;
+mod generics;
 mod jobs;
 mod parts;
 mod request;
 mod whole;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Index, Type};
+use quote::{ToTokens, format_ident, quote};
+use syn::Index;
 
-use super::tokens::at;
 use super::{naming, outputs};
 use crate::graph::Graph;
 use crate::types;
-use request::contexts;
+use request::{contexts, with_lifetime};
 
 pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let workflow = graph.syntax;
     if !workflow.is_distributed() {
         return TokenStream::new();
     }
-    let (name, output) = (&workflow.name, &workflow.output);
+    let (name, output) = (naming::own_type(workflow), &workflow.output);
+    let (lasting, bounds) = (generics::lasting(workflow), &workflow.generics.where_clause);
+    let (parameters, _, lasting_bounds) = lasting.split_for_impl();
     let (value, error) = (naming::value_type(workflow), naming::error_type(workflow));
     let declared = outputs::declared(workflow);
-    let arguments = graph.inputs.iter().map(|input| with_call_lifetime(&input.syntax.ty));
-    let lent_contexts = contexts(graph).map(|input| {
-        let ty = &graph.inputs[input].syntax.ty;
-        let lent = with_call_lifetime(ty);
-        if graph.is_reference(input) { quote!(#lent) } else { quote!(&'__call #lent) }
-    });
+    let arguments = graph.inputs.iter().map(|input| with_lifetime(&input.syntax.ty, "'__call"));
 
     let input_codecs = codecs::of_inputs(graph);
     let ((contexts, for_workers), (inputs, for_clients)) = (for_workers(graph), for_clients(graph));
@@ -40,18 +37,18 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
         const _: () = {
             use __wf::remote as __remote;
 
-            type __Contexts<'__call> = (#(#lent_contexts,)*);
-
             #input_codecs #node_codecs #jobs
 
-            impl __remote::Distributed for #name {
+            impl #parameters __remote::Nestable for #name #bounds {}
+
+            impl #parameters __remote::Distributed for #name #lasting_bounds {
                 type Contexts = #contexts;
                 type Inputs = #inputs;
                 type Value = #value;
                 type Error = #error;
             }
 
-            impl __remote::Served<__remote::ContextsOf<#name>, __remote::InputsOf<#name>, #value, #error> for #name {
+            impl #parameters __remote::Served<__remote::ContextsOf<#name>, __remote::InputsOf<#name>, #value, #error> for #name #lasting_bounds {
                 type Output = #output;
                 type Arguments<'__call> = (#(__wf::Option<#arguments>,)*);
 
@@ -93,19 +90,20 @@ fn for_workers(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
         let (position, and) = (Index::from(input), (!graph.is_reference(input)).then(|| quote!(&)));
         quote!(#and __wf::take(&mut __arguments.#position))
     });
+    let serve = generics::instance(graph.syntax, &format_ident!("__serve"));
     let functions = quote! {
         fn serve<'__call>(
             __contexts: &'__call __remote::ContextsOf<Self>,
             __call: __remote::Call<'__call>,
         ) -> __remote::Answering<'__call> {
-            __serve((#(#lent,)*), __call)
+            #serve((#(#lent,)*), __call)
         }
 
         fn serve_nested<'__call>(
             mut __arguments: Self::Arguments<'__call>,
             __call: __remote::Call<'__call>,
         ) -> __remote::Answering<'__call> {
-            __wf::Box::pin(async move { __serve((#(#given,)*), __call).await })
+            __wf::Box::pin(async move { #serve((#(#given,)*), __call).await })
         }
     };
     (quote!((#(#kept,)*)), functions)
@@ -125,7 +123,7 @@ fn for_clients(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
         }
     });
     let names: Vec<_> = inputs.iter().map(|&input| &graph.inputs[input].syntax.name).collect();
-    let codecs: Vec<_> = inputs.iter().map(|&input| codecs::of_input(input)).collect();
+    let codecs: Vec<_> = inputs.iter().map(|&input| codecs::of_input(graph, input)).collect();
     let positions = (0..inputs.len()).map(Index::from);
     let arguments = inputs.iter().map(|&input| {
         let (position, and) = (Index::from(input), (!graph.is_reference(input)).then(|| quote!(&)));
@@ -144,8 +142,4 @@ fn for_clients(graph: &Graph<'_>) -> (TokenStream, TokenStream) {
         }
     };
     (quote!((#(#owned,)*)), functions)
-}
-
-fn with_call_lifetime(ty: &Type) -> Type {
-    types::name_lifetimes(ty, |span| syn::Lifetime::new("'__call", at(span)))
 }

@@ -25,7 +25,8 @@ pub fn run(graph: &Graph<'_>, source: usize) -> TokenStream {
     let tree = Tree { graph, is_local: false, bind_ports: &|part| bind_ports(graph, part) };
     let (statements, task) = tree.pipeline(source, store);
 
-    let (parts, codecs) = (&node.parts, node.parts.iter().map(|&part| codecs::of_node(part)));
+    let (parts, codecs) =
+        (&node.parts, node.parts.iter().map(|&part| codecs::of_node(graph, part)));
     let values = Vec::from_iter(parts.iter().map(|part| format_ident!("__value{part}")));
     quote! {
         #(#decoded)*

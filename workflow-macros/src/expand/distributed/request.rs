@@ -4,11 +4,11 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::Index;
+use syn::{Index, Lifetime, Type, parse_quote};
 
 use super::codecs;
 use crate::expand::ports::{self, FailureSupply, Port, Supply};
-use crate::expand::tokens::option;
+use crate::expand::tokens::{at, option};
 use crate::expand::{arms, checks, naming};
 use crate::graph::{Edge, Graph, Source};
 use crate::syntax::{Marker, Parameter};
@@ -78,9 +78,24 @@ pub fn bind_input(graph: &Graph<'_>, input: usize) -> TokenStream {
     }
 }
 
-/// The numbers of the inputs that are contexts, in the order of `__Contexts`.
+/// The numbers of the inputs that are contexts, in the order of `__contexts`.
 pub fn contexts<'g>(graph: &'g Graph<'_>) -> impl Iterator<Item = usize> + 'g {
     (0..graph.inputs.len()).filter(|&input| graph.is_context(input))
+}
+
+/// The type of `__contexts`: a tuple with a reference to each context, for this `lifetime`.
+pub fn contexts_type(graph: &Graph<'_>, lifetime: &str) -> TokenStream {
+    let references = contexts(graph).map(|input| {
+        let ty = &graph.inputs[input].syntax.ty;
+        let reference = if graph.is_reference(input) { ty.clone() } else { parse_quote!(&#ty) };
+        with_lifetime(&reference, lifetime)
+    });
+    quote!((#(#references,)*))
+}
+
+/// A copy with this `lifetime` for each that is elided.
+pub fn with_lifetime(ty: &Type, lifetime: &str) -> Type {
+    types::name_lifetimes(ty, |span| Lifetime::new(lifetime, at(span)))
 }
 
 /// Whether the items of an `each` get this field without the rest of its value.
@@ -119,7 +134,7 @@ pub fn decode(graph: &Graph<'_>, source: Source, variable: &Ident) -> TokenStrea
                 return quote!(let mut #variable = __wf::Some(__contexts.#position););
             }
             let (codec, ty) =
-                (codecs::of_input(input), types::pointee(&graph.inputs[input].syntax.ty));
+                (codecs::of_input(graph, input), types::pointee(&graph.inputs[input].syntax.ty));
             let lend = graph.is_reference(input).then(|| {
                 quote!(let mut #variable = #variable.as_ref().map(__remote::Borrow::<#ty>::borrow);)
             });
@@ -170,7 +185,7 @@ fn content(graph: &Graph<'_>, edge: &Edge<'_>, subject: Subject) -> (TokenStream
 
     if let Some(step) = edge.source_node().filter(|_| graph.carries_undone_item(edge)) {
         // The request has the value of one item under the name of the step.
-        let (name, codec) = (graph.source_name(edge.source), codecs::of_node(step));
+        let (name, codec) = (graph.source_name(edge.source), codecs::of_node(graph, step));
         let ty = naming::spelt_body_value(graph.syntax, graph.nodes[step].syntax);
         let supply =
             Supply { value: if is_borrowed { quote!((*__value)) } else { quote!(__value) }, ty };

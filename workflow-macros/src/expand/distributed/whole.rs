@@ -13,10 +13,11 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let (value, error) = (naming::value_type(graph.syntax), naming::error_type(graph.syntax));
     let sent = (0..graph.inputs.len()).filter(|&input| !graph.is_context(input));
     let decoded = sent.map(|input| {
-        let (name, codec) = (&graph.inputs[input].syntax.name, codecs::of_input(input));
+        let (name, codec) = (&graph.inputs[input].syntax.name, codecs::of_input(graph, input));
         quote!(__stored.take(#name, #codec())?)
     });
     let arguments = (0..graph.inputs.len()).map(|input| argument(graph, input));
+    let plan = naming::plan(graph.syntax);
     let checks = graph.declared().map(|node| check(graph, node));
     quote! {
         #[inline]
@@ -35,7 +36,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
             __options: __wf::Options<'static>,
         ) -> __remote::Running<#value, #error> {
             __wf::Box::pin(async move {
-                Self::__execute(__options, #(#arguments),*).await.report(__wf::plan_of(&__GRAPH))
+                Self::__execute(__options, #(#arguments),*).await.report(#plan)
             })
         }
 
@@ -60,7 +61,7 @@ fn argument(graph: &Graph<'_>, input: usize) -> TokenStream {
 }
 
 fn check(graph: &Graph<'_>, node: usize) -> TokenStream {
-    let (syntax, codec) = (graph.nodes[node].syntax, codecs::of_node(node));
+    let (syntax, codec) = (graph.nodes[node].syntax, codecs::of_node(graph, node));
     let nested = syntax.body.workflow().map(|inner| {
         let inner = checks::nested(graph.syntax, syntax, inner).expression();
         quote!(let __inner = #inner; __check.nested(#node, __inner);)

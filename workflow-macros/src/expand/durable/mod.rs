@@ -31,6 +31,7 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
     let Workflow { visibility, name, .. } = workflow;
     let (parameters, arguments, where_clause) = workflow.generics.split_for_impl();
     let (value, error) = (naming::value_type(workflow), naming::error_type(workflow));
+    let plan = naming::plan(workflow);
     let names: Vec<_> = workflow.inputs.iter().map(|input| generated(&input.ident)).collect();
     let types: Vec<_> = workflow.inputs.iter().map(|input| &input.ty).collect();
 
@@ -51,11 +52,11 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
                 __wf::durable::run_durable(
                     #journal,
                     #id,
-                    __wf::plan_of(&__GRAPH),
+                    #plan,
                     (#(#names,)*),
                     Self::__inputs,
                     #options,
-                    |__options, (#(#names,)*)| __wf::map(#start, |__conclusion| __conclusion.report(__wf::plan_of(&__GRAPH))),
+                    |__options, (#(#names,)*)| __wf::map(#start, |__conclusion| __conclusion.report(#plan)),
                 ).await
             }
         }
@@ -86,7 +87,7 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
         #[allow(deprecated)]
         impl #parameters __wf::durable::Durable for #name #arguments #where_clause {
             fn plan() -> &'static __wf::Plan {
-                __wf::plan_of(&__GRAPH)
+                #plan
             }
         }
 

@@ -181,17 +181,17 @@ impl<'g, 'a> State<'g, 'a> {
         let (name, where_clause) = (&workflow.name, &generics.where_clause);
         let (_, arguments, _) = workflow.generics.split_for_impl();
         let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
-        let error = naming::error_type(workflow);
+        let (error, plan) = (naming::error_type(workflow), naming::plan(workflow));
 
         let fields = self.fields();
         let implementation = quote! {
             type Error = #error;
 
-            const ROUTES: &'static [__wf::Route] = __wf::plan_of(&__GRAPH).routes;
+            const ROUTES: &'static [__wf::Route] = #plan.routes;
 
             #[inline]
             fn plan() -> &'static __wf::Plan {
-                __wf::plan_of(&__GRAPH)
+                #plan
             }
 
             fn vtable() -> __wf::ErrorVtable<#error> {
@@ -240,9 +240,10 @@ impl<'g, 'a> State<'g, 'a> {
         let lent_failures = self.lends_failures.then(|| quote!(lent_failures: &__lent_failures,));
         let stand_ins =
             workflow.attributes.testable.as_ref().map(|_| quote!(stand_ins: __stand_ins,));
-        let choosers = self.has_choosers().then(
-            || quote!(choosers: __wf::durable::choosers(__wf::plan_of(&__GRAPH), &__options),),
-        );
+        let plan = naming::plan(workflow);
+        let choosers = self
+            .has_choosers()
+            .then(|| quote!(choosers: __wf::durable::choosers(#plan, &__options),));
         let outlive = self.has_merges().then(|| quote!(outlive: __wf::PhantomData,));
         let steps = self.keeping_steps().map(|(_, (items, value))| {
             let variable = format_ident!("__{items}");

@@ -172,10 +172,6 @@ fn in_durable_and_distributed_workflows() {
         &[
             ("#[durable] workflow W<'a>(x: &'a &mut T) {}", ""),
             (
-                "#[durable] workflow W<T>() { node a() {} node b() -> T {} }",
-                "`T`, which node `b` uses",
-            ),
-            (
                 "#[durable] workflow W(x: T) { node a(#[idempotency_key] k: K, p: T) {} edge x -> a; }",
                 "",
             ),

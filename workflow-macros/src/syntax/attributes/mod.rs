@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta, parse_quote};
 
 pub(super) use self::arguments::step;
-use super::Duration;
+use super::{Duration, Marker};
 use crate::errors::{Errors, error_on, list, suggest};
 use crate::text;
 
@@ -31,6 +31,14 @@ const OF_NODES: [&str; 15] = [
 ];
 
 const OF_SIGNALS: [&str; 4] = ["timeout", "when", "withdraw_on", "on_failure"];
+
+pub(super) const OF_INPUTS: [(&str, Marker); 1] = [("context", Marker::Context)];
+pub(super) const OF_PORTS: [(&str, Marker); 4] = [
+    ("value", Marker::Value),
+    ("idempotency_key", Marker::IdempotencyKey),
+    ("attempt", Marker::Attempt),
+    ("emit", Marker::Emit),
+];
 
 /// What an attribute says, and where its name stands.
 pub struct Setting<T = ()> {
@@ -219,14 +227,6 @@ impl NodeAttributes {
                 self.throttles.push(Setting { value, span });
             }
             "doc" => self.docs.push(attribute),
-            "cfg" => {
-                let repair = "write `#[when(cfg!(…))]`, or put the `cfg` on the workflow";
-                return Err(error_on(
-                    attribute,
-                    "`cfg` cannot remove a node from the graph",
-                    repair,
-                ));
-            }
             "cfg_attr" | "inline" | "cold" => self.plain.push(attribute),
             name if name.contains("::") || is_lint(&attribute) => self.plain.push(attribute),
             name if OF_WORKFLOWS.contains(&name) => {
@@ -277,7 +277,10 @@ impl NodeAttributes {
 
 /// Whether it is this macro, and not rustc, that knows the attribute.
 pub fn is_ours(name: &str) -> bool {
-    OF_WORKFLOWS.contains(&name) || OF_NODES.contains(&name)
+    let is_marker = |&(known, _): &(&str, _)| known == name;
+    OF_WORKFLOWS.contains(&name)
+        || OF_NODES.contains(&name)
+        || OF_INPUTS.iter().chain(&OF_PORTS).any(is_marker)
 }
 
 /// Takes out the attributes that make no sense on the signal `name`, and reports them.

@@ -498,7 +498,6 @@ const _: () = {
     #[allow(deprecated, unused_mut, unused_parens, unused_variables)]
     const _: () = {
         use __wf::remote as __remote;
-        type __Contexts<'__call> = ();
         fn __input_codec0() -> __remote::InputCodec<Order> {
             use __input_codec_order::__Sent;
             <Order as __Sent>::codec()
@@ -508,7 +507,7 @@ const _: () = {
             __Records::codec()
         }
         fn __serve0<'__call>(
-            __contexts: __Contexts<'__call>,
+            __contexts: (),
             __call: __remote::Call<'__call>,
         ) -> __remote::Answering<'__call> {
             __wf::Box::pin(async move {
@@ -570,15 +569,16 @@ const _: () = {
             })
         }
         fn __serve<'__call>(
-            __contexts: __Contexts<'__call>,
+            __contexts: (),
             __call: __remote::Call<'__call>,
         ) -> __remote::Answering<'__call> {
-            let __nodes: &[for<'a> fn(
-                __Contexts<'a>,
-                __remote::Call<'a>,
-            ) -> __remote::Answering<'a>] = &[__serve0];
-            __call.dispatch::<Pay, __Contexts<'__call>>(__contexts, __nodes, __wf::None)
+            let __nodes: &[for<'__any> fn(
+                (),
+                __remote::Call<'__any>,
+            ) -> __remote::Answering<'__any>] = &[__serve0];
+            __call.dispatch::<Pay, ()>(__contexts, __nodes, __wf::None)
         }
+        impl __remote::Nestable for Pay {}
         impl __remote::Distributed for Pay {
             type Contexts = ();
             type Inputs = (Order,);
