@@ -103,7 +103,10 @@ pub mod backend {
     pub use crate::durable::Sending;
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
-    pub use crate::journal::{Inspection, Recording, inspect, offer};
+    pub use crate::journal::{
+        CallEnd, CallRecord, EarlierAttempt, Inspection, Recording, RerunPreview, RerunRecord,
+        RunCount, Sequel, UndoneStep, counts, inspect, offer, preview_rerun,
+    };
     pub use crate::model::{Aftermath, Item, PipelineEnd, Stop, StopLevel, TurnEnd, panicked};
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan, PortPlan};
     pub use crate::remote::{
@@ -117,5 +120,5 @@ pub mod backend {
         Advice, After, Backoff, Each, Exit, Judged, KeepGoing, Next, Repeat, Retry, Slotted,
         Supply, Task, Uncut, Unrecorded, When, Withdrawable,
     };
-    pub use crate::text::printable;
+    pub use crate::text::{brief, counted, printable};
 }

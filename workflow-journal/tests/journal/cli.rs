@@ -10,7 +10,7 @@ use crate::runs::Batch;
 use crate::support::Act::{Fail, Pass};
 use crate::support::{after, place, script};
 
-fn run(command: &str, journal: &Path, arguments: &[&str]) -> Output {
+pub fn run(command: &str, journal: &Path, arguments: &[&str]) -> Output {
     let mut program = Command::new(env!("CARGO_BIN_EXE_workflow-journal"));
     program.arg(command).arg(journal).args(arguments).output().unwrap()
 }
@@ -25,6 +25,15 @@ pub fn text(command: &str, journal: &Path, arguments: &[&str]) -> String {
 #[track_caller]
 pub fn parsed(command: &str, journal: &Path, arguments: &[&str]) -> Value {
     serde_json::from_str(&text(command, journal, &[arguments, &["--json"]].concat())).unwrap()
+}
+
+/// `shown` with single spaces, and with `T` for each timestamp.
+pub fn timeless(shown: &str) -> String {
+    let word = |word| if humantime::parse_rfc3339(word).is_ok() { "T" } else { word };
+    shown
+        .lines()
+        .map(|it| Vec::from_iter(it.split_whitespace().map(word)).join(" ") + "\n")
+        .collect()
 }
 
 #[track_caller]
@@ -57,34 +66,36 @@ async fn it_lists_shows_and_repairs_runs() {
     );
     assert_eq!(parsed("list", path, &[])[1]["state"], "failed");
 
-    let shown = text("show", path, &["bad"]);
+    let shown = timeless(&text("show", path, &["bad"]));
     let expected = "\
-cause        `work` failed
-input count  2
+cause `work` failed
+input count 2
 
-NODE         STATUS           VALUE OR ERROR
-list         succeeded        [0,1]
-extra        skipped
-after_extra  skipped
-work         failed           {\"Step\":\"work1\"}
-work[0]      succeeded        0
-work[1]      failed           {\"Step\":\"work1\"}
-total        upstream failed
-tidy         succeeded        1
+NODE STATUS STARTED TOOK ATTEMPTS VALUE OR ERROR
+list succeeded T 0s 1 [0,1]
+extra skipped
+after_extra skipped
+work failed T 1s 1 {\"Step\":\"work1\"}
+work[0] succeeded T 0s 1 0
+work[1] failed T 1s 1 {\"Step\":\"work1\"}
+total upstream failed
+tidy succeeded T 0s 1 1
+
+CALL STARTED TOOK END
+1 T 1s failed
 ";
     assert!(shown.ends_with(expected), "{shown}");
 
     assert!(text("rerun-failed", path, &["good"]).contains("nothing has changed"));
     assert!(text("rerun-failed", path, &["bad"]).contains("the next call with this id"));
     let nodes = &parsed("rerun-failed", path, &["bad"])["nodes"];
-    assert_eq!(
-        nodes[3],
-        json!({ "node": "work", "status": null, "value": null, "error": null, "encoding": null })
-    );
-    assert_eq!(
-        nodes[4],
-        json!({ "node": "work[0]", "status": "succeeded", "value": "0", "error": null, "encoding": "json" })
-    );
+    let released_fields = |node: &Value| {
+        Value::from_iter(
+            ["node", "status", "value", "error", "encoding"].map(|it| node[it].clone()),
+        )
+    };
+    assert_eq!(released_fields(&nodes[3]), json!(["work", null, null, null, null]));
+    assert_eq!(released_fields(&nodes[4]), json!(["work[0]", "succeeded", "0", null, "json"]));
     assert_eq!(parsed("prune", path, &["--older-than", "1h"]), json!({ "removed": 0 }));
     assert_eq!(parsed("rerun-from", path, &["bad", "list"])["nodes"][0]["status"], Value::Null);
     assert_eq!(error_kind("rerun-from", path, &["bad", "lost"]), "NotFound");
@@ -115,13 +126,13 @@ async fn a_long_each_is_shortened_but_for_its_failures() {
     let (place, s) = (place(), script([("work30", Fail(1))]));
     let _ = Batch::run_durable(&place.journal, "id", Options::new(), &s, 50).await;
     let items = |arguments| {
-        let shown = text("show", &place.path, arguments);
+        let shown = timeless(&text("show", &place.path, arguments));
         Vec::from_iter(shown.lines().filter(|line| line.starts_with("work[")).map(String::from))
     };
     let ends = [
-        "work[9]      succeeded        90",
-        "work[30]     failed           {\"Step\":\"work30\"}",
-        "work[…]      succeeded        and 39 more, which --full shows",
+        "work[9] succeeded T 0s 1 90",
+        "work[30] failed T 1s 1 {\"Step\":\"work30\"}",
+        "work[…] succeeded and 39 more, which --full shows",
     ];
     assert_eq!(items(&["id"])[9..], ends);
     assert_eq!(items(&["id", "--full"]).len(), 50);

@@ -1,9 +1,11 @@
 //! The journal and its command line, on real files and processes.
 
 mod api;
+mod archive;
 mod attempts;
 mod changes;
 mod cli;
+mod cli_batches;
 mod cli_requests;
 mod clocks;
 mod commits;

@@ -37,7 +37,8 @@ pub(crate) enum Change {
         scope: Arc<Path>,
         of: Segment,
         retrying: Retrying,
-        message: Option<String>,
+        /// `None` for the wait before a first attempt.
+        attempt: Option<FailedAttempt>,
     },
     /// An attempt of a node that is never cut short is about to begin.
     Began {
@@ -102,6 +103,15 @@ pub(crate) struct SignalName {
     pub race: &'static str,
 }
 
+/// What people are told of an attempt that is followed by another.
+pub(crate) struct FailedAttempt {
+    pub began: Moment,
+    /// What observers are told of its error.
+    pub message: Option<String>,
+    /// The messages of the error and its sources, or else the encoded error.
+    pub description: Option<String>,
+}
+
 /// How a node or an item ended. It is read back as a [`Record`](crate::model::Record).
 #[derive(Clone)]
 pub(crate) struct Settled {
@@ -114,12 +124,17 @@ pub(crate) struct Settled {
     pub began: Option<Moment>,
     /// The number of its last attempt, or 0 if it never started.
     pub attempts: u32,
+    /// The start of that attempt, unless `began` tells it.
+    pub tried: Option<Moment>,
+    /// The round in which that attempt was made. The last round has no record of its own.
+    pub last_round: Option<u32>,
 }
 
 impl Settled {
     /// Of something that never started.
     pub fn new(outcome: Outcome, value: StoredValue) -> Self {
-        Self { outcome, value, own_error: None, message: None, began: None, attempts: 0 }
+        let (own_error, message, began, attempts, tried, last_round) = Default::default();
+        Self { outcome, value, own_error, message, began, attempts, tried, last_round }
     }
 }
 

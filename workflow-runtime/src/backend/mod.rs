@@ -23,7 +23,7 @@ pub use clock::Clock;
 pub use clock::TokioClock;
 #[cfg(feature = "journal")]
 pub(crate) use hold::Hold;
-pub(crate) use memory::{Change, Memory, Settled, SignalName, Ticket};
+pub(crate) use memory::{Change, FailedAttempt, Memory, Settled, SignalName, Ticket};
 pub use runner::{Inline, Runner};
 #[cfg(feature = "tokio")]
 pub use thread::{blocking, spawned};

@@ -30,8 +30,9 @@ impl<T: Task> Task for Booked<T> {
     #[inline]
     fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
         let this = self.project();
-        if this.booking.is_none() {
-            *this.booking = turn.logbook().map(|logbook| logbook.memory().agenda().attempt());
+        if let (None, Some(logbook)) = (&this.booking, turn.logbook()) {
+            *this.booking = Some(logbook.memory().agenda().attempt());
+            turn.note_attempt();
         }
         this.task.poll(turn)
     }

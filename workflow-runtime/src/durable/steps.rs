@@ -12,6 +12,11 @@ use crate::task::{ErrorKeeper, StepItems};
 /// How the workflow `W` keeps the last error of a step.
 pub fn error_keeper<W: Fails<E>, E>() -> ErrorKeeper<E> {
     ErrorKeeper {
+        describe: |error| {
+            let errors = W::errors();
+            let encode = || errors.encode(error, Vec::new(), Writing::at_most(usize::MAX)).ok();
+            errors.describe(error).or_else(|| Some(encode()?.converted.text))
+        },
         store: |error, own, limit| W::errors().encode(error, own, Writing::at_most(limit)).ok(),
         revive: |node, stored| Some((W::errors().decode(node, stored).ok()?, stored.own_errors())),
     }

@@ -1,15 +1,16 @@
 //! The records of one run, for a reader that lacks their types.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 
-use super::store::File;
-use super::{Journal, Result, RunInfo};
+use super::store::{File, Remarks, system_time};
+use super::{CallRecord, EarlierAttempt, Journal, RerunRecord, Result, RunCount, RunInfo};
 use crate::durable::{CodecResult, StoredItem, decode, decode_items};
 use crate::model::{
-    DurableError, DurableErrorKind, Encoding, History, Outcome, Path, Record, Segment, Status,
-    StopCause, StoredGraph, StoredValue, durable_error,
+    DurableError, DurableErrorKind, Encoding, History, Moment, Outcome, Path, Record, Segment,
+    Status, StopCause, StoredGraph, StoredValue, durable_error,
 };
 use crate::plan::Gathers;
 
@@ -23,6 +24,10 @@ pub struct Inspection {
     pub last_panic: Option<String>,
     /// In the order of their declaration; each node is followed by its items and nested nodes.
     pub recordings: Vec<Recording>,
+    /// These three are each in order, from the oldest.
+    pub calls: Vec<CallRecord>,
+    pub reruns: Vec<RerunRecord>,
+    pub earlier_attempts: Vec<EarlierAttempt>,
 }
 
 /// A node or an item.
@@ -34,6 +39,11 @@ pub struct Recording {
     pub value: Option<StoredText>,
     /// The messages of its error, or the encoded error if it has none.
     pub error: Option<StoredText>,
+    /// The start of its first attempt, or of its wait for a signal, if that is recorded.
+    pub began_at: Option<SystemTime>,
+    pub ended_at: Option<SystemTime>,
+    /// The number of its last attempt that has ended.
+    pub attempts: u32,
 }
 
 /// A value, an input or an error.
@@ -61,7 +71,8 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         let history = file.history(run.number, true)?;
         let mut lister = Lister {
             graph: &run.graph,
-            messages: file.messages(run.number)?,
+            remarks: file.remarks(run.number)?,
+            begun: file.begun(run.number)?.into_iter().map(|it| (it.path, it.at)).collect(),
             recordings: Vec::new(),
         };
         let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
@@ -74,14 +85,30 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
         let inputs = inputs.into_iter().map(|(name, value)| (name, value.into())).collect();
         let last_panic = info.last_panic.clone();
-        Ok(Inspection { info, inputs, cause, last_panic, recordings: lister.recordings })
+        Ok(Inspection {
+            info,
+            inputs,
+            cause,
+            last_panic,
+            recordings: lister.recordings,
+            calls: file.calls(run.number, usize::MAX)?,
+            reruns: file.reruns(run.number)?,
+            earlier_attempts: file.all_earlier_attempts(run.number)?,
+        })
     })
+}
+
+/// How many runs each workflow has in each state, without reading them.
+pub fn counts(journal: &Journal) -> Result<Vec<RunCount>> {
+    journal.store().read(|file| file.counts())
 }
 
 struct Lister<'a> {
     graph: &'a StoredGraph,
     /// By sequence.
-    messages: BTreeMap<i64, String>,
+    remarks: BTreeMap<i64, Remarks>,
+    /// The starts that are recorded apart from any outcome.
+    begun: BTreeMap<Path, Moment>,
     recordings: Vec<Recording>,
 }
 
@@ -89,16 +116,23 @@ impl Lister<'_> {
     fn list(&mut self, mut history: History, scope: &Path) {
         for stored in self.graph.workflow(scope).into_iter().flat_map(|it| &it.nodes) {
             let mut node = history.nodes.remove(&stored.name).unwrap_or_default();
-            let items = node.records.keys().chain(node.nested.keys()).cloned();
+            let retried = node.retries.iter().filter(|(_, it)| it.failed > 0 || it.is_running);
+            // The failed attempts of a last round outlast its node's end, and are in the archive.
+            let retried =
+                retried.map(|(item, _)| item).filter(|_| !node.records.contains_key(&None));
+            let items = node.records.keys().chain(node.nested.keys()).chain(retried).cloned();
             for item in BTreeSet::from_iter(items.chain([None])) {
                 let path = scope.join(Segment::new(stored.name.clone(), item.clone()));
                 let record = node.records.remove(&item);
                 let status = record.as_ref().map(|record| record.outcome.status());
+                let remarks = record.as_ref().and_then(|it| self.remarks.remove(&it.sequence));
+                let Remarks { message, began_at, ended_at, attempts } = remarks.unwrap_or_default();
+                let begun = self.begun.get(&path).copied().map(system_time);
+                let failed = node.retries.get(&item).map_or(0, |retrying| retrying.failed);
                 let (mut value, mut error) = (None, None);
                 match record {
                     Some(record) if record.outcome == Outcome::Failed => {
-                        let messages = self.messages.remove(&record.sequence);
-                        let messages = messages.map(|text| StoredText { text, encoding: "text" });
+                        let messages = message.map(|text| StoredText { text, encoding: "text" });
                         error = Some(messages.unwrap_or_else(|| record.value.into()));
                     }
                     Some(record) if record.outcome == Outcome::Succeeded => {
@@ -107,7 +141,15 @@ impl Lister<'_> {
                     }
                     _ => {}
                 }
-                self.recordings.push(Recording { path: path.to_string(), status, value, error });
+                self.recordings.push(Recording {
+                    path: path.to_string(),
+                    status,
+                    value,
+                    error,
+                    began_at: began_at.into_iter().chain(begun).min(),
+                    ended_at,
+                    attempts: attempts.max(failed),
+                });
                 if let Some(inner) = node.nested.remove(&item) {
                     self.list(inner, &path);
                 }

@@ -5,6 +5,7 @@
 //! keeps its id until the last of its bodies has ended. `start`, `send` and `stop` reach a run from
 //! outside, and a `worker` makes the calls that nobody else does.
 
+mod archive;
 mod bell;
 mod check;
 mod claim;
@@ -16,6 +17,7 @@ mod held;
 mod info;
 mod inspect;
 mod offer;
+mod preview;
 mod recap;
 mod rerun;
 mod run;
@@ -34,11 +36,13 @@ use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 
+pub use archive::{CallEnd, CallRecord, EarlierAttempt, RerunRecord, RunCount, Sequel};
 pub use find::{RunCursor, RunFilter, RunPage};
 pub use handle::Run;
 pub use info::{RunInfo, RunState};
-pub use inspect::{Inspection, Recording, inspect};
+pub use inspect::{Inspection, Recording, counts, inspect};
 pub use offer::offer;
+pub use preview::{RerunPreview, UndoneStep, preview_rerun};
 pub use run::run_durable;
 use store::Store;
 pub use worker::Worker;
@@ -146,7 +150,7 @@ impl Journal {
     /// `NotFound` if there is no such run; `Busy` while it is being executed; `Refused` while an undo
     /// or a teardown is due, and if it would forget a step or a `commit` that was interrupted.
     pub fn rerun_failed(&self, id: &str) -> Result<()> {
-        self.store().amend(id, rerun::failed)
+        self.store().amend(id, |file, run| rerun::rerun(file, run, None))
     }
 
     /// Forgets a node or an item, all that is downstream of it and the run's stop, so that the next
@@ -158,7 +162,7 @@ impl Journal {
     /// `Refused` while an undo or a teardown is due, after an undo has failed, and if an unfinished
     /// run would forget a step or a `commit` that has begun.
     pub fn rerun_from(&self, id: &str, node: &str) -> Result<()> {
-        self.store().amend(id, |file, run| rerun::from(file, run, node))
+        self.store().amend(id, |file, run| rerun::rerun(file, run, Some(node)))
     }
 
     /// Deletes a run, ended or not, and wipes it from the file. Its id is then free for a new run.

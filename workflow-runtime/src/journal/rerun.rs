@@ -3,28 +3,36 @@
 use super::inspect::no_such_node;
 use super::store::{File, StoredRun};
 use super::{Result, clock};
-use crate::model::{DurableError, DurableErrorKind, Path, durable_error};
-use crate::rules::rerun::{self, Objection};
+use crate::model::{DurableError, DurableErrorKind, History, Path, durable_error};
+use crate::rules::rerun::{self, Forget, Objection};
 
-pub(super) fn failed(file: &File<'_>, run: &StoredRun) -> Result<()> {
-    if file.release(&run.id, None)? {
+/// `rerun_from` for a `node`, or else `rerun_failed`.
+pub(super) fn rerun(file: &File<'_>, run: &StoredRun, node: Option<&str>) -> Result<()> {
+    if node.is_none() && file.release(&run.id, None)? {
         return Ok(());
     }
     let history = file.history(run.number, false)?;
-    let forgotten = rerun::failed(&run.graph, &history, run.ending.as_ref());
-    let forgotten = forgotten.map_err(|objection| error_of(objection, &run.id, ""))?;
-    if forgotten.is_empty() {
+    let forgotten = to_forget(run, &history, node)?;
+    if forgotten.is_empty() && node.is_none() {
         return Ok(());
     }
-    file.reopen(run.number, &forgotten, history.stop.is_some(), clock::now())
+    file.reopen(run.number, &forgotten, history.stop.is_some(), node, clock::now())
 }
 
-pub(super) fn from(file: &File<'_>, run: &StoredRun, text: &str) -> Result<()> {
-    let (path, history) = (Path::parse(text), file.history(run.number, false)?);
-    run.graph.node(&path).ok_or_else(|| no_such_node(&run.id, text))?;
-    let forgotten = rerun::from(&run.graph, &history, run.ending.is_some(), &path);
-    let forgotten = forgotten.map_err(|objection| error_of(objection, &run.id, text))?;
-    file.reopen(run.number, &forgotten, history.stop.is_some(), clock::now())
+pub(super) fn to_forget(
+    run: &StoredRun,
+    history: &History,
+    node: Option<&str>,
+) -> Result<Vec<Forget>> {
+    let forgotten = match node {
+        None => rerun::failed(&run.graph, history, run.ending.as_ref()),
+        Some(node) => {
+            let path = Path::parse(node);
+            run.graph.node(&path).ok_or_else(|| no_such_node(&run.id, node))?;
+            rerun::from(&run.graph, history, run.ending.is_some(), &path)
+        }
+    };
+    forgotten.map_err(|objection| error_of(objection, &run.id, node.unwrap_or_default()))
 }
 
 /// `named` is what `rerun_from` was given.

@@ -79,6 +79,12 @@ pub(super) async fn call<'o, T, E, F: Future<Output = Report<T, E>>>(
     {
         session.stage(Write::Panic(panicked(&**payload).message().to_owned()));
     }
+    if let (Ok(report), Some(_)) = (&ended, &session.call) {
+        let trouble = session.trouble().map(|trouble| trouble.to_string());
+        if trouble.is_some() || matches!(report.result, Err(Stop::Suspended)) {
+            session.stage(Write::Leave(trouble));
+        }
+    }
     claim.flush().await;
     let mut report = ended?;
     if let Some(trouble) = session.trouble() {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
-use super::store::{Call, LARGEST_VALUE, Mail, Store, Taken, Write};
+use super::store::{Call, LARGEST_VALUE, Mail, Staged, Store, Taken, Write};
 use super::{clock, lock};
 use crate::backend::{Agenda, Change, Memory, Ticket};
 use crate::model::{DurableError, DurableErrorKind, Moment, Path, StoredValue, durable_error};
@@ -42,7 +42,7 @@ pub(super) struct Session {
 #[derive(Default)]
 struct State {
     /// Writes are held until the poll ends, so that all that settles together shares a commit.
-    staged: Vec<Write>,
+    staged: Vec<Staged>,
     issued: Ticket,
     /// Nothing may start before this is committed.
     barrier: Ticket,
@@ -109,7 +109,7 @@ impl Session {
         if let Write::End(..) | Write::Evict { .. } = write {
             state.end = Some(ticket);
         }
-        state.staged.push(write);
+        state.staged.push((write, clock::now()));
         if is_barrier {
             state.barrier = ticket;
         }
@@ -235,7 +235,7 @@ impl Session {
 
 impl Memory for Session {
     fn record(&self, change: Change, is_barrier: bool) -> Ticket {
-        self.push(Write::Change(change, clock::now()), is_barrier)
+        self.push(Write::Change(change), is_barrier)
     }
 
     fn barrier(&self) -> Ticket {

@@ -13,8 +13,10 @@ use crate::model::{OwnError, Retrying, StoredError};
 use crate::observe::EventKind;
 use crate::rules::Starting;
 
-/// How the last error of a step is kept between calls.
+/// How the error of an attempt is recorded. Only that of a step is read back, by a later call.
 pub struct ErrorKeeper<E> {
+    /// For people, who lack the error's type.
+    pub(crate) describe: fn(&E) -> Option<String>,
     /// Takes the longest text that may be written.
     pub(crate) store: fn(&E, Vec<OwnError>, usize) -> Option<StoredError>,
     /// Takes the name of the node.
@@ -79,7 +81,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
         }
     }
 
-    /// For a node of a durable workflow that is never cut short.
+    /// For a node of a durable workflow.
     #[must_use]
     pub fn keeping(self, keeper: fn() -> ErrorKeeper<T::Error>) -> Self {
         Self { keeper: Some(keeper), ..self }
@@ -163,28 +165,31 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
         let Some(delay) = delay.filter(has_next) else { return Some(Exit::Failed(error, advice)) };
 
         let (own_errors, mut ticket) = (turn.take_own_errors(), None);
-        if let Some(logbook) = turn.logbook() {
-            if !logbook.may_record_failure(turn.subject()) {
+        let (subject, is_never_cut_short) = (turn.subject(), turn.node_plan().is_never_cut_short());
+        if let Some(logbook) = turn.logbook_mut() {
+            if !logbook.may_record_failure(subject.clone()) {
                 return Some(Exit::Cancelled);
             }
             let (now, limit) = (logbook.memory().now(), logbook.memory().value_limit());
+            let keeper = this.keeper.map(|keeper| keeper());
             let retrying = Retrying {
                 failed: *this.attempt,
                 began: now.before(elapsed),
                 next: now.after(delay),
                 is_running: false,
-                last_error: this
-                    .keeper
-                    .and_then(|it| (it().store)(&error, own_errors.clone(), limit)),
+                last_error: (keeper.as_ref().filter(|_| is_never_cut_short))
+                    .and_then(|keeper| (keeper.store)(&error, own_errors.clone(), limit)),
             };
-            ticket = Some(logbook.record_retry(turn.subject(), retrying, (this.message)(&error)));
+            let description = keeper.and_then(|keeper| (keeper.describe)(&error));
+            let message = (this.message)(&error);
+            ticket = Some(logbook.record_retry(subject, retrying, message, description));
         }
         turn.describe(|| (this.message)(&error));
         turn.emit(EventKind::Retried, |event| event.delay = Some(delay));
         let wait = Some(delay).filter(|delay| !delay.is_zero());
         this.pause.set(wait.map(|wait| this.clock.sleep(wait)));
         let booking = wait.and_then(|wait| turn.book_wait(wait));
-        let error = turn.node_plan().is_never_cut_short().then_some((error, own_errors));
+        let error = is_never_cut_short.then_some((error, own_errors));
         *this.setback = Some(Box::new(Setback { ticket, booking, error }));
         None
     }

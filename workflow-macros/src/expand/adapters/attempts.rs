@@ -31,8 +31,7 @@ impl Adapters<'_, '_> {
         };
         let cloners = self.cloners((0..self.ports.len()).filter(|port| !has_cloner(port)));
         let (copies, given) = (self.copies(0..self.ports.len()), self.given_by_run());
-        let keeping =
-            durable::keeping_errors(self.graph.syntax).filter(|_| self.node.is_never_cut_short());
+        let keeping = durable::keeping_errors(self.graph.syntax);
         let describe = &self.describe;
         quote!({
             let __backoff = #backoff;

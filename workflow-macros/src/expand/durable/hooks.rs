@@ -78,7 +78,7 @@ pub fn booked(workflow: &Workflow, task: TokenStream) -> TokenStream {
     if workflow.is_durable() { quote!(__wf::durable::booked(#task)) } else { task }
 }
 
-/// Follows the `Retry` of a node that is never cut short.
+/// Follows a `Retry`, so that the errors of its attempts can be recorded.
 pub fn keeping_errors(workflow: &Workflow) -> Option<TokenStream> {
     let (name, (_, arguments, _)) = (generated(&workflow.name), workflow.generics.split_for_impl());
     workflow

@@ -18,6 +18,7 @@
 //! failure, a stop or a withdrawal takes effect at once, but is a *barrier*: nothing starts until it
 //! is committed.
 
+mod attempts;
 mod items;
 mod rounds;
 mod signals;
@@ -29,13 +30,13 @@ use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use attempts::OpenAttempt;
 pub(crate) use items::Listing;
 
 use crate::backend::{Booking, Change, Memory, Settled, Ticket, is_shutting_down};
 use crate::model::{
     DurableErrorKind, History, Item, Moment, NodeEnd, Outcome, OwnError, Path, RecordedStop,
-    Retrying, Rosters, Segment, Status, Statuses, Stop, StopCause, StopLevel, StoredValue,
-    panicked,
+    Rosters, Segment, Status, Statuses, Stop, StopCause, StopLevel, StoredValue, panicked,
 };
 use crate::plan::Plan;
 use crate::rules::items::ContextInputs;
@@ -71,6 +72,7 @@ pub(crate) struct Logbook {
     pub past: Past,
     /// By node: what its failure was made from, or the failure of the item that fails it.
     own_errors: BTreeMap<usize, (usize, Vec<OwnError>)>,
+    attempts: BTreeMap<(usize, Option<Item>), OpenAttempt>,
     pub plan: &'static Plan,
     scope: Arc<Path>,
     counts_from: Option<Moment>,
@@ -112,6 +114,7 @@ impl Logbook {
             has_ended: false,
             restarts: VecDeque::new(),
             own_errors: BTreeMap::new(),
+            attempts: BTreeMap::new(),
             past: Past::new(plan, history),
         }
     }
@@ -259,10 +262,12 @@ impl Logbook {
     /// Gives the ticket that the outcome has to wait for, unless it takes effect at once.
     pub fn record(
         &mut self,
-        (node, item): (usize, Option<Item>),
+        subject: (usize, Option<Item>),
         index: Option<usize>,
-        settled: Settled,
+        mut settled: Settled,
     ) -> Option<Ticket> {
+        self.close_attempt(&subject, &mut settled);
+        let (node, item) = subject;
         let fails_node = settled.outcome == Outcome::Failed
             && (item.is_none() || item_failure_ends_node(&self.plan.nodes[node]));
         if let Some(item) = item.as_ref().filter(|_| fails_node) {
@@ -299,18 +304,6 @@ impl Logbook {
 
     pub fn take_own_errors(&mut self, node: usize) -> Option<Vec<OwnError>> {
         Some(self.own_errors.remove(&node)?.1)
-    }
-
-    /// Records a failed attempt, and gives the ticket that the next attempt has to wait for.
-    pub fn record_retry(
-        &self,
-        (node, item): (usize, Option<Item>),
-        retrying: Retrying,
-        message: Option<String>,
-    ) -> Ticket {
-        let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
-        lock(&self.call.statuses).forget_nested_run(&scope.join(of.clone()));
-        self.memory().record(Change::Retried { scope, of, retrying, message }, false)
     }
 
     pub fn record_cursor(&self, source: usize, cursor: StoredValue) {

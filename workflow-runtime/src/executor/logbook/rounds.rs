@@ -11,7 +11,7 @@ impl Logbook {
     /// Records that the first attempt of a node or a round is due after `delay`.
     pub fn record_wait(&self, subject: (usize, Option<Item>), delay: Duration) {
         let next = self.memory().now().after(delay);
-        self.record_retry(subject, Retrying::first_at(next), None);
+        self.record_pause(subject, Retrying::first_at(next), None);
     }
 
     /// What is left of the wait that an earlier call recorded for a node or a round.

@@ -26,8 +26,17 @@ impl Turn<'_> {
 
     /// The scope of the run that this attempt is about to nest.
     pub(in crate::executor) fn enter_scope(&mut self) -> Option<Box<Scope>> {
+        self.note_attempt();
         let part = self.subject();
         Some(self.scope.as_mut()?.enter(self.plan, part))
+    }
+
+    /// Tells the logbook, if there is one, that this attempt begins.
+    pub(crate) fn note_attempt(&mut self) {
+        let (subject, number) = (self.subject(), self.attempt);
+        if let Some(logbook) = self.logbook_mut() {
+            logbook.note_attempt(subject, number);
+        }
     }
 
     pub(crate) fn unrecorded_scope(&self) -> Option<Box<Scope>> {

@@ -2,13 +2,14 @@
 
 use rusqlite::Row;
 
+use super::attempts::AttemptRow;
 use super::columns::{Cells, digests, mark_cells, names, ron};
 use super::edit::{Edit, Key, key};
 use super::read;
 use super::tables::{COLLECTIONS, CURSORS, GENERATIONS, MARKS, OUTCOMES, RETRIES, ROSTERS, SCOPES};
-use crate::backend::{Change, Settled};
-use crate::journal::Result;
-use crate::model::{Generation, Mark, Moment, Path, Retrying, Segment};
+use crate::backend::{Change, FailedAttempt, Settled};
+use crate::journal::{Result, Sequel};
+use crate::model::{Generation, Item, Mark, Moment, Outcome, Path, Retrying, Segment};
 
 impl Edit<'_> {
     pub(super) fn change(&mut self, change: &Change, now: Moment) -> Result<()> {
@@ -26,22 +27,10 @@ impl Edit<'_> {
                 let digest = digests(collection.digest.as_slice());
                 self.put(COLLECTIONS, &[&scope.scope_text(), node, &count, &digest, &names])
             }
-            Change::Retried { scope, of, retrying, message } => {
-                let nested = scope.join(of.clone()).scope_text();
-                self.forget_scopes(&nested)?;
-                if retrying.failed > 0 {
-                    // The next attempt asks again. A value that no attempt waited for is kept for it.
-                    self.forget_signals(&nested, "awaited_at IS NOT NULL")?;
-                }
-                self.put_retrying(&key(scope, of), retrying, message.as_deref())
+            Change::Retried { scope, of, retrying, attempt } => {
+                self.retry(scope, of, retrying, attempt.as_ref(), now)
             }
-            Change::Began { scope, of, at } => {
-                let key = key(scope, of);
-                let (retrying, message) =
-                    self.retrying(&key)?.unwrap_or((Retrying::first_at(*at), None));
-                let retrying = Retrying { is_running: true, last_error: None, ..retrying };
-                self.put_retrying(&key, &retrying, message.as_deref())
-            }
+            Change::Began { scope, of, at } => self.begin_step(key(scope, of), *at),
             Change::Advanced { scope, source, cursor } => {
                 self.row.note_progress();
                 self.put(CURSORS, &[&scope.scope_text(), source, &cursor.encoding, &cursor.text])
@@ -56,13 +45,47 @@ impl Edit<'_> {
             Change::Closed { scope, signal } => self.close_signal(scope, *signal, false),
             Change::Consumed { scope, signal } => self.close_signal(scope, *signal, true),
             Change::Repeated { scope, of, previous } => {
-                self.forget_scopes(&scope.join(of.clone()).scope_text())?;
-                previous.iter().try_for_each(|previous| self.forget_outcome(scope, previous))
+                self.forget_scopes(&scope.join(of.clone()).scope_text(), Sequel::NextRound)?;
+                previous.iter().try_for_each(|it| self.forget_outcome(scope, it, Sequel::NextRound))
             }
             Change::Settled { scope, of, index, settled } => {
                 self.settle(scope, of, *index, settled, now)
             }
         }
+    }
+
+    fn retry(
+        &mut self,
+        scope: &Path,
+        of: &Segment,
+        retrying: &Retrying,
+        attempt: Option<&FailedAttempt>,
+        now: Moment,
+    ) -> Result<()> {
+        let (key, nested) = (key(scope, of), scope.join(of.clone()).scope_text());
+        self.forget_scopes(&nested, Sequel::OuterRetry)?;
+        let Some(FailedAttempt { began, message, description }) = attempt else {
+            return self.put_retrying(&key, retrying, None);
+        };
+        // The next attempt asks again. A value that no attempt waited for is kept for it.
+        self.forget_signals(&nested, "awaited_at IS NOT NULL")?;
+        self.put_retrying(&key, retrying, message.as_deref())?;
+        let attempt = AttemptRow::new(key, retrying.failed, *began);
+        self.archive_attempt(
+            attempt.ended(Outcome::Failed, now, description.clone()),
+            Sequel::Retry,
+        )
+    }
+
+    fn begin_step(&mut self, key: Key, at: Moment) -> Result<()> {
+        let (before, message) = self.retrying(&key)?.unwrap_or((Retrying::first_at(at), None));
+        if before.is_running {
+            let interrupted =
+                AttemptRow::new(key.clone(), before.failed.saturating_add(1), before.next);
+            self.archive_attempt(interrupted, Sequel::Resume)?;
+        }
+        let retrying = Retrying { next: at, is_running: true, last_error: None, ..before };
+        self.put_retrying(&key, &retrying, message.as_deref())
     }
 
     fn settle(
@@ -73,7 +96,8 @@ impl Edit<'_> {
         settled: &Settled,
         now: Moment,
     ) -> Result<()> {
-        let Settled { outcome, value, own_error, message, began, attempts } = settled;
+        let Settled { outcome, value, own_error, message, began, attempts, tried, last_round } =
+            settled;
         if outcome.is_own() {
             self.row.note_progress();
         }
@@ -82,6 +106,18 @@ impl Edit<'_> {
         let retrying = if self.has_retries()? { self.retrying(&key)? } else { None };
         let retrying = retrying.map(|(it, _)| it).filter(|it| *attempts > 0 || it.failed > 0);
         let began = retrying.map(|it| it.began).or(*began);
+        if let (Some(began), true) = (began, of.item.is_some()) {
+            self.rank(&key, (of.item.as_ref(), index), now.0.saturating_sub(began.0))?;
+        }
+        if let (Some(_), Some(tried)) = (last_round, tried) {
+            let round = Segment::new(of.node.clone(), Item::in_round(of.item.clone(), *last_round));
+            let error =
+                message.as_ref().or(Some(&value.text)).filter(|_| *outcome == Outcome::Failed);
+            let attempt = AttemptRow::new(super::edit::key(scope, &round), *attempts, *tried);
+            self.archive_attempt(attempt.ended(*outcome, now, error.cloned()), Sequel::EndOfLoop)?;
+        }
+        // A loop is timed from its first round.
+        let tried = &tried.filter(|_| last_round.is_none());
 
         let [scope, node, label] = &key;
         self.delete_retry(&[scope, node, label])?;
@@ -103,6 +139,7 @@ impl Edit<'_> {
                 &began,
                 &now,
                 attempts,
+                tried,
             ],
         )
     }

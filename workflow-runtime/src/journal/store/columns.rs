@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::journal::held::HeldFor;
-use crate::journal::{Result, RunState};
+use crate::journal::{CallEnd, Result, RunState, Sequel};
 use crate::model::{
     Digest, DurableErrorKind, Encoding, Item, Mark, Moment, Outcome, durable_error,
 };
@@ -110,6 +110,27 @@ words!(HeldFor {
     Damage "damage",
 });
 
+words!(CallEnd {
+    Succeeded "succeeded",
+    Failed "failed",
+    Cancelled "cancelled",
+    Evicted "evicted",
+    Suspended "suspended",
+    Trouble "trouble",
+    Panicked "panicked",
+    Dropped "dropped",
+    Died "died",
+});
+
+words!(Sequel {
+    Retry "retry",
+    Resume "resume",
+    OuterRetry "outer retry",
+    Rerun "rerun",
+    NextRound "next round",
+    EndOfLoop "end of loop",
+});
+
 /// Whether a signal can still get a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Gate {
@@ -193,7 +214,7 @@ pub(super) fn wall_clock() -> Moment {
     moment(SystemTime::now())
 }
 
-pub(super) fn system_time(moment: Moment) -> SystemTime {
+pub(in crate::journal) fn system_time(moment: Moment) -> SystemTime {
     let since = Duration::from_micros(moment.0.max(0).unsigned_abs());
     SystemTime::UNIX_EPOCH.checked_add(since).unwrap_or(SystemTime::UNIX_EPOCH)
 }

@@ -12,7 +12,7 @@ use super::run_row::{NOW, RunRow};
 use super::trouble::InFile;
 use super::{Call, File, Lease, Store, Work};
 use crate::journal::held::{Held, HeldFor, SUSPECT};
-use crate::journal::{Result, lock};
+use crate::journal::{CallEnd, Result, lock};
 use crate::model::{DurableErrorKind, Moment};
 use crate::plan::Plan;
 
@@ -110,11 +110,12 @@ impl File<'_> {
         }
         let mut grants = Vec::new();
         for (run, workflow) in self.oldest_due(&demand.plans, demand.room)? {
-            let Some(row) = self.sound_row(run)? else { continue };
+            let Some(mut row) = self.sound_row(run)? else { continue };
             let lease = store.begin_call()?;
-            let (call, id) = (Some(lease.call.clone()), row.id.clone());
+            row.begin_call(Some(lease.call.clone()), demand.now);
+            let id = row.id.clone();
             grants.push(Grant { store: Arc::clone(store), id, workflow, lease: Some(lease) });
-            self.update_run(&RunRow { call, is_undecided: true, ..row })?;
+            self.update_run(&row)?;
         }
         Ok(grants)
     }
@@ -188,10 +189,10 @@ impl File<'_> {
 impl File<'_> {
     /// Holds the run that `call` is executing.
     pub fn hold(&self, id: &str, call: &Call, held: &Held) -> Result<()> {
-        match self.find_run_row(id)?.filter(|row| row.call.as_ref() == Some(call)) {
-            Some(row) => self.update_run(&RunRow { held: Some(held.clone()), ..row }),
-            None => Ok(()),
-        }
+        let row = self.find_run_row(id)?.filter(|row| row.call.as_ref() == Some(call));
+        let Some(row) = row else { return Ok(()) };
+        self.archive_call(row.number, (row.latest_call, CallEnd::Trouble), Some(&held.reason))?;
+        self.update_run(&RunRow { held: Some(held.clone()), ..row })
     }
 
     /// The runs of `plan` that another build may be able to resume, by id.

@@ -1,6 +1,7 @@
 //! Changing the records of one run, and keeping its tally.
 
 use super::File;
+use super::attempts::Slowest;
 use super::columns::{Cell, Cells};
 use super::run_row::RunRow;
 use super::tables::{RETRIES, Table};
@@ -17,11 +18,20 @@ pub(super) struct Edit<'a> {
     has_retries: Option<bool>,
     /// The scope and the race of each signal that is newly awaited, and has had a value since before.
     pub early_values: Vec<(String, String)>,
+    /// Those of the node whose item or round was last ranked.
+    pub slowest: Option<Slowest>,
 }
 
 impl<'a> Edit<'a> {
     pub fn new(file: &'a File<'a>, row: RunRow) -> Self {
-        Self { file, row, sequence: None, has_retries: None, early_values: Vec::new() }
+        Self {
+            file,
+            row,
+            sequence: None,
+            has_retries: None,
+            early_values: Vec::new(),
+            slowest: None,
+        }
     }
 
     /// Adds a row, in place of any that has its key.

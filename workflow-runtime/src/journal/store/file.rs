@@ -1,5 +1,6 @@
 //! Statements within a transaction, and the checksums of the rows that they read and write.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use rusqlite::types::{Null, ValueRef};
@@ -61,6 +62,20 @@ impl File<'_> {
     ) -> Result<All> {
         let all = |mut statement: CachedStatement<'_>| statement.raw_query().mapped(read).collect();
         self.bind(sql, values(cells)).and_then(all).in_file(self.path())
+    }
+
+    /// [`query`](Self::query), until `visit` breaks off with a value.
+    pub(super) fn visit<T>(
+        &self,
+        sql: &str,
+        cells: Cells<'_>,
+        visit: impl FnMut(&Row<'_>) -> rusqlite::Result<ControlFlow<T>>,
+    ) -> Result<Option<T>> {
+        let first = |mut statement: CachedStatement<'_>| {
+            let mut flows = statement.raw_query().mapped(visit);
+            flows.find_map(|flow| flow.map(ControlFlow::break_value).transpose()).transpose()
+        };
+        self.bind(sql, values(cells)).and_then(first).in_file(self.path())
     }
 
     /// The number that `sql` gives; 0 for none.

@@ -1,9 +1,13 @@
 //! The queries that list runs.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow::{Break, Continue};
+
+use rusqlite::Row;
 
 use super::File;
 use super::columns::{Cell, Word, moment, system_time};
+use super::edit::Key;
 use super::format::Format;
 use super::run_row::{NOW, RunRow};
 use super::tables::{OUTCOMES, RUNS};
@@ -89,16 +93,45 @@ impl File<'_> {
     }
 
     fn statuses(&self, run: i64) -> Result<BTreeMap<String, Status>> {
-        // Items, and the runs nested in them, can be countless. Checksums would need every value.
+        let mut statuses = BTreeMap::new();
+        // Checksums would need every value.
+        self.visit_nodes(run, "outcome", |path, row| {
+            statuses.insert(path, row.get::<_, Word<Outcome>>(0)?.0.status());
+            Ok(())
+        })?;
+        Ok(statuses)
+    }
+
+    /// Visits the path and the `columns` of each outcome that is not of an item or a round, nor
+    /// nested in one. Those can be countless, so the index is searched anew past the first of them.
+    pub(super) fn visit_nodes(
+        &self,
+        run: i64,
+        columns: &str,
+        mut visit: impl FnMut(String, &Row<'_>) -> rusqlite::Result<()>,
+    ) -> Result<()> {
         let sql = format!(
-            "SELECT scope || node, outcome FROM {}
-             WHERE run = ? AND label = '' AND scope NOT GLOB '*[[@]*'",
+            "SELECT {columns}, scope, node, label FROM {}
+             WHERE run = ? AND (scope, node, label) > (?, ?, ?) ORDER BY scope, node, label",
             self.source(OUTCOMES).unwrap_or_default()
         );
-        self.query(&sql, &[&run], |row| {
-            let (node, Word::<Outcome>(outcome)) = row.try_into()?;
-            Ok((node, outcome.status()))
-        })
+        let mut visit = |row: &Row<'_>| {
+            let text = |from_end| row.get::<_, String>(row.as_ref().column_count() - from_end);
+            let (scope, node, label) = (text(3)?, text(2)?, text(1)?);
+            Ok(match scope.find(['[', '@']) {
+                Some(at) => Break([format!("{}{}", &scope[..=at], char::MAX), node, label]),
+                None if !label.is_empty() => Break([scope, node, char::MAX.into()]),
+                None => Continue(visit(scope + &node, row)?),
+            })
+        };
+        let mut from = Key::default();
+        loop {
+            match self.visit(&sql, &[&run, &from[0], &from[1], &from[2]], &mut visit)? {
+                // Only a damaged index leads back.
+                Some(next) if next > from => from = next,
+                _ => return Ok(()),
+            }
+        }
     }
 
     /// The signals that an unfinished run waits for, and the end of the first of its waits.

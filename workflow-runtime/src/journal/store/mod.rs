@@ -1,9 +1,12 @@
 //! The file: its connections and its transactions.
 
+mod attempts;
 mod brakes;
+mod calls;
 mod change;
 mod columns;
 mod connection;
+mod counts;
 mod due;
 mod edit;
 mod file;
@@ -36,6 +39,8 @@ use std::time::Duration;
 
 use rusqlite::{Connection, TransactionBehavior};
 
+pub(super) use self::columns::system_time;
+use self::counts::CountChanges;
 pub(super) use self::due::{Demand, Grant, Outlook};
 pub(super) use self::file::File;
 use self::format::Format;
@@ -51,10 +56,10 @@ use self::owner::{Leases, Litter};
 pub(super) use self::progress::{Begun, Ended};
 pub(super) use self::queue::Durability;
 use self::queue::{Job, Load};
-pub(super) use self::read::StoredRun;
+pub(super) use self::read::{Remarks, StoredRun};
 pub(super) use self::signals::Taken;
 use self::trouble::{InFile, backend};
-pub(super) use self::write::{Beginning, Write};
+pub(super) use self::write::{Beginning, Staged, Write};
 use super::{Result, lock};
 use crate::durable::new_nonce;
 
@@ -84,6 +89,7 @@ pub(super) struct Store {
     has_swept: AtomicBool,
     listeners: Mutex<Listeners>,
     looks: Mutex<Looks>,
+    count_changes: Mutex<CountChanges>,
 }
 
 impl Store {
@@ -120,6 +126,7 @@ impl Store {
             has_swept: AtomicBool::new(false),
             listeners: Mutex::default(),
             looks: Mutex::default(),
+            count_changes: Mutex::default(),
         }
     }
 
@@ -208,12 +215,12 @@ impl Store {
         let result = self.transact(writer, TransactionBehavior::Immediate, |file| {
             let is_old = file.format == Format::One;
             if is_old {
-                format::upgrade(file)?;
+                file.counting(|| format::upgrade(file))?;
             }
             let file = &File { format: Format::Two, ..*file };
             let litter = self.sweep(file)?;
             left.iter().try_for_each(|(id, _)| file.note_fates("id = ?", id))?;
-            Ok((write(file)?, litter, is_old))
+            Ok((file.counting(|| write(file))?, litter, is_old))
         });
         let (value, litter, was_old) =
             result.inspect_err(|_| lock(&self.leases).left.extend(left))?;

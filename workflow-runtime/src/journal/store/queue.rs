@@ -9,7 +9,7 @@ use rusqlite::Connection;
 
 use super::listeners::News;
 use super::mail::Mail;
-use super::{File, Store, Write};
+use super::{File, Staged, Store};
 use crate::journal::session::Session;
 use crate::journal::{Result, lock};
 use crate::model::DurableErrorKind::{Mismatch, NotFound, Refused};
@@ -28,7 +28,7 @@ pub(in crate::journal) enum Durability {
 /// Work for the writer. It may be done again, after a rollback.
 pub(super) enum Job {
     /// The writes that one poll of a call has made, and the mail that they have found.
-    Batch(Arc<Session>, Vec<Write>, Option<Mail>),
+    Batch(Arc<Session>, Vec<Staged>, Option<Mail>),
     Errand(Box<dyn Errand>, Durability),
 }
 
@@ -66,7 +66,7 @@ impl<Change: Fn(&File<'_>) -> Result<T> + Send, T: Send> Errand for Asked<Change
 impl Job {
     fn needs_fsync(&self) -> bool {
         match self {
-            Self::Batch(_, writes, _) => writes.iter().any(Write::needs_fsync),
+            Self::Batch(_, writes, _) => writes.iter().any(|(write, _)| write.needs_fsync()),
             Self::Errand(_, durability) => *durability == Durability::Fsync,
         }
     }
@@ -122,7 +122,7 @@ impl Store {
     }
 
     /// Queues writes for another thread, which tells the session what became of them.
-    pub fn submit(self: &Arc<Self>, session: Arc<Session>, writes: Vec<Write>) {
+    pub fn submit(self: &Arc<Self>, session: Arc<Session>, writes: Vec<Staged>) {
         self.wake_writer(Some(Job::Batch(session, writes, None)));
     }
 

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::time::SystemTime;
 
 use rusqlite::Row;
 
 use super::File;
-use super::columns::{Cells, Ron, Word, parse_digests, parse_mark, parse_names, parse_ron};
+use super::columns::{
+    Cells, Ron, Word, parse_digests, parse_mark, parse_names, parse_ron, system_time,
+};
 use super::format::Format;
 use super::run_row::RunRow;
 use super::signals::SignalRow;
@@ -31,6 +34,15 @@ pub(in crate::journal) struct StoredRun {
     pub revision: Revision,
     pub has_inputs: bool,
     pub max_concurrency: Option<NonZero<usize>>,
+}
+
+/// The columns of an outcome that no resume needs.
+#[derive(Default)]
+pub(in crate::journal) struct Remarks {
+    pub message: Option<String>,
+    pub began_at: Option<SystemTime>,
+    pub ended_at: Option<SystemTime>,
+    pub attempts: u32,
 }
 
 const OF_RUN: &str = "run = ?";
@@ -181,11 +193,17 @@ impl File<'_> {
         })
     }
 
-    /// The messages of the run's failures, by sequence.
-    pub fn messages(&self, run: i64) -> Result<BTreeMap<i64, String>> {
-        let read = |row: &Row<'_>| Ok((row.get(3)?, row.get(7)?));
-        self.rows(OUTCOMES, "run = ? AND message IS NOT NULL", &[&run], read)
-            .map(BTreeMap::from_iter)
+    /// What people are told of each outcome besides its record, by sequence.
+    pub fn remarks(&self, run: i64) -> Result<BTreeMap<i64, Remarks>> {
+        let remarks = self.rows(OUTCOMES, OF_RUN, &[&run], |row| {
+            let time = |column| row.get::<_, Option<_>>(column).map(|it| it.map(system_time));
+            let (message, attempts) = (row.get(7)?, row.get(12)?);
+            Ok((
+                row.get(3)?,
+                Remarks { message, began_at: time(10)?, ended_at: time(11)?, attempts },
+            ))
+        });
+        remarks.map(BTreeMap::from_iter)
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::columns::moment;
 use super::connection::{PAUSE, be_patient, pragma};
-use super::tables::{RECORDS, RUNS};
+use super::tables::{ARCHIVE, RECORDS, RUNS};
 use super::trouble::InFile;
 use super::{File, Store};
 use crate::journal::{Result, lock};
@@ -99,7 +99,8 @@ impl Store {
 impl File<'_> {
     fn delete_run(&self, run: i64) -> Result<()> {
         self.store.listeners().note_change(run, true);
-        let tables = RECORDS.iter().chain([&RUNS]).map(|table| table.name);
+        self.uncount(run)?;
+        let tables = RECORDS.iter().chain(&ARCHIVE).chain([&RUNS]).map(|table| table.name);
         tables.chain(["stored_offers"]).try_for_each(|table| {
             self.execute(&format!("DELETE FROM {table} WHERE run = ?"), &[&run]).map(drop)
         })

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rusqlite::Row;
 
 use super::File;
+use super::calls::CallSpan;
 use super::columns::{Cell, Cells, Word};
 use super::format::Format;
 use super::listeners::Work;
@@ -13,7 +14,7 @@ use super::owner::{Call, Fate, Neighbour};
 use super::tables::RUNS;
 use super::trouble::{InFile, busy, damaged};
 use crate::journal::held::{Held, MOST_CRASHES, SUSPECT};
-use crate::journal::{Result, RunState, lock};
+use crate::journal::{CallEnd, Result, RunState, lock};
 use crate::model::{DurableError, DurableErrorKind, Moment, durable_error};
 use crate::remote::StopRequest;
 
@@ -33,6 +34,9 @@ pub(super) struct RunRow {
     pub counts_from: Moment,
     pub nonce: String,
     pub call: Option<Call>,
+    pub latest_call: CallSpan,
+    /// A call that has left without a word, and is archived when the row is written.
+    pub lost_call: Option<(CallSpan, CallEnd)>,
     pub is_undecided: bool,
     pub crashes: u32,
     pub ending: Option<String>,
@@ -86,6 +90,12 @@ impl RunRow {
 
 /// The count of crashes. Each call decides once what becomes of it.
 impl RunRow {
+    pub fn begin_call(&mut self, call: Option<Call>, at: Moment) {
+        let number = self.latest_call.number.saturating_add(1);
+        (self.call, self.is_undecided) = (call, true);
+        self.latest_call = CallSpan { number, began: at, active: at };
+    }
+
     /// The call has recorded an outcome, or has ended the run.
     pub fn note_progress(&mut self) {
         (self.crashes, self.is_undecided) = (0, false);
@@ -107,7 +117,8 @@ impl RunRow {
             Fate::Left => {}
             Fate::Died => self.note_crash(),
         }
-        self.call = None;
+        let ending = if fate == Fate::Died { CallEnd::Died } else { CallEnd::Dropped };
+        (self.call, self.lost_call) = (None, Some((self.latest_call, ending)));
     }
 }
 
@@ -132,6 +143,12 @@ impl RunRow {
             counts_from: row.get(7)?,
             nonce: row.get(8)?,
             call,
+            latest_call: CallSpan {
+                number: row.get(24)?,
+                began: row.get(25)?,
+                active: row.get(26)?,
+            },
+            lost_call: None,
             is_undecided: row.get(11)?,
             crashes: row.get(12)?,
             ending: row.get(13)?,
@@ -177,6 +194,9 @@ impl RunRow {
             &self.stop_request,
             &self.held.as_ref().map(|held| held.cause),
             &self.held.as_ref().map(|held| &held.reason),
+            &self.latest_call.number,
+            &self.latest_call.began,
+            &self.latest_call.active,
         ];
         write(&cells)
     }
@@ -221,6 +241,7 @@ impl File<'_> {
     /// Says whether the id was free.
     pub(super) fn insert_run(&self, row: &RunRow) -> Result<bool> {
         self.announce(row);
+        self.count(&row.workflow, row.state, 1);
         Ok(row.with_cells(|cells| self.insert(RUNS, row.number, cells))?.is_some())
     }
 
@@ -238,6 +259,11 @@ impl File<'_> {
             _ => &UPDATES[2],
         };
         self.announce(row);
+        if let Some(stored) = row.stored.as_ref().filter(|stored| stored.state != row.state) {
+            self.count(&row.workflow, stored.state, -1);
+            self.count(&row.workflow, row.state, 1);
+        }
+        row.lost_call.into_iter().try_for_each(|call| self.archive_call(row.number, call, None))?;
         row.with_cells(|cells| self.write_row(update, RUNS, row.number, cells)).map(drop)
     }
 

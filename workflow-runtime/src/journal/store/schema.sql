@@ -20,6 +20,10 @@ CREATE TABLE stored_runs (
     -- The call that executes the run, or last did.
     owner           TEXT,
     call            INTEGER,
+    -- How many calls the run has had, when the latest began, and when it last wrote anything.
+    calls           INTEGER NOT NULL,
+    called_at       INTEGER NOT NULL,
+    active_at       INTEGER NOT NULL,
     -- Whether that call has neither recorded an outcome nor been counted in `crashes`.
     is_undecided    INTEGER NOT NULL,
     crashes         INTEGER NOT NULL,
@@ -54,6 +58,14 @@ CREATE INDEX held_runs ON stored_runs (workflow, version, held_for) WHERE held_f
 CREATE INDEX runs_by_state ON stored_runs (state, started_at);
 CREATE INDEX runs_by_workflow ON stored_runs (workflow, state, started_at);
 
+-- How many runs there are, which counting would take a time to tell that grows with the file.
+CREATE TABLE stored_counts (
+    workflow TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    runs     INTEGER NOT NULL,
+    PRIMARY KEY (workflow, state)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE stored_graphs (
     run      INTEGER PRIMARY KEY,
     checksum INTEGER NOT NULL,
@@ -87,8 +99,9 @@ CREATE TABLE stored_outcomes (
     label     TEXT NOT NULL,
     item      INTEGER NOT NULL,
     outcome   TEXT NOT NULL,
-    -- The start of its first attempt, if that is known, and the number of its last.
+    -- The starts of its first attempt and of its last, if they are known, and the number of the last.
     began_at  INTEGER,
+    tried_at  INTEGER,
     ended_at  INTEGER,
     attempts  INTEGER NOT NULL,
     encoding  TEXT NOT NULL,
@@ -98,6 +111,9 @@ CREATE TABLE stored_outcomes (
     UNIQUE (run, scope, node, label)
 ) STRICT;
 
+CREATE INDEX troubled_outcomes ON stored_outcomes (run, scope, node, outcome)
+    WHERE outcome = 'failed' OR attempts > 1;
+
 CREATE TABLE stored_retries (
     run        INTEGER NOT NULL,
     checksum   INTEGER NOT NULL,
@@ -106,6 +122,7 @@ CREATE TABLE stored_retries (
     label      TEXT NOT NULL,
     failed     INTEGER NOT NULL,
     began_at   INTEGER NOT NULL,
+    -- When the next attempt is due, or began.
     next_at    INTEGER NOT NULL,
     -- Only a node that is never cut short records that an attempt has begun, and its last error.
     is_running INTEGER NOT NULL,
@@ -195,3 +212,58 @@ CREATE TABLE stored_offers (
     message    TEXT,
     value      TEXT NOT NULL
 ) STRICT;
+
+-- The tables from here on are the archive, which only people read. They are no part of the tally.
+
+-- The calls that are over. One that has ended its run is told by the run's row, until a rerun.
+CREATE TABLE stored_calls (
+    run      INTEGER NOT NULL,
+    number   INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    began_at INTEGER NOT NULL,
+    ended_at INTEGER NOT NULL,
+    ending   TEXT NOT NULL,
+    message  TEXT,
+    PRIMARY KEY (run, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stored_reruns (
+    run        INTEGER NOT NULL,
+    sequence   INTEGER NOT NULL,
+    checksum   INTEGER NOT NULL,
+    at         INTEGER NOT NULL,
+    after_call INTEGER NOT NULL,
+    -- NULL for `rerun_failed`.
+    node       TEXT,
+    PRIMARY KEY (run, sequence)
+) STRICT, WITHOUT ROWID;
+
+-- The attempts that no outcome tells of. `sequence` counts on with that of the outcomes.
+CREATE TABLE stored_attempts (
+    run      INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    scope    TEXT NOT NULL,
+    node     TEXT NOT NULL,
+    label    TEXT NOT NULL,
+    sequence INTEGER NOT NULL,
+    attempt  INTEGER NOT NULL,
+    began_at INTEGER,
+    -- Both are NULL if the attempt was interrupted.
+    ended_at INTEGER,
+    outcome  TEXT,
+    -- What came next, and so why the attempt is here.
+    sequel   TEXT NOT NULL,
+    error    TEXT,
+    PRIMARY KEY (run, scope, node, label, sequence)
+) STRICT;
+
+-- The slowest items or rounds of a node, apart from its first ones. `took` is in microseconds.
+CREATE TABLE stored_slowest (
+    run      INTEGER NOT NULL,
+    scope    TEXT NOT NULL,
+    node     TEXT NOT NULL,
+    label    TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    took     INTEGER NOT NULL,
+    PRIMARY KEY (run, scope, node, label)
+) STRICT, WITHOUT ROWID;

@@ -42,13 +42,14 @@ pub(super) const RUNS: &Table = table!(
     [
         workflow version state started_at resumed_at ended_at counts_from nonce owner call
         is_undecided crashes ending panic tally last_sequence has_inputs max_concurrency due_at mail
-        stop_request held_for held_because
+        stop_request held_for held_because calls called_at active_at
     ],
     Some(
         "(SELECT *, started_at AS counts_from, NULL AS owner, NULL AS call, FALSE AS is_undecided,
                  0 AS crashes, NULL AS panic, 0 AS tally, 0 AS last_sequence, FALSE AS has_inputs,
                  NULL AS max_concurrency, iif(state = 'unfinished', 0, NULL) AS due_at, 0 AS mail,
-                 NULL AS stop_request, NULL AS held_for, NULL AS held_because, 0 AS checksum
+                 NULL AS stop_request, NULL AS held_for, NULL AS held_because, 0 AS calls,
+                 0 AS called_at, 0 AS active_at, 0 AS checksum
           FROM runs)"
     )
 );
@@ -73,10 +74,10 @@ pub(super) const SCOPES: &Table = table!(
 pub(super) const OUTCOMES: &Table = table!(
     "stored_outcomes",
     [scope node label],
-    [sequence item outcome encoding message own_error value began_at ended_at attempts],
+    [sequence item outcome encoding message own_error value began_at ended_at attempts tried_at],
     Some(
         "(SELECT *, iif(item < 0, '', '[' || item || ']') AS label, 'ron' AS encoding,
-                 NULL AS own_error, NULL AS began_at, NULL AS ended_at,
+                 NULL AS own_error, NULL AS began_at, NULL AS ended_at, NULL AS tried_at,
                  outcome IN ('succeeded', 'failed') AS attempts, 0 AS checksum
           FROM outcomes)"
     )
@@ -122,3 +123,20 @@ pub(super) const RECORDS: [&Table; 11] = [
     SIGNALS,
     CURSORS,
 ];
+
+pub(super) const CALLS: &Table =
+    table!("stored_calls", [number], [began_at ended_at ending message], None);
+
+pub(super) const RERUNS: &Table = table!("stored_reruns", [sequence], [at after_call node], None);
+
+pub(super) const ATTEMPTS: &Table = table!(
+    "stored_attempts",
+    [scope node label sequence],
+    [attempt began_at ended_at outcome sequel error],
+    None
+);
+
+pub(super) const SLOWEST: &Table = table!("stored_slowest", [scope node label], [took], None);
+
+/// The tables that only people read. A run goes on whatever is lost of them.
+pub(super) const ARCHIVE: [&Table; 4] = [CALLS, RERUNS, ATTEMPTS, SLOWEST];

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZero;
 
 use super::File;
+use super::calls::CallSpan;
 use super::columns::{Cell, ron, wall_clock};
 use super::edit::Edit;
 use super::mail::Mail;
@@ -12,7 +13,7 @@ use super::run_row::{NOW, RunRow};
 use super::tables::{GRAPHS, INPUTS, SIGNALS};
 use super::trouble::{backend, busy};
 use crate::backend::Change;
-use crate::journal::{Result, RunState};
+use crate::journal::{CallEnd, Result, RunState};
 use crate::model::{DurableErrorKind, Moment, Path, RecordedEnding, StoredGraph, StoredValue};
 
 /// How many characters of a panic's message are kept. Each commit of the run writes them again.
@@ -26,9 +27,10 @@ pub(in crate::journal) enum Write {
         loaded: Revision,
     },
     Inputs(BTreeMap<String, StoredValue>),
-    /// With the moment at which it was made.
-    Change(Change, Moment),
+    Change(Change),
     Panic(String),
+    /// The call is suspended, or has met the trouble that has this message.
+    Leave(Option<String>),
     /// The run only waits, and leaves memory `until` then, or until it has more mail than it has `heard`.
     Evict {
         until: Option<Moment>,
@@ -36,6 +38,9 @@ pub(in crate::journal) enum Write {
     },
     End(RunState, RecordedEnding),
 }
+
+/// A write, with the moment at which it was made.
+pub(in crate::journal) type Staged = (Write, Moment);
 
 /// What a new run is made from.
 pub(in crate::journal) struct Beginning {
@@ -48,7 +53,7 @@ pub(in crate::journal) struct Beginning {
 impl Write {
     /// Whether it has to survive a power cut. Who executes a run means nothing after one.
     pub(super) fn needs_fsync(&self) -> bool {
-        !matches!(self, Self::Resume { .. } | Self::Evict { .. })
+        !matches!(self, Self::Resume { .. } | Self::Leave(_) | Self::Evict { .. })
     }
 }
 
@@ -69,34 +74,38 @@ impl File<'_> {
         &self,
         (id, call): (&str, Option<&Call>),
         heard: i64,
-        writes: &[Write],
+        writes: &[Staged],
     ) -> Result<Option<Mail>> {
         let row = match (writes.first(), self.find_run_row(id)?) {
-            (Some(Write::Begin(beginning)), None) => self.new_run(id, beginning)?,
+            (Some((Write::Begin(beginning), _)), None) => {
+                let mut row = self.new_run(id, beginning)?;
+                row.begin_call(call.cloned(), beginning.at);
+                row
+            }
             (_, Some(row)) if call.is_some() && row.call.as_ref() == call => row,
-            (Some(Write::Resume { loaded, .. }), Some(mut row))
+            (Some((Write::Resume { loaded, .. }, at)), Some(mut row))
                 if self.revision(&row)? == *loaded =>
             {
                 self.vacate(&mut row)?;
+                row.begin_call(call.cloned(), *at);
                 row
             }
             // Another call, or a repair, has come between the load and this commit.
-            (Some(Write::Begin(_) | Write::Resume { .. }), _) => return Err(busy(id)),
+            (Some((Write::Begin(_) | Write::Resume { .. }, _)), _) => return Err(busy(id)),
             _ => {
                 let why = format_args!("run {id:?} was deleted or taken over while it was running");
                 return Err(backend(self.path(), why));
             }
         };
         let mut edit = Edit::new(self, row);
-        edit.row.call = call.cloned();
-        writes.iter().try_for_each(|write| edit.apply(write))?;
+        writes.iter().try_for_each(|(write, at)| edit.apply(write, *at))?;
         edit.take_early_values()?;
         self.put_run(&edit.row)?;
-        let bears_on_signals = |write: &Write| {
+        let bears_on_signals = |(write, _): &Staged| {
             use Change::{Awaited, Closed, Consumed, Retried};
             matches!(
                 write,
-                Write::Change(Awaited { .. } | Closed { .. } | Consumed { .. } | Retried { .. }, _)
+                Write::Change(Awaited { .. } | Closed { .. } | Consumed { .. } | Retried { .. })
                     | Write::Resume { .. }
             )
         };
@@ -147,6 +156,8 @@ impl File<'_> {
             counts_from: *at,
             nonce: nonce.to_owned(),
             call: None,
+            latest_call: CallSpan::NONE,
+            lost_call: None,
             is_undecided: true,
             crashes: 0,
             ending: None,
@@ -178,7 +189,8 @@ impl File<'_> {
 }
 
 impl Edit<'_> {
-    fn apply(&mut self, write: &Write) -> Result<()> {
+    fn apply(&mut self, write: &Write, at: Moment) -> Result<()> {
+        self.row.latest_call.active = self.row.latest_call.active.max(at);
         match write {
             Write::Begin(Beginning { graph, .. }) => self.put(GRAPHS, &[&ron(graph)?])?,
             Write::Inputs(inputs) => self.put_inputs(inputs)?,
@@ -188,14 +200,18 @@ impl Edit<'_> {
                 (row.resumed_at, row.is_undecided) = (Some(wall_clock()), true);
                 (row.has_inputs, row.due_at, row.held) = (true, Some(NOW), None);
             }
-            Write::Change(change, at) => self.change(change, *at)?,
+            Write::Change(change) => self.change(change, at)?,
+            Write::Leave(None) => self.end_call(CallEnd::Suspended, None)?,
+            Write::Leave(Some(trouble)) => self.end_call(CallEnd::Trouble, Some(trouble))?,
             Write::Evict { until, heard } => {
+                self.end_call(CallEnd::Evicted, None)?;
                 let row = &mut self.row;
                 row.due_at = if row.mail == *heard { *until } else { Some(NOW) };
                 row.call = None;
                 row.note_progress();
             }
             Write::Panic(message) => {
+                self.end_call(CallEnd::Panicked, Some(message))?;
                 self.row.panic = Some(message.chars().take(LONGEST_PANIC).collect());
                 self.row.note_crash();
             }

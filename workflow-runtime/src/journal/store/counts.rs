@@ -1,0 +1,55 @@
+//! How many runs each workflow has in each state.
+
+use std::mem;
+
+use super::File;
+use super::columns::Word;
+use super::format::Format;
+use crate::journal::{Result, RunCount, RunState, lock};
+
+/// What the open transaction has changed. Its runs share one write for each workflow and state.
+#[derive(Default)]
+pub(super) struct CountChanges(Vec<(String, RunState, i64)>);
+
+impl File<'_> {
+    /// By workflow.
+    pub fn counts(&self) -> Result<Vec<RunCount>> {
+        let sql = match self.format {
+            Format::One => "SELECT workflow, state, count(*) FROM runs GROUP BY workflow, state",
+            Format::Two => "SELECT workflow, state, runs FROM stored_counts WHERE runs > 0",
+        };
+        self.query(sql, &[], |row| {
+            let (workflow, Word(state), runs): (_, _, i64) = row.try_into()?;
+            Ok(RunCount { workflow, state, runs: runs.unsigned_abs() })
+        })
+    }
+
+    pub(super) fn count(&self, workflow: &str, state: RunState, change: i64) {
+        let changes = &mut lock(&self.store.count_changes).0;
+        match changes.iter_mut().find(|it| (&*it.0, it.1) == (workflow, state)) {
+            Some((.., sum)) => *sum += change,
+            None => changes.push((workflow.to_owned(), state, change)),
+        }
+    }
+
+    /// Takes a run that is about to be deleted out of its count. Its row may be damaged.
+    pub(super) fn uncount(&self, run: i64) -> Result<()> {
+        let sql = "UPDATE stored_counts SET runs = runs - 1
+                   WHERE (workflow, state) = (SELECT workflow, state FROM stored_runs WHERE run = ?)";
+        self.execute(sql, &[&run]).map(drop)
+    }
+
+    /// Does `work`, and then writes the counts that it has changed.
+    pub(super) fn counting<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        // A transaction that was rolled back may have left some.
+        lock(&self.store.count_changes).0.clear();
+        let value = work()?;
+        let sql = "INSERT INTO stored_counts VALUES (?, ?, ?)
+                   ON CONFLICT DO UPDATE SET runs = runs + excluded.runs";
+        let CountChanges(changes) = mem::take(&mut *lock(&self.store.count_changes));
+        for (workflow, state, change) in changes.iter().filter(|it| it.2 != 0) {
+            self.execute(sql, &[workflow, state, change])?;
+        }
+        Ok(value)
+    }
+}
