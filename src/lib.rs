@@ -61,3 +61,7 @@ mod workers {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 mod recipes {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/editors.md")]
+mod editors {}

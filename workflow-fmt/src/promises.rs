@@ -1,0 +1,77 @@
+//! Checks that no token has changed and no comment is lost, before anything is written.
+
+use std::collections::HashMap;
+
+use crate::lexer::{Comment, Source};
+use crate::piece::Answers;
+use crate::problem::Problem;
+
+/// Compares the printed input of a macro with the original, in which rustfmt's answers stand in
+/// place of their pieces. Only white space and trailing commas may differ.
+pub fn check_layout(
+    source: &Source<'_>,
+    open: usize,
+    answers: &Answers,
+    printed: &str,
+) -> Result<(), Problem> {
+    let (mut expected, mut rest) = (String::new(), source.inside(open));
+    for (_, answer) in answers.range(open..source.last_of(open)) {
+        let span = source.span(answer.tokens.clone());
+        expected.extend([&source.text[rest.start..span.start], " ", &answer.text, " "]);
+        rest.start = span.end;
+    }
+    expected.push_str(&source.text[rest]);
+
+    let broken = match (Source::read(&expected), Source::read(printed)) {
+        (Ok(old), Ok(new)) if tokens(&old).eq(tokens(&new)) => {
+            if comments(&old).eq(comments(&new)) {
+                return Ok(());
+            }
+            "a comment"
+        }
+        _ => "a token",
+    };
+    let message = format!("formatting this would change {broken}, which is a bug in workflow-fmt");
+    Err(Problem::at(source.start(open), message))
+}
+
+fn tokens<'a>(source: &Source<'a>) -> impl Iterator<Item = &'a str> {
+    let is_trailing = |at| source.token(at) == "," && matches!(source.token(at + 1), "]" | "}");
+    (0..source.tokens.len()).filter(move |&at| !is_trailing(at)).map(|at| source.token(at))
+}
+
+/// The lines of all comments, without their indentation.
+fn comments<'a>(source: &Source<'a>) -> impl Iterator<Item = &'a str> {
+    source.comments.iter().flat_map(|comment| comment.text.lines().map(str::trim))
+}
+
+/// Looks for a comment that rustfmt has dropped, as it does in `fn /* this */ name()`.
+///
+/// Settings can have it wrap, move and restyle comments, so only their words are counted.
+pub fn lost_comment(old: &[Comment<'_>], new: &[Comment<'_>]) -> Option<Problem> {
+    let mut kept = HashMap::<&str, usize>::new();
+    new.iter().flat_map(words).for_each(|word| *kept.entry(word).or_default() += 1);
+    let mut take = |word| kept.get_mut(word).filter(|left| **left > 0).map(|left| *left -= 1);
+    let lost = old.iter().find(|it| words(it).into_iter().any(|word| take(word).is_none()))?;
+    Some(Problem::at(lost.start, "rustfmt would drop this comment"))
+}
+
+/// A comment without a word counts as an empty one.
+fn words<'a>(comment: &Comment<'a>) -> Vec<&'a str> {
+    let words = comment.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    Some(Vec::from_iter(words)).filter(|words| !words.is_empty()).unwrap_or_else(|| vec![""])
+}
+
+/// Whether rustfmt has put code after a `//`, as it does if the comment stands in an odd place.
+pub fn swallowed_code(old: &[Comment<'_>], new: &[Comment<'_>]) -> bool {
+    let size = |comments: &[Comment<'_>]| {
+        let characters = comments.iter().flat_map(|comment| comment.text.chars());
+        characters.filter(|&c| !c.is_whitespace() && !matches!(c, '/' | '*')).count()
+    };
+    size(new) > size(old)
+}
+
+/// What rustfmt gave is no longer the code that it got.
+pub fn garbled() -> Problem {
+    Problem::new("rustfmt would garble this; moving a comment may help")
+}
