@@ -24,9 +24,7 @@ workflow! {
             script.run("build", &[&artifact]).await?;
             Ok(artifact)
         }
-        node provision(script: &Script) -> Result<()> {
-            script.run("provision", &[]).await
-        }
+        node provision(script: &Script) -> Result<()> { script.run("provision", &[]).await }
 
         node unit_tests(script: &Script, artifact: &Path) -> Result<()> {
             script.run("unit-tests", &[artifact]).await
@@ -44,9 +42,7 @@ workflow! {
 
         #[finally]
         #[timeout(1min)]
-        node tear_down(script: &Script) -> Result<()> {
-            script.run("tear-down", &[]).await
-        }
+        node tear_down(script: &Script) -> Result<()> { script.run("tear-down", &[]).await }
 
         edge build -> [unit_tests, integration_tests, scan, release];
         edge provision => integration_tests;

@@ -9,12 +9,21 @@ workflow! {
     #[distributed]
     pub workflow Fulfil(#[context] shop: &Shop, order: &Order) -> Result<Parcel, Problem> {
         #[retry(3, only = Problem::may_pass)]
-        node reserve(shop: &Shop, order: &Order, #[idempotency_key] key: String) -> Result<(), Problem> {
+        node reserve(
+            shop: &Shop,
+            order: &Order,
+            #[idempotency_key] key: String,
+        ) -> Result<(), Problem> {
             shop.reserve(order, &key).await
         }
 
-        #[when(order.is_large())] #[retry(3)]
-        node ask(shop: &Shop, order: &Order, #[idempotency_key] key: String) -> Result<(), Problem> {
+        #[when(order.is_large())]
+        #[retry(3)]
+        node ask(
+            shop: &Shop,
+            order: &Order,
+            #[idempotency_key] key: String,
+        ) -> Result<(), Problem> {
             shop.email(order, "manager", "please approve", &key).await
         }
 
@@ -22,8 +31,14 @@ workflow! {
         #[timeout(shop.terms.approve_within)]
         signal approval: Decision;
 
-        #[after(shop.terms.remind_after)] #[withdraw_on(approval)] #[on_failure(ignore)]
-        node remind(shop: &Shop, order: &Order, #[idempotency_key] key: String) -> Result<(), Problem> {
+        #[after(shop.terms.remind_after)]
+        #[withdraw_on(approval)]
+        #[on_failure(ignore)]
+        node remind(
+            shop: &Shop,
+            order: &Order,
+            #[idempotency_key] key: String,
+        ) -> Result<(), Problem> {
             shop.email(order, "manager", "still waiting", &key).await
         }
 
@@ -34,14 +49,25 @@ workflow! {
             }
         }
 
-        #[timeout(10s)] #[retry(3, only = Problem::may_pass)]
-        node charge(shop: &Shop, order: &Order, #[idempotency_key] key: String) -> Result<(), Problem> {
+        #[timeout(10s)]
+        #[retry(3, only = Problem::may_pass)]
+        node charge(
+            shop: &Shop,
+            order: &Order,
+            #[idempotency_key] key: String,
+        ) -> Result<(), Problem> {
             shop.charge(order, &key).await
         }
 
         /// Until this begins, the customer can cancel.
-        #[after(shop.terms.ship_after)] #[commit] #[retry(3, only = Problem::may_pass)]
-        node ship(shop: &Shop, order: &Order, #[idempotency_key] key: String) -> Result<Parcel, Problem> {
+        #[after(shop.terms.ship_after)]
+        #[commit]
+        #[retry(3, only = Problem::may_pass)]
+        node ship(
+            shop: &Shop,
+            order: &Order,
+            #[idempotency_key] key: String,
+        ) -> Result<Parcel, Problem> {
             shop.ship(order, &key).await
         }
 
@@ -49,13 +75,15 @@ workflow! {
         edge reserve => ask => [approval, remind];
         edge approval -> review => charge => ship -> return;
 
-        #[undo(reserve)] #[retry(10)]
+        #[undo(reserve)]
+        #[retry(10)]
         node release(shop: &Shop, #[idempotency_key(reserve)] key: String) -> Result<(), Problem> {
             shop.release(&key).await
         }
 
         /// A charge that timed out may have landed, so the `Result` port has this run after one too.
-        #[undo(charge)] #[retry(10)]
+        #[undo(charge)]
+        #[retry(10)]
         node refund(
             shop: &Shop,
             _charge: Result<(), &Problem>,
@@ -64,7 +92,8 @@ workflow! {
             shop.refund(&key).await
         }
 
-        #[undo] #[retry(10)]
+        #[undo]
+        #[retry(10)]
         node apologize(
             shop: &Shop,
             order: &Order,
