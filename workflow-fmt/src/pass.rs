@@ -52,7 +52,9 @@ fn format_frame(
     for (number, call) in calls.iter().enumerate() {
         let input = source.inside(call.open);
         frame.copy(source.text, copied..input.start);
-        frame.add(&format!("\n{number}\n"));
+        // In another macro, a line that stood further left would make rustfmt shift all the others.
+        let indentation = source.indentation_at(input.start);
+        frame.add(&format!("\n{indentation}{number}\n{indentation}"));
         copied = input.end;
     }
     frame.copy(source.text, copied..source.text.len());

@@ -54,6 +54,26 @@ fn in_macro_rules() {
 }
 
 #[test]
+fn in_a_macro_that_rustfmt_only_shifts() {
+    Project::new().check(
+        "mod a{\ncfg_if! {\n    if #[cfg(a)] {\n        workflow! {workflow A(){edge a->b;}}\n    }\n}}",
+        "\
+mod a {
+    cfg_if! {
+        if #[cfg(a)] {
+            workflow! {
+                workflow A() {
+                    edge a -> b;
+                }
+            }
+        }
+    }
+}
+",
+    );
+}
+
+#[test]
 fn what_is_not_yet_a_workflow_in_macro_rules_is_only_a_warning() {
     let template = |last| {
         format!(

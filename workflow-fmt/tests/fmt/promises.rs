@@ -15,6 +15,15 @@ const SETTINGS: [&str; 4] = [
     "hard_tabs = true\nmax_width = 80\nmatch_block_trailing_comma = true",
 ];
 
+/// Where a workflow is put.
+const PLACES: [&str; 5] = [
+    "…",
+    "mod a { fn b() { … } }\n",
+    "macro_rules! a { () => { … }; }\n",
+    "other! {\n    …}\n",
+    "workflow! { workflow Outer() { node a() { … } } }\n",
+];
+
 #[test]
 fn hold_for_every_workflow_of_the_repository() {
     let project = Project::with_settings(SETTINGS[0]);
@@ -40,7 +49,8 @@ fn hold_for_random_layouts_with_comments() {
         let mut file = String::new();
         for _ in 0..20 {
             let (sample, odds) = (rng.choice(&pool).unwrap(), rng.choice([4, 15, 60]));
-            file += &sample.item(&scramble(&sample.text, &mut rng, odds));
+            let item = sample.item(&scramble(&sample.text, &mut rng, odds));
+            file += &rng.choice(PLACES).unwrap().replace('…', &item);
         }
         // After a failure, this is the text to try by hand.
         fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/random_layout.rs"), &file).unwrap();
