@@ -10,6 +10,7 @@ mod fragments;
 mod functions;
 mod hygiene;
 mod memory;
+mod origins;
 mod patterns;
 mod policies;
 mod running;

@@ -85,7 +85,7 @@ async fn one_span_lasts_through_the_waits_and_the_rounds_of_a_node() {
     }
     let expected = [
         "WARN workflow{Looping}:node{poll}: retrying workflow=Looping node=poll round=1 attempt=1 delay=100ms error=down",
-        "WARN workflow{Looping}:node{poll}: failed workflow=Looping node=poll attempt=2 error=down",
+        "WARN workflow{Looping}:node{poll}: failed workflow=Looping node=poll@1 attempt=2 error=down",
     ];
     let spans = Mutex::default();
     assert_eq!(lines_of("rounds", Looping::run(&spans)).await, expected);
@@ -100,6 +100,18 @@ async fn a_nested_failure_is_logged_once_at_each_level() {
         "WARN workflow{Batch}:node{check}:item{index=0}: failed workflow=Batch node=check item=0 attempt=1 error=three",
     ];
     assert_eq!(lines, expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_failure_of_a_node_is_logged_with_the_path_where_it_began() {
+    workflow! {
+        workflow Inner() -> Result<(), Error> {
+            node deep() -> Result<(), Error> { Err(Error::other("down")) }
+        }
+        workflow Outer() -> Result<(), Error> { node nest() -> Result<(), Error> = workflow Inner; }
+    }
+    let expected = "WARN workflow{Outer}:node{nest}: failed workflow=Outer node=nest/deep attempt=1 error=down";
+    assert_eq!(lines_of("path", Outer::run()).await[1], expected);
 }
 
 #[tokio::test(start_paused = true)]

@@ -65,7 +65,8 @@ impl Polling {
 
         let mut activities = BTreeSet::new();
         for plan in with_nested(plans.iter().copied())? {
-            sdk::with_workflow(plan, self.settings.clone(), |make| {
+            let settings = Settings { registered: plans.to_vec(), ..self.settings.clone() };
+            sdk::with_workflow(plan, settings, |make| {
                 options.register_workflow_with_factory(make).map(drop).expect("names are distinct");
             });
             activities.extend(plan.activity_types());

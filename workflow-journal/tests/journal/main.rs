@@ -25,6 +25,7 @@ mod items;
 mod kills;
 mod nested;
 mod nested_signals;
+mod origins;
 mod owners;
 mod reports;
 mod reruns;

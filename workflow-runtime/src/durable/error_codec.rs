@@ -150,7 +150,7 @@ impl<E> ErrorCodec<E> {
             (OwnError::Converted(stored), Kind::Io(_, from_io)) => {
                 Some(from_io(decode::<IoError>(stored).ok()?.into()))
             }
-            (OwnError::Converted(_), _) => None,
+            (OwnError::Converted(_) | OwnError::Round(_) | OwnError::Within(_), _) => None,
         }
     }
 

@@ -1,5 +1,6 @@
 //! What the executor tells of a run that is over.
 
+use super::ParentLink;
 use crate::model::{NodeEnd, Statuses, Stop, Tally};
 use crate::observe::Timeline;
 
@@ -8,6 +9,8 @@ use crate::observe::Timeline;
 pub struct Ending {
     pub stop: Option<Stop>,
     pub details: Option<Box<Details>>,
+    /// Waits to be told where the failure began, if that has ended a nested run.
+    pub(crate) parent: Option<ParentLink>,
 }
 
 /// What a report tells beyond the result.

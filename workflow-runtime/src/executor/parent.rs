@@ -1,5 +1,6 @@
 //! What joins a nested run to its node in the outer run.
 
+use std::fmt::{self, Debug, Formatter};
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
@@ -14,6 +15,12 @@ use crate::plan::Plan;
 /// Stops go in through it, and events come out.
 #[derive(Clone)]
 pub struct ParentLink(Arc<Mutex<Shared>>);
+
+impl Debug for ParentLink {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ParentLink").finish_non_exhaustive()
+    }
+}
 
 #[derive(Default)]
 struct Shared {
@@ -90,12 +97,10 @@ impl ParentLink {
         }
     }
 
-    pub(crate) fn take_own_errors(&self) -> Vec<OwnError> {
-        mem::take(&mut self.lock().own_errors)
-    }
-
-    pub(crate) fn aftermath(&self) -> Aftermath {
-        self.lock().aftermath
+    /// What the inner run has left behind, and what its error was made from.
+    pub(crate) fn take_end(&self) -> (Aftermath, Vec<OwnError>) {
+        let mut shared = self.lock();
+        (shared.aftermath, mem::take(&mut shared.own_errors))
     }
 
     pub(crate) fn is_parked(&self) -> bool {
@@ -140,6 +145,11 @@ impl ParentLink {
 
     pub(super) fn set_own_errors(&self, errors: Vec<OwnError>) {
         self.lock().own_errors = errors;
+    }
+
+    /// Tells where the failure began with which the inner run has ended.
+    pub(crate) fn blame(&self, path: &str) {
+        self.lock().own_errors.push(OwnError::Within(path.to_owned()));
     }
 
     pub(super) fn set_aftermath(&self, aftermath: Aftermath) {

@@ -6,7 +6,8 @@ use std::error::Error;
 use std::fmt::{self, Debug, Display, Formatter};
 use std::time::Duration;
 
-use super::Item;
+use super::{Item, OwnError};
+use crate::plan::NodePlan;
 use crate::text::counted;
 
 /// How many sources of an error are read, so that a chain of them that loops still ends.
@@ -23,9 +24,20 @@ pub struct ErrorVtable<E> {
 }
 
 impl<E> ErrorVtable<E> {
-    /// Attributes `error` to `node`.
-    pub fn failure(&self, node: &'static str, error: E) -> Failure<E> {
-        Failure { node: Cow::Borrowed(node), item: None, error, source: self.source }
+    /// Attributes `error` to `node` or its `item`. `own` tells where within that it began.
+    pub(crate) fn failure(
+        &self,
+        (node, item): (&'static NodePlan, Option<Item>),
+        own: &[OwnError],
+        error: E,
+    ) -> Failure<E> {
+        let origin = Origin {
+            path: OwnError::path(node.name, item.as_ref(), own),
+            item: item.as_ref().map(Item::unescaped),
+            key: item.filter(|_| node.attributes.each_key.is_some()),
+        };
+        let origin = (origin.path != node.name).then(|| Box::new(origin));
+        Failure { node: Cow::Borrowed(node.name), origin, error, source: self.source }
     }
 
     /// What observers are told of `error`.
@@ -45,28 +57,31 @@ fn with_sources(message: String, source: Option<&(dyn Error + 'static)>) -> Stri
 /// An error, and the node where it arose.
 ///
 /// `Display` gives both, so [`Error::source`] goes on with the error's own source. It shows the key of
-/// an [`item`](Self::item), but no index. `==` ignores the item.
+/// an [`item`](Self::item), but no index. `{:#}` and `Debug` show the [`path`](Self::path) in place of
+/// the node. `==` compares only the node and the error.
 #[derive(Clone)]
 pub struct Failure<E> {
     node: Cow<'static, str>,
-    item: Option<Box<FailedItem>>,
+    origin: Option<Box<Origin>>,
     error: E,
     // A bound `E: Error` would shut out `anyhow::Error` and `Box<dyn Error>`.
     source: SourceOf<E>,
 }
 
-/// The item whose failure failed its node.
+/// Where a failure began, if that is within its node.
 #[derive(Clone)]
-struct FailedItem {
-    unescaped: String,
-    /// `None` for an index.
+struct Origin {
+    path: String,
+    /// The item whose failure failed the node, unescaped.
+    item: Option<String>,
+    /// That item, unless it goes by its index.
     key: Option<Item>,
 }
 
 impl<E> Failure<E> {
     /// Makes a failure by hand, such as for a test. It has no [`Error::source`].
     pub fn new(node: impl Into<String>, error: E) -> Self {
-        Self { node: Cow::Owned(node.into()), item: None, error, source: |_| None }
+        Self { node: Cow::Owned(node.into()), origin: None, error, source: |_| None }
     }
 
     /// The name of the node that failed.
@@ -76,14 +91,15 @@ impl<E> Failure<E> {
 
     /// The item that failed, if the node has `each`: its `key`, or else its index.
     pub fn item(&self) -> Option<&str> {
-        Some(&self.item.as_ref()?.unescaped)
+        self.origin.as_ref()?.item.as_deref()
     }
 
-    /// Attributes the failure to an `item` of its node, which is a key if the node `has_keys`.
-    pub(crate) fn of_item(self, item: Option<Item>, has_keys: bool) -> Self {
-        let failed =
-            |item: Item| FailedItem { unescaped: item.unescaped(), key: has_keys.then_some(item) };
-        Self { item: item.map(failed).map(Box::new), ..self }
+    /// The path of the node, item or round whose error this carries, such as `library/read_key` or
+    /// `all/check[2]/small`. It begins with [`node`](Self::node).
+    ///
+    /// If a nested workflow's own `timeout` has passed, it is the path of that workflow's node.
+    pub fn path(&self) -> &str {
+        self.origin.as_ref().map_or(&self.node, |origin| &origin.path)
     }
 
     /// The node's error.
@@ -105,7 +121,7 @@ impl<E: Display> Failure<E> {
 
 impl<E: Debug> Debug for Failure<E> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Failure").field("node", &self.node).field("error", &self.error).finish()
+        f.debug_struct("Failure").field("node", &self.path()).field("error", &self.error).finish()
     }
 }
 
@@ -119,7 +135,8 @@ impl<E: Eq> Eq for Failure<E> {}
 
 impl<E: Display> Display for Failure<E> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.item.as_ref().and_then(|item| item.key.as_ref()) {
+        match self.origin.as_ref().and_then(|origin| origin.key.as_ref()) {
+            _ if f.alternate() => write!(f, "`{}` failed: {}", self.path(), self.error),
             Some(key) => write!(f, "`{}[{key}]` failed: {}", self.node, self.error),
             None => write!(f, "`{}` failed: {}", self.node, self.error),
         }

@@ -41,6 +41,8 @@ pub struct Event<'a> {
     pub(crate) status: Option<Status>,
     pub(crate) cause: Option<Cause>,
     pub(crate) message: Option<String>,
+    /// `Failure::path`, in the event of a node that has failed.
+    pub(crate) origin: Option<Box<str>>,
     pub(crate) delay: Option<Duration>,
     pub(crate) run_began: Option<Instant>,
     /// Read on demand: the clock costs more than the rest of an event.
@@ -61,6 +63,7 @@ impl Event<'static> {
             status: None,
             cause: None,
             message: None,
+            origin: None,
             delay: None,
             run_began: None,
             at: OnceLock::new(),
@@ -184,6 +187,7 @@ impl Event<'_> {
             subject: self.subject.clone(),
             scope: self.scope.clone(),
             message: self.message.clone(),
+            origin: self.origin.clone(),
             at: self.instant().into(),
             ..*self
         }

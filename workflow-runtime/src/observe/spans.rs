@@ -86,6 +86,7 @@ impl Spans {
                 warn!(target: TARGET, parent: span, workflow, node, item, round, attempt, ?delay, error, "retrying");
             }
             (_, Some(Status::Failed), _) => {
+                let node = event.origin.as_deref().unwrap_or(node);
                 warn!(target: TARGET, parent: span, workflow, node, item, attempt, error, "failed");
             }
             (_, Some(status), Some(cause)) => {

@@ -5,6 +5,7 @@ use std::hash::Hasher;
 use fnv::FnvHasher;
 
 use super::request::{ChildEnd, Job};
+use super::route::Route;
 use crate::plan::{Cleanup, Gathers, Inlet, NodeAttributes, NodePlan, Plan, Policy};
 
 /// Sixteen hexadecimal digits that stand for `text`, and are the same in every release.
@@ -21,6 +22,18 @@ impl NodePlan {
         let attributes = self.attributes;
         let splits = attributes.each.is_some() && !attributes.undoes_items;
         attributes.has_when || attributes.has_after || splits || self.is_signal()
+    }
+}
+
+impl Route {
+    /// The plan of this run, as it is nested in one of the `registered` workflows.
+    pub fn plan_among(&self, registered: &[&'static Plan]) -> Option<&'static Plan> {
+        let is_outermost = |plan: &&Plan| {
+            plan.workflow_type() == self.workflow && plan.fingerprint() == self.fingerprint
+        };
+        self.path.iter().try_fold(registered.iter().copied().find(is_outermost)?, |plan, hop| {
+            Some(plan.nodes[plan.node_named(&hop.node)?].attributes.inner?())
+        })
     }
 }
 

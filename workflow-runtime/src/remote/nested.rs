@@ -69,6 +69,8 @@ impl<'a> Call<'a> {
                     let stop = typed.result.as_ref().err();
                     let mut own_errors =
                         stop.map_or_else(Vec::new, |stop| own_errors(report, typed.plan, stop));
+                    let path = typed.fatal_failure().map(|failure| failure.path().to_owned());
+                    own_errors.extend(path.map(OwnError::Within));
                     let output = Inner::output(typed);
                     own_errors.extend(output.as_ref().and_then(|output| own.own_error(output)));
                     Ok((output.map_or(Exit::Cancelled, judge), own_errors))

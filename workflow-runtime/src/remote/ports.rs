@@ -8,6 +8,7 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::text::{Members, Text};
+use crate::model::{Item, OwnError};
 
 /// The inputs of a run that are not contexts, by name, in the codec's text.
 pub type InputTexts = BTreeMap<String, Text>;
@@ -78,6 +79,14 @@ pub struct EncodedFailure {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub item: Option<String>,
     pub error: Text,
+}
+
+impl EncodedFailure {
+    /// What `Failure::path` gives.
+    pub fn path(&self) -> String {
+        let item = self.item.as_deref().map(Item::parse);
+        OwnError::path(&self.node, item.as_ref(), &self.error.to_error().own_errors())
+    }
 }
 
 /// What has reached a node's ports.

@@ -82,13 +82,13 @@ impl<'a, E> Reader<'a, E> {
         &self,
         EncodedFailure { node, item, error }: &EncodedFailure,
     ) -> Result<Failure<E>, Trouble> {
-        let error = self.errors.decode(node, &error.to_error());
+        let stored = error.to_error();
+        let error = self.errors.decode(node, &stored);
         let error =
             error.map_err(|why| undecodable(&format!("the error of node `{node}`"), &why))?;
-        let node = &self.plan.nodes[index_of(self.plan, node)?];
-        let (item, has_keys) =
-            (item.as_deref().map(Item::parse), node.attributes.each_key.is_some());
-        Ok(self.errors.vtable.failure(node.name, error).of_item(item, has_keys))
+        let (node, item) =
+            (&self.plan.nodes[index_of(self.plan, node)?], item.as_deref().map(Item::parse));
+        Ok(self.errors.vtable.failure((node, item), &stored.own_errors(), error))
     }
 }
 

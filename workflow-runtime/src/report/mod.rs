@@ -114,6 +114,16 @@ impl<T, E> Report<T, E> {
         &self.failures
     }
 
+    /// The failure that has failed the run.
+    pub(crate) fn fatal_failure(&self) -> Option<&Failure<E>> {
+        let Err(Stop::Failed(node)) = self.result else { return None };
+        self.failure_of(node)
+    }
+
+    fn failure_of(&self, node: usize) -> Option<&Failure<E>> {
+        self.failures.iter().find(|failure| failure.node() == self.plan.nodes[node].name)
+    }
+
     fn cause_at(&self, node: usize) -> Option<Cause> {
         let ends = &self.details.as_ref()?.ends;
         Cause::of(self.plan, |node| ends[node], node)

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Report, Timing};
 use crate::model::Tally;
-use crate::model::{Item, Status, Stop};
+use crate::model::{Failure, Item, Status, Stop};
 use crate::text::{brief, counted, printable};
 
 /// How the run ended, then a line for each node with its status and the reason for it. A
@@ -68,7 +68,8 @@ impl<T, E: Display> Report<T, E> {
         match &self.result {
             Ok(_) => format!("succeeded{}", time("in")),
             Err(Stop::Failed(node)) => {
-                format!("failed{}: `{}` failed", time("after"), self.plan.nodes[*node].name)
+                let path = self.fatal_failure().map_or(self.plan.nodes[*node].name, Failure::path);
+                format!("failed{}: `{path}` failed", time("after"))
             }
             Err(Stop::TimedOut(limit)) => format!("timed out after {}", brief(*limit)),
             Err(Stop::Cancelled) => format!("was cancelled{}", time("after")),
@@ -106,14 +107,20 @@ impl<T, E: Display> Report<T, E> {
             Status::Succeeded if failed == 0 => Some(counted(all, "item")),
             Status::Succeeded => Some(format!("{}, {failed} failed", counted(all, "item"))),
             Status::Failed => {
-                let name = self.plan.nodes[node].name;
-                let kept = self.failures.iter().find(|failure| failure.node() == name);
                 let recorded = || tracks.get(node)?.error.clone();
-                let message = kept.map(|failure| failure.message()).or_else(recorded);
+                let message = self.failure_of(node).map(located_message).or_else(recorded);
                 Some(message.unwrap_or_else(|| "a `Result` port took the error".to_owned()))
             }
             _ => self.cause_at(node).map(|cause| cause.to_string()),
         };
         parts.into_iter().enumerate().map(remark).collect()
+    }
+}
+
+/// The failure's message, and its path if that tells more than its node.
+fn located_message<E: Display>(failure: &Failure<E>) -> String {
+    match failure.path() == failure.node() {
+        true => failure.message(),
+        false => format!("{} (in `{}`)", failure.message(), failure.path()),
     }
 }

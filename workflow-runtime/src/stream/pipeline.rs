@@ -137,7 +137,7 @@ where
         turn.note_pipeline(mem::take(&mut this.course.end));
         Poll::Ready(match this.course.error.take() {
             Some((error, own_errors)) => {
-                turn.note_own_errors(|| own_errors);
+                turn.pass_on_own_errors(own_errors);
                 Exit::Failed(error, Advice::GiveUp)
             }
             None if is_complete => Exit::Done((this.flatten)(this.tree.take_values())),

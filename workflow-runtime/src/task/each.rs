@@ -9,7 +9,7 @@ use std::task::Poll;
 use super::in_order::InOrder;
 use super::{Advice, BURST, Exit, Supply, Task};
 use crate::executor::{Turn, Wakers, has_budget};
-use crate::model::{Cause, Item, Status, StopLevel, Tally};
+use crate::model::{Cause, Item, OwnError, Status, StopLevel, Tally};
 use crate::observe::EventKind;
 use crate::rules::{Starting, may_start};
 
@@ -43,7 +43,7 @@ pub struct Each<I, Make, T, V, E> {
     wakers: Wakers,
     /// Left alone once it is known that the node gives no value.
     values: InOrder<V>,
-    failure: Option<ItemFailure<E>>,
+    failure: Option<Box<ItemFailure<E>>>,
     /// No more items start.
     is_cut_short: bool,
     /// An item of an undo has panicked. The others go on, and the node gives no value.
@@ -57,6 +57,7 @@ pub struct Each<I, Make, T, V, E> {
 
 struct ItemFailure<E> {
     error: E,
+    own_errors: Vec<OwnError>,
     index: usize,
     item: Option<Item>,
 }
@@ -229,6 +230,8 @@ where
             (turn.attempt, turn.value_is_failure, turn.take_message());
         // A nested run may have ended even if its item is pending, for a retry or a commit.
         let aftermath = turn.aftermath();
+        let has_failed = matches!(polled, Poll::Ready(Exit::Failed(..)));
+        let own_errors = has_failed.then(|| turn.take_own_errors());
         drop(turn);
         outer.note_aftermath(aftermath);
         let Poll::Ready(exit) = polled else { return Poll::Pending };
@@ -245,7 +248,7 @@ where
             }
             Exit::Failed(error, _) => {
                 message = outer.is_watched().then(|| (self.message)(&error)).flatten();
-                self.fail(number, error, outer);
+                self.fail(number, (error, own_errors.unwrap_or_default()), outer);
                 Status::Failed
             }
             Exit::Skipped | Exit::Cancelled => {
@@ -261,12 +264,17 @@ where
 
     /// The first failure in time counts, or under `finish_all` the first by position.
     #[cold]
-    fn fail(&mut self, number: usize, error: T::Error, turn: &mut Turn<'_>) {
+    fn fail(
+        &mut self,
+        number: usize,
+        (error, own_errors): (T::Error, Vec<OwnError>),
+        turn: &mut Turn<'_>,
+    ) {
         let (Lane { index, key, .. }, waker) = (&self.lanes[number], turn.waker);
         let finishes_all = turn.node_plan().attributes.finishes_all;
         if self.failure.as_ref().is_none_or(|first| finishes_all && *index < first.index) {
             let item = turn.for_item(*index, key.as_ref(), waker).item();
-            self.failure = Some(ItemFailure { error, index: *index, item });
+            self.failure = Some(Box::new(ItemFailure { error, own_errors, index: *index, item }));
         }
         if !finishes_all {
             (self.is_cut_short, self.level) = (true, StopLevel::Abort);
@@ -356,7 +364,9 @@ where
             // Under `finish_all`, a failure is the node's only once every item has ended.
             let is_final = !turn.node_plan().attributes.finishes_all || !this.is_cut_short;
             return Poll::Ready(match this.failure.take().filter(|_| is_final) {
-                Some(ItemFailure { error, item, .. }) => {
+                Some(failure) => {
+                    let ItemFailure { error, own_errors, item, .. } = *failure;
+                    turn.pass_on_own_errors(own_errors);
                     turn.notes().item = item;
                     Exit::Failed(error, Advice::GiveUp)
                 }

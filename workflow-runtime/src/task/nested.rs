@@ -53,13 +53,12 @@ impl<Make: FnOnce(ParentLink) -> W, W: Runner<Output = Option<T>>, T> Work for N
         let polled = catch_unwind(AssertUnwindSafe(poll));
         link.forward_events(turn);
         if !matches!(polled, Ok(Poll::Pending)) {
-            *this.aftermath = link.aftermath();
-            turn.note_aftermath(*this.aftermath);
+            let (aftermath, own_errors) = link.take_end();
+            *this.aftermath = aftermath;
+            turn.note_aftermath(aftermath);
+            turn.pass_on_own_errors(own_errors);
         }
         let polled = polled.unwrap_or_else(|payload| resume_unwind(payload));
-        if polled.is_ready() {
-            turn.note_own_errors(|| link.take_own_errors());
-        }
         turn.is_parked = turn.level == StopLevel::Suspend && link.is_parked();
         *this.link = Some(link);
         polled.map(Option::flatten)

@@ -136,7 +136,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
         let error = self.project().setback.take().and_then(|setback| setback.error);
         match error.filter(|_| !turn.is_interrupted() && !turn.has_panicked) {
             Some((error, own_errors)) => {
-                turn.note_own_errors(|| own_errors);
+                turn.pass_on_own_errors(own_errors);
                 Exit::Failed(error, Advice::GiveUp)
             }
             None => Exit::Cancelled,

@@ -28,8 +28,8 @@ pub struct Until<Test, E> {
 }
 
 impl<Test, E> Until<Test, E> {
-    /// What follows from the `exit` of round number `round` of `node`. `note` hears of an
-    /// error that arises here.
+    /// What follows from the `exit` of round number `round` of `node`. `note` hears that the
+    /// round has failed, or of an error that arises here.
     #[inline]
     pub(crate) fn judge<V>(
         &mut self,
@@ -41,6 +41,10 @@ impl<Test, E> Until<Test, E> {
     where
         Test: FnMut(&V) -> bool,
     {
+        if let Exit::Failed(error, advice) = exit {
+            note(OwnError::Round(round));
+            return Exit::Failed(error, advice);
+        }
         exit.and_then(|value| {
             let rounds = round.saturating_add(1);
             let is_last = self.max.is_some_and(|max| rounds >= max);
@@ -88,6 +92,6 @@ impl<T: Task<Error = E>, Test: FnMut(&T::Value) -> bool, E> Task for Round<T, Te
         let this = self.project();
         let exit = ready!(this.task.poll(turn));
         let (node, round) = (turn.node_plan().name, turn.round.unwrap_or(0));
-        Poll::Ready(this.until.judge(exit, node, round, |error| turn.note_own_errors(|| [error])))
+        Poll::Ready(this.until.judge(exit, node, round, |error| turn.pass_on_own_errors([error])))
     }
 }

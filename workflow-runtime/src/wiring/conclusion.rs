@@ -62,12 +62,16 @@ fn eventful<T, E>(
     failures: Failures<E>,
     output: Option<T>,
 ) -> Box<Report<T, E>> {
-    let Ending { stop, details } = ending.map(|ending| *ending).unwrap_or_default();
+    let Ending { stop, details, parent } = ending.map(|ending| *ending).unwrap_or_default();
     let result = match stop {
         None => Ok(output.expect("a run that succeeds has fed `return`")),
         Some(stop) => Err(stop),
     };
-    Box::new(Report { plan, result, failures: failures.into_vec(), details })
+    let report = Report { plan, result, failures: failures.into_vec(), details };
+    if let Some((parent, failure)) = parent.zip(report.fatal_failure()) {
+        parent.blame(failure.path());
+    }
+    Box::new(report)
 }
 
 /// The declared output of a nested run, or `None` if it was cut short.

@@ -31,9 +31,8 @@ pub fn fail<S: State>(state: &mut S, turn: &mut Turn<'_>, node: usize, error: S:
     turn.describe(|| vtable.describe(&error));
     let own = || (node, S::plan().nodes[node].attributes.each.and_then(|_| turn.failed_item()));
     let (node, item) = turn.failed_part().unwrap_or_else(own);
-    let plan = &S::plan().nodes[node];
-    let failure =
-        vtable.failure(plan.name, error).of_item(item, plan.attributes.each_key.is_some());
+    let failure = vtable.failure((&S::plan().nodes[node], item), turn.own_errors_of(node), error);
+    turn.locate(|| failure.path().to_owned());
     state.failures().push(node, failure);
     TurnEnd::Failed
 }

@@ -53,7 +53,9 @@ pub(crate) async fn run(
     let Handover { generations, standing, signals, .. } = mem::take(&mut start.handover);
     let run =
         RunContext::new(context, start.route.format(), Generations::new(generations, standing));
-    run.inbox.mailbox().begin(signals);
+    // The SDK knows one instance of a generic workflow, and another may have other types of signals.
+    let instance = start.route.plan_among(&run.settings.registered);
+    run.inbox.mailbox().begin(instance.unwrap_or(plan), signals);
     run.budget.record(Cost { commands: 0, bytes: payload::size(&input.payloads) });
     let report = execute(RemoteNodes::new(plan, Rc::clone(&run), start), cancel, drain).await;
     close(plan, report)

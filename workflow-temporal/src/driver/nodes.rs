@@ -175,6 +175,7 @@ impl Nodes for RemoteNodes {
                 let (name, item) = (self.plan.nodes[node].name, item.map(|it| it.to_string()));
                 turn.describe(|| error.message);
                 let failure = EncodedFailure { node: name.to_owned(), item, error: error.encoded };
+                turn.locate(|| failure.path());
                 self.errors.push((node, failure));
                 TurnEnd::Failed
             }

@@ -20,11 +20,13 @@ pub(crate) struct Settings {
     /// A worker that has been silent for so long counts as dead.
     pub(crate) heartbeat_timeout: Duration,
     pub(crate) witness: Option<Witness>,
+    /// The outermost workflows, which tell what instance of a generic workflow a nested run is.
+    pub(crate) registered: Vec<&'static Plan>,
 }
 
 impl Settings {
     pub(crate) const DEFAULT: Self =
-        Self { heartbeat_timeout: Duration::from_secs(5), witness: None };
+        Self { heartbeat_timeout: Duration::from_secs(5), witness: None, registered: Vec::new() };
 }
 
 /// One run of any workflow.

@@ -9,6 +9,7 @@ mod example;
 mod faults;
 mod flow;
 mod heartbeats;
+mod libraries;
 mod limits;
 mod observers;
 mod release;

@@ -302,6 +302,10 @@ impl Logbook {
         }
     }
 
+    pub fn own_errors(&self, node: usize) -> Option<&[OwnError]> {
+        Some(&self.own_errors.get(&node)?.1)
+    }
+
     pub fn take_own_errors(&mut self, node: usize) -> Option<Vec<OwnError>> {
         Some(self.own_errors.remove(&node)?.1)
     }

@@ -118,7 +118,7 @@ impl Scheduler<'_, '_> {
         let end = polled.unwrap_or_else(|payload| self.recover(node, nodes, waker, payload));
         self.settle(node, end, notes.as_deref());
         self.sync_logbook();
-        self.tell_settled(node, 0, notes.and_then(|notes| notes.message));
+        self.tell_settled(node, 0, notes);
     }
 
     /// Takes the next node that must resume, if a slot is free for it.

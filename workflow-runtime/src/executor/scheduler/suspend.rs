@@ -43,6 +43,10 @@ impl Scheduler<'_, '_> {
             details.timeline = controls.observers.end(true);
             details.tallies = std::mem::take(&mut controls.tallies);
         }
-        Poll::Ready(Ending { stop: Some(Stop::Suspended), details: Some(Box::new(details)) })
+        Poll::Ready(Ending {
+            stop: Some(Stop::Suspended),
+            details: Some(Box::new(details)),
+            parent: None,
+        })
     }
 }

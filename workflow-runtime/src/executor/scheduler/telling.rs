@@ -4,7 +4,8 @@ use std::panic::resume_unwind;
 
 use super::Scheduler;
 use crate::executor::ending::{Details, Ending};
-use crate::model::{Cause, NodeRef, Status};
+use crate::executor::turn::Notes;
+use crate::model::{Cause, NodeRef, Status, Stop};
 use crate::observe::Event;
 
 impl Scheduler<'_, '_> {
@@ -18,7 +19,12 @@ impl Scheduler<'_, '_> {
     }
 
     /// Tells the logbook and the observers that `node` has settled, with any other parts of its pipeline.
-    pub(super) fn tell_settled(&mut self, node: usize, attempts: u32, mut message: Option<String>) {
+    pub(super) fn tell_settled(
+        &mut self,
+        node: usize,
+        attempts: u32,
+        mut notes: Option<Box<Notes>>,
+    ) {
         let (Some(controls), plan) = (&mut self.controls, self.ledger.plan()) else { return };
         for node in plan.unit_of(node) {
             let end = self.ledger.end_of(node);
@@ -27,8 +33,10 @@ impl Scheduler<'_, '_> {
             }
             if let Some(watch) = controls.observers.as_watch() {
                 let cause = Cause::of(plan, |node| self.ledger.end_of(node), node);
-                let message = message.take_if(|_| end.status == Status::Failed);
-                watch.emit(Event::settled(plan, node, (end.status, cause), attempts, message));
+                let notes = notes.take_if(|_| end.status == Status::Failed);
+                let (message, origin) = notes.map(|it| (it.message, it.path)).unwrap_or_default();
+                let event = Event::settled(plan, node, (end.status, cause), attempts, message);
+                watch.emit(Event { origin, ..event });
             }
         }
     }
@@ -61,6 +69,8 @@ impl Scheduler<'_, '_> {
         if let (Some(controls), Some(stop)) = (&mut self.controls, &stop) {
             controls.pass_out_own_errors(stop);
         }
-        Ending { stop, details }
+        let has_failed = matches!(stop, Some(Stop::Failed(_)));
+        let parent = self.controls.as_ref().filter(|_| has_failed).and_then(|it| it.parent.clone());
+        Ending { stop, details, parent }
     }
 }

@@ -65,7 +65,7 @@ impl Scheduler<'_, '_> {
             let attempts = if has_slot { attempt } else { 0 };
             match notes.take() {
                 None if end == TurnEnd::Succeeded => self.tell_succeeded(node, attempts),
-                notes => self.tell_settled(node, attempts, notes.and_then(|notes| notes.message)),
+                notes => self.tell_settled(node, attempts, notes),
             }
         } else if slot == Slot::Wanted {
             self.running.remove(node);

@@ -34,6 +34,8 @@ fn discard(_: Box<Notes>) {}
 pub(crate) struct Notes {
     /// The error's text, if anyone is watching.
     pub message: Option<String>,
+    /// Where the error began, if anyone is watching.
+    pub path: Option<Box<str>>,
     /// The item whose failure is the node's.
     pub item: Option<Item>,
     /// The items of a `keep_going` node, if any of them failed.
@@ -42,7 +44,7 @@ pub(crate) struct Notes {
     pub pipeline: Option<PipelineEnd>,
     /// The failed attempt of a source has made a checkpoint, so its `retry` starts afresh.
     pub has_advanced: bool,
-    /// What the error was made from, if the failure is going to be recorded.
+    /// What the error was made from, if the failure is going to be recorded, and where it began.
     own_errors: Vec<OwnError>,
     pub aftermath: Aftermath,
     /// On its way from a `retry` to the run that its attempt nests.
@@ -60,6 +62,13 @@ impl Turn<'_> {
     pub fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
         if self.is_watched() {
             self.notes().message = message();
+        }
+    }
+
+    /// Keeps the path of this node's failure for its last event, if anyone is watching.
+    pub fn locate(&mut self, path: impl FnOnce() -> String) {
+        if self.is_watched() {
+            self.notes().path = Some(path().into());
         }
     }
 
@@ -137,6 +146,18 @@ impl Turn<'_> {
         if self.is_recorded_elsewhere || self.logbook().is_some() {
             errors().into_iter().for_each(|error| self.notes().own_errors.push(error));
         }
+    }
+
+    /// [`Self::note_own_errors`] in any run, for `errors` that may tell where the failure began.
+    #[inline]
+    pub(crate) fn pass_on_own_errors(&mut self, errors: impl IntoIterator<Item = OwnError>) {
+        errors.into_iter().for_each(|error| self.notes().own_errors.push(error));
+    }
+
+    /// Those of the failure of `part`, which ends this turn. A logbook has them if it has recorded it.
+    pub(crate) fn own_errors_of(&self, part: usize) -> &[OwnError] {
+        let noted = || Some(&self.notes.0.as_ref()?.own_errors[..]);
+        self.logbook().and_then(|it| it.own_errors(part)).or_else(noted).unwrap_or_default()
     }
 
     #[inline]

@@ -76,9 +76,9 @@ impl Mailbox {
         }
     }
 
-    /// Takes the values that were sent before the run started.
-    pub fn begin(&mut self, early: Vec<SentValue>) {
-        self.has_begun = true;
+    /// Takes the `plan` of the instance that runs, and the values that were sent before it started.
+    pub fn begin(&mut self, plan: &'static Plan, early: Vec<SentValue>) {
+        (self.plan, self.has_begun) = (plan, true);
         self.add_all(None, early);
     }
 
