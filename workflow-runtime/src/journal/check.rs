@@ -34,7 +34,7 @@ impl Journal {
 /// A run that has ended or is gone passes.
 pub(super) fn check<W: Distributed>(file: &File<'_>, id: &str) -> Result<()> {
     let Some(run) = file.find_run(id)?.filter(|run| run.ending.is_none()) else { return Ok(()) };
-    let (history, _) = fitting_history(file, &run, W::plan(), true)?;
+    let history = fitting_history(file, &run, W::plan(), true)?;
     let inputs = file.inputs(run.number)?;
     let decode = || {
         if run.has_inputs {

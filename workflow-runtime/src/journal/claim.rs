@@ -160,22 +160,21 @@ pub(super) fn input_trouble(id: &str, trouble: InputTrouble, has_ended: bool) ->
 
 /// The past of a new run, and the write that begins it.
 fn begin(
-    plan: &Plan,
+    plan: &'static Plan,
     at: Moment,
     max_concurrency: Option<NonZero<usize>>,
 ) -> (Loaded, Option<Write>) {
     let (history, nonce) = (History { counts_from: Some(at), ..History::default() }, new_nonce());
-    let beginning =
-        Beginning { nonce: nonce.clone(), graph: StoredGraph::of(plan), at, max_concurrency };
+    let beginning = Beginning { nonce: nonce.clone(), plan, at, max_concurrency };
     let (rosters, generations, ending, inputs) = Default::default();
     let past = Loaded { nonce, history, rosters, generations, ending, inputs, max_concurrency };
     (past, Some(Write::Begin(beginning)))
 }
 
 /// The past of a known run, and the write that resumes it, unless it has ended.
-fn load(file: &File<'_>, run: StoredRun, plan: &Plan) -> Result<(Loaded, Option<Write>)> {
-    let (history, graph) = fitting_history(file, &run, plan, true)?;
-    let resume = run.ending.is_none().then_some(Write::Resume { graph, loaded: run.revision });
+fn load(file: &File<'_>, run: StoredRun, plan: &'static Plan) -> Result<(Loaded, Option<Write>)> {
+    let history = fitting_history(file, &run, plan, true)?;
+    let resume = run.ending.is_none().then_some(Write::Resume { plan, loaded: run.revision });
     let past = Loaded {
         nonce: run.nonce,
         history,
@@ -188,13 +187,13 @@ fn load(file: &File<'_>, run: StoredRun, plan: &Plan) -> Result<(Loaded, Option<
     Ok((past, resume))
 }
 
-/// The run's history and the graph of `plan`, or a `Mismatch` if they do not fit each other.
+/// The run's history, or a `Mismatch` if that does not fit `plan`.
 pub(super) fn fitting_history(
     file: &File<'_>,
     run: &StoredRun,
     plan: &Plan,
     with_values: bool,
-) -> Result<(History, StoredGraph)> {
+) -> Result<History> {
     let (history, graph) = (file.history(run.number, with_values)?, StoredGraph::of(plan));
     let (graphs, outermost) = (Graphs { old: &run.graph, new: &graph }, Path::default());
     graphs
@@ -205,5 +204,5 @@ pub(super) fn fitting_history(
     if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
         return Err(mismatch(&run.id, "has ended, with another edge to `return`", true));
     }
-    Ok((history, graph))
+    Ok(history)
 }

@@ -23,7 +23,7 @@ pub(super) struct Recap {
 
 impl Recap {
     pub fn read(file: &File<'_>, run: StoredRun, plan: &'static Plan) -> Result<Self> {
-        let (history, _) = fitting_history(file, &run, plan, true)?;
+        let history = fitting_history(file, &run, plan, true)?;
         let (cause, failed) = run.ending.map(|it| (it.cause, it.failures)).unwrap_or_default();
         let failures =
             Vec::from_iter(failed.iter().filter_map(|node| failure(plan, &history, node)));

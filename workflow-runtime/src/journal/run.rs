@@ -5,6 +5,7 @@ use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, ready};
 use std::thread;
 
 use super::claim::{Claim, Loaded, mismatch};
@@ -52,39 +53,28 @@ pub(super) async fn call<'o, T, E, F: Future<Output = Report<T, E>>>(
     let (session, plan, has_ended) = (&claim.session, claim.session.plan, past.ending.is_some());
     options = stop::obey(options, session, &mut past.history);
     let recall = Recall::new(Arc::clone(session) as _, &past.history, past.rosters);
-    let logbook = Logbook::open(Arc::clone(&recall), plan, past.history, has_ended);
+    let mut logbook = Logbook::open(Arc::clone(&recall), plan, past.history, has_ended);
+    if options.controls().observers.is_empty() {
+        logbook.end_with_last_outcome();
+    }
     options.controls().scope = Some(Scope::outermost(&past.nonce, past.generations, Some(logbook)));
 
     let ended = {
         let mut run = pin!(run(options));
         poll_fn(|cx| {
-            let waker = cx.waker();
-            let poll = || match catch_unwind(AssertUnwindSafe(|| run.as_mut().poll(cx))) {
-                Ok(polled) => polled.map(Ok),
-                Err(payload) => Err(payload).into(),
-            };
-            session.drive(waker, || claim.hold(poll))
+            session.drive(cx.waker(), || {
+                let poll = || run.as_mut().poll(&mut Context::from_waker(cx.waker()));
+                let mut ended = match claim.hold(|| catch_unwind(AssertUnwindSafe(poll))) {
+                    Ok(polled) => Ok(ready!(polled)),
+                    Err(payload) => Err(payload),
+                };
+                // Within the poll, so that it shares a commit with the last of the run's records.
+                record_end(&mut ended, past.ending.take(), session);
+                Poll::Ready(ended)
+            })
         })
         .await
     };
-    let ended = ended.map(|mut report| {
-        if !session.is_interrupted() && !matches!(report.result, Err(Stop::Suspended)) {
-            conclude(&mut report, past.ending, session);
-        }
-        report
-    });
-    // A worker's threads outlive their runtime for a moment, and its timers then panic.
-    if let (Err(payload), Some(_)) = (&ended, &session.call)
-        && !(session.may_evict() && is_shutting_down())
-    {
-        session.stage(Write::Panic(panicked(&**payload).message().to_owned()));
-    }
-    if let (Ok(report), Some(_)) = (&ended, &session.call) {
-        let trouble = session.trouble().map(|trouble| trouble.to_string());
-        if trouble.is_some() || matches!(report.result, Err(Stop::Suspended)) {
-            session.stage(Write::Leave(trouble));
-        }
-    }
     claim.flush().await;
     let mut report = ended?;
     if let Some(trouble) = session.trouble() {
@@ -97,6 +87,28 @@ pub(super) async fn call<'o, T, E, F: Future<Output = Report<T, E>>>(
         report.details.get_or_insert_with(all_succeeded).statuses = statuses;
     }
     Ok(report)
+}
+
+/// Records how the call ended.
+fn record_end<T, E>(
+    ended: &mut thread::Result<Report<T, E>>,
+    ending: Option<RecordedEnding>,
+    session: &Session,
+) {
+    let parting = match ended {
+        Ok(report)
+            if !session.is_interrupted() && !matches!(report.result, Err(Stop::Suspended)) =>
+        {
+            return conclude(report, ending, session);
+        }
+        Ok(_) => Write::Leave(session.trouble().map(|trouble| trouble.to_string())),
+        // A worker's threads outlive their runtime for a moment, and its timers then panic.
+        Err(_) if session.may_evict() && is_shutting_down() => return,
+        Err(payload) => Write::Panic(panicked(&**payload).message().to_owned()),
+    };
+    if session.call.is_some() {
+        session.stage(parting);
+    }
 }
 
 /// Records how the run ended, or makes the report say what it said the first time.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 
-use super::store::{Call, LARGEST_VALUE, Mail, Staged, Store, Taken, Write};
+use super::store::{Call, LARGEST_VALUE, LastRow, Mail, Staged, Store, Taken, Write};
 use super::{clock, lock};
 use crate::backend::{Agenda, Change, Memory, Ticket};
 use crate::model::{DurableError, DurableErrorKind, Moment, Path, StoredValue, durable_error};
@@ -30,6 +30,8 @@ pub(super) struct Session {
     /// `None` if the run has ended, so that it is only read.
     pub call: Option<Call>,
     pub plan: &'static Plan,
+    /// Only the writer uses it.
+    pub last_row: Mutex<Option<LastRow>>,
     caller: Caller,
     store: Arc<Store>,
     is_interrupted: AtomicBool,
@@ -84,11 +86,12 @@ impl Session {
         caller: Caller,
     ) -> Arc<Self> {
         let (id, store) = (id.to_owned(), Arc::clone(store));
-        let (is_interrupted, stop_request, agenda, state) = Default::default();
+        let (is_interrupted, stop_request, agenda, state, last_row) = Default::default();
         Arc::new(Self {
             id,
             call,
             plan,
+            last_row,
             caller,
             store,
             is_interrupted,

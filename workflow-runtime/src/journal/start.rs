@@ -8,7 +8,7 @@ use super::claim::{fitting_history, input_trouble};
 use super::store::{Beginning, Durability, LARGEST_VALUE};
 use super::{Journal, Result, Run, clock};
 use crate::durable::{InputTrouble, StoredInputs, Writing, new_nonce};
-use crate::model::{DurableErrorKind, StoredGraph};
+use crate::model::DurableErrorKind;
 use crate::options::Options;
 use crate::remote::{Distributed, StopRequest};
 
@@ -46,9 +46,12 @@ impl Journal {
             options = options.suspend_on(async {});
         }
         loop {
-            let graph = StoredGraph::of(W::plan());
-            let beginning =
-                Beginning { nonce: new_nonce(), graph, at: clock::now(), max_concurrency };
+            let beginning = Beginning {
+                nonce: new_nonce(),
+                plan: W::plan(),
+                at: clock::now(),
+                max_concurrency,
+            };
             if self.begin(id, beginning, Arc::clone(&stored), stop).await? {
                 break;
             }

@@ -62,6 +62,12 @@ impl<'a> Observers<'a> {
         self.list.push(Box::new(observer));
     }
 
+    /// Whether no code of the caller's is told of events.
+    #[cfg(feature = "journal")]
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
     /// Marks the start of the run.
     pub fn begin(&mut self) {
         let is_watched = !self.list.is_empty() || self.recorder.is_some();

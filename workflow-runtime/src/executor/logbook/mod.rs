@@ -16,7 +16,7 @@
 //! A kill or a dropped future cuts a call off in any state, and leaves a prefix of its records. Two
 //! waits keep that prefix ahead of the user's code. A value is held back until it is committed. A
 //! failure, a stop or a withdrawal takes effect at once, but is a *barrier*: nothing starts until it
-//! is committed.
+//! is committed. So is the value of a run's last node, if nothing but the end of the run follows it.
 
 mod attempts;
 mod items;
@@ -85,6 +85,8 @@ pub(crate) struct Logbook {
     panic: Option<String>,
     /// The level of the stop that is recorded.
     recorded_level: StopLevel,
+    /// The node whose value need not be held back, since its caller waits for the end of the run.
+    last_node: Option<usize>,
     needs_restoring: bool,
     /// The run only repeats its report.
     has_ended: bool,
@@ -99,6 +101,14 @@ impl Logbook {
         Self { has_ended, needs_restoring: logbook.needs_restoring || has_ended, ..logbook }
     }
 
+    /// Lets the outcome of the node that all others lead to share a commit with the end of the run.
+    /// Observers would hear of that outcome before it is on disk, so this is for a run without any.
+    pub fn end_with_last_outcome(&mut self) {
+        let nodes = self.plan.nodes.iter().enumerate();
+        let mut ends = nodes.filter(|(_, node)| node.successors.is_empty()).map(|(end, _)| end);
+        self.last_node = ends.next().filter(|_| ends.next().is_none());
+    }
+
     fn new(call: Arc<Recall>, plan: &'static Plan, scope: Arc<Path>, history: History) -> Self {
         Self {
             call,
@@ -111,6 +121,7 @@ impl Logbook {
             panic: history.stop.as_ref().and_then(|stop| stop.panic.clone()),
             recorded_level: history.stop.as_ref().map_or(StopLevel::Go, RecordedStop::level),
             needs_restoring: history.stop.is_some() || !history.nodes.is_empty(),
+            last_node: None,
             has_ended: false,
             restarts: VecDeque::new(),
             own_errors: BTreeMap::new(),
@@ -277,7 +288,8 @@ impl Logbook {
             self.mark_aftermath(node, settled.outcome);
             self.mark_torn_down(node, settled.outcome);
         }
-        let is_barrier = fails_node || settled.outcome == Outcome::Withdrawn;
+        let is_last = item.is_none() && self.last_node == Some(node);
+        let is_barrier = fails_node || is_last || settled.outcome == Outcome::Withdrawn;
         let takes_signal =
             self.plan.nodes[node].is_signal() && settled.outcome == Outcome::Succeeded;
         let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));

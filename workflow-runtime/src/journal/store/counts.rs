@@ -1,15 +1,9 @@
 //! How many runs each workflow has in each state.
 
-use std::mem;
-
 use super::File;
 use super::columns::Word;
 use super::format::Format;
-use crate::journal::{Result, RunCount, RunState, lock};
-
-/// What the open transaction has changed. Its runs share one write for each workflow and state.
-#[derive(Default)]
-pub(super) struct CountChanges(Vec<(String, RunState, i64)>);
+use crate::journal::{Result, RunCount, RunState};
 
 impl File<'_> {
     /// By workflow.
@@ -25,7 +19,7 @@ impl File<'_> {
     }
 
     pub(super) fn count(&self, workflow: &str, state: RunState, change: i64) {
-        let changes = &mut lock(&self.store.count_changes).0;
+        let mut changes = self.memo.count_changes.borrow_mut();
         match changes.iter_mut().find(|it| (&*it.0, it.1) == (workflow, state)) {
             Some((.., sum)) => *sum += change,
             None => changes.push((workflow.to_owned(), state, change)),
@@ -39,17 +33,15 @@ impl File<'_> {
         self.execute(sql, &[&run]).map(drop)
     }
 
-    /// Does `work`, and then writes the counts that it has changed.
-    pub(super) fn counting<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        // A transaction that was rolled back may have left some.
-        lock(&self.store.count_changes).0.clear();
-        let value = work()?;
+    /// Writes what this transaction has counted.
+    pub(super) fn write_counts(&self) -> Result<()> {
         let sql = "INSERT INTO stored_counts VALUES (?, ?, ?)
                    ON CONFLICT DO UPDATE SET runs = runs + excluded.runs";
-        let CountChanges(changes) = mem::take(&mut *lock(&self.store.count_changes));
-        for (workflow, state, change) in changes.iter().filter(|it| it.2 != 0) {
-            self.execute(sql, &[workflow, state, change])?;
+        for (workflow, state, change) in self.memo.count_changes.take() {
+            if change != 0 {
+                self.execute(sql, &[&workflow, &state, &change])?;
+            }
         }
-        Ok(value)
+        Ok(())
     }
 }

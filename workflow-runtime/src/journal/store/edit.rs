@@ -12,10 +12,8 @@ use crate::model::{Item, Path, Segment};
 pub(super) struct Edit<'a> {
     pub file: &'a File<'a>,
     pub row: RunRow,
-    /// The highest `sequence` that is in use, once that is known.
-    sequence: Option<i64>,
     /// Whether the run may have a row in `RETRIES`, once that is known.
-    has_retries: Option<bool>,
+    pub has_retries: Option<bool>,
     /// The scope and the race of each signal that is newly awaited, and has had a value since before.
     pub early_values: Vec<(String, String)>,
     /// Those of the node whose item or round was last ranked.
@@ -24,14 +22,7 @@ pub(super) struct Edit<'a> {
 
 impl<'a> Edit<'a> {
     pub fn new(file: &'a File<'a>, row: RunRow) -> Self {
-        Self {
-            file,
-            row,
-            sequence: None,
-            has_retries: None,
-            early_values: Vec::new(),
-            slowest: None,
-        }
+        Self { file, row, has_retries: None, early_values: Vec::new(), slowest: None }
     }
 
     /// Adds a row, in place of any that has its key.
@@ -79,11 +70,8 @@ impl<'a> Edit<'a> {
     }
 
     pub fn next_sequence(&mut self) -> Result<i64> {
-        let highest = || self.file.number("SELECT max(sequence) FROM stored_outcomes", &[]);
-        let next =
-            self.sequence.map_or_else(highest, Ok)?.max(self.row.last_sequence).saturating_add(1);
-        self.row.last_sequence = next;
-        Ok(*self.sequence.insert(next))
+        self.row.last_sequence = self.file.next_sequence(self.row.last_sequence)?;
+        Ok(self.row.last_sequence)
     }
 }
 

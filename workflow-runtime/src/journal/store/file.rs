@@ -9,6 +9,7 @@ use rusqlite::{CachedStatement, Connection, Row};
 use super::Store;
 use super::columns::Cells;
 use super::format::Format;
+use super::memo::Memo;
 use super::tables::{RUNS, Table};
 use super::trouble::{InFile, damaged};
 use crate::journal::Result;
@@ -19,6 +20,7 @@ pub(in crate::journal) struct File<'a> {
     pub(super) store: &'a Store,
     pub(super) connection: &'a Connection,
     pub(super) format: Format,
+    pub(super) memo: &'a Memo,
 }
 
 impl File<'_> {

@@ -78,7 +78,7 @@ pub(super) fn upgrade(old: &File<'_>) -> Result<()> {
             })?;
             copied?;
         }
-        if !old.insert_run(&edit.row)? {
+        if old.insert_run(&edit.row)?.is_none() {
             return Err(old.damaged_run(run, "is there twice"));
         }
     }

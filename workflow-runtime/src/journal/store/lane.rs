@@ -4,15 +4,13 @@
 
 use std::mem;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::brakes::Brakes;
 use crate::journal::lock;
 
 pub(super) struct Lane<Job> {
     name: &'static str,
-    /// How long the thread stays awake for the next job.
-    linger: Duration,
     state: Mutex<State<Job>>,
     news: Condvar,
 }
@@ -28,10 +26,10 @@ struct State<Job> {
 }
 
 impl<Job: Send + 'static> Lane<Job> {
-    pub fn new(name: &'static str, linger: Duration) -> Arc<Self> {
+    pub fn new(name: &'static str) -> Arc<Self> {
         let (jobs, brakes, [is_due, has_thread, is_asleep, is_closed]) = Default::default();
         let state = State { jobs, is_due, brakes, has_thread, is_asleep, is_closed };
-        Arc::new(Self { name, linger, state: Mutex::new(state), news: Condvar::new() })
+        Arc::new(Self { name, state: Mutex::new(state), news: Condvar::new() })
     }
 
     /// Queues any job. The first call starts the thread, which calls `work` whenever there are jobs
@@ -80,7 +78,6 @@ impl<Job: Send + 'static> Lane<Job> {
             if mem::take(&mut state.is_due) {
                 drop(state);
                 pause = work();
-                self.linger();
             } else if may_sleep && !state.is_closed {
                 state.is_asleep = true;
                 let slept = self.news.wait_timeout(state, pause.unwrap_or(Duration::MAX));
@@ -93,14 +90,6 @@ impl<Job: Send + 'static> Lane<Job> {
                 state.has_thread = false;
                 return;
             }
-        }
-    }
-
-    /// Spins, since yielding on a busy machine would hold up the next job for a time slice.
-    fn linger(&self) {
-        let start = Instant::now();
-        while start.elapsed() < self.linger && !lock(&self.state).is_due {
-            (0..16).for_each(|_| std::hint::spin_loop());
         }
     }
 }

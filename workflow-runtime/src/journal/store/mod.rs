@@ -18,6 +18,7 @@ mod lane;
 mod listeners;
 mod look;
 mod mail;
+mod memo;
 mod offers;
 mod open;
 mod owner;
@@ -31,6 +32,7 @@ mod tables;
 mod trouble;
 mod write;
 
+use std::collections::HashMap;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -40,7 +42,6 @@ use std::time::Duration;
 use rusqlite::{Connection, TransactionBehavior};
 
 pub(super) use self::columns::system_time;
-use self::counts::CountChanges;
 pub(super) use self::due::{Demand, Grant, Outlook};
 pub(super) use self::file::File;
 use self::format::Format;
@@ -49,26 +50,23 @@ use self::listeners::{Listeners, News};
 pub(super) use self::listeners::{Work, WorkerBells};
 use self::look::Looks;
 pub(super) use self::mail::Mail;
+use self::memo::Memo;
 pub(super) use self::offers::Offer;
 use self::open::{Opened, Unlocked};
 pub(super) use self::owner::{Call, Lease};
 use self::owner::{Leases, Litter};
 pub(super) use self::progress::{Begun, Ended};
 pub(super) use self::queue::Durability;
-use self::queue::{Job, Load};
+use self::queue::{Errand, Job};
 pub(super) use self::read::{Remarks, StoredRun};
 pub(super) use self::signals::Taken;
 use self::trouble::{InFile, backend};
-pub(super) use self::write::{Beginning, Staged, Write};
+pub(super) use self::write::{Beginning, LastRow, Staged, Write};
 use super::{Result, lock};
 use crate::durable::new_nonce;
 
 /// The longest encoding of one value, error or input, in bytes.
 pub(super) const LARGEST_VALUE: usize = 64 << 20;
-
-/// How long the writer stays awake after a commit. A quick successor submits the next within this,
-/// and on a fast disk waking a thread for it would be a good part of the commit's cost.
-const LINGER: Duration = Duration::from_micros(100);
 
 const PATIENCE_AT_CLOSE: Duration = Duration::from_secs(1);
 
@@ -84,12 +82,13 @@ pub(super) struct Store {
     /// Whether the writer's commits wait for the disk, as it is set now.
     syncs: AtomicBool,
     commits: Arc<Lane<Job>>,
-    loads: Arc<Lane<Load>>,
+    loads: Arc<Lane<Box<dyn Errand>>>,
     leases: Mutex<Leases>,
     has_swept: AtomicBool,
     listeners: Mutex<Listeners>,
     looks: Mutex<Looks>,
-    count_changes: Mutex<CountChanges>,
+    /// The stored graph of each plan that has begun a run, by the address of that plan.
+    graphs: Mutex<HashMap<usize, Arc<str>>>,
 }
 
 impl Store {
@@ -120,13 +119,13 @@ impl Store {
             unlocked,
             is_in_memory,
             syncs: AtomicBool::new(true),
-            commits: Lane::new("journal-writer", LINGER),
-            loads: Lane::new("journal-loader", Duration::ZERO),
+            commits: Lane::new("journal-writer"),
+            loads: Lane::new("journal-loader"),
             leases: Mutex::default(),
             has_swept: AtomicBool::new(false),
             listeners: Mutex::default(),
             looks: Mutex::default(),
-            count_changes: Mutex::default(),
+            graphs: Mutex::default(),
         }
     }
 
@@ -215,12 +214,13 @@ impl Store {
         let result = self.transact(writer, TransactionBehavior::Immediate, |file| {
             let is_old = file.format == Format::One;
             if is_old {
-                file.counting(|| format::upgrade(file))?;
+                format::upgrade(file)?;
             }
             let file = &File { format: Format::Two, ..*file };
             let litter = self.sweep(file)?;
             left.iter().try_for_each(|(id, _)| file.note_fates("id = ?", id))?;
-            Ok((file.counting(|| write(file))?, litter, is_old))
+            let value = write(file)?;
+            file.write_counts().map(|()| (value, litter, is_old))
         });
         let (value, litter, was_old) =
             result.inspect_err(|_| lock(&self.leases).left.extend(left))?;
@@ -275,7 +275,8 @@ impl Store {
         let connection = connection.as_mut().ok_or_else(|| backend(path, "it is closed"))?;
         let transaction = connection.transaction_with_behavior(behavior).in_file(path)?;
         let format = Format::of(&transaction, path)?;
-        let value = work(&File { store: self, connection: &transaction, format })?;
+        let value =
+            work(&File { store: self, connection: &transaction, format, memo: &Memo::default() })?;
         transaction.commit().in_file(path)?;
         Ok(value)
     }

@@ -14,7 +14,8 @@ use crate::journal::session::Session;
 use crate::journal::{Result, lock};
 use crate::model::DurableErrorKind::{Mismatch, NotFound, Refused};
 
-pub(super) type Load = Box<dyn FnOnce(&Store) + Send>;
+/// How many loads share a transaction. None of them is answered before the last has been read.
+const LOADS_AT_ONCE: usize = 32;
 
 /// What a commit has to survive.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,23 +33,25 @@ pub(super) enum Job {
     Errand(Box<dyn Errand>, Durability),
 }
 
-/// A change from outside any call.
+/// A read, or a change from outside any call.
 pub(super) trait Errand: Send {
     fn attempt(&mut self, file: &File<'_>) -> Result<()>;
 
     fn answer(self: Box<Self>, commit: Result<()>);
+
+    fn is_awaited(&self) -> bool;
 }
 
-struct Asked<Change, T> {
-    change: Change,
+struct Asked<Work, T> {
+    work: Work,
     result: Option<thread::Result<Result<T>>>,
     asker: oneshot::Sender<thread::Result<Result<T>>>,
 }
 
-impl<Change: Fn(&File<'_>) -> Result<T> + Send, T: Send> Errand for Asked<Change, T> {
+impl<Work: Fn(&File<'_>) -> Result<T> + Send, T: Send> Errand for Asked<Work, T> {
     fn attempt(&mut self, file: &File<'_>) -> Result<()> {
         self.result = None;
-        match self.result.insert(catch_unwind(AssertUnwindSafe(|| (self.change)(file)))) {
+        match self.result.insert(catch_unwind(AssertUnwindSafe(|| (self.work)(file)))) {
             Ok(Err(error)) if !matches!(error.kind(), Mismatch | NotFound | Refused) => {
                 Err(error.clone())
             }
@@ -60,6 +63,10 @@ impl<Change: Fn(&File<'_>) -> Result<T> + Send, T: Send> Errand for Asked<Change
         let Self { result, asker, .. } = *self;
         let result = commit.map(|()| result.expect("what is committed was attempted"));
         drop(asker.send(result.unwrap_or_else(|trouble| Ok(Err(trouble)))));
+    }
+
+    fn is_awaited(&self) -> bool {
+        !self.asker.is_canceled()
     }
 }
 
@@ -74,8 +81,8 @@ impl Job {
     fn attempt(&mut self, file: &File<'_>) -> Result<()> {
         match self {
             Self::Batch(session, writes, mail) => {
-                *mail =
-                    file.apply((&session.id, session.call.as_ref()), session.heard(), writes)?;
+                let (call, last) = ((&*session.id, session.call.as_ref()), &session.last_row);
+                *mail = file.apply(call, session.heard(), writes, &mut lock(last))?;
                 Ok(())
             }
             Self::Errand(errand, _) => errand.attempt(file),
@@ -87,21 +94,27 @@ impl Store {
     /// Reads one consistent state of the file, on another thread.
     pub async fn load<T: Send + 'static>(
         self: &Arc<Self>,
-        read: impl FnOnce(&File<'_>) -> Result<T> + Send + 'static,
+        read: impl Fn(&File<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (sender, result) = oneshot::channel();
-        let load = move |store: &Self| {
-            if !sender.is_canceled() {
-                let read = || store.read_on(&store.loader, read);
-                drop(sender.send(catch_unwind(AssertUnwindSafe(read))));
-            }
-        };
-        let store = Arc::clone(self);
-        self.loads.submit(Some(Box::new(load)), move || {
-            store.loads.take().into_iter().for_each(|load| load(&store));
+        let ((asker, result), store) = (oneshot::channel(), Arc::clone(self));
+        self.loads.submit(Some(Box::new(Asked { work: read, result: None, asker })), move || {
+            store.load_queued();
             None
         });
         result.await.expect("a lane does every job").unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    fn load_queued(&self) {
+        let mut queued = self.loads.take().into_iter().filter(|load| load.is_awaited()).peekable();
+        while queued.peek().is_some() {
+            let mut loads = Vec::from_iter(queued.by_ref().take(LOADS_AT_ONCE));
+            let read = self.read_on(&self.loader, |file| {
+                // Each keeps its own error, which is no concern of the others.
+                loads.iter_mut().for_each(|load| _ = load.attempt(file));
+                Ok(())
+            });
+            loads.into_iter().for_each(|load| load.answer(read.clone()));
+        }
     }
 
     /// Makes a change in the commit that all runs share.
@@ -115,7 +128,7 @@ impl Store {
     ) -> Result<T> {
         let (asker, result) = oneshot::channel();
         self.wake_writer(Some(Job::Errand(
-            Box::new(Asked { change, result: None, asker }),
+            Box::new(Asked { work: change, result: None, asker }),
             durability,
         )));
         result.await.expect("a lane does every job").unwrap_or_else(|panic| resume_unwind(panic))

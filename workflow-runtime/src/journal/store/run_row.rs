@@ -80,6 +80,11 @@ impl RunRow {
         self.due_at = Some(NOW);
     }
 
+    /// The row as it will be read, now that it has been written.
+    pub fn written(self) -> Self {
+        Self { stored: Some(self.standing()), lost_call: None, ..self }
+    }
+
     fn standing(&self) -> Standing {
         let Self { state, has_inputs, due_at, mail, .. } = *self;
         let (call, held, is_suspect) =
@@ -238,14 +243,19 @@ impl File<'_> {
         damaged(self.path(), "its index of runs disagrees with the runs")
     }
 
-    /// Says whether the id was free.
-    pub(super) fn insert_run(&self, row: &RunRow) -> Result<bool> {
+    /// Gives the row's checksum, or `None` if its id is taken.
+    pub(super) fn insert_run(&self, row: &RunRow) -> Result<Option<i64>> {
         self.announce(row);
         self.count(&row.workflow, row.state, 1);
-        Ok(row.with_cells(|cells| self.insert(RUNS, row.number, cells))?.is_some())
+        row.with_cells(|cells| self.insert(RUNS, row.number, cells))
     }
 
     pub(super) fn update_run(&self, row: &RunRow) -> Result<()> {
+        self.put_run(row).map(drop)
+    }
+
+    /// Writes a row, new or not, and gives its checksum.
+    pub(super) fn put_run(&self, row: &RunRow) -> Result<i64> {
         // Assigning a column, even unchanged, would write to each index that has it.
         const FIXED: &str = "id run workflow version started_at";
         const STATE: &str = "state";
@@ -254,17 +264,18 @@ impl File<'_> {
             [&[FIXED, STATE, QUEUE][..], &[FIXED, STATE], &[FIXED]].map(update_without)
         });
         let update = match &row.stored {
+            None => return self.insert_run(row)?.ok_or_else(|| self.damaged_index()),
             Some(stored) if *stored == row.standing() => &UPDATES[0],
             Some(stored) if stored.state == row.state => &UPDATES[1],
-            _ => &UPDATES[2],
+            Some(stored) => {
+                self.count(&row.workflow, stored.state, -1);
+                self.count(&row.workflow, row.state, 1);
+                &UPDATES[2]
+            }
         };
         self.announce(row);
-        if let Some(stored) = row.stored.as_ref().filter(|stored| stored.state != row.state) {
-            self.count(&row.workflow, stored.state, -1);
-            self.count(&row.workflow, row.state, 1);
-        }
         row.lost_call.into_iter().try_for_each(|call| self.archive_call(row.number, call, None))?;
-        row.with_cells(|cells| self.write_row(update, RUNS, row.number, cells)).map(drop)
+        row.with_cells(|cells| self.write_row(update, RUNS, row.number, cells)).map(|it| it.1)
     }
 
     /// Notes who is to hear of this change once it is committed.

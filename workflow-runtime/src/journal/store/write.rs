@@ -1,7 +1,10 @@
 //! The writes of a call, from its first to the end of its run.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::num::NonZero;
+use std::ptr;
+use std::sync::Arc;
 
 use super::File;
 use super::calls::CallSpan;
@@ -13,8 +16,9 @@ use super::run_row::{NOW, RunRow};
 use super::tables::{GRAPHS, INPUTS, SIGNALS};
 use super::trouble::{backend, busy};
 use crate::backend::Change;
-use crate::journal::{CallEnd, Result, RunState};
-use crate::model::{DurableErrorKind, Moment, Path, RecordedEnding, StoredGraph, StoredValue};
+use crate::journal::{CallEnd, Result, RunState, lock};
+use crate::model::{DurableErrorKind, Moment, RecordedEnding, StoredGraph, StoredValue};
+use crate::plan::Plan;
 
 /// How many characters of a panic's message are kept. Each commit of the run writes them again.
 const LONGEST_PANIC: usize = 2000;
@@ -23,7 +27,7 @@ const LONGEST_PANIC: usize = 2000;
 pub(in crate::journal) enum Write {
     Begin(Beginning),
     Resume {
-        graph: StoredGraph,
+        plan: &'static Plan,
         loaded: Revision,
     },
     Inputs(BTreeMap<String, StoredValue>),
@@ -45,7 +49,7 @@ pub(in crate::journal) type Staged = (Write, Moment);
 /// What a new run is made from.
 pub(in crate::journal) struct Beginning {
     pub nonce: String,
-    pub graph: StoredGraph,
+    pub plan: &'static Plan,
     pub at: Moment,
     pub max_concurrency: Option<NonZero<usize>>,
 }
@@ -61,6 +65,13 @@ impl Write {
 #[derive(Clone, PartialEq, Eq)]
 pub(in crate::journal) struct Revision(String, RunState, Moment, i64);
 
+/// The row of a run as its call last wrote it, which spares the next commit reading it.
+pub(in crate::journal) struct LastRow {
+    row: RunRow,
+    checksum: i64,
+    has_retries: Option<bool>,
+}
+
 impl File<'_> {
     /// Signals are left out, since anyone may send one at any time.
     pub(super) fn revision(&self, row: &RunRow) -> Result<Revision> {
@@ -75,8 +86,40 @@ impl File<'_> {
         (id, call): (&str, Option<&Call>),
         heard: i64,
         writes: &[Staged],
+        last: &mut Option<LastRow>,
     ) -> Result<Option<Mail>> {
-        let row = match (writes.first(), self.find_run_row(id)?) {
+        let mut edit = match last.take() {
+            Some(last) if last.row.call.as_ref() == call && self.is_current(&last)? => {
+                Edit { has_retries: last.has_retries, ..Edit::new(self, last.row) }
+            }
+            _ => Edit::new(self, self.take_run(id, call, writes.first())?),
+        };
+        writes.iter().try_for_each(|(write, at)| edit.apply(write, *at))?;
+        edit.take_early_values()?;
+        let checksum = self.put_run(&edit.row)?;
+        let bears_on_signals = |(write, _): &Staged| {
+            use Change::{Awaited, Closed, Consumed, Retried};
+            matches!(
+                write,
+                Write::Change(Awaited { .. } | Closed { .. } | Consumed { .. } | Retried { .. })
+                    | Write::Resume { .. }
+            )
+        };
+        let has_news = edit.row.mail != heard || writes.iter().any(bears_on_signals);
+        let mail = has_news.then(|| self.mail_of(&edit.row)).transpose();
+        *last = Some(LastRow { row: edit.row.written(), checksum, has_retries: edit.has_retries });
+        mail
+    }
+
+    /// Whether nobody has changed the row since, and its commit was not rolled back.
+    fn is_current(&self, LastRow { row, checksum, .. }: &LastRow) -> Result<bool> {
+        let sql = "SELECT checksum = ? AND mail = ? FROM stored_runs WHERE run = ?";
+        Ok(self.number(sql, &[checksum, &row.mail, &row.number])? != 0)
+    }
+
+    /// The row of a run that `call` has, or takes with its `first` write.
+    fn take_run(&self, id: &str, call: Option<&Call>, first: Option<&Staged>) -> Result<RunRow> {
+        Ok(match (first, self.find_run_row(id)?) {
             (Some((Write::Begin(beginning), _)), None) => {
                 let mut row = self.new_run(id, beginning)?;
                 row.begin_call(call.cloned(), beginning.at);
@@ -96,21 +139,7 @@ impl File<'_> {
                 let why = format_args!("run {id:?} was deleted or taken over while it was running");
                 return Err(backend(self.path(), why));
             }
-        };
-        let mut edit = Edit::new(self, row);
-        writes.iter().try_for_each(|(write, at)| edit.apply(write, *at))?;
-        edit.take_early_values()?;
-        self.put_run(&edit.row)?;
-        let bears_on_signals = |(write, _): &Staged| {
-            use Change::{Awaited, Closed, Consumed, Retried};
-            matches!(
-                write,
-                Write::Change(Awaited { .. } | Closed { .. } | Consumed { .. } | Retried { .. })
-                    | Write::Resume { .. }
-            )
-        };
-        let has_news = edit.row.mail != heard || writes.iter().any(bears_on_signals);
-        has_news.then(|| self.mail_of(&edit.row)).transpose()
+        })
     }
 
     /// Adds a run that no call executes.
@@ -121,9 +150,9 @@ impl File<'_> {
         inputs: &BTreeMap<String, StoredValue>,
     ) -> Result<()> {
         let mut edit = Edit::new(self, self.new_run(id, beginning)?);
-        edit.put(GRAPHS, &[&ron(&beginning.graph)?])?;
+        edit.put_graph(beginning.plan)?;
         edit.put_inputs(inputs)?;
-        self.put_run(&edit.row)
+        self.update_run(&edit.row)
     }
 
     /// Replaces inputs of format 1, so that a worker can decode them.
@@ -133,22 +162,13 @@ impl File<'_> {
         self.update_run(&RunRow { has_inputs: true, ..edit.row })
     }
 
-    fn put_run(&self, row: &RunRow) -> Result<()> {
-        match row.stored {
-            Some(_) => self.update_run(row),
-            None if self.insert_run(row)? => Ok(()),
-            None => Err(self.damaged_index()),
-        }
-    }
-
     fn new_run(&self, id: &str, beginning: &Beginning) -> Result<RunRow> {
-        let Beginning { nonce, graph, at, max_concurrency } = beginning;
-        let stored = graph.workflow(&Path::default()).expect("a graph holds its own workflow");
+        let Beginning { nonce, plan, at, max_concurrency } = beginning;
         Ok(RunRow {
-            number: self.number("SELECT max(run) FROM stored_runs", &[])?.saturating_add(1),
+            number: self.next_run()?,
             id: id.to_owned(),
-            workflow: stored.workflow.clone(),
-            version: stored.version,
+            workflow: plan.stored_name.to_owned(),
+            version: plan.version,
             state: RunState::Unfinished,
             started_at: wall_clock(),
             resumed_at: None,
@@ -192,10 +212,13 @@ impl Edit<'_> {
     fn apply(&mut self, write: &Write, at: Moment) -> Result<()> {
         self.row.latest_call.active = self.row.latest_call.active.max(at);
         match write {
-            Write::Begin(Beginning { graph, .. }) => self.put(GRAPHS, &[&ron(graph)?])?,
+            Write::Begin(Beginning { plan, .. }) => {
+                self.has_retries = Some(false);
+                self.put_graph(plan)?;
+            }
             Write::Inputs(inputs) => self.put_inputs(inputs)?,
-            Write::Resume { graph, .. } => {
-                self.put(GRAPHS, &[&ron(graph)?])?;
+            Write::Resume { plan, .. } => {
+                self.put_graph(plan)?;
                 let row = &mut self.row;
                 (row.resumed_at, row.is_undecided) = (Some(wall_clock()), true);
                 (row.has_inputs, row.due_at, row.held) = (true, Some(NOW), None);
@@ -223,6 +246,15 @@ impl Edit<'_> {
             }
         }
         Ok(())
+    }
+
+    fn put_graph(&mut self, plan: &'static Plan) -> Result<()> {
+        let mut graphs = lock(&self.file.store.graphs);
+        let graph = match graphs.entry(ptr::from_ref(plan).addr()) {
+            Entry::Occupied(known) => Arc::clone(known.get()),
+            Entry::Vacant(new) => Arc::clone(new.insert(ron(&StoredGraph::of(plan))?.into())),
+        };
+        self.put(GRAPHS, &[&&*graph])
     }
 
     fn put_inputs(&mut self, inputs: &BTreeMap<String, StoredValue>) -> Result<()> {
