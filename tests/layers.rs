@@ -48,7 +48,7 @@ fn the_temporal_driver_has_layers() {
 
 #[test]
 fn the_macro_has_layers() {
-    assert_layers("workflow-macros", &[], "text errors types syntax graph expand");
+    assert_layers("workflow-macros", &[], "text errors types syntax graph expand editor");
 }
 
 #[test]
@@ -58,6 +58,15 @@ fn the_expansion_has_layers() {
         &["expand"],
         "tokens naming settings checks outputs ports bodies testing durable state arms local adapters \
          pipeline nodes straight plan run interface warnings distributed docs fallback",
+    );
+}
+
+#[test]
+fn the_sketch_for_editors_has_layers() {
+    assert_layers(
+        "workflow-macros",
+        &["editor"],
+        "outline scope bindings names values settings bodies interface",
     );
 }
 

@@ -1,7 +1,9 @@
 //! The procedural macro behind `workflow_runtime::workflow!`. Depend on that crate instead.
 //!
 //! Data moves one way: tokens, `syntax`, a checked `graph`, and the code that `expand` writes.
+//! In rust-analyzer, `editor` writes a sketch in place of that code.
 
+mod editor;
 mod errors;
 mod expand;
 mod graph;
@@ -13,13 +15,14 @@ mod types;
 
 use proc_macro2::TokenStream;
 
+use editor::Host;
 use syntax::{Declaration, Runtime};
 
 /// Takes the path of the runtime crate, its features in brackets, a semicolon, and the declarations.
 #[doc(hidden)]
 #[proc_macro]
 pub fn expand(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    compile(input.into()).into()
+    compile(input.into(), Host::current()).into()
 }
 
 /// Takes the input of [`expand!`], on an item that tells which of its conditions hold.
@@ -32,13 +35,16 @@ pub fn settle(
     syntax::settle_conditions(input.into(), question.into()).into()
 }
 
-fn compile(input: TokenStream) -> TokenStream {
+fn compile(input: TokenStream, host: Host) -> TokenStream {
     if let Some(question) = syntax::ask_conditions(&input) {
         return question;
     }
-    match syntax::parse(input) {
+    match syntax::parse(input.clone()) {
         Ok((runtime, mut declarations)) => {
             graph::check_nesting(&mut declarations);
+            if host == Host::Editor {
+                return editor::expand(&runtime, input, declarations);
+            }
             declarations.into_iter().map(|declaration| compile_one(&runtime, declaration)).collect()
         }
         Err(error) => error.into_compile_error(),

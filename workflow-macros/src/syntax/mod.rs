@@ -47,7 +47,6 @@ pub struct Broken {
     pub error: syn::Error,
     pub visibility: Visibility,
     pub name: Option<Ident>,
-    pub bodies: Vec<Group>,
 }
 
 pub struct Workflow {
@@ -60,8 +59,6 @@ pub struct Workflow {
     pub nodes: Vec<Node>,
     pub chains: Vec<Chain>,
     pub matches: Vec<Match>,
-    /// The bodies of nodes that did not parse.
-    pub stray_bodies: Vec<Group>,
     /// No node or edge was lost to a syntax error, so the graph is worth checking.
     pub is_whole: bool,
     /// A body may run this workflow again, directly or through others of the same macro call.

@@ -1,11 +1,11 @@
 //! Going on after a syntax error.
 
-use proc_macro2::{Group, TokenTree};
+use proc_macro2::TokenTree;
 use syn::parse::ParseStream;
 use syn::parse::discouraged::Speculative;
 use syn::{Attribute, Ident, Token, Visibility, token};
 
-use super::signature::{braces, parse_braces};
+use super::signature::parse_braces;
 use super::{Broken, keyword};
 use crate::errors::{error_at, nearest};
 
@@ -41,16 +41,11 @@ pub fn begins_chain(input: ParseStream<'_>) -> bool {
         || input.peek2(Token![.])
 }
 
-/// Passes over an item that did not parse, and gives its body if it has one.
-pub fn skip_item(input: ParseStream<'_>) -> Option<Group> {
+/// Passes over an item that did not parse.
+pub fn skip_item(input: ParseStream<'_>) {
     skip_attributes_and_visibility(input);
     let _ = input.parse::<Token![async]>();
-    let mut is_match = false;
-    loop {
-        is_match |= input.peek(Token![match]);
-        if let Some(body) = parse_braces(input) {
-            return (!is_match).then_some(body);
-        }
+    while parse_braces(input).is_none() {
         let is_over = input.parse::<Token![;]>().is_ok() || input.parse::<TokenTree>().is_err();
         let next_begins = input.peek(Token![#])
             || (input.peek(keyword::node)
@@ -59,7 +54,7 @@ pub fn skip_item(input: ParseStream<'_>) -> Option<Group> {
                 && input.peek2(Ident)
             || input.peek(keyword::edge) && input.peek2(Token![match]);
         if is_over || next_begins {
-            return None;
+            return;
         }
     }
 }
@@ -70,7 +65,7 @@ fn skip_attributes_and_visibility(input: ParseStream<'_>) -> Visibility {
     visibility.inspect(|_| input.advance_to(&attempt)).unwrap_or(Visibility::Inherited)
 }
 
-/// Skips to the next workflow, and keeps the name and the bodies of the broken one.
+/// Skips to the next workflow, and keeps the name of the broken one.
 pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
     let visibility = skip_attributes_and_visibility(input);
     let _ = input.parse::<Token![async]>();
@@ -80,25 +75,12 @@ pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
     }
     let name = input.parse().ok();
 
-    let mut bodies = Vec::new();
     loop {
         let ahead = input.fork();
         skip_attributes_and_visibility(&ahead);
         if input.is_empty() || ahead.peek(keyword::workflow) && ahead.peek2(Ident) {
-            return Broken { error, visibility, name, bodies };
+            return Broken { error, visibility, name };
         }
-        match parse_braces(input) {
-            Some(items) => bodies.extend(bodies_among(&items)),
-            None => drop(input.parse::<TokenTree>()),
-        }
+        let _ = input.parse::<TokenTree>();
     }
-}
-
-/// The braces among a workflow's items, apart from the arms of matches, which are no Rust block.
-fn bodies_among(items: &Group) -> impl Iterator<Item = Group> + use<> {
-    let mut is_match = false;
-    items.stream().into_iter().filter_map(move |token| {
-        is_match |= matches!(&token, TokenTree::Ident(word) if word == "match");
-        braces(token).filter(|_| !std::mem::take(&mut is_match))
-    })
 }

@@ -57,7 +57,6 @@ fn parse_workflow(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Wo
         nodes: Vec::new(),
         chains: Vec::new(),
         matches: Vec::new(),
-        stray_bodies: Vec::new(),
         is_whole: true,
         may_recur: false,
     };
@@ -78,7 +77,7 @@ fn parse_or_skip_item(input: ParseStream<'_>, workflow: &mut Workflow, errors: &
         Err(error) => {
             errors.push(error);
             workflow.is_whole = false;
-            workflow.stray_bodies.extend(skip_item(input));
+            skip_item(input);
         }
     }
 }

@@ -1,14 +1,15 @@
 //! The macro without a compiler: half-typed input, limits and texts.
 
+mod sketches;
 mod snapshots;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::quote;
 
-use crate::{compile, text};
+use crate::{Host, compile, text};
 
 fn expand(declarations: TokenStream) -> TokenStream {
-    compile(quote!(runtime [tokio durable journal]; #declarations))
+    compile(quote!(runtime [tokio durable journal]; #declarations), Host::Compiler)
 }
 
 fn expand_text(declarations: &str) -> String {
@@ -209,7 +210,10 @@ fn damaged_programs_never_make_it_panic() {
         if text.parse::<TokenStream>().is_err() {
             continue;
         }
-        let expanded = std::panic::catch_unwind(|| expand_text(&text));
+        let expanded = std::panic::catch_unwind(|| {
+            sketches::sketch(text.parse().unwrap());
+            expand_text(&text)
+        });
         let expanded = expanded.unwrap_or_else(|_| panic!("seed {seed}: {program}"));
         refused += u64::from(expanded.contains("compile_error"));
     }
@@ -228,7 +232,8 @@ fn valid_programs_expand_to_valid_items() {
 #[test]
 fn run_durable_exists_only_if_the_runtime_has_a_journal() {
     let has_it = |features| {
-        let expanded = compile(quote!(runtime [#features]; #[durable] workflow W() {}));
+        let expanded =
+            compile(quote!(runtime [#features]; #[durable] workflow W() {}), Host::Compiler);
         expanded.to_string().contains("fn run_durable")
     };
     assert!(has_it(quote!(durable journal)) && !has_it(quote!(durable)));
@@ -259,14 +264,13 @@ fn only_known_kinds_of_node_go_straight() {
 }
 
 #[test]
-fn bodies_and_a_stand_in_outlast_a_syntax_error() {
-    let items = "node a() { first_body() } node b(x) { second_body() } edge a -> ; edge match a { _ => arm_of_a } node c() { third_body() }";
+fn a_stand_in_and_the_next_workflow_outlast_a_syntax_error() {
+    let items = "node a() {} node b(x) {} edge a -> ; edge match a { _ => b } node c() {}";
     for (header, stand_in) in [("workflow W()", "async fn run"), ("workflow W(x)", "type W")] {
         let expanded = expand_text(&format!("{header} {{ {items} }} workflow Next() {{}}"));
-        for kept in ["first_body", "second_body", "third_body", "struct Next", stand_in] {
+        for kept in ["struct Next", stand_in] {
             assert!(expanded.contains(kept), "no `{kept}` in {expanded}");
         }
-        assert!(!expanded.contains("arm_of_a"), "arms are no body: {expanded}");
     }
 }
 

@@ -1,0 +1,32 @@
+//! What the server underlines by itself, before any `cargo check`.
+
+use crate::{PROJECT, assert_none, changed, open};
+
+#[test]
+fn a_correct_program_has_no_errors() {
+    assert_none(open(PROJECT).diagnostics().iter().map(|it| format!("{it:?}")));
+}
+
+#[test]
+fn a_mistake_is_one_error_on_its_own_tokens() {
+    let cases = [
+        ("edge area ->", "edge arae ->", "arae", "there is no node or input `arae`"),
+        ("total.base;", "total.bass;", "bass", "there is no port `total.bass`"),
+        ("edge extra -> total.bonus;", "", "bonus", "port `total.bonus` has no edge"),
+        ("edge area -> total.base;", "edge area -> total.;", ".", "expected a field or a port"),
+        ("edge total -> return;", "edge total -> return; edge area => listed;", "area", "cycle"),
+        ("#[after(50ms)]", "#[after(50)]", "50", "this duration has no unit"),
+        ("#[finally(charge)]", "#[finally(charg)]", "charg", "there is no node `charg`"),
+        ("extra: u32", "extra", "extra", "expected `:` and the type"),
+        ("shop.is_open && base > 0", "base", "base", "expected bool, found u32"),
+        ("order.product ->", "order.prodct ->", "prodct", "no field `prodct`"),
+        ("{ width * height }", "{ let _: u32 = true; 0 }", "true", "expected u32, found bool"),
+        ("_ => chat,", "Intent::Chat => chat,", "intent", "missing match arm"),
+    ];
+    assert_none(cases.into_iter().filter_map(|(old, new, on, message)| {
+        let found = open(&changed(PROJECT, old, new)).diagnostics();
+        let is_right =
+            matches!(&found[..], [only] if only.on == on && only.message.contains(message));
+        (!is_right).then(|| format!("`{new}`: {:.600}", format!("{found:?}")))
+    }));
+}

@@ -1,0 +1,54 @@
+//! Keeping a rename from eating into a binding.
+//!
+//! Within a macro call, the server puts a variable's new name in place of its whole binding, which
+//! may be `ref mut name` or `name @ pattern`.
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+
+/// Gives each `mut` and `ref` of a binding an empty span at its name, so that only the name is replaced.
+/// An `@` gets a span of the macro's, with which the server refuses.
+pub fn guard(code: TokenStream) -> TokenStream {
+    guarded(&code).unwrap_or(code)
+}
+
+/// `None` if nothing has to change, so that the group around `code` can stay as it is.
+fn guarded(code: &TokenStream) -> Option<TokenStream> {
+    let (mut tokens, mut has_changed) = (Vec::from_iter(code.clone()), false);
+    // From the end, so that a `ref` sees the new span of its `mut`.
+    for index in (0..tokens.len()).rev() {
+        let span = match (&tokens[index], tokens.get(index + 1)) {
+            (TokenTree::Ident(word), Some(TokenTree::Ident(name)))
+                if (word == "mut" || word == "ref") && !follows_pointer(&tokens[..index]) =>
+            {
+                start_of(name.span())
+            }
+            (TokenTree::Punct(at), _) if at.as_char() == '@' => Span::call_site(),
+            (TokenTree::Group(group), _) => {
+                let Some(within) = guarded(&group.stream()) else { continue };
+                let span = group.span();
+                tokens[index] = Group::new(group.delimiter(), within).into();
+                span
+            }
+            _ => continue,
+        };
+        tokens[index].set_span(span);
+        has_changed = true;
+    }
+    has_changed.then(|| tokens.into_iter().collect())
+}
+
+/// Whether a `mut` after these tokens belongs to `&`, `&'a`, `&raw` or `*`.
+fn follows_pointer(before: &[TokenTree]) -> bool {
+    let is_mark = |token: &TokenTree, marks: &str| matches!(token, TokenTree::Punct(punct) if marks.contains(punct.as_char()));
+    match before {
+        [.., mark, TokenTree::Ident(_)] => is_mark(mark, "'&"),
+        [.., mark] => is_mark(mark, "&*"),
+        [] => false,
+    }
+}
+
+/// With the name's whole span, a hover on the name would explain the keyword.
+fn start_of(span: Span) -> Span {
+    // Unit tests have no host to ask.
+    if proc_macro::is_available() { span.unwrap().start().into() } else { span }
+}

@@ -1,0 +1,140 @@
+//! The user's expressions outside bodies: the arguments of attributes, and the guards of arms.
+
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use quote::quote;
+
+use super::outline::{Argument, Arm, Attribute, End, Node, Parameter, free_uses};
+use super::scope::Scope;
+use super::{bindings, values};
+use crate::text;
+
+/// Statements that hold the user's expressions.
+#[derive(Default)]
+pub struct Settings {
+    pub statements: TokenStream,
+    /// The expressions read the contexts from variables of their own. These are the places.
+    pub context_uses: Vec<Ident>,
+}
+
+impl Settings {
+    /// The attributes of `node`, for a function that has its ports.
+    pub fn of_node(scope: &Scope<'_>, node: &Node) -> Self {
+        let mut settings = Self::default();
+        for attribute in &node.attributes {
+            for argument in attribute.arguments.iter().filter(|it| !is_literal(it)) {
+                settings.add_argument(scope, node, attribute, argument);
+            }
+        }
+        settings
+    }
+
+    /// A `match`, whose arms do nothing.
+    pub fn of_match(scope: &Scope<'_>, is_by_reference: bool, source: &End, arms: &[Arm]) -> Self {
+        let mut context_uses = Vec::new();
+        for Arm { pattern, guard, .. } in arms {
+            let names = scope.workflow.contexts().filter_map(|context| context.name.as_ref());
+            for name in names.filter(|name| !text::mentions(pattern, &text::name(name))) {
+                context_uses.extend(guard.iter().flat_map(|guard| free_uses(guard, name)));
+            }
+        }
+        let arms = arms.iter().map(|Arm { pattern, guard, .. }| {
+            let (pattern, guard) = (bindings::guard(pattern.clone()), guard.iter());
+            quote!(#pattern #(if #guard)* => {})
+        });
+        let (value, and) = (values::of(scope, source), is_by_reference.then(|| quote!(&)));
+        let contexts = values::declare_contexts(scope.workflow.contexts());
+        // The server reports a missing arm on those tokens of the source that have the user's spans.
+        let mut matched = Group::new(Delimiter::Parenthesis, quote!(__matched));
+        source.name.iter().for_each(|name| matched.set_span(name.span()));
+        let statements =
+            quote!(let __matched = #and #value; #contexts match #matched { #(#arms)* });
+        Self { statements, context_uses }
+    }
+
+    fn add_argument(
+        &mut self,
+        scope: &Scope<'_>,
+        node: &Node,
+        attribute: &Attribute,
+        argument: &Argument,
+    ) {
+        let (option, expression) = (argument.option.as_deref(), argument.expression());
+        let Some(statement) = statement(node, &attribute.name, option, &expression) else { return };
+        let sees_collection = matches!(
+            (&*attribute.name, option),
+            ("when" | "after", None) | ("each", Some("limit" | "batch"))
+        );
+        // Some ports mean something else here than in the body.
+        let (mut variables, mut port_uses) = (TokenStream::new(), Vec::new());
+        for port in &node.ports {
+            let Some(name) = &port.name else { continue };
+            let value = match node.each_port() {
+                Some(each) if sees_collection && std::ptr::eq(each, port) => {
+                    values::collection(scope, node, port)
+                }
+                _ if port.is_plain => continue,
+                _ => values::any(&port.ty),
+            };
+            variables.extend(quote!(let #name = #value;));
+            port_uses.extend(free_uses(&expression, name));
+        }
+        let is_seen = |context: &&Parameter| context.name.iter().all(|it| node.port(it).is_none());
+        let contexts = scope.workflow.contexts().filter(is_seen);
+        let names = contexts.clone().filter_map(|context| context.name.as_ref());
+        self.context_uses.extend(names.flat_map(|name| free_uses(&expression, name)));
+        let contexts = values::declare_contexts(contexts);
+        self.statements.extend(quote!({ #variables #contexts #statement } #(&#port_uses;)*));
+    }
+}
+
+/// A statement for the workflow's own `timeout`, for a function that has its inputs.
+pub fn workflow_timeout(scope: &Scope<'_>) -> Option<TokenStream> {
+    let timeout = scope.workflow.attributes.iter().find(|attribute| attribute.is("timeout"))?;
+    let limit = timeout.first().filter(|limit| !is_literal(limit))?.expression();
+    Some(quote!({ let _: __workflow::Duration = #limit; }))
+}
+
+/// A literal names nothing, and one such as `2s` is no Rust.
+fn is_literal(argument: &Argument) -> bool {
+    matches!(argument.value[..], [TokenTree::Literal(_)])
+}
+
+/// A statement that gives `expression` the type that the option takes, if it takes an expression.
+fn statement(
+    node: &Node,
+    attribute: &str,
+    option: Option<&str>,
+    expression: &TokenStream,
+) -> Option<TokenStream> {
+    let typed = |ty| quote!(let _: __workflow::#ty = #expression;);
+    let outcome = || values::outcome(node);
+    let advise = |only, delay| {
+        let outcome = outcome();
+        quote!(__workflow::advise(&#outcome.unwrap_err(), #only, #delay);)
+    };
+    Some(match (attribute, option) {
+        ("when", None) | ("retry", Some("jitter")) => typed(quote!(bool)),
+        ("retry", None) | ("repeat", Some("max")) | ("throttle", Some("cost")) => {
+            typed(quote!(u32))
+        }
+        ("each", Some("limit" | "batch")) => typed(quote!(usize)),
+        ("timeout" | "after", None)
+        | ("retry", Some("backoff" | "max_backoff" | "within"))
+        | ("each", Some("linger"))
+        | ("repeat", Some("every")) => typed(quote!(Duration)),
+        ("throttle", None) => quote!(let _ = &#expression;),
+        ("retry", Some("only")) => advise(expression, &quote!(|_| __workflow::None)),
+        ("retry", Some("delay")) => advise(&quote!(|_| true), expression),
+        ("repeat", Some("until")) => {
+            let outcome = outcome();
+            quote!(__workflow::holds(&#outcome.unwrap(), #expression);)
+        }
+        ("each", Some("key")) => {
+            // The closure gets one reference, whether the port owns its item or borrows it.
+            let port = node.each_port()?;
+            let (and, item) = ((!port.is_reference()).then(|| quote!(&)), values::any(&port.ty));
+            quote!(__workflow::key_of(#and #item, #expression);)
+        }
+        _ => return None,
+    })
+}
