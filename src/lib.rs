@@ -15,6 +15,10 @@ mod observing {}
 mod journal {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/operating.md")]
+mod operating {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/values.md")]
 mod values {}
 

@@ -287,3 +287,30 @@ async fn the_counts_follow_every_change_and_an_upgrade() {
     check();
     assert!(counts(&journal).unwrap().iter().all(|count| count.state == RunState::Unfinished));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_observer_that_comes_late_hears_of_every_failed_attempt() {
+    workflow! {
+        #[distributed]
+        workflow Third() -> anyhow::Result<()> {
+            #[retry(2, backoff = 10s)]
+            node fetch(#[attempt] attempt: Attempt) -> anyhow::Result<()> {
+                after(1).await;
+                anyhow::ensure!(attempt.number() == 3, "no answer {}", attempt.number());
+                Ok(())
+            }
+        }
+    }
+    let (place, heard) = (place(), std::sync::Mutex::new(Vec::new()));
+    Third::run_durable(&place.journal, "id", Options::new()).await.into_result().unwrap();
+    let options = Options::new().on_event(|event| heard.lock().unwrap().push(event.to_string()));
+    let run = place.journal.start::<Third>("id", options, ()).await.unwrap();
+    run.report().await.into_result().unwrap();
+
+    let plain = std::sync::Mutex::new(Vec::new());
+    let _ =
+        Third::run_with(Options::new().on_event(|it| plain.lock().unwrap().push(it.to_string())))
+            .await;
+    assert_eq!(*heard.lock().unwrap(), *plain.lock().unwrap());
+    assert_eq!(heard.lock().unwrap().len(), 4);
+}

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::store::{Begun, Ended, File};
-use super::{Result, clock, recap};
+use super::store::{Begun, Ended, File, Setback};
+use super::{Result, recap};
 use crate::model::{Cause, Item, Moment, NodeEnd, NodeRef, Outcome, Path, Segment};
 use crate::observe::{Event, EventKind};
 use crate::options::Options;
@@ -76,11 +76,12 @@ impl<'a> Follower<'a> {
         let mut events = Timed::new();
         for ended in ended {
             self.started(&mut events, &ended.path, &mut starts);
+            self.retried(&mut events, &ended.path, &ended.setbacks);
             self.settled(&mut events, ended, start);
         }
         for begun in &fresh {
             self.started(&mut events, &begun.path, &mut starts);
-            self.retried(&mut events, begun, latest);
+            self.retried(&mut events, &begun.path, &begun.setbacks);
         }
         let closed = fresh.into_iter().filter(|it| !self.open.contains_key(&it.path));
         self.closed.extend(closed.map(|it| (it.path.clone(), it.at)));
@@ -109,15 +110,16 @@ impl<'a> Follower<'a> {
         }
     }
 
-    /// Only the last failed attempt is recorded, and not when it failed. It is told as of now, or
-    /// else of the start of the next.
-    fn retried(&mut self, events: &mut Timed, begun: &Begun, latest: Moment) {
-        if self.open.get(&begun.path).is_some_and(|&told| told < begun.failed) {
-            self.open.insert(begun.path.clone(), begun.failed);
-            let at = clock::now().min(begun.next).max(latest).max(begun.at);
-            self.emit(events, &begun.path, at, EventKind::Retried, |event| {
-                (event.attempt, event.delay) = (begun.failed, Some(begun.next.since(at)));
-                event.message.clone_from(&begun.message);
+    /// Tells those of the `setbacks` of an open `path` that have not been told.
+    fn retried(&mut self, events: &mut Timed, path: &Path, setbacks: &[Setback]) {
+        for Setback { attempt, at, message, next } in setbacks {
+            let Some(told) = self.open.get_mut(path).filter(|told| **told < *attempt) else {
+                continue;
+            };
+            *told = *attempt;
+            self.emit(events, path, *at, EventKind::Retried, |event| {
+                (event.attempt, event.delay) = (*attempt, Some(next.since(*at)));
+                event.message.clone_from(message);
             });
         }
     }

@@ -55,7 +55,7 @@ pub(super) use self::offers::Offer;
 use self::open::{Opened, Unlocked};
 pub(super) use self::owner::{Call, Lease};
 use self::owner::{Leases, Litter};
-pub(super) use self::progress::{Begun, Ended};
+pub(super) use self::progress::{Begun, Ended, Setback};
 pub(super) use self::queue::Durability;
 use self::queue::{Errand, Job};
 pub(super) use self::read::{Remarks, StoredRun};

@@ -1,7 +1,10 @@
 //! What a run has recorded of its progress, for a caller that follows it from elsewhere.
 
+use std::mem;
+
 use super::File;
 use super::columns::Word;
+use super::edit::Key;
 use super::format::Format;
 use super::tables::OUTCOMES;
 use crate::journal::Result;
@@ -20,15 +23,22 @@ pub(in crate::journal) struct Ended {
     pub message: Option<String>,
     /// The value of an outcome that is not the node's own, which names its origin.
     pub origin: String,
+    pub setbacks: Vec<Setback>,
 }
 
 /// A step, a signal, a nested run or a node with failed attempts, which may have ended since.
 pub(in crate::journal) struct Begun {
     pub path: Path,
     pub at: Moment,
-    /// How many attempts have failed, the message of the last, and when the next is due.
-    pub failed: u32,
+    pub setbacks: Vec<Setback>,
+}
+
+/// An attempt that failed, and was followed by another.
+pub(in crate::journal) struct Setback {
+    pub attempt: u32,
+    pub at: Moment,
     pub message: Option<String>,
+    /// When the next attempt began, or is due.
     pub next: Moment,
 }
 
@@ -36,35 +46,85 @@ impl File<'_> {
     /// The outcomes that have come since the one at `sequence`, in order.
     pub fn ended_since(&self, run: i64, sequence: i64) -> Result<Vec<Ended>> {
         let sql = format!(
-            "SELECT sequence, scope || node || label, item, outcome, began_at, ended_at, attempts, message,
+            "SELECT scope, node, label, sequence, item, outcome, began_at, tried_at, ended_at, attempts, message,
                     iif(outcome IN ('succeeded', 'failed'), '', value)
              FROM {} WHERE run = ? AND sequence > ? ORDER BY sequence",
             self.source(OUTCOMES).unwrap_or_default()
         );
-        self.query(&sql, &[&run, &sequence], |row| {
-            let (sequence, path, index, Word(outcome), began, at, attempts, message, origin) =
-                row.try_into()?;
-            let (path, index): (String, i64) = (path, index);
-            let (path, index) = (Path::parse(&path), index.try_into().ok());
-            Ok(Ended { sequence, path, index, outcome, began, at, attempts, message, origin })
-        })
+        let rows: Vec<_> = self.query(&sql, &[&run, &sequence], |row| {
+            let (
+                scope,
+                node,
+                label,
+                sequence,
+                index,
+                Word(outcome),
+                began,
+                tried,
+                at,
+                attempts,
+                message,
+                origin,
+            ) = row.try_into()?;
+            let (key, index): (Key, i64) = ([scope, node, label], index);
+            let (path, index, setbacks) =
+                (Path::parse(&key.concat()), index.try_into().ok(), Vec::new());
+            let ended = Ended {
+                sequence,
+                path,
+                index,
+                outcome,
+                began,
+                at,
+                attempts,
+                message,
+                origin,
+                setbacks,
+            };
+            Ok((ended, key, tried))
+        })?;
+        let with_setbacks = |(ended, key, tried): (Ended, _, Option<_>)| {
+            let Some(tried) = tried else { return Ok(ended) };
+            let setbacks = self.setbacks(run, &key, ended.attempts.saturating_sub(1), tried)?;
+            Ok(Ended { setbacks, ..ended })
+        };
+        rows.into_iter().map(with_setbacks).collect()
     }
 
     pub fn begun(&self, run: i64) -> Result<Vec<Begun>> {
         if self.format == Format::One {
             return Ok(Vec::new());
         }
-        let sql =
-            "SELECT scope || node || label, began_at, failed, message, next_at FROM stored_retries
+        let sql = "SELECT scope, node, label, began_at, failed, next_at FROM stored_retries
                    WHERE run = ?1 AND (failed > 0 OR is_running)
-                   UNION ALL SELECT scope || node, awaited_at, 0, NULL, 0 FROM stored_signals
+                   UNION ALL SELECT scope, node, '', awaited_at, 0, 0 FROM stored_signals
                    WHERE run = ?1 AND awaited_at IS NOT NULL
-                   UNION ALL SELECT rtrim(scope, '/'), counts_from, 0, NULL, 0 FROM stored_scopes
+                   UNION ALL SELECT rtrim(scope, '/'), '', '', counts_from, 0, 0 FROM stored_scopes
                    WHERE run = ?1 AND scope <> '' AND counts_from IS NOT NULL";
-        self.query(sql, &[&run], |row| {
-            let (path, at, failed, message, next): (String, _, _, _, _) = row.try_into()?;
-            Ok(Begun { path: Path::parse(&path), at, failed, message, next })
-        })
+        let rows: Vec<_> = self.query(sql, &[&run], |row| row.try_into())?;
+        let begun = |(scope, node, label, at, failed, next)| {
+            let key: Key = [scope, node, label];
+            let setbacks = self.setbacks(run, &key, failed, next)?;
+            Ok(Begun { path: Path::parse(&key.concat()), at, setbacks })
+        };
+        rows.into_iter().map(begun).collect()
+    }
+
+    /// The `count` latest failed attempts before the one at `next`, in order.
+    fn setbacks(&self, run: i64, key: &Key, count: u32, mut next: Moment) -> Result<Vec<Setback>> {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let sql = "SELECT attempt, began_at, ended_at, error FROM stored_attempts
+                   WHERE run = ? AND scope = ? AND node = ? AND label = ? AND sequel = 'retry'
+                   ORDER BY sequence DESC LIMIT ?";
+        let mut setbacks: Vec<_> =
+            self.query(sql, &[&run, &key[0], &key[1], &key[2], &count], |row| {
+                let (attempt, began, at, message) = row.try_into()?;
+                Ok(Setback { attempt, at, message, next: mem::replace(&mut next, began) })
+            })?;
+        setbacks.reverse();
+        Ok(setbacks)
     }
 
     /// The moment from which the run's times count.
