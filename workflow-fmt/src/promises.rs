@@ -75,3 +75,30 @@ pub fn swallowed_code(old: &[Comment<'_>], new: &[Comment<'_>]) -> bool {
 pub fn garbled() -> Problem {
     Problem::new("rustfmt would garble this; moving a comment may help")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The printer makes none of these mistakes, so the program's own tests cannot show them.
+    #[test]
+    fn a_wrong_layout_is_refused() {
+        let source = Source::read("{ edge a.0 .1 -> [b, c]; // why\n go((d,), \"e f\") }").unwrap();
+        let check = |printed: &str| check_layout(&source, 0, &Answers::new(), printed);
+        let right = "edge a.0 .1->[b,c,];\n  // why\ngo((d,),\"e f\")";
+        assert!(check(right).is_ok());
+        for (part, wrong, cause) in [
+            ("b,c", "c,b", "a token"),
+            ("0 .1", "0.1", "a token"),
+            ("(d,)", "(d)", "a token"),
+            ("e f", "e  f", "a token"),
+            ("why\n", "why ", "a token"),
+            ("]", "", "a token"),
+            ("// why", "", "a comment"),
+            ("// why", "/// why", "a comment"),
+        ] {
+            let problem = check(&right.replace(part, wrong)).unwrap_err();
+            assert!(problem.message.contains(cause), "{wrong}: {}", problem.message);
+        }
+    }
+}
