@@ -1,6 +1,7 @@
 //! What each command does to a journal, and has to say.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_executor::block_on;
@@ -28,6 +29,10 @@ pub enum Answer {
     Stopped(RunInfo),
     Removed(String),
     Pruned(usize),
+    /// With the path of the page.
+    Drawn(PathBuf),
+    /// With the address that lets a browser in.
+    Serving(String),
 }
 
 pub fn list(journal: &Journal, filter: Option<RunFilter>) -> Result<Answer> {

@@ -8,6 +8,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use humantime::parse_duration;
 use workflow_runtime::{RunCursor, RunFilter, RunState};
 
+use crate::console::Console;
+use crate::timeline::Timeline;
+
 /// Lists, shows, signals, stops and repairs the runs in a journal, also while they are running.
 #[derive(Parser)]
 #[command(version)]
@@ -38,6 +41,10 @@ pub enum Command {
         #[arg(long)]
         full: bool,
     },
+    /// Draw a run across its restarts and reruns, as one web page
+    Timeline(Timeline),
+    /// Serve a web console, and print the address that lets a browser in
+    Serve(Console),
     /// Send a value to a signal; a worker or a running call has to accept it
     #[command(override_usage = "workflow-journal signal [OPTIONS] <JOURNAL> <ID>... <PATH> <JSON>")]
     Signal {

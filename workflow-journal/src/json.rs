@@ -19,6 +19,8 @@ pub fn answer(answer: &Answer) -> String {
         Answer::Run(run, _) | Answer::Rerun(run) | Answer::Released(run) => details(run),
         Answer::Sent(run, _) | Answer::Stopped(run) => summary(run),
         Answer::Removed(id) => json!({ "removed": 1, "id": id }),
+        Answer::Drawn(page) => json!({ "page": page.to_string_lossy() }),
+        Answer::Serving(address) => json!({ "url": address }),
         Answer::Pruned(count) => json!({ "removed": count }),
     })
 }

@@ -2,9 +2,12 @@
 
 mod answer;
 mod arguments;
+mod console;
 mod json;
 mod plain;
+mod timeline;
 mod times;
+mod view;
 
 use std::io::{ErrorKind, Write, stdout};
 use std::path::Path;
@@ -32,6 +35,10 @@ fn execute(command: Command, printer: &mut Printer) -> Result<(), DurableError> 
         Command::List { journal, selection } => answer::list(&open(journal)?, selection.filter())?,
         Command::Show { journal, id, full } => answer::show(&open(journal)?, &id, full)?,
         Command::Prune { journal, older_than } => Answer::Pruned(open(journal)?.prune(older_than)?),
+        Command::Timeline(timeline) => Answer::Drawn(timeline.write()?),
+        Command::Serve(console) => {
+            return console.serve(|address| printer.answer(&Answer::Serving(address), false));
+        }
         Command::Signal { journal, words, wait } => {
             let (ids, sent) = ids_then(&words, ["PATH", "JSON"]);
             return printer.each(&journal, ids, |it, id| answer::signal(it, id, sent, wait));

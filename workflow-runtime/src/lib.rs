@@ -45,6 +45,7 @@ mod stream;
 
 mod graph;
 
+#[allow(missing_docs, reason = "the rest is public only through `__private`")]
 mod report;
 
 #[allow(missing_docs, reason = "public only through `__private`")]

@@ -1,6 +1,6 @@
 //! For generated code and for the other crates of this project. It may change in any release.
 //!
-//! Generated code uses all but [`backend`], which is for workflow-temporal and workflow-journal.
+//! Generated code uses all but [`backend`] and `drawing`, which are for workflow-temporal and workflow-journal.
 
 pub use core::clone::Clone;
 pub use core::convert::{From, Infallible};
@@ -105,9 +105,11 @@ pub mod backend {
     #[cfg(feature = "journal")]
     pub use crate::journal::{
         CallEnd, CallRecord, EarlierAttempt, Inspection, Recording, RerunPreview, RerunRecord,
-        RunCount, Sequel, UndoneStep, counts, inspect, offer, preview_rerun,
+        RunCount, Sequel, UndoneStep, counts, inspect, offer, preview_rerun, review,
     };
-    pub use crate::model::{Aftermath, Item, PipelineEnd, Stop, StopLevel, TurnEnd, panicked};
+    pub use crate::model::{
+        Aftermath, Item, PipelineEnd, Stop, StopLevel, TurnEnd, durable_error, panicked,
+    };
     pub use crate::plan::{Gathers, Inlet, NodePlan, Plan, PortPlan};
     pub use crate::remote::{
         Answering, Audience, Call, ChildEnd, Delivery, Denial, Distributed, Encoded,
@@ -121,4 +123,14 @@ pub mod backend {
         Supply, Task, Uncut, Unrecorded, When, Withdrawable,
     };
     pub use crate::text::{brief, counted, printable};
+}
+
+/// For the pages of workflow-journal.
+#[cfg(feature = "html")]
+pub mod drawing {
+    pub use crate::report::html::drawing::{
+        Arrow, Axis, Bar, Chart, Link, Listed, Look, Paint, Passage, Picture, Row, SCRIPT, STYLE,
+        Scale, Shape, lines,
+    };
+    pub use crate::text::{brief, shortened};
 }

@@ -12,160 +12,200 @@ function all(selector, type) {
   return [...document.querySelectorAll(selector)].flatMap((element) => (element instanceof type ? [element] : []));
 }
 
-const [filters] = all("#filters", HTMLFormElement);
-const [pane] = all("#graph", HTMLDivElement);
-const [drawing] = all("#graph svg", SVGSVGElement);
-const [list] = all("#rows", HTMLDivElement);
-const [map] = all("#map", HTMLDivElement);
-const [lens] = all("#map div", HTMLDivElement);
-const rows = all("#rows > .row", HTMLDetailsElement);
-const shapes = new Map(all(".node", SVGAElement).map((shape) => [shape.href.baseVal.slice(1), shape]));
-
-function filter() {
-  const form = new FormData(filters);
-  const kind = String(form.get("kind"));
-  const text = String(form.get("text")).trim().toLowerCase();
-  for (const row of rows) {
-    const isKind = kind === "" || row.classList.contains(kind);
-    const hidden = !isKind || !row.dataset.name?.toLowerCase().includes(text);
-    row.hidden = hidden;
-    shapes.get(row.id)?.classList.toggle("dimmed", hidden);
-  }
-  const first = rows.find((row) => !row.hidden);
-  all("#nothing", HTMLElement)[0].hidden = first !== undefined;
-  if (kind !== "" || text !== "") centre(first && shapes.get(first.id));
+/** The boxes of the graph, by the ids of their rows. */
+function shapes() {
+  return new Map(all(".node", SVGAElement).map((shape) => [shape.href.baseVal.slice(1), shape]));
 }
-
-filters.addEventListener("input", filter);
-filters.addEventListener("submit", (event) => event.preventDefault());
-
-for (const longest of all("#longest", HTMLInputElement)) {
-  const byLength = [...rows].sort((a, b) => Number(b.dataset.nanos) - Number(a.dataset.nanos));
-  longest.addEventListener("change", () => list.append(...(longest.checked ? byLength : rows)));
-}
-
-const natural = drawing.viewBox.baseVal;
-let scale = 1;
 
 /**
- * Keeps the middle of the pane where it is.
- * @param {number} wanted
+ * Gives the graph its zoom and its map.
+ * @param {HTMLDivElement} pane
  */
-function zoom(wanted) {
-  const x = (pane.scrollLeft + pane.clientWidth / 2) / pane.scrollWidth;
-  const y = (pane.scrollTop + pane.clientHeight / 2) / pane.scrollHeight;
-  scale = Math.min(Math.max(wanted, Math.min(fitting(), 0.25)), 2);
-  drawing.style.width = `${natural.width * scale}px`;
-  drawing.style.height = `${natural.height * scale}px`;
-  pane.classList.toggle("far", scale < 0.4);
-  pane.scrollTo(x * pane.scrollWidth - pane.clientWidth / 2, y * pane.scrollHeight - pane.clientHeight / 2);
-  moveLens();
-}
+function viewer(pane) {
+  const [drawing] = all("#graph svg", SVGSVGElement);
+  const [map] = all("#map", HTMLDivElement);
+  const [lens] = all("#map div", HTMLDivElement);
+  let scale = 1;
 
-/** The scale at which the whole graph shows. */
-function fitting() {
-  const height = parseFloat(getComputedStyle(pane).maxHeight);
-  return Math.min(1, (pane.offsetWidth + map.offsetWidth - 4) / natural.width, (height - 4) / natural.height);
-}
-
-/** @param {Element | undefined} shape */
-function centre(shape) {
-  if (!shape) return;
-  const [inner, outer] = [shape.getBoundingClientRect(), pane.getBoundingClientRect()];
-  pane.scrollBy(
-    inner.x - outer.x + (inner.width - pane.clientWidth) / 2,
-    inner.y - outer.y + (inner.height - pane.clientHeight) / 2,
-  );
-}
-
-all("#zoom-in", HTMLButtonElement)[0].addEventListener("click", () => zoom(scale * 1.5));
-all("#zoom-out", HTMLButtonElement)[0].addEventListener("click", () => zoom(scale / 1.5));
-all("#zoom-fit", HTMLButtonElement)[0].addEventListener("click", () => zoom(fitting()));
-
-pane.addEventListener("pointermove", (event) => {
-  const isOnScrollbar = event.target === pane;
-  if (event.pointerType === "mouse" && event.buttons === 1 && !isOnScrollbar) {
-    pane.scrollBy(-event.movementX, -event.movementY);
+  /**
+   * Keeps the middle of the pane where it is.
+   * @param {number} wanted
+   */
+  function zoom(wanted) {
+    const natural = drawing.viewBox.baseVal;
+    const x = (pane.scrollLeft + pane.clientWidth / 2) / pane.scrollWidth;
+    const y = (pane.scrollTop + pane.clientHeight / 2) / pane.scrollHeight;
+    scale = Math.min(Math.max(wanted, Math.min(fitting(), 0.25)), 2);
+    drawing.style.width = `${natural.width * scale}px`;
+    drawing.style.height = `${natural.height * scale}px`;
+    pane.classList.toggle("far", scale < 0.4);
+    pane.scrollTo(x * pane.scrollWidth - pane.clientWidth / 2, y * pane.scrollHeight - pane.clientHeight / 2);
+    moveLens();
   }
-});
 
-/** Paints the whole graph, stretched to the map, with failures on top. */
-function paintMap() {
-  const [canvas] = all("#map canvas", HTMLCanvasElement);
-  const pen = canvas.getContext("2d");
-  if (!pen) return;
-  const [across, down] = [canvas.width / natural.width, canvas.height / natural.height];
-  const layers = { ".node": 1, ".node.critical": 4, ".node.failed": 6 };
-  for (const [selector, least] of Object.entries(layers)) {
-    for (const box of all(`${selector} rect`, SVGRectElement)) {
-      const { e: x, f: y } = box.closest("g")?.transform.baseVal[0].matrix ?? new DOMMatrix();
-      const isFailure = selector === ".node.failed";
-      pen.fillStyle = getComputedStyle(box)[isFailure ? "color" : "stroke"];
-      const [width, height] = [box.width.baseVal.value * across, box.height.baseVal.value * down];
-      pen.fillRect(x * across, y * down, Math.max(width, least), Math.max(height, least));
+  /** The scale at which the whole graph shows. */
+  function fitting() {
+    const natural = drawing.viewBox.baseVal;
+    const height = parseFloat(getComputedStyle(pane).maxHeight);
+    return Math.min(1, (pane.offsetWidth + map.offsetWidth - 4) / natural.width, (height - 4) / natural.height);
+  }
+
+  /** @param {Element | undefined} shape */
+  function centre(shape) {
+    if (!shape) return;
+    const [inner, outer] = [shape.getBoundingClientRect(), pane.getBoundingClientRect()];
+    pane.scrollBy(
+      inner.x - outer.x + (inner.width - pane.clientWidth) / 2,
+      inner.y - outer.y + (inner.height - pane.clientHeight) / 2,
+    );
+  }
+
+  all("#zoom-in", HTMLButtonElement)[0].addEventListener("click", () => zoom(scale * 1.5));
+  all("#zoom-out", HTMLButtonElement)[0].addEventListener("click", () => zoom(scale / 1.5));
+  all("#zoom-fit", HTMLButtonElement)[0].addEventListener("click", () => zoom(fitting()));
+
+  pane.addEventListener("pointermove", (event) => {
+    const isOnScrollbar = event.target === pane;
+    if (event.pointerType === "mouse" && event.buttons === 1 && !isOnScrollbar) {
+      pane.scrollBy(-event.movementX, -event.movementY);
+    }
+  });
+
+  /** Paints the whole graph, stretched to the map, with failures on top. */
+  function paintMap() {
+    const [canvas] = all("#map canvas", HTMLCanvasElement);
+    const pen = canvas.getContext("2d");
+    if (!pen) return;
+    pen.clearRect(0, 0, canvas.width, canvas.height);
+    const natural = drawing.viewBox.baseVal;
+    const [across, down] = [canvas.width / natural.width, canvas.height / natural.height];
+    const layers = { ".node": 1, ".node.critical": 4, ".node.failed": 6 };
+    for (const [selector, least] of Object.entries(layers)) {
+      for (const box of all(`${selector} rect`, SVGRectElement)) {
+        const { e: x, f: y } = box.closest("g")?.transform.baseVal[0].matrix ?? new DOMMatrix();
+        const isFailure = selector === ".node.failed";
+        pen.fillStyle = getComputedStyle(box)[isFailure ? "color" : "stroke"];
+        const [width, height] = [box.width.baseVal.value * across, box.height.baseVal.value * down];
+        pen.fillRect(x * across, y * down, Math.max(width, least), Math.max(height, least));
+      }
     }
   }
-}
 
-function moveLens() {
-  const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = pane;
-  map.hidden = scrollWidth < 1.2 * clientWidth && scrollHeight < 1.2 * clientHeight;
-  lens.style.left = `${(100 * scrollLeft) / scrollWidth}%`;
-  lens.style.top = `${(100 * scrollTop) / scrollHeight}%`;
-  lens.style.width = `${(100 * clientWidth) / scrollWidth}%`;
-  lens.style.height = `${(100 * clientHeight) / scrollHeight}%`;
-}
-
-/** @param {PointerEvent} event */
-function followMap(event) {
-  if (event.buttons !== 1) return;
-  pane.scrollTo(
-    (event.offsetX / map.clientWidth) * pane.scrollWidth - pane.clientWidth / 2,
-    (event.offsetY / map.clientHeight) * pane.scrollHeight - pane.clientHeight / 2,
-  );
-}
-
-pane.addEventListener("scroll", moveLens);
-map.addEventListener("pointerdown", followMap);
-map.addEventListener("pointermove", followMap);
-
-/** @param {Element | null | undefined} shape */
-function highlightEdges(shape) {
-  const index = shape?.closest("[data-shape]")?.getAttribute("data-shape");
-  for (const edge of all(".edge.near", SVGPathElement)) edge.classList.remove("near");
-  for (const edge of all(`.edge[data-ends~="${index}"]`, SVGPathElement)) edge.classList.add("near");
-}
-
-pane.addEventListener("pointerover", ({ target }) => highlightEdges(target instanceof Element ? target : null));
-
-/** @param {string | undefined} id */
-function openRow(id) {
-  const row = rows.find((candidate) => candidate.id === id);
-  if (!row) return;
-  if (row.hidden) {
-    filters.reset();
-    filter();
+  function moveLens() {
+    const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = pane;
+    map.hidden = scrollWidth < 1.2 * clientWidth && scrollHeight < 1.2 * clientHeight;
+    lens.style.left = `${(100 * scrollLeft) / scrollWidth}%`;
+    lens.style.top = `${(100 * scrollTop) / scrollHeight}%`;
+    lens.style.width = `${(100 * clientWidth) / scrollWidth}%`;
+    lens.style.height = `${(100 * clientHeight) / scrollHeight}%`;
   }
-  row.open = true;
+
+  /** @param {PointerEvent} event */
+  function followMap(event) {
+    if (event.buttons !== 1) return;
+    pane.scrollTo(
+      (event.offsetX / map.clientWidth) * pane.scrollWidth - pane.clientWidth / 2,
+      (event.offsetY / map.clientHeight) * pane.scrollHeight - pane.clientHeight / 2,
+    );
+  }
+
+  pane.addEventListener("scroll", moveLens);
+  map.addEventListener("pointerdown", followMap);
+  map.addEventListener("pointermove", followMap);
+
+  /** @param {Element | null | undefined} shape */
+  function highlightEdges(shape) {
+    const index = shape?.closest("[data-shape]")?.getAttribute("data-shape");
+    for (const edge of all(".edge.near", SVGPathElement)) edge.classList.remove("near");
+    for (const edge of all(`.edge[data-ends~="${index}"]`, SVGPathElement)) edge.classList.add("near");
+  }
+
+  pane.addEventListener("pointerover", ({ target }) => highlightEdges(target instanceof Element ? target : null));
+
+  /** @param {Element | undefined} shape */
+  function show(shape) {
+    for (const other of shapes().values()) other.classList.toggle("chosen", other === shape);
+    zoom(Math.max(scale, 0.8));
+    highlightEdges(shape);
+    centre(shape);
+    pane.scrollIntoView({ block: "center" });
+  }
+
+  document.addEventListener("redrawn", () => {
+    paintMap();
+    zoom(scale);
+  });
+
+  paintMap();
+  // A graph that would be too small to read opens where the most is happening.
+  zoom(fitting() >= 0.6 ? fitting() : 0.8);
+  centre([".failed", ".running", ".waiting", ".critical", ""].flatMap((kind) => all(`.node${kind}`, Element))[0]);
+  return { centre, show };
 }
 
-/** @param {Element | undefined} shape */
-function showInGraph(shape) {
-  for (const other of shapes.values()) other.classList.toggle("chosen", other === shape);
-  zoom(Math.max(scale, 0.8));
-  highlightEdges(shape);
-  centre(shape);
-  pane.scrollIntoView({ block: "center" });
+/**
+ * Filters and sorts the rows, and links them with the graph.
+ * @param {HTMLFormElement} filters
+ */
+function chart(filters) {
+  const graph = all("#graph", HTMLDivElement).map(viewer).at(0);
+  const [list] = all("#rows", HTMLDivElement);
+  let rows = all("#rows > .row", HTMLDetailsElement);
+
+  /** Gives the box of the first row that passes, if there is a filter. */
+  function filter() {
+    const [form, boxes] = [new FormData(filters), shapes()];
+    const kind = String(form.get("kind") ?? "");
+    const text = String(form.get("text")).trim().toLowerCase();
+    for (const row of rows) {
+      const isKind = kind === "" || row.classList.contains(kind);
+      const hidden = !isKind || !row.dataset.key?.toLowerCase().includes(text);
+      row.hidden = hidden;
+      boxes.get(row.id)?.classList.toggle("dimmed", hidden);
+    }
+    const first = rows.find((row) => !row.hidden);
+    all("#nothing", HTMLElement)[0].hidden = first !== undefined;
+    return first && (kind !== "" || text !== "") ? boxes.get(first.id) : undefined;
+  }
+
+  function sortByLength() {
+    list.append(...[...rows].sort((a, b) => Number(b.dataset.nanos) - Number(a.dataset.nanos)));
+  }
+
+  /** @param {string | undefined} id */
+  function openRow(id) {
+    const row = rows.find((candidate) => candidate.id === id);
+    if (!row) return;
+    if (row.hidden) {
+      filters.reset();
+      filter();
+    }
+    row.open = true;
+  }
+
+  filters.addEventListener("input", () => {
+    const first = filter();
+    graph?.centre(first);
+  });
+  filters.addEventListener("submit", (event) => event.preventDefault());
+  document.addEventListener("change", ({ target }) => {
+    if (!(target instanceof HTMLInputElement) || target.id !== "longest") return;
+    if (target.checked) sortByLength();
+    else list.append(...rows);
+  });
+  document.addEventListener("click", ({ target }) => {
+    if (!(target instanceof Element)) return;
+    openRow(target.closest("a")?.getAttribute("href")?.slice(1));
+    if (target.matches(".locate")) graph?.show(shapes().get(target.closest(".row")?.id ?? ""));
+  });
+  document.addEventListener("redrawn", () => {
+    rows = all("#rows > .row", HTMLDetailsElement);
+    if (document.querySelector("#longest:checked")) sortByLength();
+    filter();
+  });
+
+  list.style.setProperty("--rows", String(rows.length || 1));
+  openRow(location.hash.slice(1));
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (!(target instanceof Element)) return;
-  openRow(target.closest("a")?.getAttribute("href")?.slice(1));
-  if (target.matches(".locate")) showInGraph(shapes.get(target.closest(".row")?.id ?? ""));
-});
-
-paintMap();
-// A graph that would be too small to read opens at its first failure, or on the critical path.
-zoom(fitting() >= 0.6 ? fitting() : 0.8);
-centre([...all(".node.failed", Element), ...all(".node.critical", Element), ...shapes.values()][0]);
-openRow(location.hash.slice(1));
+all("#filters", HTMLFormElement).forEach(chart);

@@ -31,6 +31,8 @@ pub fn answer(answer: &Answer, is_one_of_many: bool) -> String {
         Answer::Stopped(run) => printable(&stopped(run)),
         Answer::Removed(id) if is_one_of_many => printable(&format!("removed run {id:?}")),
         Answer::Removed(_) => "removed 1 run".to_owned(),
+        Answer::Drawn(page) => printable(&format!("wrote {}", page.display())),
+        Answer::Serving(address) => format!("the console is at {address}"),
         Answer::Pruned(count) => format!("removed {}", counted(*count, "run")),
     }
 }

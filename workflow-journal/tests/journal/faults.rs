@@ -57,7 +57,7 @@ async fn a_full_disk_suspends_the_run_and_loses_nothing() {
 }
 
 /// Runs `test` again in a process that permissions bind, which gets a directory of its own.
-fn without_privileges(test: &str, prepare: impl FnOnce(&Path)) -> Option<PathBuf> {
+pub fn without_privileges(test: &str, prepare: impl FnOnce(&Path)) -> Option<PathBuf> {
     const NOBODY: u32 = 65_534;
     if let Some(directory) = child_directory() {
         return Some(directory);

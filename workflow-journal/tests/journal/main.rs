@@ -9,6 +9,7 @@ mod cli_batches;
 mod cli_requests;
 mod clocks;
 mod commits;
+mod console;
 mod damage;
 mod errors;
 mod evictions;

@@ -10,7 +10,7 @@ use super::{CallRecord, EarlierAttempt, Journal, RerunRecord, Result, RunCount, 
 use crate::durable::{CodecResult, StoredItem, decode, decode_items};
 use crate::model::{
     DurableError, DurableErrorKind, Encoding, History, Moment, Outcome, Path, Record, Segment,
-    Status, StopCause, StoredGraph, StoredValue, durable_error,
+    Status, StoredGraph, StoredValue, durable_error,
 };
 use crate::plan::Gathers;
 
@@ -77,11 +77,8 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         };
         let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
         lister.list(history, &Path::default());
-        let cause = run.ending.map_or(stopped, |ending| ending.cause).map(|cause| match cause {
-            StopCause::Failed(node) => format!("`{node}` failed"),
-            StopCause::TimedOut(limit) => format!("timed out after {limit:?}"),
-            StopCause::Cancelled => "cancelled".to_owned(),
-        });
+        let cause = run.ending.map_or(stopped, |ending| ending.cause);
+        let cause = cause.map(|cause| cause.to_string());
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
         let inputs = inputs.into_iter().map(|(name, value)| (name, value.into())).collect();
         let last_panic = info.last_panic.clone();

@@ -20,6 +20,7 @@ mod offer;
 mod preview;
 mod recap;
 mod rerun;
+pub mod review;
 mod run;
 mod send;
 mod session;
@@ -171,7 +172,7 @@ impl Journal {
     ///
     /// `NotFound` if there is no such run; `Busy` while it is being executed.
     pub fn remove(&self, id: &str) -> Result<()> {
-        self.store().remove(id)
+        self.store().remove_if(id, |_| Ok(()))
     }
 
     /// Deletes the runs that ended at least `older_than` ago, and says how many there were.

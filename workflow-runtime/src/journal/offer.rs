@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde::de::IgnoredAny;
 
 use super::send::{address, refusal};
-use super::store::{LARGEST_VALUE, Offer};
+use super::store::{File, LARGEST_VALUE, Offer};
 use super::{Journal, Result, clock};
 use crate::durable::new_nonce;
 use crate::model::{DurableErrorKind, Path, StoredValue, durable_error};
@@ -27,9 +27,21 @@ pub fn offer(
     json: &str,
     patience: Duration,
 ) -> Result<()> {
+    offer_if(journal, (id, |_| Ok(())), path, json, patience)
+}
+
+/// [`offer`], with a `check` that shares the offer's transaction, and may refuse.
+pub(super) fn offer_if(
+    journal: &Journal,
+    (id, check): (&str, impl FnOnce(&File<'_>) -> Result<()>),
+    path: &str,
+    json: &str,
+    patience: Duration,
+) -> Result<()> {
     let (store, path, value) = (journal.store(), Path::parse(path), StoredValue::json(json.trim()));
     let (token, sent_at, began) = (new_nonce(), clock::now(), Instant::now());
     let unanswered = store.write(|file| {
+        check(file)?;
         let run = file.run(id)?;
         let known = file.sent(&run, &address(&run, &path, None)?, sent_at)?;
         let known = known.map_err(|why| refusal(&run, &path, &why))?;

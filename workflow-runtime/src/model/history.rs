@@ -1,6 +1,7 @@
 //! What a back end remembers of one run. The serde types here are stored, so they are frozen.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::{Aftermath, Item, Moment, Path, Status, Stop, StopLevel, StoredValue};
@@ -216,6 +217,16 @@ impl StopCause {
             Self::Failed(name) => plan.node_named(name).map(Stop::Failed),
             Self::TimedOut(limit) => Some(Stop::TimedOut(*limit)),
             Self::Cancelled => Some(Stop::Cancelled),
+        }
+    }
+}
+
+impl Display for StopCause {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Failed(node) => write!(f, "`{node}` failed"),
+            Self::TimedOut(limit) => write!(f, "timed out after {limit:?}"),
+            Self::Cancelled => f.write_str("cancelled"),
         }
     }
 }

@@ -39,6 +39,6 @@ pub use status::{Cause, NodeEnd, Status, TurnEnd};
 pub(crate) use statuses::Statuses;
 pub use stop::{Stop, StopLevel};
 #[cfg(feature = "journal")]
-pub(crate) use stored_graph::{StoredCleanup, StoredNode};
+pub(crate) use stored_graph::{StoredCleanup, StoredEdge, StoredNode};
 #[cfg(feature = "durable")]
 pub(crate) use stored_graph::{StoredGraph, StoredWorkflow};

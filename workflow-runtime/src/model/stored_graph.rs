@@ -209,6 +209,14 @@ impl StoredEdge {
         Some(Self(source.to_owned(), feed.edge.fields.to_owned(), feed.port_name().to_owned()))
     }
 
+    pub fn source(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_order(&self) -> bool {
+        self.2.is_empty()
+    }
+
     /// The edge as it could be declared, in backticks.
     pub fn describe(&self, target: &Path) -> String {
         match self {

@@ -3,7 +3,7 @@
 #[cfg(feature = "html")]
 mod chrome;
 #[cfg(feature = "html")]
-mod html;
+pub(crate) mod html;
 mod table;
 mod timing;
 

@@ -18,7 +18,7 @@ use crate::model::{Item, Moment, Outcome, Path};
 /// How many of a node's first items or rounds are all kept.
 pub(in crate::journal) const FIRST_PARTS: usize = 100;
 /// How many of its later ones are kept for being slow.
-const SLOWEST_PARTS: usize = 10;
+pub(in crate::journal) const SLOWEST_PARTS: usize = 10;
 
 /// A row of `stored_attempts`.
 pub(super) struct AttemptRow {

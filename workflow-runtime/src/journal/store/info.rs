@@ -37,8 +37,17 @@ impl File<'_> {
         self.query(&sql, &[&plan.stored_name, &plan.version], |row| row.get(0))
     }
 
-    /// Each state is one range of an index, so a page costs the same however many runs there are.
     pub fn find(&self, filter: &RunFilter) -> Result<RunPage> {
+        let found = self.find_cursors(filter)?;
+        let next = found.get(filter.limit).map(|_| found[filter.limit - 1]);
+        let runs = found.iter().take(filter.limit).map(|cursor| self.info(cursor.run));
+        Ok(RunPage { runs: runs.collect::<Result<_>>()?, next })
+    }
+
+    /// The runs of a page, from the newest, and then at least one more unless it is the last.
+    ///
+    /// Each state is one range of an index, so a page costs the same however many runs there are.
+    pub fn find_cursors(&self, filter: &RunFilter) -> Result<Vec<RunCursor>> {
         use RunState::{Cancelled, Failed, Succeeded, Unfinished};
 
         let since = filter.since.map_or(Moment(i64::MIN), moment);
@@ -65,9 +74,7 @@ impl File<'_> {
             }
         }
         found.sort_unstable_by(|a, b| b.cmp(a));
-        let next = found.get(filter.limit).map(|_| found[filter.limit - 1]);
-        let runs = found.iter().take(filter.limit).map(|cursor| self.info(cursor.run));
-        Ok(RunPage { runs: runs.collect::<Result<_>>()?, next })
+        Ok(found)
     }
 
     fn info_of(&self, mut row: RunRow) -> Result<RunInfo> {
@@ -135,7 +142,7 @@ impl File<'_> {
     }
 
     /// The signals that an unfinished run waits for, and the end of the first of its waits.
-    fn waits(&self, row: &RunRow) -> Result<(Vec<String>, Option<Moment>)> {
+    pub(super) fn waits(&self, row: &RunRow) -> Result<(Vec<String>, Option<Moment>)> {
         let unsettled = "NOT EXISTS (SELECT * FROM stored_outcomes AS it
             WHERE (it.run, it.scope, it.node, it.label) = (wait.run, wait.scope, wait.node, ''))";
         let sql = format!(

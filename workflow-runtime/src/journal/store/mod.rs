@@ -26,6 +26,7 @@ mod progress;
 mod queue;
 mod read;
 mod remove;
+mod review;
 mod run_row;
 mod signals;
 mod tables;
@@ -41,6 +42,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, TransactionBehavior};
 
+pub(super) use self::attempts::{FIRST_PARTS, SLOWEST_PARTS};
 pub(super) use self::columns::system_time;
 pub(super) use self::due::{Demand, Grant, Outlook};
 pub(super) use self::file::File;
@@ -59,6 +61,8 @@ pub(super) use self::progress::{Begun, Ended, Setback};
 pub(super) use self::queue::Durability;
 use self::queue::{Errand, Job};
 pub(super) use self::read::{Remarks, StoredRun};
+pub use self::review::{Excerpt, Subject};
+pub(super) use self::review::{Key, OutcomeRow, Records};
 pub(super) use self::signals::Taken;
 use self::trouble::{InFile, backend};
 pub(super) use self::write::{Beginning, LastRow, Staged, Write};
@@ -147,6 +151,11 @@ impl Store {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether the file could only be opened for reading, and has changed since.
+    pub fn is_outdated(&self) -> bool {
+        self.unlocked.as_ref().is_some_and(|unlocked| unlocked.check_unchanged(&self.path).is_err())
     }
 
     pub fn begin_call(&self) -> Result<Lease> {

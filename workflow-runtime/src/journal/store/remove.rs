@@ -21,8 +21,10 @@ const SMALL_FILE: i64 = 512;
 const PATIENCE_WITH_READERS: Duration = Duration::from_secs(2);
 
 impl Store {
-    pub fn remove(&self, id: &str) -> Result<()> {
+    /// `check` shares the transaction, and may refuse.
+    pub fn remove_if(&self, id: &str, check: impl FnOnce(&File<'_>) -> Result<()>) -> Result<()> {
         self.write(|file| {
+            check(file)?;
             let run = file.find_number(id)?.ok_or_else(|| file.no_such_run(id))?;
             match file.run_row(run) {
                 // No call can execute such a run, and removing it is the cure.
