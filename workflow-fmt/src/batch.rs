@@ -62,11 +62,17 @@ impl Batch<'_> {
     /// Reports the pieces that have a problem, and gives the others.
     fn set_aside<'p>(
         &mut self,
-        mut pieces: Vec<&'p Piece>,
+        pieces: Vec<&'p Piece>,
         problem: impl Fn(&Piece) -> Option<Problem>,
     ) -> Vec<&'p Piece> {
-        pieces.retain(|piece| problem(piece).map(|problem| self.report(piece, problem)).is_none());
-        pieces
+        let mut others = Vec::new();
+        for piece in pieces {
+            match problem(piece) {
+                Some(problem) => self.report(piece, problem),
+                None => others.push(piece),
+            }
+        }
+        others
     }
 
     fn report(&mut self, piece: &Piece, problem: Problem) {

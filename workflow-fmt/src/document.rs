@@ -1,10 +1,10 @@
 //! Formats the contents of a file as it was saved, and keeps on until the text stays the same.
 
 use crate::lexer::Source;
-use crate::pass;
 use crate::problem::{Formatted, Outcome, Problem};
-use crate::promises::{garbled, lost_comment};
+use crate::promises::{garbled, is_same_code, lost_comment};
 use crate::rustfmt::Rustfmt;
+use crate::{invocations, pass};
 
 /// rustfmt sometimes needs a second or a third run to settle, mostly around comments.
 const MAX_PASSES: usize = 6;
@@ -53,28 +53,60 @@ impl Document {
 
     /// The result is one that a pass has left as it was, so a second run changes nothing.
     pub fn format(&self, rustfmt: &Rustfmt) -> Result<Revision, Vec<Problem>> {
-        let mut last = pass::format(&self.text, rustfmt)?;
-        let (original_problems, mut previous) = (last.problems.clone(), self.text.clone());
-        for _ in 1..MAX_PASSES {
-            if last.text == previous {
-                break;
-            }
-            previous = last.text;
-            last = again(&previous, rustfmt)?;
-        }
-        if last.text != previous {
-            return Err(unsettled(&previous, &last.text).into());
-        }
+        let first = pass::format(&self.text, rustfmt)?;
+        let original_problems = first.problems.clone();
+        let mut formatted = until_stable(&self.text, first, rustfmt)?;
         let errors = |problems: &[Problem]| problems.iter().filter(|it| !it.is_warning).count();
-        if errors(&last.problems) > errors(&original_problems) {
+        if errors(&formatted.problems) > errors(&original_problems) {
             return Err(garbled().into());
         }
-        let (old, new) = (Source::read(&self.text)?, Source::read(&last.text)?);
-        match lost_comment(&old.comments, &new.comments) {
+        let old = Source::read(&self.text)?;
+        // A part that is said to be left as it is must not even be shifted.
+        if formatted.problems.is_empty() && !invocations::find(&old).is_empty() {
+            formatted = agreed_with_rustfmt(&formatted.text, rustfmt).unwrap_or(formatted);
+        }
+        match lost_comment(&old.comments, &Source::read(&formatted.text)?.comments) {
             Some(problem) => Err(problem.into()),
-            None => Ok(Revision { formatted: last, original_problems }),
+            None => Ok(Revision { formatted, original_problems }),
         }
     }
+}
+
+/// Repeats the pass that made `last` of `text`, until it changes nothing.
+fn until_stable(text: &str, mut last: Formatted, rustfmt: &Rustfmt) -> Outcome {
+    let (mut previous, mut passes) = (text.to_owned(), 1);
+    while last.text != previous {
+        if passes == MAX_PASSES {
+            return Err(unsettled(&previous, &last.text).into());
+        }
+        previous = last.text;
+        last = again(&previous, rustfmt)?;
+        passes += 1;
+    }
+    Ok(last)
+}
+
+/// A text that both a pass and `cargo fmt` leave as it is, unless there is none with the same code.
+///
+/// rustfmt trims the lines of a macro's input, and shifts them all if one stands left of the macro.
+/// Such a line can be in a comment, in a string, or in code that rustfmt has given up on.
+fn agreed_with_rustfmt(text: &str, rustfmt: &Rustfmt) -> Option<Formatted> {
+    let mut text = text.to_owned();
+    for _ in 0..MAX_PASSES {
+        let shifted = rustfmt.format(&text).ok()?;
+        if shifted == text {
+            return Some(Formatted { text, problems: Vec::new() });
+        }
+        if !is_same_code(&text, &shifted) {
+            return None;
+        }
+        let next = until_stable(&shifted, again(&shifted, rustfmt).ok()?, rustfmt).ok()?;
+        if next.text == text || !next.problems.is_empty() {
+            return None;
+        }
+        text = next.text;
+    }
+    None
 }
 
 /// The user never sees this text, so an error cannot point into it.

@@ -60,11 +60,13 @@ fn end_of_skipped(source: &Source<'_>, hash: usize) -> Option<usize> {
     if source.token(hash) != "#" || source.token(open) != "[" || !is_skip(source, open..at) {
         return None;
     }
+    let mut is_arm = false;
     while !matches!(source.kind(at), None | Some(Kind::Close)) {
         let first = source.token(at);
         at = source.last_of(at) + 1;
         let goes_on = matches!(source.token(at), "else" | "." | "=" | "=>" | ">");
-        if !is_inner && (first == ";" || first == "{" && !goes_on) {
+        is_arm |= first == "=>";
+        if !is_inner && (first == ";" || first == "{" && !goes_on || first == "," && is_arm) {
             break;
         }
     }

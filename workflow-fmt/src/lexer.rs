@@ -33,6 +33,11 @@ impl Comment<'_> {
         self.start + self.text.len()
     }
 
+    /// Whether it begins with `//`, and so ends its line.
+    pub fn is_line(&self) -> bool {
+        self.text.starts_with("//")
+    }
+
     pub fn is_doc(&self) -> bool {
         let begins = |starts: &[&str]| starts.iter().any(|start| self.text.starts_with(start));
         begins(&["///", "//!", "/**", "/*!"]) && !begins(&["////", "/***", "/**/"])
@@ -70,8 +75,10 @@ impl<'a> Source<'a> {
                 _ => {}
             }
         }
-        open.pop().map_or(Ok(()), |index| Err(source.never_closed(index)))?;
-        Ok(source)
+        match open.pop() {
+            Some(index) => Err(source.never_closed(index)),
+            None => Ok(source),
+        }
     }
 
     fn close(&mut self, open: Option<usize>, close: usize) -> Result<(), Problem> {

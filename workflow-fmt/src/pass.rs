@@ -8,25 +8,38 @@ use crate::problem::{Formatted, Outcome, Problem};
 use crate::rustfmt::Rustfmt;
 use crate::{print, promises, settle, syntax};
 
+/// How deep workflows may stand in each other's nodes. Each level takes more runs of rustfmt.
+const MAX_NESTING: usize = 16;
+
 /// Takes two runs of rustfmt, however many workflows there are, unless some cannot be parsed.
 pub fn format(text: &str, rustfmt: &Rustfmt) -> Outcome {
+    format_nested(text, rustfmt, 0)
+}
+
+/// `nesting` counts the workflows around the text.
+fn format_nested(text: &str, rustfmt: &Rustfmt, nesting: usize) -> Outcome {
     let (source, style) = (Source::read(text)?, &rustfmt.style);
     let calls = if style.skips_workflows { Vec::new() } else { invocations::find(&source) };
+    if let Some(call) = calls.first().filter(|_| nesting == MAX_NESTING) {
+        let message = format!("workflows are nested more than {MAX_NESTING} deep");
+        return Err(Problem::at(source.start(call.open), message).into());
+    }
     let frame = format_frame(&source, &calls, rustfmt)?;
     let frame = Source::read(&frame).map_err(|_| promises::garbled())?;
     let holes = if calls.is_empty() { Vec::new() } else { holes(&frame, calls.len())? };
 
     let (mut blocks, mut pieces, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     for (&Invocation { open, is_template }, &hole) in calls.iter().zip(&holes) {
-        let (block, indentation) =
-            (syntax::read(&source, open), frame.indentation_at(frame.start(hole)));
+        let block = syntax::read(&source, open);
+        let indentation = frame.indentation_at(frame.start(hole));
         let mut gatherer = Gatherer { source: &source, style, is_template, pieces: &mut pieces };
         gatherer.block(&block, style.depth(indentation) + 1);
         problems.extend(block.problems().into_iter().map(|it| it.excused_if(is_template)));
         blocks.push((open, hole, block, indentation));
     }
     // The body of a node may hold a workflow in turn.
-    let (answers, unanswered) = settle::answer(&source, &pieces, &|text| format(text, rustfmt));
+    let format_pieces = |text: &str| format_nested(text, rustfmt, nesting + 1);
+    let (answers, unanswered) = settle::answer(&source, &pieces, &format_pieces);
     problems.extend(unanswered);
     problems.sort_by_key(|problem| problem.at);
 

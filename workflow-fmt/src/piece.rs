@@ -72,18 +72,12 @@ impl Gatherer<'_> {
                 self.block(block, depth + 1);
             }
             ItemKind::Node(rest) => {
-                self.add(
-                    rest,
-                    depth,
-                    &[],
-                    &head("fn", self.head_width(item.first..rest.start)),
-                    "",
-                );
+                let head = head("fn", self.head_width(item.first..rest.start));
+                self.add(rest, depth, &[], &head, "");
             }
             ItemKind::Call { signature, is_nested, path } => {
                 let (name, tail) = (item.first..signature.start, signature.end..path.end);
-                // ` {` takes one column more than `;`.
-                let head = head("fn", self.call_width(name, tail, depth) - 1);
+                let head = head("fn", self.call_width(name, tail, depth));
                 self.add(signature, depth, &[], &head, " {z;}");
                 // As a type, `Inner::<T>` would lose its `::`.
                 let words = Vec::from_iter(self.source.texts(path.clone()));
@@ -143,15 +137,29 @@ impl Gatherer<'_> {
     }
 
     /// The name also takes the columns of ` = path`, so that the ports get a line each if the whole
-    /// node is too long for one. That is no help without ports, or if the name fills its line.
+    /// node is too long for one. That is no help without ports, or if the path still does not fit.
     fn call_width(&self, head: Range<usize>, tail: Range<usize>, depth: usize) -> usize {
-        let has_ports = self.source.last_of(head.end) > head.end + 1;
-        let is_spaced = |text: &&str| matches!(*text, "=" | "," | "workflow");
-        let spaces = 1 + self.source.texts(tail.clone()).filter(is_spaced).count();
-        let (alone, tail) = (self.head_width(head), self.width(tail) + spaces);
-        let room =
-            self.style.max_width.saturating_sub(self.style.width(&self.style.indentation(depth)));
-        if has_ports && alone + tail < room { alone + tail } else { alone }
+        let ports_end = self.source.last_of(head.end);
+        let has_ports = ports_end > head.end + 1;
+        let last_line = self.spaced_width(ports_end..tail.end);
+        let alone = self.head_width(head);
+        // rustfmt sees ` {`, which takes one column more than `;`.
+        let whole = alone + self.spaced_width(tail) - 1;
+        let fits =
+            |width| self.style.width(&self.style.indentation(depth)) + width < self.style.max_width;
+        // In the visual style, the ports would line up under the made-up name.
+        let helps = has_ports && fits(whole) && fits(last_line) && !self.style.is_visual;
+        if helps { whole } else { alone }
+    }
+
+    /// About the columns of `) -> Output = workflow Path`, or of a part of that.
+    fn spaced_width(&self, tokens: Range<usize>) -> usize {
+        let spaces = |text| match text {
+            "->" | "=" | "+" => 2,
+            "," | "workflow" | "mut" | "dyn" | "impl" => 1,
+            _ => 0,
+        };
+        self.width(tokens.clone()) + self.source.texts(tokens).map(spaces).sum::<usize>()
     }
 }
 

@@ -36,7 +36,11 @@ pub fn check_layout(
 }
 
 fn tokens<'a>(source: &Source<'a>) -> impl Iterator<Item = &'a str> {
-    let is_trailing = |at| source.token(at) == "," && matches!(source.token(at + 1), "]" | "}");
+    // A comma before `)` may make a tuple, unless these are the arguments of an attribute.
+    let is_trailing = |at| {
+        let next = [at, at + 1, at + 2].map(|at| source.token(at));
+        matches!(next, [",", "]" | "}", _] | [",", ")", "]"])
+    };
     (0..source.tokens.len()).filter(move |&at| !is_trailing(at)).map(|at| source.token(at))
 }
 
@@ -49,17 +53,49 @@ fn comments<'a>(source: &Source<'a>) -> impl Iterator<Item = &'a str> {
 ///
 /// Settings can have it wrap, move and restyle comments, so only their words are counted.
 pub fn lost_comment(old: &[Comment<'_>], new: &[Comment<'_>]) -> Option<Problem> {
-    let mut kept = HashMap::<&str, usize>::new();
-    new.iter().flat_map(words).for_each(|word| *kept.entry(word).or_default() += 1);
-    let mut take = |word| kept.get_mut(word).filter(|left| **left > 0).map(|left| *left -= 1);
-    let lost = old.iter().find(|it| words(it).into_iter().any(|word| take(word).is_none()))?;
-    Some(Problem::at(lost.start, "rustfmt would drop this comment"))
+    let mut left = HashMap::<&str, isize>::new();
+    for word in new.iter().flat_map(words) {
+        *left.entry(word).or_default() += 1;
+    }
+    for comment in old {
+        for word in words(comment) {
+            let count = left.entry(word).or_default();
+            *count -= 1;
+            if *count < 0 {
+                return Some(Problem::at(comment.start, "rustfmt would drop this comment"));
+            }
+        }
+    }
+    None
 }
 
 /// A comment without a word counts as an empty one.
 fn words<'a>(comment: &Comment<'a>) -> Vec<&'a str> {
     let words = comment.text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    Some(Vec::from_iter(words)).filter(|words| !words.is_empty()).unwrap_or_else(|| vec![""])
+    let words = Vec::from_iter(words);
+    if words.is_empty() { vec![""] } else { words }
+}
+
+/// Whether two texts differ only in comments and in white space that means nothing. When rustfmt
+/// shifts the input of a macro, it may also shift the lines of a string, a raw one too.
+pub fn is_same_code(old: &str, new: &str) -> bool {
+    let code = |text| {
+        let source = Source::read(text).ok()?;
+        Some(Vec::from_iter(source.texts(0..source.tokens.len()).map(without_continuations)))
+    };
+    code(old) == code(new)
+}
+
+/// In a string that is not raw, `\` at the end of a line removes the white space after it.
+fn without_continuations(token: &str) -> String {
+    let is_raw = token.trim_start_matches(['b', 'c']).starts_with('r');
+    let (mut kept, mut is_continued) = (String::new(), false);
+    for line in token.split_inclusive('\n') {
+        kept.push_str(if is_continued { line.trim_start_matches([' ', '\t']) } else { line });
+        let backslashes = line.chars().rev().skip(1).take_while(|&c| c == '\\').count();
+        is_continued = !is_raw && backslashes % 2 == 1;
+    }
+    kept
 }
 
 /// Whether rustfmt has put code after a `//`, as it does if the comment stands in an odd place.

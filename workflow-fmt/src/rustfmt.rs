@@ -42,15 +42,21 @@ impl Rustfmt {
     pub fn new(folder: &Path, settings: &Settings) -> Result<Self, String> {
         let mut flags: Vec<OsString> = vec!["--color=never".into()];
         flags.extend(settings.config.iter().map(|pairs| format!("--config={pairs}").into()));
-        flags
-            .extend(settings.style_edition.iter().map(|it| format!("--style-edition={it}").into()));
+        if let Some(edition) = &settings.style_edition {
+            flags.push(format!("--style-edition={edition}").into());
+        }
         if let Some(path) = &settings.config_path {
             let path = path::absolute(path).map_err(|error| format!("--config-path: {error}"))?;
             flags.extend(["--config-path".into(), path.into()]);
         }
 
         let query = ["--print-config", "current", "./any.rs"];
-        let output = run(command(folder, &flags).args(query), "")?;
+        let mut output = run(command(folder, &flags).args(query), "")?;
+        if !output.status.success() {
+            // Under `use_small_heuristics = "Off"`, rustfmt's widths are too large for it to print.
+            let widest = "--config=use_small_heuristics=Max";
+            output = run(command(folder, &flags).arg(widest).args(query), "")?;
+        }
         let warnings = String::from_utf8_lossy(&output.stderr).into_owned();
         let config = String::from_utf8_lossy(&output.stdout).parse::<Table>().unwrap_or_default();
         let style = Style::new(&config).filter(|_| output.status.success());
@@ -110,7 +116,13 @@ fn run(command: &mut Command, input: &str) -> Result<Output, String> {
     };
     exchange().map_err(|error| {
         let program = command.get_program().display();
-        format!("cannot run {program}: {error}; `rustup component add rustfmt` installs it")
+        match error.kind() {
+            // rust-analyzer shows a failure to the user only if it says "not installed".
+            io::ErrorKind::NotFound => {
+                format!("{program} is not installed; try `rustup component add rustfmt`")
+            }
+            _ => format!("cannot run {program}: {error}"),
+        }
     })
 }
 

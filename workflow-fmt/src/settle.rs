@@ -25,8 +25,8 @@ pub fn answer(
             answers.get(&piece.tokens.start).is_some_and(|it| it.text != source.text[span.clone()]);
         has_changed && !source.comments_in(span).is_empty()
     };
-    let (mut doubtful, mut refused) =
-        (Vec::from_iter(pieces.iter().filter(is_doubtful)), Vec::new());
+    let mut doubtful = Vec::from_iter(pieces.iter().filter(is_doubtful));
+    let mut refused = Vec::new();
     for _ in 0..MAX_ROUNDS {
         let Some(texts) = ask_again(&doubtful, &answers, format) else { break };
         for (piece, text) in std::mem::take(&mut doubtful).into_iter().zip(texts) {

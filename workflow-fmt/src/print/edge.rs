@@ -12,61 +12,50 @@ const SHORT_NAME: usize = 10;
 /// Writes what follows `edge`.
 pub fn chain(out: &mut Writer<'_>, chain: &Chain, depth: usize) {
     chain.words.clone().for_each(|word| out.token(Gap::Space, word, depth + 1));
-    let whole = |out: &mut Writer<'_>| {
-        flat(out, &chain.sources, depth + 1);
+    let sources = |out: &mut Writer<'_>| flat(out, &chain.sources, depth + 1);
+    let may_go_on = out.try_on_line(sources) || {
+        broken(out, &chain.sources, depth);
+        matches!(chain.sources, Stage::List(_))
+    };
+    let rest = |out: &mut Writer<'_>| {
         for (arrow, stage) in &chain.hops {
-            out.joined(Gap::Space, arrow.clone(), depth + 1);
+            out.operator(Gap::Space, arrow.clone(), depth + 1);
             flat(out, stage, depth + 1);
         }
         out.punctuate(";", chain.semicolon);
     };
-    if !out.try_on_line(whole) {
-        broken_chain(out, chain, depth);
+    if !(may_go_on && out.try_on_line(rest)) {
+        chain.hops.iter().for_each(|(arrow, stage)| hop(out, chain, arrow, stage, depth));
     }
 }
 
 /// Each arrow begins a line. The only arrow of an edge stays beside a list that takes several.
-fn broken_chain(out: &mut Writer<'_>, chain: &Chain, depth: usize) {
-    let mut is_after_bracket = false;
-    if !out.try_on_line(|out| flat(out, &chain.sources, depth + 1)) {
-        broken(out, &chain.sources, depth);
-        is_after_bracket = matches!(chain.sources, Stage::List(_));
-    }
-    let is_only = chain.hops.len() == 1;
-    for (arrow, stage) in &chain.hops {
-        let arrow = |out: &mut Writer<'_>, gap| out.joined(gap, arrow.clone(), depth + 1);
-        let end = |out: &mut Writer<'_>| {
-            if stage.after() == chain.semicolon {
-                out.punctuate(";", chain.semicolon);
-            }
-        };
-        let rest = |out: &mut Writer<'_>| {
-            flat(out, stage, depth + 1);
-            end(out);
-        };
-        let hop = |out: &mut Writer<'_>| {
-            arrow(out, Gap::Space);
-            rest(out);
-        };
-        if is_only && is_after_bracket && out.try_on_line(hop) {
-            continue;
+fn hop(out: &mut Writer<'_>, chain: &Chain, arrow: &Range<usize>, stage: &Stage, depth: usize) {
+    let arrow = |out: &mut Writer<'_>, gap| out.operator(gap, arrow.clone(), depth + 1);
+    let end = |out: &mut Writer<'_>| {
+        if stage.after() == chain.semicolon {
+            out.punctuate(";", chain.semicolon);
         }
-
-        let before_arrow = out.mark();
-        arrow(out, Gap::Line);
-        if out.try_on_line(rest) {
-            continue;
-        }
-        out.rewind(before_arrow);
-        let may_stay = is_only && matches!(stage, Stage::List(_));
-        if may_stay && out.try_on_line(|out| arrow(out, Gap::Space)) {
-            broken(out, stage, depth);
-        } else {
-            arrow(out, Gap::Line);
-            broken(out, stage, depth + 1);
-        }
+    };
+    let rest = |out: &mut Writer<'_>| {
+        flat(out, stage, depth + 1);
         end(out);
+    };
+
+    let before_arrow = out.mark();
+    arrow(out, Gap::Line);
+    if out.try_on_line(rest) {
+        return;
     }
+    out.rewind(before_arrow);
+    let may_stay = chain.hops.len() == 1 && matches!(stage, Stage::List(_));
+    if may_stay && out.try_on_line(|out| arrow(out, Gap::Space)) {
+        broken(out, stage, depth);
+    } else {
+        arrow(out, Gap::Line);
+        broken(out, stage, depth + 1);
+    }
+    end(out);
 }
 
 /// Writes the `match` that follows `edge`, with a line for each arm.
@@ -123,7 +112,7 @@ fn broken(out: &mut Writer<'_>, stage: &Stage, depth: usize) {
 fn merge(out: &mut Writer<'_>, gap: Gap, ends: &[Range<usize>], before_bar: Gap, depth: usize) {
     out.joined(gap, ends[0].clone(), depth);
     for end in &ends[1..] {
-        out.token(before_bar, end.start - 1, depth);
+        out.operator(before_bar, end.start - 1..end.start, depth);
         out.joined(Gap::Space, end.clone(), depth);
     }
 }
@@ -142,7 +131,9 @@ fn broken_list(out: &mut Writer<'_>, list: &List, depth: usize) {
         let write = |out: &mut Writer<'_>, gap| {
             let gap = attribute::all(out, gap, &element.attributes, Gap::Line, depth + 1);
             out.joined(gap, element.name.clone(), depth + 1);
-            out.punctuate(",", element.name.end);
+            if style.has_trailing_commas || index + 1 < list.elements.len() {
+                out.punctuate(",", element.name.end);
+            }
         };
         if !(shares_lines && index > 0 && out.try_on_line(|out| write(out, Gap::Space))) {
             write(out, Gap::Line);

@@ -55,13 +55,13 @@ fn item(out: &mut Writer<'_>, gap: Gap, item: &Item, depth: usize) {
         }
         ItemKind::Node(rest) => {
             rest_of_head(out, item.first..rest.start, depth);
-            node(out, rest, depth);
+            out.compact_piece(rest, depth, on_one_line);
         }
         ItemKind::Call { signature, is_nested, path } => {
             rest_of_head(out, item.first..signature.start, depth);
             out.piece(Gap::None, signature, depth);
             let tail = |out: &mut Writer<'_>, gap| {
-                out.token(gap, signature.end, depth + 1);
+                out.operator(gap, signature.end..signature.end + 1, depth + 1);
                 if *is_nested {
                     out.token(Gap::Space, signature.end + 1, depth + 1);
                 }
@@ -93,17 +93,7 @@ fn rest_of_head(out: &mut Writer<'_>, head: Range<usize>, depth: usize) {
     }
 }
 
-/// Writes a node from its ports on. It takes one line if its body is one expression that fits.
-fn node(out: &mut Writer<'_>, rest: &Range<usize>, depth: usize) {
-    let has_comments = !out.source.comments_in(out.source.span(rest.clone())).is_empty();
-    let line = out.answer(rest).filter(|_| !has_comments).and_then(on_one_line);
-    let write =
-        |line: String| out.try_on_line(|out| out.replace(Gap::None, rest.clone(), &line, depth));
-    if !line.is_some_and(write) {
-        out.piece(Gap::None, rest, depth);
-    }
-}
-
+/// A node from its ports on, if its body is one expression.
 fn on_one_line(node: &str) -> Option<String> {
     let [signature, body, "}"] = Vec::from_iter(node.lines().map(str::trim))[..] else {
         return None;

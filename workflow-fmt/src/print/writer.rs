@@ -12,7 +12,7 @@ pub enum Gap {
     None,
     Space,
     Line,
-    /// A new line, and an empty one before it if the user had any.
+    /// A new line, and the empty ones before it that the user had.
     Paragraph,
 }
 
@@ -63,6 +63,19 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes an arrow, a `|` or a `=`. No line ends with one, so comments that would break the
+    /// line after it come before it.
+    pub fn operator(&mut self, gap: Gap, tokens: Range<usize>, depth: usize) {
+        let (start, next) = (self.mark(), self.source.start(tokens.end));
+        self.joined(gap, tokens.clone(), depth);
+        if self.would_comments_break(next) {
+            self.rewind(start);
+            self.comments(gap, next, depth);
+            self.new_line(Gap::Line, next, depth);
+            self.text.extend(self.source.texts(tokens));
+        }
+    }
+
     /// Writes what rustfmt made of some tokens, or else their text as it is.
     pub fn piece(&mut self, gap: Gap, tokens: &Range<usize>, depth: usize) {
         let original = &self.source.text[self.source.span(tokens.clone())];
@@ -73,8 +86,25 @@ impl<'a> Writer<'a> {
         self.answers.get(&tokens.start).map(|answer| &*answer.text)
     }
 
+    /// Writes an answer as the one line that `join` makes of it, if that fits and has no comment.
+    pub fn compact_piece(
+        &mut self,
+        tokens: &Range<usize>,
+        depth: usize,
+        join: impl FnOnce(&str) -> Option<String>,
+    ) {
+        let has_comments = !self.source.comments_in(self.source.span(tokens.clone())).is_empty();
+        let line = self.answer(tokens).filter(|_| !has_comments).and_then(join);
+        let write = |line: String| {
+            self.try_on_line(|out| out.replace(Gap::None, tokens.clone(), &line, depth))
+        };
+        if !line.is_some_and(write) {
+            self.piece(Gap::None, tokens, depth);
+        }
+    }
+
     /// Writes `text` for some tokens and the comments among them.
-    pub fn replace(&mut self, gap: Gap, tokens: Range<usize>, text: &str, depth: usize) {
+    fn replace(&mut self, gap: Gap, tokens: Range<usize>, text: &str, depth: usize) {
         let (span, length) = (self.source.span(tokens), self.text.len());
         if self.comments(gap, span.start, depth) || matches!(gap, Gap::Line | Gap::Paragraph) {
             self.new_line(gap, span.start, depth);
@@ -88,13 +118,19 @@ impl<'a> Writer<'a> {
     /// Writes a `,` or a `;`, which the source may have at `token`. No line begins with one, so
     /// comments that would break the line come after it.
     pub fn punctuate(&mut self, punctuation: &str, token: usize) {
-        let mark = self.mark();
-        if self.source.token(token) == punctuation
-            && (self.comments(Gap::None, self.source.start(token), 0) || self.has_broken(mark))
-        {
-            self.rewind(mark);
+        let start = self.source.start(token);
+        if self.source.token(token) == punctuation && !self.would_comments_break(start) {
+            self.comments(Gap::None, start, 0);
         }
         self.text.push_str(punctuation);
+    }
+
+    /// Whether the comments that are yet to be written before an offset would end the line.
+    fn would_comments_break(&mut self, until: usize) -> bool {
+        let mark = self.mark();
+        let would = self.comments(Gap::None, until, 0) || self.has_broken(mark);
+        self.rewind(mark);
+        would
     }
 
     /// Writes the comments at the end of a block, and its delimiter on a line of its own.
@@ -112,33 +148,50 @@ impl<'a> Writer<'a> {
 
     /// Writes the comments before an offset. Returns whether the line has to end after them.
     pub fn comments(&mut self, gap: Gap, until: usize, depth: usize) -> bool {
-        let (mut has_own_line, mut is_line_comment) = (false, false);
+        let (mut has_own_line, mut has_ended_line) = (false, false);
+        // The offset of a `//` after some code, and its column as it is written.
+        let mut trailing = None;
         for comment in self.source.comments_in(self.written..until) {
             let Comment { start, text } = *comment;
-            if is_line_comment || comment.is_doc() || self.source.breaks_before(start) > 0 {
+            if let Some((_, column)) = trailing.filter(|&(first, _)| self.continues(first, comment))
+            {
+                self.text.extend(["\n", &self.style.padding(column), text]);
+            } else if has_ended_line || comment.is_doc() || self.source.breaks_before(start) > 0 {
                 self.new_line(gap, start, depth);
                 let old = self.source.indentation_at(start);
                 self.text.push_str(&indented(text, old, &self.style.indentation(depth)));
-                has_own_line = true;
-            } else if gap == Gap::None && self.is_after_opening() && text.starts_with("/*") {
-                self.text.push_str(text);
+                (has_own_line, trailing) = (true, None);
             } else {
-                self.text.extend([" ", text]);
+                if gap != Gap::None || !self.is_after_opening() || comment.is_line() {
+                    self.text.push(' ');
+                }
+                trailing = comment.is_line().then(|| (start, self.style.column(&self.text)));
+                self.text.push_str(text);
             }
             // In a doc comment, spaces at the end of a line are Markdown.
             if !comment.is_doc() {
                 self.text.truncate(self.text.trim_end().len());
             }
-            is_line_comment = text.starts_with("//");
+            has_ended_line = comment.is_line();
             self.written = comment.end();
         }
-        has_own_line || is_line_comment
+        has_own_line || has_ended_line
+    }
+
+    /// Whether a comment goes on with the one at the offset `first`, by standing right under it.
+    fn continues(&self, first: usize, comment: &Comment<'_>) -> bool {
+        let column = |offset| self.style.column(&self.source.text[..offset]);
+        let is_on_next_line = self.source.breaks_before(comment.start) == 1;
+        comment.is_line()
+            && !comment.is_doc()
+            && is_on_next_line
+            && column(first) == column(comment.start)
     }
 
     fn new_line(&mut self, gap: Gap, offset: usize, depth: usize) {
-        let follows_empty_line = self.source.breaks_before(offset) > 1;
-        if gap == Gap::Paragraph && follows_empty_line && !self.is_after_opening() {
-            self.text.push('\n');
+        if gap == Gap::Paragraph && !self.is_after_opening() {
+            let empty_lines = self.source.breaks_before(offset).saturating_sub(1);
+            self.text.push_str(&"\n".repeat(empty_lines.min(self.style.max_empty_lines)));
         }
         self.text.extend(["\n", &self.style.indentation(depth)]);
     }
@@ -160,8 +213,7 @@ impl<'a> Writer<'a> {
     pub fn try_on_line(&mut self, write: impl FnOnce(&mut Self)) -> bool {
         let mark = self.mark();
         write(self);
-        let line = self.text.rsplit('\n').next().unwrap_or_default();
-        let fits = !self.has_broken(mark) && self.style.width(line) <= self.style.max_width;
+        let fits = !self.has_broken(mark) && self.style.column(&self.text) <= self.style.max_width;
         if !fits {
             self.rewind(mark);
         }

@@ -47,14 +47,33 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn name(&mut self) -> Result<usize, Problem> {
-        let is_name = self.source.kind(self.at) == Some(Kind::Word);
+        let is_name = self.source.kind(self.at) == Some(Kind::Word) && !self.is_at_item();
         if is_name { Ok(self.advance()) } else { Err(self.expected("a name")) }
+    }
+
+    pub fn begins_line(&self) -> bool {
+        self.source.breaks_before(self.source.start(self.at)) > 0
+    }
+
+    /// Whether a line begins here with a node, a signal or an edge. A half-typed item before it
+    /// must not take that for its own rest.
+    pub fn is_at_item(&self) -> bool {
+        let is_item = match (self.peek(), self.peek_second()) {
+            (_, "as" | "where") => false,
+            ("edge", "[") => true,
+            ("node" | "signal" | "edge", _) => self.source.kind(self.at + 1) == Some(Kind::Word),
+            _ => false,
+        };
+        is_item && self.begins_line()
     }
 
     /// Passes some Rust, which rustfmt will judge, and stops before `stop`.
     pub fn until(&mut self, stop: &str, what: &str) -> Result<Range<usize>, Problem> {
-        let start = self.at;
-        while !self.is_done() && self.peek() != stop && self.peek() != ";" {
+        let (start, ends_item) = (self.at, stop == ";");
+        while !(self.is_done()
+            || [stop, ";"].contains(&self.peek())
+            || ends_item && self.is_at_item())
+        {
             self.advance();
         }
         match self.peek() == stop {

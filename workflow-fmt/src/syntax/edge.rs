@@ -126,7 +126,7 @@ fn end(cursor: &mut Cursor<'_>) -> Result<Range<usize>, Problem> {
     let start = cursor.name()?;
     while cursor.take(".").is_some() {
         match cursor.source.kind(cursor.at) {
-            Some(Kind::Word | Kind::Number) => cursor.advance(),
+            Some(Kind::Word | Kind::Number) if !cursor.is_at_item() => cursor.advance(),
             _ => return Err(cursor.expected("a field or a port")),
         };
     }

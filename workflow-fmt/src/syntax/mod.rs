@@ -89,9 +89,8 @@ fn block(mut cursor: Cursor<'_>, read_kind: ReadKind) -> Block {
 fn next_readable(mut cursor: Cursor<'_>, read_kind: ReadKind) -> Cursor<'_> {
     loop {
         cursor.advance();
-        let begins_line = cursor.source.breaks_before(cursor.source.start(cursor.at)) > 0;
         let mut trial = cursor;
-        if cursor.is_done() || begins_line && item(&mut trial, read_kind).is_ok() {
+        if cursor.is_done() || cursor.begins_line() && item(&mut trial, read_kind).is_ok() {
             return cursor;
         }
     }
@@ -162,7 +161,7 @@ fn signature(cursor: &mut Cursor<'_>) -> Result<Range<usize>, Problem> {
         return Err(cursor.expected("`(`"));
     }
     let (source, start, mut angles) = (cursor.source, cursor.at, 0_usize);
-    while !cursor.is_done() {
+    while !cursor.is_done() && !cursor.is_at_item() {
         match cursor.peek() {
             "<" => angles += 1,
             ">" => angles = angles.saturating_sub(1),

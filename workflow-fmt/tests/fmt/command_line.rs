@@ -44,7 +44,8 @@ fn a_wrong_flag_exits_as_rustfmt_does() {
 fn a_missing_rustfmt_is_named() {
     let project = Project::new();
     let ran = run(project.command().env("RUSTFMT", project.path("missing")), UNTIDY);
-    assert!(ran.code == 1 && ran.stderr.contains("rustup component add rustfmt"), "{ran:?}");
+    assert!(ran.code == 1 && ran.stdout == UNTIDY, "{ran:?}");
+    assert!(ran.stderr.contains("is not installed; try `rustup component add rustfmt`"), "{ran:?}");
 }
 
 #[test]
@@ -63,7 +64,7 @@ fn runs_rustfmt_a_few_times_however_many_workflows_there_are() {
         r#"printf '#!/bin/sh\necho >>runs\nexec rustfmt "$@"\n' >counted; chmod +x counted"#;
     let mut shell = std::process::Command::new("sh");
     assert_eq!(run(shell.args(["-c", script]).current_dir(project.path("")), ""), printed(""));
-    for (text, runs) in [(TIDY, 3), (UNTIDY, 5)] {
+    for (text, runs) in [(TIDY, 4), (UNTIDY, 6)] {
         project.write("runs", "");
         let ran = run(project.command().env("RUSTFMT", "./counted"), &text.repeat(50));
         assert_eq!((ran, project.read("runs").len()), (printed(&TIDY.repeat(50)), runs));

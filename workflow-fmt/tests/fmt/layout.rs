@@ -145,6 +145,34 @@ edge a => b;"#,
 }
 
 #[test]
+fn arguments_share_a_line_up_to_the_width_for_attributes() {
+    let line = "#[retry(3, backoff = 100ms, max_backoff = 30s, jitter, only = is_transient)]";
+    let lines = "
+#[retry(
+    3,
+    backoff = 100ms,
+    max_backoff = 30s,
+    jitter,
+    only = is_transient,
+)]";
+    let node = |attribute| format!("{attribute}\nnode a() {{}}");
+    check("attr_fn_like_width = 66\nmax_width = 84\nfn_call_width = 50", &node(lines), &node(line));
+    check("attr_fn_like_width = 65", &node(line), &node(lines));
+    check("attr_fn_like_width = 66\nmax_width = 83\nfn_call_width = 50", &node(line), &node(lines));
+}
+
+#[test]
+fn ports_keep_their_line_if_the_path_needs_one_anyway() {
+    check(
+        "max_width = 60",
+        "node a(b:u8)->Result<Vec<Report>>=reports::by_regions::load;",
+        "
+node a(b: u8) -> Result<Vec<Report>>
+    = reports::by_regions::load;",
+    );
+}
+
+#[test]
 fn edges() {
     check(
         "",
@@ -198,6 +226,7 @@ fn long_edges() {
         "edge fetch->[parse,ab]->to;edge fetch->[parse,abc]->to;\
          edge source->[one,two,three,four,five,six,seven];\
          edge[first_of_the_checks,second_of_the_checks]=>release;\
+         edge[first_of_the_checks,second_of_the_checks]->total->return;\
          edge a->[first_of_the_checks,second_of_the_checks]->b;\
          edge small_talk|revision|escalation->return;\
          edge match a{Some(number)=>[one,two,three,four],Other(number)=>a_rather_long_name}",
@@ -214,6 +243,10 @@ edge [
     first_of_the_checks,
     second_of_the_checks,
 ] => release;
+edge [
+    first_of_the_checks,
+    second_of_the_checks,
+] -> total -> return;
 edge a
     -> [
         first_of_the_checks,
@@ -268,6 +301,37 @@ edge match a { // arms
 }
 
 // ends",
+    );
+}
+
+#[test]
+fn no_line_ends_with_an_operator() {
+    check(
+        "",
+        "edge a-> // gets\nb=>\n// waits\nc;edge a| // one\nb->c;node a()= // why\ngo;",
+        "
+edge a // gets
+    -> b
+    // waits
+    => c;
+edge a // one
+    | b
+    -> c;
+node a() // why
+    = go;",
+    );
+}
+
+#[test]
+fn a_comment_that_goes_on_under_itself_stays_there() {
+    check(
+        "",
+        "\nedge a->b;  // one\n            // two\n// next\nedge b->c;",
+        "
+edge a -> b; // one
+             // two
+// next
+edge b -> c;",
     );
 }
 

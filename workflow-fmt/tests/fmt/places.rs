@@ -98,7 +98,7 @@ macro_rules! m {{
     let ran = project.run(&["a.rs"]);
     assert_eq!(project.read("a.rs"), template("edge a -> b;"));
     let places = ran.stderr.lines().map(|line| line.split(": ").take(2).collect::<String>());
-    assert!(places.eq(["5:17", "6:26", "8:28"].map(|at| format!("warninga.rs:{at}"))), "{ran:?}");
+    assert!(places.eq(["5:17", "6:26", "8:17"].map(|at| format!("warninga.rs:{at}"))), "{ran:?}");
     assert_eq!((ran.code, project.run(&["--check", "a.rs"]).code), (0, 0));
     assert_eq!(project.run(&["--quiet", "a.rs"]).stderr, "");
 }
@@ -142,4 +142,12 @@ fn not_in_strings_and_comments() {
     let text =
         "#!/usr/bin/env it's\n// workflow!{a}\nconst A: &str = \"workflow!{workflow A( ){}}\";\n";
     Project::new().check(text, text);
+}
+
+#[test]
+fn a_skipped_arm_covers_no_other() {
+    let project = Project::new();
+    let ran =
+        project.pipe(&[], &format!("fn g(){{match a{{#[rustfmt::skip] A=>1,B=>{{{UNTIDY}}}}}}}"));
+    assert!(ran.stdout.contains("A=>1,") && ran.stdout.contains("edge a => b;"), "{ran:?}");
 }

@@ -61,6 +61,35 @@ fn hold_for_random_layouts_with_comments() {
 }
 
 #[test]
+fn cargo_fmt_keeps_the_result_although_lines_stood_left_of_the_macro() {
+    let long = format!("go(\"{}\").map(|a|\na).go( );", "a".repeat(100));
+    for settings in ["", "hard_tabs = true"] {
+        let project = Project::with_settings(settings);
+        for item in [
+            "node a() { go(\"one \\\ntwo\"); }",
+            "edge a -> b; /* one  \ntwo */",
+            "#[rustfmt::skip]\nedge a  ->  b;",
+            &format!("node a() {{ {long} }}"),
+        ] {
+            let once = project.pipe(&[], &format!("mod a{{workflow!{{workflow A(){{{item}}}}}}}"));
+            assert_eq!(project.rustfmt(&once.stdout), once.stdout);
+            project.check(&once.stdout, &once.stdout);
+        }
+    }
+}
+
+#[test]
+fn no_string_changes_its_value_although_cargo_fmt_would_change_it() {
+    let project = Project::new();
+    for string in ["r\"one\\\ntwo\"", "\"one\\\\\ntwo\"", "\"one  \ntwo\""] {
+        let once = project
+            .pipe(&[], &format!("mod a{{workflow!{{workflow A(){{node a(){{{string}}}}}}}}}"));
+        assert!(once.stdout.contains(string), "{once:?}");
+        project.check(&once.stdout, &once.stdout);
+    }
+}
+
+#[test]
 fn the_layout_of_edges_and_signatures_does_not_depend_on_the_old_one() {
     let project = Project::with_settings(SETTINGS[0]);
     // rustfmt leaves the input of some macros as it finds it.

@@ -89,3 +89,34 @@ fn broken_settings_are_named() {
         assert!(ran.code == 1 && ran.stdout == UNTIDY && ran.stderr.contains(cause), "{ran:?}");
     }
 }
+
+#[test]
+fn small_heuristics_can_be_off() {
+    Project::with_settings("use_small_heuristics = 'Off'").check(UNTIDY, TIDY);
+}
+
+#[test]
+fn the_layout_follows_unstable_settings_too() {
+    // Only as flags does a stable rustfmt take them.
+    let flags = [
+        "--config=trailing_comma=Never,blank_lines_upper_bound=2,indent_style=Visual,max_width=50",
+    ];
+    let input = "workflow!{workflow A(){node a(first:Alpha,second:Beta,third:Gamma)=go;\n\n\n\n\
+                 edge a->[first_of_the_checks,second_of_the_checks,];}}";
+    let expected = "\
+workflow! {
+    workflow A() {
+        node a(first: Alpha,
+               second: Beta,
+               third: Gamma) = go;
+
+
+        edge a -> [
+            first_of_the_checks,
+            second_of_the_checks
+        ];
+    }
+}
+";
+    assert_eq!(Project::new().pipe(&flags, input), printed(expected));
+}

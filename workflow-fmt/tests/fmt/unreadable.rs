@@ -39,14 +39,14 @@ fn the_rest_is_formatted_and_places_are_those_in_the_file_as_it_then_is() {
     let checked = project.run(&["--check", "a.rs"]);
     assert_eq!(
         places(&checked),
-        ["2:24", "4:6", "6:1", "7:12"].map(|at| format!("error a.rs:{at}"))
+        ["2:24", "4:1", "6:1", "7:12"].map(|at| format!("error a.rs:{at}"))
     );
     let message = "error: a.rs:2:24: expected expression, found `;`; this part is left as it is\n";
     assert!(checked.stderr.starts_with(message), "{checked:?}");
 
     let ran = project.run(&["a.rs"]);
     assert_eq!((ran.code, &*project.read("a.rs")), (1, MENDED));
-    assert_eq!(places(&ran), ["3:32", "5:14", "7:1", "8:20"].map(|at| format!("error a.rs:{at}")));
+    assert_eq!(places(&ran), ["3:32", "5:9", "7:1", "8:20"].map(|at| format!("error a.rs:{at}")));
     assert_eq!(project.run(&["--check", "a.rs"]).code, 1);
 }
 
@@ -120,4 +120,37 @@ fn a_node_that_crashes_rustfmt_is_the_only_one_left() {
         Vec::from_iter(ran.stdout.lines().map(str::trim).filter(|it| it.starts_with("node")));
     assert!(nodes == ["node a() {}", &deep, "node c() {}"]);
     assert!(ran.stderr.starts_with("warning: <stdin>:4:15: rustfmt failed"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_half_typed_item_does_not_take_the_next_line() {
+    let project = Project::new();
+    let text = |items: String| format!("workflow! {{\n    workflow A() {{\n{items}    }}\n}}\n");
+    let halves = [
+        "node",
+        "node a() ->",
+        "node a() -> Vec<",
+        "node a() = go",
+        "signal s:",
+        "edge a ->",
+        "edge a.",
+    ];
+    for (untidy, tidy) in [
+        ("node b( ){}", "node b() {}"),
+        ("signal b:u8;", "signal b: u8;"),
+        ("edge [b]->c;", "edge [b] -> c;"),
+    ] {
+        let with =
+            |next| text(halves.map(|half| format!("        {half}\n        {next}\n")).concat());
+        let ran = project.pipe(&[], &with(untidy));
+        assert_eq!((&ran.stdout, places(&ran).len()), (&with(tidy), halves.len()), "{ran:?}");
+    }
+}
+
+#[test]
+fn workflows_nested_too_deeply_are_left() {
+    let text = "workflow!{workflow A(){node a(){".repeat(20) + &"}}}".repeat(20);
+    let ran = Project::with_settings("max_width = 300").pipe(&[], &text);
+    assert!(ran.stderr.contains("nested more than 16 deep"), "{}", ran.stderr);
+    assert_eq!((ran.code, ran.stdout.matches("workflow A() {").count()), (0, 16));
 }
