@@ -1,12 +1,16 @@
-//! `#[each]` beside `buffered`: time, polls, and the gain from a second core.
+//! `#[each]` beside `buffered` and `buffered_ordered`: time, polls, and the gain from a second core.
 //!
 //! ```text
 //! cargo bench --bench 'each*'   # with memory
 //! ```
 
+mod server;
+
 use futures::channel::oneshot::{self, Receiver};
 use futures::executor::block_on;
-use futures::{StreamExt, join, stream};
+use futures::{Stream, StreamExt, join, stream};
+use futures_buffered::BufferedStreamExt;
+use server::Server;
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::hint::black_box;
@@ -21,6 +25,12 @@ workflow! {
     workflow Yielding(#[context] limit: usize, items: Vec<u64>) -> Vec<u64> {
         #[each(item, limit = limit)]
         node map(item: u64) -> u64 = step::<true>;
+        edge items -> map -> return;
+    }
+
+    workflow Asking(#[context] server: &Server, #[context] limit: usize, items: Vec<u64>) -> Vec<u64> {
+        #[each(item, limit = limit)]
+        node map(server: &Server, item: u64) -> u64 { server.ask(item).await }
         edge items -> map -> return;
     }
 
@@ -48,18 +58,54 @@ fn main() {
 }
 
 fn beside_buffered(timer: &mut Timer) -> Table {
-    let mut table = Table::new("ns per item, of 100,000", ["each", "buffered", "each / buffered"]);
+    let columns = ["each", "buffered", "buffered_ordered", "each / buffered", "each / ordered"];
+    let mut table = Table::new("ns per item, of 100,000", columns);
+    let mut row = |name: String, [each, buffered, ordered]: [Case; 3]| {
+        let cases = [("each", each), ("buffered", buffered), ("buffered_ordered", ordered)];
+        let [each, buffered, ordered] = timer.compare(&name, cases).map(|it| it / ITEMS as f64);
+        table.row(&name, [each, buffered, ordered, each / buffered, each / ordered].map(cell));
+    };
     for limit in [8, 64, 1024] {
-        let name = format!("limit {limit}");
-        let each = mapping(ITEMS, async move |items| Yielding::run(limit, items).await);
-        let buffered = mapping(ITEMS, async move |items| {
-            stream::iter(items).map(step::<true>).buffered(limit).collect().await
-        });
-        let nanos = timer.compare(&name, [("each", each), ("buffered", buffered)]);
-        let [each, buffered] = nanos.map(|nanos| nanos / ITEMS as f64);
-        table.row(&name, [each, buffered, each / buffered].map(cell));
+        row(format!("limit {limit}, yielding"), yielding(limit));
+    }
+    for (limit, at_once) in [(8, 1), (64, 1), (64, 16), (1024, 1), (1024, 16)] {
+        row(format!("limit {limit}, woken {at_once} at a time"), asking(limit, at_once));
     }
     table
+}
+
+/// Each item wakes itself.
+fn yielding(limit: usize) -> [Case; 3] {
+    let steps = |items| stream::iter(items).map(step::<true>);
+    [
+        mapping(ITEMS, async move |items| Yielding::run(limit, items).await),
+        mapping(ITEMS, async move |items| steps(items).buffered(limit).collect().await),
+        mapping(ITEMS, async move |items| steps(items).buffered_ordered(limit).collect().await),
+    ]
+}
+
+/// So many items `at_once` are woken from outside, while the others go on waiting.
+fn asking(limit: usize, at_once: usize) -> [Case; 3] {
+    [
+        served(at_once, async move |server, items| Asking::run(server, limit, items).await),
+        served(at_once, async move |server, items| {
+            requests(server, items).buffered(limit).collect().await
+        }),
+        served(at_once, async move |server, items| {
+            requests(server, items).buffered_ordered(limit).collect().await
+        }),
+    ]
+}
+
+fn served(at_once: usize, map: impl AsyncFn(&Server, Vec<u64>) -> Vec<u64> + 'static) -> Case {
+    mapping(ITEMS, async move |items| {
+        let server = Server::default();
+        server.serve(at_once, map(&server, items)).await
+    })
+}
+
+fn requests(server: &Server, items: Vec<u64>) -> impl Stream<Item: Future<Output = u64>> {
+    stream::iter(items).map(|item| server.ask(item))
 }
 
 /// Items are woken one at a time, so to poll all that are running would cost 1,024 polls each.

@@ -13,6 +13,14 @@ pub async fn step<const YIELDS: bool>(value: u64) -> u64 {
     black_box(value) + 1
 }
 
+/// Returns `Pending` so many `times`.
+#[inline]
+pub async fn wait(times: u8) {
+    for _ in 0..times {
+        YieldOnce { yielded: false }.await;
+    }
+}
+
 /// Unlike tokio's `yield_now`, this wakes at once and costs no trip through the I/O driver.
 struct YieldOnce {
     yielded: bool,

@@ -4,6 +4,6 @@ mod body;
 mod table;
 mod timing;
 
-pub use body::step;
+pub use body::{step, wait};
 pub use table::{Table, cell};
 pub use timing::{Case, Timer};

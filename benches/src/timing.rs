@@ -36,6 +36,12 @@ impl Case {
         Self { runtime, batch: Box::new(batch) }
     }
 
+    /// Gives the runtime tokio's timers, which make each of its wakes dearer.
+    pub fn with_timers(self) -> Self {
+        let runtime = Builder::new_current_thread().enable_time().build().expect("a runtime");
+        Self { runtime, ..self }
+    }
+
     /// Makes that many runs, one after another, and returns the time they took.
     pub fn repeat(&mut self, runs: u64) -> Duration {
         (self.batch)(&self.runtime, runs)

@@ -15,9 +15,11 @@ use graph::Graph;
 fn main() -> Result<(), Box<dyn Error>> {
     let seed = setting("MODEL_SEED", 1)?;
     let graphs = graph::graphs_with_flow(seed, setting("MODEL_GRAPHS", 72)?.try_into()?);
+    let woven = graph::woven_graphs(seed, setting("MODEL_WOVEN", 15)?.try_into()?);
     let sagas = graph::sagas(seed, setting("MODEL_SAGAS", 24)?.try_into()?);
     let programs = format!("pub const SEED: u64 = {seed};\n")
         + &programs("PROGRAMS", "W", &graphs)
+        + &programs("WOVEN", "V", &woven)
         + &programs("SAGAS", "S", &sagas);
     fs::write(Path::new(&env::var("OUT_DIR")?).join("programs.rs"), programs)?;
     Ok(())

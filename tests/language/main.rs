@@ -14,6 +14,7 @@ mod origins;
 mod patterns;
 mod policies;
 mod running;
+mod stops;
 mod streams;
 mod support;
 mod testing;

@@ -33,12 +33,14 @@ fn a_small_graph_allocates_nothing() {
             #[when(is_on)]
             node beside(polls: u8, is_on: bool, start: &u8) -> u8 { wait(polls).await; *start }
             node sum(second: u8, beside: Option<u8>) -> u8 { second + beside.unwrap_or(0) }
+            #[finally]
+            node last(polls: u8) { wait(polls).await }
             edge start -> [first, beside];
             edge first -> second;
             edge [second, beside] -> sum -> return;
         }
     }
-    // A wait or a skip takes this run off the straight path.
+    // A skip takes this run off the straight path.
     for (polls, is_on, sum) in [(0, true, 4), (3, true, 4), (0, false, 3)] {
         let run = async { assert_eq!(Uneven::run(polls, is_on, 1).await, sum) };
         assert_eq!(allocations(run).count_total, 0, "{polls} polls, {is_on}");

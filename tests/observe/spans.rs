@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex};
 use tempfile::NamedTempFile;
 use tracing::instrument::WithSubscriber;
 use tracing::{Id, Instrument, Level, Span, info, info_span};
-use workflow_runtime::{Attempt, Options, workflow};
+use workflow_runtime::{Attempt, Emitter, Options, workflow};
 
 use crate::workflows::{Batch, Check, moderate, nap};
 
@@ -124,6 +124,58 @@ async fn a_subscriber_that_takes_only_warnings_still_learns_which_node_failed() 
     let expected =
         r#"WARN workflow_runtime: failed workflow="Check" node="test" attempt=1 error="three""#;
     assert_eq!(fs::read_to_string(log).unwrap().trim(), expected);
+}
+
+/// The warnings of `run`, without their spans, for a subscriber at this `level`.
+async fn warnings_at(level: Level, run: impl Future) -> Vec<String> {
+    LazyLock::force(&LOG);
+    let log = NamedTempFile::new().unwrap();
+    let format = tracing_subscriber::fmt().without_time().with_ansi(false).with_max_level(level);
+    run.with_subscriber(format.with_writer(log.reopen().unwrap()).finish()).await;
+    let log = fs::read_to_string(log).unwrap();
+    log.lines().filter_map(|line| Some(line.split_once("workflow_runtime: ")?.1.into())).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn warnings_are_the_same_with_spans_and_without() {
+    fn down<T>() -> Result<T, Error> {
+        Err(Error::other("down"))
+    }
+    workflow! {
+        workflow Flat() -> Result<(), Error> {
+            node list() -> Vec<u8> { vec![1, 2] }
+            #[each(item, keep_going)]
+            #[retry(1)]
+            node kept(item: u8) -> Result<(), Error> { if item == 1 { Ok(()) } else { down() } }
+            node items(kept: Vec<Result<(), Error>>) -> Vec<u8> { vec![0; kept.len()] }
+            #[each(item)]
+            node lost(item: u8) -> Result<u8, Error> { down().map(|()| item) }
+            #[repeat(max = 2)]
+            #[retry(1, backoff = 1ms)]
+            node rounds() -> Result<(), Error> { down() }
+            #[finally]
+            node last() -> Result<(), Error> { down() }
+            edge list -> kept -> items -> lost;
+        }
+
+        workflow Deep() -> Result<(), Error> {
+            #[on_failure(ignore)]
+            node flat() -> Result<(), Error> = workflow Flat;
+            node source(#[emit] out: Emitter<u8>) { out.send(1).await; }
+            #[each(item)]
+            #[retry(1)]
+            node stage(item: u8) -> Result<(), Error> { down().map(|_: u8| assert_eq!(item, 1)) }
+            edge source ~> stage;
+        }
+    }
+    let runs = || async {
+        let _ = (Flat::run().await, Deep::run().await);
+        let _ = Flat::run_with(Options::new().on_event(|_| {})).await;
+    };
+    let with_spans = warnings_at(Level::INFO, runs()).await;
+    assert_eq!(with_spans.len(), 3 * 7 + 4, "{with_spans:#?}");
+    assert_eq!(warnings_at(Level::WARN, runs()).await, with_spans);
+    assert_eq!(warnings_at(Level::ERROR, runs()).await, [""; 0]);
 }
 
 #[tokio::test]

@@ -30,8 +30,8 @@ pub use crate::model::{ErrorVtable, Exhausted, Failure, Panicked, TimedOut, Turn
 pub use crate::options::with_timeout;
 pub use crate::options::{Options, assert_recorded, nested_options, unreported};
 pub use crate::plan::{
-    Accepts, ArmPlan, Cleanup, EdgePlan, Gathers, Inlet, InputPlan, NodeAttributes, NodePlan,
-    PartPlan, Plan, Policy, PortPlan, Route, SignalType, Source, StreamPlan, Waves,
+    Accepts, ArmPlan, Cleanup, EdgePlan, Gathers, Inlet, InputPlan, Links, NodeAttributes,
+    NodePlan, PartPlan, Plan, Policy, PortPlan, Route, SignalType, Source, StreamPlan, Waves,
 };
 pub use crate::report::Report;
 #[cfg(feature = "tokio")]

@@ -35,6 +35,16 @@ enum Feature {
     Nesting,
     /// Matches and races, and nothing that bars the straight path.
     Straight,
+    /// The same with only matches, and with `finally` nodes.
+    WovenMatch,
+    /// Or with only races.
+    WovenRace,
+}
+
+impl Feature {
+    fn goes_straight(self) -> bool {
+        matches!(self, Self::Straight | Self::WovenMatch | Self::WovenRace)
+    }
 }
 
 pub(super) fn graph(rng: &mut Rng, index: usize) -> Graph {
@@ -43,6 +53,15 @@ pub(super) fn graph(rng: &mut Rng, index: usize) -> Graph {
     let graph = Drawing::new(rng, feature, error_type, false).finish();
     // In a durable workflow every node has adapters, and the bare ones need testing too.
     Graph { is_durable: feature != Feature::Straight, ..graph }
+}
+
+/// A graph that is declared in order, and `races` or else has matches.
+pub(super) fn woven(rng: &mut Rng, races: bool) -> Graph {
+    let error_type = pick(rng, &[ErrorType::Unique, ErrorType::Cloneable]);
+    let feature = if races { Feature::WovenRace } else { Feature::WovenMatch };
+    let mut drawing = Drawing::new(rng, feature, error_type, false);
+    drawing.order.sort_unstable();
+    drawing.finish()
 }
 
 struct Drawing {
@@ -62,7 +81,7 @@ impl Drawing {
         let size = match feature {
             _ if is_nested => rng.usize(2..=3),
             Feature::Match | Feature::Race => rng.usize(4..=5),
-            Feature::Straight => rng.usize(4..=7),
+            _ if feature.goes_straight() => rng.usize(4..=7),
             _ => rng.usize(3..=4),
         };
         let mut builder = Builder::for_flow(rng);
@@ -79,7 +98,14 @@ impl Drawing {
     fn chance(&mut self, feature: Feature, if_featured: f64, otherwise: f64) -> bool {
         self.builder.chance(match (self.feature, feature) {
             (Feature::Straight, Feature::Match | Feature::Race) => 0.7 * if_featured,
-            (Feature::Straight, Feature::Withdrawal | Feature::Nesting) => 0.0,
+            (Feature::WovenMatch, Feature::Match) | (Feature::WovenRace, Feature::Race) => {
+                if_featured
+            }
+            (own, Feature::Match | Feature::Race | Feature::Withdrawal | Feature::Nesting)
+                if own.goes_straight() =>
+            {
+                0.0
+            }
             _ if self.feature == feature => if_featured,
             _ => otherwise,
         })
@@ -166,7 +192,7 @@ impl Drawing {
         }
         // A body learns its round or its batch from its attempt.
         let may_be_bare =
-            self.feature == Feature::Straight && node.each.is_none() && node.repeat.is_none();
+            self.feature.goes_straight() && node.each.is_none() && node.repeat.is_none();
         node.reads_attempt = !nests && (!may_be_bare || self.builder.chance(0.3));
         self.graph.nodes[id] = node;
     }

@@ -9,7 +9,7 @@ mod sagas;
 mod steps;
 
 pub use constructs::DEPTH;
-pub use random::{graphs, graphs_with_flow};
+pub use random::{graphs, graphs_with_flow, woven_graphs};
 pub use sagas::sagas;
 pub use steps::Cleanup;
 

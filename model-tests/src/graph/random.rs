@@ -35,6 +35,21 @@ pub fn graphs_with_flow(seed: u64, count: usize) -> Vec<Graph> {
     graphs
 }
 
+/// Graphs for the executor's weave, which takes only those that are declared in order. The first has
+/// more than one leaf.
+pub fn woven_graphs(seed: u64, count: usize) -> Vec<Graph> {
+    let mut rng = Rng::with_seed(seed.rotate_left(16));
+    let draw = |index: usize| match index % 3 {
+        0 => {
+            let size = if index == 0 { 20 } else { rng.usize(4..=SMALL) };
+            let builder = Builder::new(&mut rng, Layout::Tangled, 1.0, Plan::default());
+            Builder { is_in_order: true, ..builder }.graph(size)
+        }
+        kind => flow::woven(&mut rng, kind == 2),
+    };
+    (0..count).map(draw).collect()
+}
+
 /// Small graphs meet the most rules for their time in the compiler. The few large ones outgrow
 /// whatever the executor keeps in one word, one group of nodes or one waker.
 fn flat(rng: &mut Rng, index: usize) -> Graph {
@@ -84,6 +99,8 @@ pub(super) struct Builder {
     /// The places of the level before this one.
     previous: Range<usize>,
     level_end: usize,
+    /// Each node is declared after its predecessors.
+    is_in_order: bool,
 }
 
 /// Draws the workflow of a nested node.
@@ -94,7 +111,15 @@ pub(super) fn nested(rng: &mut Rng, plan: Plan) -> Graph {
 
 impl Builder {
     fn new(rng: &mut Rng, layout: Layout, richness: f64, plan: Plan) -> Self {
-        Self { rng: rng.fork(), layout, richness, plan, previous: 0..0, level_end: 0 }
+        Self {
+            rng: rng.fork(),
+            layout,
+            richness,
+            plan,
+            previous: 0..0,
+            level_end: 0,
+            is_in_order: false,
+        }
     }
 
     pub fn for_flow(rng: &mut Rng) -> Self {
@@ -134,7 +159,7 @@ impl Builder {
         let mut graph = self.blank(size, error_type);
 
         let mut order: Vec<NodeId> = (0..size).collect();
-        if self.chance(0.7) {
+        if self.chance(0.7) && !self.is_in_order {
             self.rng.shuffle(&mut order);
         }
         let finally = if self.attribute(0.4) { self.rng.usize(1..size.min(4)) } else { 0 };

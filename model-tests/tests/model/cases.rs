@@ -6,14 +6,14 @@ use std::fmt::Debug;
 use std::sync::Arc;
 use std::{env, thread};
 
-use model_tests::graph::{Graph, graphs_with_flow, sagas};
+use model_tests::graph::{Graph, graphs_with_flow, sagas, woven_graphs};
 use model_tests::interpreter::Race;
 use model_tests::path::Path;
 use model_tests::script::Script;
 use model_tests::trace::{Event, Trace};
 use model_tests::values::{TALLY, with_tally};
 
-use crate::programs::{PROGRAMS, Program, SAGAS, SEED};
+use crate::programs::{PROGRAMS, Program, SAGAS, SEED, WOVEN};
 
 /// Prints itself when a check fails.
 pub struct Case<'a> {
@@ -55,7 +55,8 @@ impl Drop for Case<'_> {
 pub type Family = Vec<(&'static Program, Graph)>;
 
 pub fn without_steps() -> Family {
-    PROGRAMS.iter().zip(graphs_with_flow(SEED, PROGRAMS.len())).collect()
+    let woven = WOVEN.iter().zip(woven_graphs(SEED, WOVEN.len()));
+    PROGRAMS.iter().zip(graphs_with_flow(SEED, PROGRAMS.len())).chain(woven).collect()
 }
 
 pub fn with_steps() -> Family {

@@ -78,3 +78,21 @@ async fn a_timeout_still_fires_during_a_drain() {
     assert_eq!(Slow::run_with(drain_at(1)).await.status("stall"), Some(Failed));
     assert_eq!(log.now(), 10);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_body_that_uses_up_the_budget_in_every_poll_still_times_out() {
+    workflow! {
+        workflow Greedy() -> Result<(), anyhow::Error> {
+            #[timeout(5ms)]
+            node spin() {
+                for _ in 0..100_000 {
+                    tokio::task::coop::consume_budget().await;
+                }
+            }
+        }
+    }
+    let run = tokio::spawn(Greedy::run());
+    tokio::task::yield_now().await;
+    tokio::time::advance(std::time::Duration::from_millis(10)).await;
+    assert!(run.await.unwrap().unwrap_err().is::<workflow_runtime::TimedOut>());
+}

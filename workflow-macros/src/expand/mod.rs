@@ -60,10 +60,11 @@ use state::State;
 
 pub fn workflow(runtime: &Runtime, graph: &Graph<'_>) -> TokenStream {
     let (workflow, state) = (graph.syntax, State::new(graph));
+    let tables = straight::tables(graph);
     let items = [
         bodies::expand(workflow, workflow.nodes.iter()),
-        plan::expand(graph),
-        state.declaration(),
+        plan::expand(graph, &tables.routes),
+        state.declaration(&tables.links),
         nodes::expand(&state),
         interface::methods(workflow, &workflow.nodes, &run::body(&state)),
         testing::expand(workflow),

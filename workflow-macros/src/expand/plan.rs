@@ -6,12 +6,12 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
 use super::tokens::option;
-use super::{checks, naming, settings, straight};
+use super::{checks, naming, settings};
 use crate::graph::{Edge, Graph, Node, Source, Target, Wrapping};
 use crate::syntax::{Body, Marker, Workflow, doc_text};
 use crate::text;
 
-pub fn expand(graph: &Graph<'_>) -> TokenStream {
+pub fn expand(graph: &Graph<'_>, routes: &TokenStream) -> TokenStream {
     let workflow = graph.syntax;
     let (name, docs) = (text::name(&workflow.name), doc_text(&workflow.attributes.docs));
     let inputs = graph.inputs.iter().enumerate().map(|(index, input)| {
@@ -39,7 +39,6 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let finally = numbers(finally);
     let returned = graph.output.map(|edge| graph.edges[edge].alternatives.clone());
     let output = inlet(graph, &Vec::from_iter(returned.unwrap_or_default()));
-    let routes = straight::routes(graph);
     let mut eaches = workflow.nodes.iter().filter_map(|node| node.attributes.each.as_ref());
     let has_keep_going = eaches.any(|each| each.value.keeps_going);
     let races = graph.races.iter().enumerate().map(|(number, racers)| {

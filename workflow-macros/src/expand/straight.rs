@@ -7,9 +7,37 @@ use super::nodes::{self, GROUP};
 use crate::graph::{self, Edge, Graph, Node, Route, Source, Target};
 use crate::syntax::{Body, Join, NodeAttributes, Policy, WorkflowAttributes};
 
-/// The graph's `Route`s: none if it may not take the straight path.
-pub fn routes(graph: &Graph<'_>) -> TokenStream {
-    let routes = is_allowed(graph).then(|| graph::routes(graph)).flatten().unwrap_or_default();
+/// The constants that the runtime follows.
+pub struct Tables {
+    /// The graph's `Route`s: none if it may not take the straight path.
+    pub routes: TokenStream,
+    /// Its `Links`, for the weave.
+    pub links: TokenStream,
+}
+
+pub fn tables(graph: &Graph<'_>) -> Tables {
+    let routes = is_allowed(graph).then(|| graph::routes(graph)).flatten();
+    let awaited = routes.as_ref().and_then(|_| graph::links(graph));
+    // Only the weave outlives a panic, as a `finally` node needs.
+    let has_finally = graph.nodes.iter().any(|node| node.is_finally);
+    let routes = routes.filter(|_| awaited.is_some() || !has_finally).unwrap_or_default();
+    let links = awaited.map(|awaited| link_table(graph, &routes, &awaited));
+    Tables {
+        routes: route_table(graph, &routes),
+        links: links.unwrap_or(quote!(__wf::Links::NONE)),
+    }
+}
+
+fn link_table(graph: &Graph<'_>, routes: &[Route], awaited: &[u64]) -> TokenStream {
+    let places = graph.order.iter().enumerate();
+    let finally = places.filter(|(_, place)| graph.nodes[place.node].is_finally);
+    let finally: u64 = finally.map(|(place, _)| 1 << place).sum();
+    let decides = !graph.matches.is_empty() || !graph.races.is_empty();
+    let are_uneven = finally != 0 || routes.iter().any(Route::is_uneven);
+    quote!(__wf::Links { awaited: &[#(#awaited),*], finally: #finally, decides: #decides, are_uneven: #are_uneven })
+}
+
+fn route_table(graph: &Graph<'_>, routes: &[Route]) -> TokenStream {
     let routes = routes.iter().map(|route| {
         let (first_arm, leaves) = (route.first_arm as u16, 0..nodes::leaves(graph));
         let waves = leaves.map(|leaf| waves(graph, route, leaf));
@@ -53,7 +81,7 @@ fn is_allowed(graph: &Graph<'_>) -> bool {
         testable: _,
         // Each node has the policy that applies to it.
         policy: _,
-        // A deadline or a journal comes with the options, and a run with either leaves the path.
+        // A deadline or a journal comes with the options, and each run looks at its own.
         timeout: _,
         from_start: _,
         durable: _,
@@ -76,10 +104,12 @@ fn allows_node(node: &Node<'_>) -> bool {
         repeat: _,
         throttles: _,
         policy: _,
-        // After a panic, these would leave something to wait for or to clean up.
+        // Such nodes come last in the start order. A teardown is told by its `step`.
+        finally: _,
+        // After a panic, these would leave something to wait for.
         spawn,
         blocking,
-        finally,
+        // The ledger decides whether it is due.
         undo,
         // A stop waits for it, and may come too late.
         commit,
@@ -99,7 +129,7 @@ fn allows_node(node: &Node<'_>) -> bool {
     allows_body
         && spawn.is_none()
         && blocking.is_none()
-        && finally.is_none()
+        && node.step.is_none()
         && undo.is_none()
         && commit.is_none()
         && withdraw_on.is_none()

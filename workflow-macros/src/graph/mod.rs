@@ -4,6 +4,7 @@ mod cycles;
 mod distributed;
 mod flow;
 mod limits;
+mod links;
 mod names;
 mod nesting;
 mod order;
@@ -27,6 +28,7 @@ use syn::{Member, Type};
 use crate::errors::Errors;
 use crate::syntax::{self, Join, Parameter, Policy, Runtime};
 pub use limits::check_size;
+pub use links::links;
 pub use nesting::check_nesting;
 pub use routes::{Route, routes};
 
@@ -190,5 +192,11 @@ pub fn check<'a>(
     receivers::mark_sole_receivers(&mut graph);
     values::check(&graph, errors);
     distributed::check(&graph, errors);
-    (errors.count() == 0).then_some(graph)
+    if errors.count() > 0 {
+        return None;
+    }
+    if graph.nodes.iter().any(|node| node.is_finally) {
+        graph.order = order::with_finally_last(&graph);
+    }
+    Some(graph)
 }

@@ -22,6 +22,19 @@ pub fn start_order(graph: &Graph<'_>) -> Vec<Place> {
     order_of(nodes, &successors)
 }
 
+/// [`start_order`] with the `finally` nodes where they start, for a graph without mistakes.
+pub fn with_finally_last(graph: &Graph<'_>) -> Vec<Place> {
+    let is_finally = |&node: &usize| graph.nodes[node].is_finally;
+    let finally = Vec::from_iter((0..graph.nodes.len()).filter(is_finally));
+    // They follow the last of the ordinary nodes.
+    let followers = |node: usize| {
+        let successors = graph.successors(node);
+        let is_last = !is_finally(&node) && successors.iter().all(is_finally);
+        if is_last { finally.clone() } else { successors }
+    };
+    order_of(0..graph.nodes.len(), &Vec::from_iter((0..graph.nodes.len()).map(followers)))
+}
+
 /// [`start_order`] for some `nodes`, whose `successors` are in rising order and among them.
 pub fn order_of(nodes: impl Iterator<Item = usize>, successors: &[Vec<usize>]) -> Vec<Place> {
     let mut waiting = vec![0_usize; successors.len()];

@@ -1,7 +1,7 @@
 //! The routes through a graph's matches, for a run in which every node that starts succeeds.
 
 use super::order::{Place, order_of};
-use super::{Edge, Graph};
+use super::{Edge, Graph, Target};
 
 /// How many places all the routes of a graph may have together. Matches in a row multiply routes,
 /// and this bounds the time that they take to work out.
@@ -15,6 +15,16 @@ pub struct Route {
     pub wave_ends: Vec<usize>,
     /// The route after the first arm of the next match. Those of its other arms follow it.
     pub first_arm: usize,
+    /// No match is left to choose.
+    is_final: bool,
+}
+
+impl Route {
+    /// Whether a run that ends on this route has a node that others could overtake.
+    pub fn is_uneven(&self) -> bool {
+        let mut places = self.wave_ends.iter().zip(&self.is_skipped);
+        self.is_final && places.any(|(&end, &is_skipped)| end == 0 && !is_skipped)
+    }
 }
 
 /// The route of no choice, then those of one choice, and so on. `None` if there are too many.
@@ -24,13 +34,15 @@ pub fn routes(graph: &Graph<'_>) -> Option<Vec<Route>> {
     while let Some(chosen) = choices.get(routes.len()).cloned() {
         let is_skipped = skipped_nodes(graph, &chosen);
         let nodes = graph.order.iter().map(|place| place.node);
+        let is_open = |&node: &usize| chosen.get(node) == Some(&None) && !is_skipped[node];
+        let next = nodes.clone().find(is_open);
         routes.push(Route {
             is_skipped: nodes.clone().map(|node| is_skipped[node]).collect(),
             wave_ends: wave_ends(graph, &is_skipped),
             first_arm: choices.len(),
+            is_final: next.is_none(),
         });
-        let is_open = |&node: &usize| chosen.get(node) == Some(&None) && !is_skipped[node];
-        let Some(next) = nodes.clone().find(is_open) else { continue };
+        let Some(next) = next else { continue };
         let arms = graph.matches[next].arms.len();
         if (choices.len() + arms) * graph.nodes.len() > MOST_PLACES {
             return None;
@@ -55,7 +67,12 @@ fn skipped_nodes(graph: &Graph<'_>, chosen: &[Option<usize>]) -> Vec<bool> {
         };
         let brings_skip = |edge: &Edge<'_>| edge.source_node().is_some_and(sends_skip);
         let is_refused = |edge: &Edge<'_>| {
-            !edge.reading.wrapping.accepts_skip()
+            // A `=>` only orders a `finally` node, unless it comes from a match.
+            let is_arm = edge.source_node().is_some_and(|source| source < graph.matches.len());
+            let only_orders =
+                graph.nodes[node].is_finally && matches!(edge.target, Target::After(_)) && !is_arm;
+            !only_orders
+                && !edge.reading.wrapping.accepts_skip()
                 && graph.alternatives(edge).iter().all(brings_skip)
         };
         is_skipped[node] = graph.incoming(node).filter(|edge| edge.is_first()).any(is_refused);

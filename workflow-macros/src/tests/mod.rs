@@ -249,14 +249,18 @@ fn only_known_kinds_of_node_go_straight() {
     };
     let attributes =
         "#[when(x)] #[retry(1)] #[timeout(1s)] #[each(x)] #[catch_panic] #[on_failure(drain)]";
-    for node in ["node a(x: X) {}", "node a(x: X) = f;", &format!("{attributes} node a(x: X) {{}}")]
-    {
+    for node in [
+        "node a(x: X) {}",
+        "node a(x: X) = f;",
+        "#[finally] node a(x: X) {}",
+        &format!("{attributes} node a(x: X) {{}}"),
+    ] {
         assert!(goes_straight(node.to_owned()), "{node}");
     }
     for node in [
         "#[spawn] node a(x: X) {}",
         "#[blocking] node a(x: X) {}",
-        "#[finally] node a(x: X) {}",
+        "node a(x: X) {} #[finally(a)] node b() {}",
         "node a(x: X) = workflow Inner;",
     ] {
         assert!(!goes_straight(node.to_owned()), "{node}");

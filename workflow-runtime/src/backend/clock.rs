@@ -1,5 +1,7 @@
 //! Where `retry` and `timeout` get their time from.
 
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 /// Time and chance, which a back end that replays must supply itself.
@@ -14,6 +16,33 @@ pub trait Clock {
     fn sleep(&self, delay: Duration) -> Self::Sleep;
 
     fn random(&self) -> u32;
+}
+
+/// A sleep that limits other work.
+pub trait Limit: Future {
+    /// Whether it has ended. That is cheaper to ask than a poll, which also registers a waker.
+    fn has_passed(&self) -> bool;
+
+    /// Polls it even if the work has used up the task's budget.
+    fn poll_regardless(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output>;
+}
+
+#[cfg(feature = "tokio")]
+impl Limit for tokio::time::Sleep {
+    #[inline]
+    fn has_passed(&self) -> bool {
+        self.is_elapsed()
+    }
+
+    #[inline]
+    fn poll_regardless(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        use tokio::task::coop::{has_budget_remaining, unconstrained};
+        if has_budget_remaining() {
+            self.poll(cx)
+        } else {
+            Pin::new(&mut unconstrained(self)).poll(cx)
+        }
+    }
 }
 
 /// Tokio's clock, which tests can pause.

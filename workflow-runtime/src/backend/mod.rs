@@ -18,9 +18,9 @@ mod runner;
 mod thread;
 
 pub(crate) use agenda::{Agenda, Booking};
-pub use clock::Clock;
 #[cfg(feature = "tokio")]
 pub use clock::TokioClock;
+pub use clock::{Clock, Limit};
 #[cfg(feature = "journal")]
 pub(crate) use hold::Hold;
 pub(crate) use memory::{Change, FailedAttempt, Memory, Settled, SignalName, Ticket};

@@ -1,14 +1,17 @@
 //! What reaches a run from outside: its limit, its observers and its stops.
 
-use std::pin::Pin;
-use std::task::{Context, Waker};
+use std::any::Any;
 
 use super::logbook::Logbook;
 use super::parent::ParentLink;
 use super::scope::Scope;
-use crate::model::{OwnError, Stop, StopLevel, Tally};
+use super::triggers::Triggers;
+use crate::model::{OwnError, Stop, Tally};
 use crate::observe::Observers;
 use crate::plan::Plan;
+
+/// The payload of a panic that was caught.
+pub(super) type Panic = Box<dyn Any + Send>;
 
 /// What a caller's `Options` come to.
 #[derive(Default)]
@@ -28,20 +31,15 @@ pub(crate) struct Controls<'a> {
     pub scope: Option<Box<Scope>>,
     /// For the report. They lie here so that a run without any carries nothing.
     pub tallies: Vec<(usize, Tally)>,
-    triggers: Vec<Trigger<'a>>,
+    /// A node's panic, on its way from the straight path to the scheduler.
+    pub panic: Option<Panic>,
+    pub triggers: Triggers<'a>,
 }
 
-/// A future that stops the run when it completes.
-struct Trigger<'a> {
-    future: Pin<Box<dyn Future<Output = ()> + Send + 'a>>,
-    stop: Stop,
-    level: StopLevel,
-}
-
-impl<'a> Controls<'a> {
-    pub fn stop_on(&mut self, future: impl Future + Send + 'a, stop: Stop, level: StopLevel) {
-        let future = Box::pin(async move { drop(future.await) });
-        self.triggers.push(Trigger { future, stop, level });
+impl Controls<'_> {
+    /// `Box::default`, which would make the value on the stack and then stall as it copies it.
+    pub fn boxed() -> Box<Self> {
+        Box::write(Box::new_uninit(), Self::default())
     }
 
     /// Whether a stop can come from outside the run.
@@ -50,14 +48,15 @@ impl<'a> Controls<'a> {
         self.parent.is_some() || !self.triggers.is_empty()
     }
 
-    /// Takes the stop of the next trigger that has completed.
+    /// Whether there is nothing here but triggers.
     #[inline]
-    pub fn next_stop(&mut self, waker: &Waker) -> Option<(Stop, StopLevel)> {
-        let cx = &mut Context::from_waker(waker);
-        let due = |trigger: &mut Trigger<'_>| trigger.future.as_mut().poll(cx).is_ready();
-        let position = self.triggers.iter_mut().position(due)?;
-        let trigger = self.triggers.remove(position);
-        Some((trigger.stop, trigger.level))
+    pub fn only_stop(&self) -> bool {
+        let Self { max_concurrency, observers, parent, scope, tallies: _, panic: _, triggers: _ } =
+            self;
+        max_concurrency.is_none()
+            && !observers.are_watching()
+            && parent.is_none()
+            && scope.is_none()
     }
 
     /// Tells the outer node of a recorded run what the error that `stop` stands for was made from.

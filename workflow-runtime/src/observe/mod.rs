@@ -20,7 +20,7 @@ pub(crate) use phases::Phase;
 #[cfg(feature = "progress")]
 pub(crate) use progress::Progress;
 #[cfg(feature = "tracing")]
-pub(crate) use spans::{Entered, Spans};
+pub(crate) use spans::{Entered, Spans, takes_warnings, warn};
 #[cfg(feature = "html")]
 pub(crate) use timeline::WaitKind;
 pub(crate) use timeline::{Recorder, Timeline, Track};
@@ -32,6 +32,16 @@ use crate::model::{NodeRef, Status};
 pub(crate) use std::time::Instant;
 #[cfg(feature = "tokio")]
 pub(crate) use tokio::time::Instant;
+
+#[cfg(not(feature = "tracing"))]
+#[inline]
+pub(crate) fn takes_warnings() -> bool {
+    false
+}
+
+#[cfg(not(feature = "tracing"))]
+#[inline]
+pub(crate) fn warn(_: &Event<'_>) {}
 
 /// Where a turn sends its events, with the observers' lifetime erased.
 pub(crate) trait Watch {
@@ -70,10 +80,20 @@ impl<'a> Observers<'a> {
 
     /// Marks the start of the run.
     pub fn begin(&mut self) {
-        let is_watched = !self.list.is_empty() || self.recorder.is_some();
+        self.began = self.are_watching().then(Instant::now);
+    }
+
+    #[inline]
+    pub fn are_watching(&self) -> bool {
+        !self.list.is_empty() || self.recorder.is_some() || self.has_spans()
+    }
+
+    #[inline]
+    pub fn has_spans(&self) -> bool {
         #[cfg(feature = "tracing")]
-        let is_watched = is_watched || self.spans.is_some();
-        self.began = is_watched.then(Instant::now);
+        return self.spans.is_some();
+        #[cfg(not(feature = "tracing"))]
+        false
     }
 
     #[inline]

@@ -1,7 +1,8 @@
-//! Feature `tracing`: a span for the run, for each node and for each item.
+//! Feature `tracing`: a span for the run, for each node and for each item, and warnings.
 
 use std::collections::HashMap;
 
+use tracing::level_filters::LevelFilter;
 use tracing::span::EnteredSpan;
 use tracing::{Level, Span, debug, info_span, warn};
 
@@ -25,11 +26,16 @@ pub(crate) struct Entered {
 }
 
 impl Spans {
-    /// Whether a subscriber wants the spans, or at least the warnings.
+    /// Whether a subscriber wants more than the warnings, which need no spans.
     #[inline]
     pub fn are_wanted() -> bool {
-        tracing::event_enabled!(target: TARGET, Level::WARN)
-            || tracing::span_enabled!(target: TARGET, Level::INFO)
+        LevelFilter::current() >= Level::INFO && Self::pass_the_filter()
+    }
+
+    #[inline(never)]
+    fn pass_the_filter() -> bool {
+        tracing::span_enabled!(target: TARGET, Level::INFO)
+            || tracing::event_enabled!(target: TARGET, Level::DEBUG)
     }
 
     pub fn new(plan: &'static Plan) -> Box<Self> {
@@ -63,39 +69,54 @@ impl Spans {
     }
 
     pub(super) fn log(&mut self, event: &Event<'_>) {
-        // A nested run has spans of its own, and a round fails only together with its node or item.
-        let ends_round = event.kind == EventKind::Settled && event.own_round().is_some();
-        if !matches!(event.kind, EventKind::Retried | EventKind::Settled)
-            || ends_round
-            || !event.scope.is_empty()
-        {
+        if !is_logged(event) {
             return;
         }
-        let (node, item, attempt, error) =
-            (event.node(), event.item(), event.attempt(), event.error());
-        let key = (event.subject.node.number, item);
+        let key = (event.subject.node.number, event.item());
         let own = match event.kind {
             EventKind::Settled => self.open.remove(&key),
             _ => self.open.get(&key).cloned(),
         };
-        let span = own.as_ref().unwrap_or(&self.run);
-        // The fields repeat the spans, which a subscriber that takes only warnings does not have.
-        let (workflow, round) = (self.plan.name, event.own_round());
-        match (event.delay, event.status, event.cause) {
-            (Some(delay), ..) => {
-                warn!(target: TARGET, parent: span, workflow, node, item, round, attempt, ?delay, error, "retrying");
-            }
-            (_, Some(Status::Failed), _) => {
-                let node = event.origin.as_deref().unwrap_or(node);
-                warn!(target: TARGET, parent: span, workflow, node, item, attempt, error, "failed");
-            }
-            (_, Some(status), Some(cause)) => {
-                debug!(target: TARGET, parent: span, workflow, node, item, %cause, "{status}");
-            }
-            (_, Some(Status::Withdrawn), None) => {
-                debug!(target: TARGET, parent: span, workflow, node, "withdrawn");
-            }
-            _ => {}
+        log_in(own.as_ref().unwrap_or(&self.run), event);
+    }
+}
+
+pub(crate) fn takes_warnings() -> bool {
+    tracing::event_enabled!(target: TARGET, Level::WARN)
+}
+
+/// Logs a failure or a retry of a run that has no spans.
+pub(crate) fn warn(event: &Event<'_>) {
+    let is_warning = event.kind == EventKind::Retried || event.status == Some(Status::Failed);
+    if is_warning && is_logged(event) && takes_warnings() {
+        log_in(&Span::none(), event);
+    }
+}
+
+fn is_logged(event: &Event<'_>) -> bool {
+    // A nested run logs for itself, and a round fails only together with its node or item.
+    let is_end = event.kind == EventKind::Settled && event.own_round().is_none();
+    (is_end || event.kind == EventKind::Retried) && event.scope.is_empty()
+}
+
+fn log_in(span: &Span, event: &Event<'_>) {
+    // The fields repeat the spans, which a subscriber that takes only warnings does not have.
+    let (workflow, round) = (event.subject.node.plan.name, event.own_round());
+    let (node, item, attempt, error) = (event.node(), event.item(), event.attempt(), event.error());
+    match (event.delay, event.status, event.cause) {
+        (Some(delay), ..) => {
+            warn!(target: TARGET, parent: span, workflow, node, item, round, attempt, ?delay, error, "retrying");
         }
+        (_, Some(Status::Failed), _) => {
+            let node = event.origin.as_deref().unwrap_or(node);
+            warn!(target: TARGET, parent: span, workflow, node, item, attempt, error, "failed");
+        }
+        (_, Some(status), Some(cause)) => {
+            debug!(target: TARGET, parent: span, workflow, node, item, %cause, "{status}");
+        }
+        (_, Some(Status::Withdrawn), None) => {
+            debug!(target: TARGET, parent: span, workflow, node, "withdrawn");
+        }
+        _ => {}
     }
 }

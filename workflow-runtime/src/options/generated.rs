@@ -52,7 +52,7 @@ pub fn with_timeout(
     let (controls, stop) = (options.controls(), Stop::TimedOut(limit));
     let Some(logbook) = controls.logbook().filter(|it| from_start || it.memory().may_evict())
     else {
-        controls.stop_on(TokioClock.sleep(limit), stop, StopLevel::Abort);
+        controls.triggers.add(TokioClock.sleep(limit), stop, StopLevel::Abort);
         return options;
     };
     let left = limit.saturating_sub(logbook.age());
@@ -63,7 +63,7 @@ pub fn with_timeout(
             timer.await;
         }
     };
-    controls.stop_on(passes, stop, StopLevel::Abort);
+    controls.triggers.add(passes, stop, StopLevel::Abort);
     options
 }
 

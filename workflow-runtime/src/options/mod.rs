@@ -38,6 +38,7 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     /// No limit, no way to cancel and no observer.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
@@ -57,14 +58,16 @@ impl<'a> Options<'a> {
 
     /// When `future` completes, drops the running nodes, starts only `finally` nodes, and ends the
     /// run as [`Cancelled`](crate::RunError::Cancelled).
+    #[inline]
     pub fn cancel_on(mut self, future: impl Future + Send + 'a) -> Self {
-        self.controls().stop_on(future, Stop::Cancelled, StopLevel::Abort);
+        self.controls().triggers.add(future, Stop::Cancelled, StopLevel::Abort);
         self
     }
 
     /// Like [`cancel_on`](Self::cancel_on), but running nodes finish first.
+    #[inline]
     pub fn drain_on(mut self, future: impl Future + Send + 'a) -> Self {
-        self.controls().stop_on(future, Stop::Cancelled, StopLevel::Drain);
+        self.controls().triggers.add(future, Stop::Cancelled, StopLevel::Drain);
         self
     }
 
@@ -75,8 +78,9 @@ impl<'a> Options<'a> {
     /// goes on from there. A real stop, before or after, outranks the suspension.
     ///
     /// A run without a journal cannot go on later, so there this is [`drain_on`](Self::drain_on).
+    #[inline]
     pub fn suspend_on(mut self, future: impl Future + Send + 'a) -> Self {
-        self.controls().stop_on(future, Stop::Suspended, StopLevel::Suspend);
+        self.controls().triggers.add(future, Stop::Suspended, StopLevel::Suspend);
         self
     }
 
@@ -105,8 +109,9 @@ impl<'a> Options<'a> {
         })
     }
 
+    #[inline]
     pub(crate) fn controls(&mut self) -> &mut Controls<'a> {
-        self.settings.controls.get_or_insert_default()
+        self.settings.controls.get_or_insert_with(Controls::boxed)
     }
 }
 

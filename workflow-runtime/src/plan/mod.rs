@@ -10,7 +10,7 @@ pub use edges::{Accepts, EdgePlan, Feed, Inlet, Merge, PortPlan, Source};
 pub use node::{
     ArmPlan, Cleanup, Gathers, NodeAttributes, NodePlan, PartPlan, Policy, SignalType, StreamPlan,
 };
-pub use routes::{Route, Waves};
+pub use routes::{Links, PlaceSet, Route, Waves};
 
 /// A checked graph.
 #[derive(Debug)]

@@ -93,7 +93,7 @@ impl StopRequest {
     /// Takes all that `drain_on`, `cancel_on` and `suspend_on` ask for by now, and gives the hardest
     /// of it. That is `None` for a suspension, which is the caller's alone.
     pub fn poll(options: &mut Options<'_>, waker: &Waker) -> Poll<Option<Self>> {
-        let due = std::iter::from_fn(|| options.controls().next_stop(waker));
+        let due = std::iter::from_fn(|| options.controls().triggers.next_stop(waker));
         match due.map(|(_, level)| level).max() {
             None => Poll::Pending,
             Some(StopLevel::Go | StopLevel::Suspend) => Poll::Ready(None),

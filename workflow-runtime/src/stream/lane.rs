@@ -55,7 +55,7 @@ pub(super) fn tell_settled<E>(
         None if course.aborts() => (Status::Cancelled, failed.or(Some(Cause::Stopped))),
         None => (Status::Withdrawn, None),
     };
-    course.turn(turn, seat).emit(EventKind::Settled, |event| {
+    course.turn(turn, seat).emit_or_warn(EventKind::Settled, |event| {
         (event.status, event.cause) = (Some(status), cause);
         (event.attempt, event.message) = (attempts, message);
     });

@@ -157,7 +157,7 @@ where
             return course.budget.lasts(&mut self.is_resting);
         };
         lane.task.set(None);
-        if turn.is_watched() {
+        if turn.is_watched() || matches!(result, Some(Err(_))) && turn.tells_failures() {
             let error = result.as_ref().map(|result| result.as_ref().err().map(|it| &it.0));
             tell_settled((error, attempts), seat, course, turn);
         }

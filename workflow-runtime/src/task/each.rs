@@ -247,7 +247,7 @@ where
                 if is_kept_failure { Status::Failed } else { Status::Succeeded }
             }
             Exit::Failed(error, _) => {
-                message = outer.is_watched().then(|| (self.message)(&error)).flatten();
+                message = outer.tells_failures().then(|| (self.message)(&error)).flatten();
                 self.fail(number, (error, own_errors.unwrap_or_default()), outer);
                 Status::Failed
             }
@@ -256,7 +256,7 @@ where
                 Status::Cancelled
             }
         };
-        if outer.is_watched() {
+        if outer.is_watched() || status == Status::Failed {
             self.tell_settled(number, (status, attempt, message), outer);
         }
         Poll::Ready(())
@@ -289,11 +289,14 @@ where
             _ => Cause::Stopped,
         };
         let lane = &self.lanes[number];
-        turn.for_item(lane.index, lane.key.as_ref(), waker).emit(EventKind::Settled, |event| {
-            (event.status, event.items) = (Some(status), self.count);
-            (event.attempt, event.message) = (attempt, message);
-            event.cause = (status == Status::Cancelled).then_some(cause);
-        });
+        turn.for_item(lane.index, lane.key.as_ref(), waker).emit_or_warn(
+            EventKind::Settled,
+            |event| {
+                (event.status, event.items) = (Some(status), self.count);
+                (event.attempt, event.message) = (attempt, message);
+                event.cause = (status == Status::Cancelled).then_some(cause);
+            },
+        );
     }
 
     #[inline]

@@ -39,6 +39,7 @@ pin_project! {
         clock: C,
         attempt: u32,
         // When this call took over, and how long the attempts of earlier calls had taken by then.
+        // `None` if nothing needs the time.
         began: Option<(C::Instant, Duration)>,
         // Boxed, since most first attempts succeed.
         setback: Option<Box<Setback<E>>>,
@@ -85,6 +86,13 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
     #[must_use]
     pub fn keeping(self, keeper: fn() -> ErrorKeeper<T::Error>) -> Self {
         Self { keeper: Some(keeper), ..self }
+    }
+
+    /// Whether the time of the first attempt is recorded or limited. To read the clock costs more
+    /// than the rest of an attempt.
+    #[inline]
+    fn needs_the_time(&self, turn: &Turn<'_>) -> bool {
+        turn.replayable || turn.logbook().is_some() || (self.settings)().within < Duration::MAX
     }
 
     /// Goes on where the attempts of earlier calls left off. Gives the time since the first of them.
@@ -185,7 +193,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
             ticket = Some(logbook.record_retry(subject, retrying, message, description));
         }
         turn.describe(|| (this.message)(&error));
-        turn.emit(EventKind::Retried, |event| event.delay = Some(delay));
+        turn.emit_or_warn(EventKind::Retried, |event| event.delay = Some(delay));
         let wait = Some(delay).filter(|delay| !delay.is_zero());
         this.pause.set(wait.map(|wait| this.clock.sleep(wait)));
         let booking = wait.and_then(|wait| turn.book_wait(wait));
@@ -202,7 +210,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
     type Error = T::Error;
 
     fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
-        if self.began.is_none() {
+        if self.attempt == 0 && self.began.is_none() && self.needs_the_time(turn) {
             let earlier = self.as_mut().resume(turn).unwrap_or_default();
             let this = self.as_mut().project();
             *this.began = Some((this.clock.now(), earlier));

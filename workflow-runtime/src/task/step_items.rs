@@ -129,7 +129,7 @@ impl<Inner: Task<Value = T, Error = E>, T, E> Task for Kept<'_, Inner, T, E> {
         let (result, exit) = match ready!(this.task.poll(turn)) {
             Exit::Done(value) => (Ok(value), Exit::Done(())),
             Exit::Failed(error, advice) => {
-                let message = turn.is_watched().then(|| (this.message)(&error)).flatten();
+                let message = turn.tells_failures().then(|| (this.message)(&error)).flatten();
                 (Err(error), Exit::Failed(KeptError { position, message }, advice))
             }
             Exit::Skipped | Exit::Cancelled => return Poll::Ready(Exit::Cancelled),

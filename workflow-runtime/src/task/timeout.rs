@@ -7,7 +7,7 @@ use std::time::Duration;
 use pin_project_lite::pin_project;
 
 use super::{Advice, Exit, Task};
-use crate::backend::{Booking, Clock};
+use crate::backend::{Booking, Clock, Limit};
 use crate::executor::Turn;
 use crate::model::{OwnError, StopLevel, TimedOut, timed_out};
 
@@ -33,35 +33,61 @@ impl<T: Task<Error = E>, C: Clock, E> Timeout<T, C, E> {
     }
 }
 
-impl<T: Task<Error = E>, C: Clock, E> Task for Timeout<T, C, E> {
-    type Value = T::Value;
-    type Error = E;
-
-    fn poll(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, E>> {
+impl<T: Task<Error = E>, C: Clock<Sleep: Limit>, E> Timeout<T, C, E> {
+    /// Sets the timer. Tokio hears of it only once it is polled, which most ready tasks are spared.
+    #[inline]
+    fn begin(self: Pin<&mut Self>, turn: &mut Turn<'_>) {
         let mut this = self.project();
-        let level = turn.level;
-        // The timer goes first: the task may use up the budget that the timer needs to fire.
-        if !level.aborts() && !*this.has_expired {
-            if this.timer.is_none() {
-                let (left, booking) = turn.book_limit(*this.limit).unzip();
-                this.timer.set(Some(this.clock.sleep(left.unwrap_or(*this.limit))));
-                // Even a timer of no length would let the nested run start nodes first.
-                (*this.booking, *this.has_expired) = (booking, left == Some(Duration::ZERO));
-            }
+        let (left, booking) = turn.book_limit(*this.limit).unzip();
+        this.timer.set(Some(this.clock.sleep(left.unwrap_or(*this.limit))));
+        // Even a timer of no length would let the nested run start nodes first.
+        (*this.booking, *this.has_expired) = (booking, left == Some(Duration::ZERO));
+        if this.limit.is_zero() {
             let fires = |timer: Pin<&mut C::Sleep>| timer.poll(&mut turn.context()).is_ready();
             *this.has_expired |= this.timer.as_pin_mut().is_some_and(fires);
         }
-        if *this.has_expired {
-            turn.level = level.max(StopLevel::Abort);
+    }
+
+    #[cold]
+    fn fail(&self, turn: &mut Turn<'_>) -> Exit<T::Value, E> {
+        let timed_out = timed_out(turn.plan.nodes[turn.node].name, self.limit);
+        turn.note_own_errors(|| [OwnError::TimedOut(timed_out.clone())]);
+        Exit::Failed((self.convert)(timed_out), Advice::Retry)
+    }
+}
+
+impl<T: Task<Error = E>, C: Clock<Sleep: Limit>, E> Task for Timeout<T, C, E> {
+    type Value = T::Value;
+    type Error = E;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, E>> {
+        let level = turn.level;
+        if self.timer.is_none() && !level.aborts() {
+            self.as_mut().begin(turn);
         }
-        let polled = this.task.poll(turn);
-        turn.level = level;
-        Poll::Ready(match ready!(polled) {
+        let mut this = self.as_mut().project();
+        let mut timer = this.timer.as_pin_mut().filter(|_| !level.aborts());
+        *this.has_expired |= timer.as_deref().is_some_and(Limit::has_passed);
+        let exit = loop {
+            if *this.has_expired {
+                turn.level = level.max(StopLevel::Abort);
+            }
+            let polled = this.task.as_mut().poll(turn);
+            turn.level = level;
+            if let Poll::Ready(exit) = polled {
+                break exit;
+            }
+            let Some(timer) = timer.take().filter(|_| !*this.has_expired) else {
+                return Poll::Pending;
+            };
+            ready!(timer.poll_regardless(&mut turn.context()));
+            *this.has_expired = true;
+        };
+        Poll::Ready(match exit {
             // With no abort from above, only this timeout can have aborted a resumed nested run.
-            Exit::Cancelled if !level.aborts() && (*this.has_expired || turn.was_aborted()) => {
-                let timed_out = timed_out(turn.plan.nodes[turn.node].name, *this.limit);
-                turn.note_own_errors(|| [OwnError::TimedOut(timed_out.clone())]);
-                Exit::Failed((this.convert)(timed_out), Advice::Retry)
+            Exit::Cancelled if !level.aborts() && (self.has_expired || turn.was_aborted()) => {
+                self.fail(turn)
             }
             exit => exit,
         })

@@ -3,12 +3,14 @@
 //! No type or function grows with the graph, which keeps build times linear and stack frames small.
 //! Groups are made by free functions, because rustc checks a path such as `Leaf::new` once more.
 
+use std::ops::ControlFlow::Continue;
 use std::pin::Pin;
 
 use pin_project_lite::pin_project;
 
 use super::node::{Node, Pinned};
-use crate::executor::{LEAF, LeafCursor, LeafRequest, LeafResult, Members, Turn};
+use super::state::State;
+use crate::executor::{LEAF, LeafCursor, LeafRequest, LeafResult, Members, Pass, PassFlow, Turn};
 use crate::model::TurnEnd;
 
 /// The nodes at consecutive places.
@@ -24,6 +26,19 @@ pub trait Group<S> {
         state: &mut S,
         turn: &mut Turn<'_>,
     ) -> LeafResult;
+
+    /// Gives the turns of a pass of the weave, if the group begins at the place `first`. No graph with
+    /// leaves on the heap is woven.
+    fn pass(
+        self: Pin<&mut Self>,
+        _first: usize,
+        _starts: bool,
+        _: &mut Pass<'_, '_>,
+        _: &mut S,
+        _: &mut Turn<'_>,
+    ) -> PassFlow {
+        Continue(())
+    }
 }
 
 /// [`Group::follow`] as a call, or a large workflow would be optimised as one function.
@@ -43,6 +58,8 @@ pub struct Vacant;
 
 impl<S> Node<S> for Vacant {
     type Work = std::convert::Infallible;
+
+    const IS_NODE: bool = false;
 
     #[inline]
     fn take_turn(
@@ -150,7 +167,7 @@ macro_rules! groups {
             Leaf { nodes, $($field: None,)* }
         }
 
-        impl<S, $($Member, $Work),*> Group<S> for Leaf<($($Member,)*), $($Work),*>
+        impl<S: State, $($Member, $Work),*> Group<S> for Leaf<($($Member,)*), $($Work),*>
         where
             $($Member: Node<S, Work = $Work>,)*
         {
@@ -191,6 +208,23 @@ macro_rules! groups {
                 }
                 cursor.result
             }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pass(
+                self: Pin<&mut Self>,
+                first: usize,
+                starts: bool,
+                pass: &mut Pass<'_, '_>,
+                state: &mut S,
+                turn: &mut Turn<'_>,
+            ) -> PassFlow {
+                let mut this = self.project();
+                $(if $Member::IS_NODE && pass.begin_turn(S::LINKS, first + $index, starts, turn) {
+                    let end = this.nodes.$index.take_turn(&mut this.$field, starts, state, turn);
+                    pass.end_turn(S::LINKS, first + $index, starts, end, turn)?;
+                })*
+                Continue(())
+            }
         }
 
         pin_project! {
@@ -222,6 +256,20 @@ macro_rules! groups {
                     $($index => follow(this.$field, place, request, state, turn),)*
                     _ => unreachable!(),
                 }
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn pass(
+                self: Pin<&mut Self>,
+                first: usize,
+                starts: bool,
+                pass: &mut Pass<'_, '_>,
+                state: &mut S,
+                turn: &mut Turn<'_>,
+            ) -> PassFlow {
+                let this = self.project();
+                $(this.$field.pass(first + $index * A::WIDTH, starts, pass, state, turn)?;)*
+                Continue(())
             }
         }
     };

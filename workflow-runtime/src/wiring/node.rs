@@ -17,6 +17,9 @@ pub trait Node<S> {
     /// What is pinned while the node runs.
     type Work;
 
+    /// False for a vacant place, for which no code need be made.
+    const IS_NODE: bool = true;
+
     /// Gives the node a turn, which starts the node if it `is_first`.
     fn take_turn(
         &self,
@@ -30,6 +33,7 @@ pub trait Node<S> {
 /// A node that is only a future. Most nodes are, so this compiles to as few functions as it can.
 impl<S, F, Start, Store> Node<S> for (Start, Store)
 where
+    S: State,
     F: Future,
     Start: Fn(&mut S, &Turn<'_>) -> F,
     Store: Fn(&mut S, &mut Turn<'_>, F::Output) -> TurnEnd,
@@ -47,6 +51,8 @@ where
         let outcome = if is_first {
             work.set(Some((self.0)(state, turn)));
             F::advance(work, StopLevel::Go, turn.waker)
+        } else if const { S::LINKS.exist() } {
+            F::advance(work, turn.level, turn.waker)
         } else {
             F::resume(work.as_mut(), turn.level, turn.waker)
         };
@@ -67,7 +73,8 @@ trait PlainBody: Future + Sized {
         waker: &Waker,
     ) -> Result<Self::Output, TurnEnd>;
 
-    /// [`Self::advance`] out of line, so that nodes with the same body share it.
+    /// [`Self::advance`] out of line, so that the nodes of a large graph share it if their bodies are
+    /// the same.
     fn resume(
         work: Pinned<'_, Self>,
         level: StopLevel,

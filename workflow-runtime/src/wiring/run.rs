@@ -8,19 +8,20 @@ use std::task::{Context, Poll};
 use super::group::{self, Group};
 use super::state::State;
 use crate::executor::{
-    Ending, LeafRequest, LeafResult, Leaves, Nodes, Scheduler, Settings, Turn, Walk, member,
+    Ending, LeafRequest, LeafResult, Leaves, Nodes, Pass, PassFlow, Scheduler, Settings,
+    StraightPath, Turn, member,
 };
 use crate::model::TurnEnd;
 use crate::options::Options;
-use crate::plan::Route;
+use crate::plan::{Links, Plan, Route};
 use crate::rules::{Entry, Starting};
 
-/// A run of so many leaves. Generated code awaits its two parts itself, because one more `async fn`
-/// around them would double the cost of a small run.
+/// A run of so many leaves. Generated code awaits its two parts itself, because one more
+/// `async fn` around them would double the cost of a small run.
 pub struct Run<'a, 'o, const LEAVES: usize, S, G> {
     settings: Settings<'o>,
     nodes: Wired<'a, S, G>,
-    walk: Walk<LEAVES>,
+    path: StraightPath<LEAVES>,
 }
 
 impl<'a, 'o, const LEAVES: usize, S: State, G: Group<S>> Run<'a, 'o, LEAVES, S, G> {
@@ -28,10 +29,10 @@ impl<'a, 'o, const LEAVES: usize, S: State, G: Group<S>> Run<'a, 'o, LEAVES, S, 
     pub fn new(options: Options<'o>, state: &'a mut S, group: Pin<&'a mut G>) -> Self {
         #[cfg(feature = "tracing")]
         let options = crate::options::traced(options, S::plan());
-        Self { settings: options.settings, nodes: Wired { state, group }, walk: Walk::NEW }
+        Self { settings: options.settings, nodes: Wired { state, group }, path: StraightPath::NEW }
     }
 
-    /// Goes as far as a run can without a scheduler, and tells whether every node has succeeded.
+    /// Goes as far as a run can without a scheduler, and tells whether nothing is left to do.
     #[inline]
     pub fn go_straight(&mut self) -> Straight<'_, Self> {
         Straight(self)
@@ -40,20 +41,22 @@ impl<'a, 'o, const LEAVES: usize, S: State, G: Group<S>> Run<'a, 'o, LEAVES, S, 
     /// Ends a run that went straight all the way, and so has nothing to tell.
     #[inline]
     pub fn arrive(self) -> Option<Box<Ending>> {
-        // Such a run has no controls to drop, but the optimiser has lost sight of that.
-        mem::forget(self.settings);
+        // Few such runs have controls, and it takes a call to drop none.
+        if self.settings.controls.is_none() {
+            mem::forget(self.settings);
+        }
         None
     }
 
     /// Takes any other run of `NODES` nodes to its end, where `WORDS` is `words_for(NODES)`. Gives
     /// `None` if there is nothing to tell.
     pub async fn detour<const NODES: usize, const WORDS: usize>(self) -> Option<Box<Ending>> {
-        let Self { settings, mut nodes, walk } = self;
+        let Self { settings, mut nodes, path } = self;
         let (mut entries, mut words) = ([Entry::NEW; NODES], [0; WORDS]);
         let mut scheduler = Scheduler::new(S::plan(), settings, &mut entries, &mut words);
-        let mut is_mid_poll = walk.hand_over(S::plan(), &mut scheduler);
-        let ending = poll_fn(|cx| match mem::take(&mut is_mid_poll) {
-            true => scheduler.carry_on(&mut nodes, cx.waker()),
+        let mut is_first = true;
+        let ending = poll_fn(|cx| match mem::take(&mut is_first) {
+            true => scheduler.take_over(path.trail(), &mut nodes, cx.waker()),
             false => scheduler.poll(&mut nodes, cx.waker()),
         })
         .await;
@@ -71,13 +74,8 @@ impl<const LEAVES: usize, S: State, G: Group<S>> Future
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<bool> {
-        let Run { settings, nodes, walk } = self.get_mut().0;
-        // Only the scheduler keeps what a report shows of failed items, skips and withdrawals.
-        let has_details = S::plan().has_keep_going || Wired::<S, G>::DECIDES;
-        if settings.controls.is_some() || has_details && !settings.is_unreported {
-            return Poll::Ready(false);
-        }
-        walk.poll(nodes, &mut Turn::straight(S::plan(), cx.waker()))
+        let Run { settings, nodes, path } = self.get_mut().0;
+        path.poll(nodes, settings, cx.waker())
     }
 }
 
@@ -98,9 +96,20 @@ impl<S, G: Group<S>> Nodes for Wired<'_, S, G> {
 
 impl<S: State, G: Group<S>> Leaves for Wired<'_, S, G> {
     const ROUTES: &'static [Route] = S::ROUTES;
+    const LINKS: &'static Links = S::LINKS;
+
+    #[inline]
+    fn plan() -> &'static Plan {
+        S::plan()
+    }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow(&mut self, place: usize, request: LeafRequest, turn: &mut Turn<'_>) -> LeafResult {
         self.group.as_mut().follow(place, request, self.state, turn)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pass(&mut self, starts: bool, pass: &mut Pass<'_, '_>, turn: &mut Turn<'_>) -> PassFlow {
+        self.group.as_mut().pass(0, starts, pass, self.state, turn)
     }
 }

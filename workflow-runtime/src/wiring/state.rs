@@ -3,7 +3,7 @@
 use super::failures::Failures;
 use crate::executor::Turn;
 use crate::model::{ErrorVtable, TurnEnd};
-use crate::plan::{Plan, Route};
+use crate::plan::{Links, Plan, Route};
 
 /// Only the macro implements this.
 pub trait State {
@@ -11,6 +11,8 @@ pub trait State {
 
     /// [`Plan::routes`] as a constant, for the optimiser.
     const ROUTES: &'static [Route];
+
+    const LINKS: &'static Links;
 
     fn plan() -> &'static Plan;
 
@@ -33,6 +35,7 @@ pub fn fail<S: State>(state: &mut S, turn: &mut Turn<'_>, node: usize, error: S:
     let (node, item) = turn.failed_part().unwrap_or_else(own);
     let failure = vtable.failure((&S::plan().nodes[node], item), turn.own_errors_of(node), error);
     turn.locate(|| failure.path().to_owned());
+    turn.warn_of_failure(node, failure.path());
     state.failures().push(node, failure);
     TurnEnd::Failed
 }

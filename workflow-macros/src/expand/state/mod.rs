@@ -176,7 +176,7 @@ impl<'g, 'a> State<'g, 'a> {
     }
 
     /// The struct, and its impl of the runtime's `State`.
-    pub fn declaration(&self) -> TokenStream {
+    pub fn declaration(&self, links: &TokenStream) -> TokenStream {
         let (workflow, generics) = (self.graph.syntax, &self.generics);
         let (name, where_clause) = (&workflow.name, &generics.where_clause);
         let (_, arguments, _) = workflow.generics.split_for_impl();
@@ -188,6 +188,7 @@ impl<'g, 'a> State<'g, 'a> {
             type Error = #error;
 
             const ROUTES: &'static [__wf::Route] = #plan.routes;
+            const LINKS: &'static __wf::Links = &#links;
 
             #[inline]
             fn plan() -> &'static __wf::Plan {

@@ -158,3 +158,23 @@ fn a_wave_is_the_nodes_that_are_ready_together_if_all_else_waits_for_each() {
         assert_eq!(checked(&workflow, order).unwrap(), expected, "{edges}");
     }
 }
+
+#[test]
+fn a_graph_has_links_only_if_its_places_order_all_nodes_that_can_run_at_once() {
+    let cases: [(&str, Option<&[u64]>); 6] = [
+        ("edge a => b => d; edge c => d;", Some(&[0, 0b1, 0, 0b110])),
+        ("edge d => c => b => a;", Some(&[0, 0b1, 0b10, 0b100])),
+        ("#[finally] node e() {} edge a => b;", Some(&[0, 0b1, 0, 0, 0b1111])),
+        // `c` is placed before `b`, but `b` would start first if both became ready at once.
+        ("edge a => c; edge d => b;", None),
+        // `a` does not wait for `b` if `c` loses.
+        ("edge b => c; edge first [c, d] => a;", None),
+        ("edge match a { () => b } edge match c { () => d }", None),
+    ];
+    for (more, expected) in cases {
+        let workflow = format!(
+            "workflow W() {{ node a() {{}} node b() {{}} node c() {{}} node d() {{}} {more} }}"
+        );
+        assert_eq!(checked(&workflow, crate::graph::links).unwrap().as_deref(), expected, "{more}");
+    }
+}

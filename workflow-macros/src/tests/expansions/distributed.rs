@@ -190,6 +190,12 @@ const _: () = {
     impl<'__run> __wf::State for __State<'__run> {
         type Error = Error;
         const ROUTES: &'static [__wf::Route] = __wf::plan_of(&__GRAPH).routes;
+        const LINKS: &'static __wf::Links = &__wf::Links {
+            awaited: &[0u64],
+            finally: 0u64,
+            decides: false,
+            are_uneven: false,
+        };
         #[inline]
         fn plan() -> &'static __wf::Plan {
             __wf::plan_of(&__GRAPH)

@@ -224,7 +224,20 @@ const _: () = {
             ports: &[],
             edges: &[],
         },
-        routes: &[],
+        routes: &[
+            __wf::Route {
+                waves: &[
+                    __wf::Waves {
+                        ends: 3u16,
+                        outside: 0u16,
+                        skipped: 0u16,
+                        deciding: 0u16,
+                        racing: 0u16,
+                    },
+                ],
+                first_arm: 1u16,
+            },
+        ],
         has_keep_going: false,
     });
     #[allow(deprecated)]
@@ -239,6 +252,12 @@ const _: () = {
     impl<'__run, '__input1> __wf::State for __State<'__run, '__input1> {
         type Error = Error;
         const ROUTES: &'static [__wf::Route] = __wf::plan_of(&__GRAPH).routes;
+        const LINKS: &'static __wf::Links = &__wf::Links {
+            awaited: &[0u64, 1u64],
+            finally: 2u64,
+            decides: false,
+            are_uneven: true,
+        };
         #[inline]
         fn plan() -> &'static __wf::Plan {
             __wf::plan_of(&__GRAPH)

@@ -8,10 +8,9 @@ mod take_over;
 mod telling;
 mod turns;
 
-use std::any::Any;
 use std::task::{Poll, Waker};
 
-use super::controls::{Controls, Settings};
+use super::controls::{Controls, Panic, Settings};
 use super::ending::Ending;
 use super::logbook::Logbook;
 use super::slots::{Slot, Slots};
@@ -53,7 +52,7 @@ pub struct Scheduler<'a, 'o> {
     announced: StopLevel,
     wakers: Wakers,
     controls: Option<Box<Controls<'o>>>,
-    panic: Option<Box<dyn Any + Send>>,
+    panic: Option<Panic>,
     is_unreported: bool,
     replayable: bool,
     is_nested: bool,
@@ -146,7 +145,7 @@ impl<'a, 'o> Scheduler<'a, 'o> {
     }
 
     /// The rest of a poll, once it is known which nodes are due.
-    pub(crate) fn carry_on(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
+    fn carry_on(&mut self, nodes: &mut dyn Nodes, waker: &Waker) -> Poll<Ending> {
         self.sweep(nodes, waker);
         self.advance(nodes, waker)
     }
@@ -240,7 +239,9 @@ fn logbook<'a>(controls: &'a mut Option<Box<Controls<'_>>>) -> Option<&'a mut Lo
 /// Gives a turn the run's observers, its scope and its parent.
 #[inline]
 fn lend<'a>(controls: &'a mut Option<Box<Controls<'_>>>, turn: &mut Turn<'a>) {
+    turn.warns = !turn.replayable;
     if let Some(controls) = controls {
+        turn.warns &= !controls.observers.has_spans();
         turn.watch = controls.observers.as_watch();
         turn.scope = controls.scope.as_deref_mut();
         turn.parent = controls.parent.as_ref();

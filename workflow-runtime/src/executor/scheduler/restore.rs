@@ -108,7 +108,7 @@ impl Scheduler<'_, '_> {
     /// Gives a turn in which the node finds its record: it takes no slot, and ends at once.
     fn replay(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
         let mut turn = Turn::new(self.ledger.plan(), node, waker);
-        turn.entries = self.ledger.entries();
+        (turn.entries, turn.attempt) = (self.ledger.entries(), 0);
         lend(&mut self.controls, &mut turn);
         let polled = catch_unwind(AssertUnwindSafe(|| nodes.take_turn(&mut turn)));
         let (decision, notes) = (turn.decision, turn.take_notes());

@@ -29,7 +29,7 @@ impl Scheduler<'_, '_> {
                 .filter(|&level| level > StopLevel::Go)
                 .map(|level| (Stop::Cancelled, level));
             while let Some((stop, level)) =
-                next.take().or_else(|| self.controls.as_mut()?.next_stop(waker))
+                next.take().or_else(|| self.controls.as_mut()?.triggers.next_stop(waker))
             {
                 if level.stops() { self.ledger.stop(stop, level) } else { self.suspend() }
             }

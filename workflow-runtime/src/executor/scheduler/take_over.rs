@@ -1,12 +1,67 @@
 //! How a scheduler takes over a run that has left the straight path.
 
-use super::Scheduler;
+use std::task::{Poll, Waker};
+
+use super::{Nodes, Scheduler};
+use crate::executor::ending::Ending;
+use crate::executor::straight::{NodeState, Trail};
+use crate::executor::turn::Decision;
 use crate::model::TurnEnd;
+use crate::plan::Route;
 
 impl Scheduler<'_, '_> {
-    /// Takes over a node that had a turn before this scheduler was made.
+    /// The first poll of a run, which may have left a `trail` on the straight path.
+    pub(crate) fn take_over(
+        &mut self,
+        trail: Option<&dyn Trail>,
+        nodes: &mut dyn Nodes,
+        waker: &Waker,
+    ) -> Poll<Ending> {
+        let Some(trail) = trail else { return self.poll(nodes, waker) };
+        let plan = self.ledger.plan();
+        let panic = self.controls.as_mut().and_then(|controls| controls.panic.take());
+        let (mut arms, mut panicked) = (Route::arms_to(plan.routes, trail.route()), None);
+        for (place, node) in plan.order.iter().map(|&node| usize::from(node)).enumerate() {
+            let state = trail.state_at(plan, place);
+            let has_begun = !matches!(state, NodeState::Unstarted);
+            if has_begun && plan.nodes[node].attributes.is_finally && self.ledger.may_close() {
+                self.close();
+            }
+            match state {
+                NodeState::Unstarted => {}
+                NodeState::Skipped => self.adopt_skipped(node),
+                NodeState::Lost => self.adopt_loser(node),
+                NodeState::Pending { is_due } => {
+                    self.adopt(node, TurnEnd::Pending);
+                    if is_due {
+                        self.due.insert(node);
+                    }
+                }
+                NodeState::Ended(TurnEnd::Cancelled) if panic.is_some() => {
+                    self.adopt(node, TurnEnd::Pending);
+                    panicked = Some(node);
+                }
+                NodeState::Ended(end) => {
+                    let arm = plan.nodes[node].is_match().then(|| arms.next()).flatten();
+                    self.apply(node, arm.map(Decision::Arm));
+                    self.adopt(node, end);
+                }
+            }
+        }
+        if let Some((node, payload)) = panicked.zip(panic) {
+            let end = self.recover(node, nodes, waker, payload);
+            debug_assert!(end != TurnEnd::Pending, "no node on the straight path has to wind down");
+            self.slots.release(node);
+            self.running.remove(node);
+            self.ledger.settle(node, end);
+        }
+        self.poll_stops(waker);
+        self.carry_on(nodes, waker)
+    }
+
+    /// Takes over a node that has had a turn elsewhere.
     #[inline]
-    pub(in crate::executor) fn adopt(&mut self, node: usize, end: TurnEnd) {
+    pub(super) fn adopt(&mut self, node: usize, end: TurnEnd) {
         self.ledger.take_ready(node);
         if end == TurnEnd::Pending {
             self.slots.take(node);
@@ -16,22 +71,17 @@ impl Scheduler<'_, '_> {
         }
     }
 
-    /// Takes over a node that was left out before this scheduler was made: it `has_lost` a race, or
-    /// else its edges skip it.
-    pub(in crate::executor) fn adopt_left_out(&mut self, node: usize, has_lost: bool) {
-        // The straight path passes a skipped node even while one of its sources is pending.
-        if !self.ledger.take_ready(node) && !has_lost {
-            return;
+    /// The walk passes a skipped node while its sources are pending. One of them may still be, or may
+    /// have failed since, and the node may take that failure.
+    fn adopt_skipped(&mut self, node: usize) {
+        if self.ledger.take_ready(node) && self.ledger.decide(node, false) {
+            self.ledger.put_back(node);
         }
-        if has_lost {
-            self.ledger.withdraw(node);
-        }
-        let runs = self.ledger.decide(node, false);
-        debug_assert!(!runs, "the straight path has skipped a node that the ledger would run");
     }
 
-    /// Marks an adopted node that may have been woken.
-    pub(in crate::executor) fn owe_poll(&mut self, node: usize) {
-        self.due.insert(node);
+    fn adopt_loser(&mut self, node: usize) {
+        self.ledger.take_ready(node);
+        self.ledger.withdraw(node);
+        self.ledger.decide(node, false);
     }
 }

@@ -1,10 +1,10 @@
 //! How a scheduler gives a node one turn, and takes in what came of it.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::Waker;
 
 use super::{Nodes, Scheduler, lend, logbook};
+use crate::executor::controls::Panic;
 use crate::executor::slots::Slot;
 use crate::executor::turn::{Decision, Notes, Turn};
 use crate::model::{Aftermath, NodeRef, Stop, StopLevel, TurnEnd};
@@ -76,7 +76,7 @@ impl Scheduler<'_, '_> {
 
     /// Tells the ledger what `node` has decided, before that node settles.
     #[inline]
-    pub(in crate::executor) fn apply(&mut self, node: usize, decision: Option<Decision>) {
+    pub(super) fn apply(&mut self, node: usize, decision: Option<Decision>) {
         match decision {
             None => {}
             Some(Decision::Arm(arm)) => self.ledger.choose(node, arm),
@@ -117,7 +117,7 @@ impl Scheduler<'_, '_> {
         node: usize,
         nodes: &mut dyn Nodes,
         waker: &Waker,
-        payload: Box<dyn Any + Send>,
+        payload: Panic,
     ) -> TurnEnd {
         if let Some(logbook) = logbook(&mut self.controls) {
             logbook.record_panic(&*payload);

@@ -50,6 +50,8 @@ pub struct Turn<'a> {
     pub(crate) is_parked: bool,
     /// The turn goes from node to node on the straight path, where there are no `entries`.
     pub(super) is_straight: bool,
+    /// No span of the run logs failures and retries, so the turn has to.
+    pub(super) warns: bool,
     pub(super) notes: LazyNotes,
     pub(super) watch: Option<&'a mut dyn Watch>,
     pub(super) scope: Option<&'a mut Scope>,
@@ -79,6 +81,7 @@ impl<'a> Turn<'a> {
             has_panicked: false,
             is_parked: false,
             is_straight: false,
+            warns: false,
             notes: LazyNotes::default(),
             watch: None,
             scope: None,
@@ -97,7 +100,7 @@ impl<'a> Turn<'a> {
     /// The one turn that all nodes get in a poll on the straight path.
     #[inline]
     pub(crate) fn straight(plan: &'static Plan, waker: &'a Waker) -> Self {
-        Self { is_straight: true, ..Self::new(plan, 0, waker) }
+        Self { is_straight: true, warns: true, ..Self::new(plan, 0, waker) }
     }
 
     /// Clears what a task has noted here, such as its attempt, if another node gets this turn next.
@@ -123,6 +126,7 @@ impl<'a> Turn<'a> {
             level: self.level,
             watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
             replayable: self.replayable,
+            warns: self.warns,
             scope: self.scope.as_deref_mut(),
             parent: self.parent,
             ..Turn::new(self.plan, self.node, waker)
@@ -139,6 +143,7 @@ impl<'a> Turn<'a> {
     ) -> Turn<'b> {
         Turn {
             has_panicked: self.has_panicked,
+            warns: self.warns,
             is_recorded_elsewhere: self.is_recorded_elsewhere || self.logbook().is_some(),
             watch: self.watch.as_mut().map(|watch| &mut **watch as &mut dyn Watch),
             scope,

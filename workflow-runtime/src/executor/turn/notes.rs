@@ -11,6 +11,10 @@ use crate::model::{Aftermath, Item, OwnError, PipelineEnd, Tally};
 pub(in crate::executor) struct LazyNotes(ManuallyDrop<Option<Box<Notes>>>);
 
 impl LazyNotes {
+    pub fn message(&self) -> Option<&String> {
+        self.0.as_ref()?.message.as_ref()
+    }
+
     #[inline]
     pub fn take_message(&mut self) -> Option<String> {
         self.0.as_mut()?.message.take()
@@ -32,7 +36,7 @@ fn discard(_: Box<Notes>) {}
 
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// The error's text, if anyone is watching.
+    /// The error's text, if anyone hears of failures.
     pub message: Option<String>,
     /// Where the error began, if anyone is watching.
     pub path: Option<Box<str>>,
@@ -57,10 +61,10 @@ impl Turn<'_> {
         self.notes.0.get_or_insert_default()
     }
 
-    /// Keeps an error's text for the next event, if anyone is watching.
+    /// Keeps an error's text for the next event, if anyone hears of failures.
     #[inline]
     pub fn describe(&mut self, message: impl FnOnce() -> Option<String>) {
-        if self.is_watched() {
+        if self.tells_failures() {
             self.notes().message = message();
         }
     }
@@ -121,7 +125,14 @@ impl Turn<'_> {
     /// remembers for them.
     #[inline]
     pub(crate) fn share_standing(&mut self, standing: &mut Option<Standing>) {
-        if self.node_plan().attributes.nests && !self.replayable && self.logbook().is_none() {
+        // No node on the straight path nests a run.
+        if !self.is_straight && self.node_plan().attributes.nests {
+            self.share_with_nested_run(standing);
+        }
+    }
+
+    fn share_with_nested_run(&mut self, standing: &mut Option<Standing>) {
+        if !self.replayable && self.logbook().is_none() {
             self.notes().standing = Some(standing.get_or_insert_default().clone());
         }
     }

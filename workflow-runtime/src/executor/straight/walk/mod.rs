@@ -1,35 +1,22 @@
-//! The straight path: what the scheduler would do while every node succeeds, worked out ahead.
+//! The walk: what the scheduler would do while every node succeeds, worked out ahead.
 //!
 //! Nodes lie in the order in which they would start, so a run is one walk along them, much like
-//! `join!` wave by wave. No rule is applied here: at the first turn that the tables do not
-//! cover, the run is handed over to the scheduler.
+//! `join!` wave by wave. It ends at a pending node that others could overtake.
 
 mod decisions;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
-use super::leaf::{LEAF, LeafRequest, LeafResult, Members, member};
-use super::scheduler::Scheduler;
-use super::turn::{Decision, Turn};
-use super::wakers::{IDLE_POLLS, has_budget};
+use super::{Leaves, NodeState, Trail};
+use crate::executor::leaf::{LEAF, LeafRequest, LeafResult, Members, member};
+use crate::executor::turn::Turn;
+use crate::executor::wakers::{IDLE_POLLS, has_budget};
 use crate::model::TurnEnd;
-use crate::plan::{Plan, Route, Waves};
-
-/// The nodes of one run, by place.
-pub(crate) trait Leaves {
-    /// [`Plan::routes`] as a constant, for the optimiser.
-    const ROUTES: &'static [Route];
-
-    /// Whether there is a match or a race. Without one, none of the code for them is left.
-    const DECIDES: bool = decisions::are_among(Self::ROUTES);
-
-    /// Gives turns from `place` on.
-    fn follow(&mut self, place: usize, request: LeafRequest, turn: &mut Turn<'_>) -> LeafResult;
-}
+use crate::plan::{Plan, Waves};
 
 /// How far a run of so many leaves has come.
-pub(crate) struct Walk<const LEAVES: usize> {
+pub(super) struct Walk<const LEAVES: usize> {
     /// Where the next turns begin. All nodes before that place have started.
     next: u16,
     /// The node at `next`, if it alone is pending. That node is then in no other field, and one
@@ -171,28 +158,31 @@ impl<const LEAVES: usize> Walk<LEAVES> {
         Break(Poll::Ready(false))
     }
 
-    /// Tells a new scheduler all that has happened, and returns whether anything has.
-    pub fn hand_over(&self, plan: &Plan, scheduler: &mut Scheduler<'_, '_>) -> bool {
-        let Some((last, last_end)) = self.departure else { return false };
-        let mut arms = decisions::arms_to(plan.routes, self.route);
-        for (place, &node) in (0..self.next).zip(plan.order) {
-            let (node, leaf, member) =
-                (node.into(), usize::from(place) / LEAF, member(place.into()));
-            let is_skipped = plan.routes[usize::from(self.route)].waves[leaf].skipped & member != 0;
-            let has_lost = self.lost[leaf] & member != 0;
-            if is_skipped || has_lost {
-                scheduler.adopt_left_out(node, has_lost);
-                continue;
-            }
-            let arm = arms.pop_if(|_| plan.nodes[node].is_match());
-            scheduler.apply(node, arm.map(Decision::Arm));
-            let is_pending = self.pending[leaf] & member != 0;
-            let end = if is_pending { TurnEnd::Pending } else { TurnEnd::Succeeded };
-            scheduler.adopt(node, if place == last { last_end } else { end });
-            if is_pending && place > last {
-                scheduler.owe_poll(node);
-            }
+    #[inline]
+    pub fn has_begun(&self) -> bool {
+        self.next != 0
+    }
+}
+
+impl<const LEAVES: usize> Trail for Walk<LEAVES> {
+    fn route(&self) -> u16 {
+        self.route
+    }
+
+    fn state_at(&self, plan: &Plan, place: usize) -> NodeState {
+        let is_in = |members: &[Members; LEAVES]| members[place / LEAF] & member(place) != 0;
+        let (last, last_end) = self.departure.unwrap_or((u16::MAX, TurnEnd::Succeeded));
+        let last = usize::from(last);
+        if place >= usize::from(self.next) {
+            NodeState::Unstarted
+        } else if is_in(&self.lost) {
+            NodeState::Lost
+        } else if is_in(&self.pending) {
+            NodeState::Pending { is_due: place > last }
+        } else if plan.routes[usize::from(self.route)].skips(place) {
+            NodeState::Skipped
+        } else {
+            NodeState::Ended(if place == last { last_end } else { TurnEnd::Succeeded })
         }
-        true
     }
 }

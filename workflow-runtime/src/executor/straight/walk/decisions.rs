@@ -2,32 +2,11 @@
 
 use std::ops::ControlFlow::Continue;
 
-use super::{Flow, Leaves, Walk};
+use super::{Flow, Walk};
 use crate::executor::leaf::{LEAF, LeafRequest, LeafResult, Members, member};
+use crate::executor::straight::Leaves;
 use crate::executor::turn::{Decision, Turn};
 use crate::model::{StopLevel, TurnEnd};
-use crate::plan::Route;
-
-/// Whether the graph with these routes has a match or a race.
-pub(super) const fn are_among(routes: &[Route]) -> bool {
-    let [Route { waves, .. }, ..] = routes else { return false };
-    let mut leaf = 0;
-    while leaf < waves.len() && waves[leaf].deciding == 0 {
-        leaf += 1;
-    }
-    leaf < waves.len()
-}
-
-/// The arms that were chosen on the way to `route`, the last one first.
-pub(super) fn arms_to(routes: &[Route], mut route: u16) -> Vec<u16> {
-    let mut arms = Vec::new();
-    while route != 0 {
-        let before = routes.partition_point(|earlier| earlier.first_arm <= route) - 1;
-        arms.push(route - routes[before].first_arm);
-        route = before as u16;
-    }
-    arms
-}
 
 impl<const LEAVES: usize> Walk<LEAVES> {
     /// Acts on the `decision` of the last turn of `result`.

@@ -1,0 +1,107 @@
+//! When a run hears of a stop. Each test holds without a scheduler and with one.
+
+use std::future::{pending, poll_fn};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::task::Poll;
+
+use tokio_util::sync::CancellationToken;
+use workflow_runtime::{Options, RunError, Status, workflow};
+
+use crate::support::{Log, nap, panic_of, statuses};
+
+/// Any limit brings the scheduler.
+fn both_ways<'a>() -> [Options<'a>; 2] {
+    [Options::new(), Options::new().max_concurrency(100)]
+}
+
+workflow! {
+    workflow Three(#[context] call: &(dyn Fn(u8) + Sync)) {
+        node one(call: &(dyn Fn(u8) + Sync)) { call(1) }
+        node two(call: &(dyn Fn(u8) + Sync)) { call(2) }
+        #[finally]
+        node three(call: &(dyn Fn(u8) + Sync)) { nap(1).await; call(3) }
+        edge one => two;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_node_that_cancels_its_run_is_the_last_ordinary_one() {
+    use Status::{Cancelled, Succeeded};
+    let cases = [
+        (1, Err(RunError::Cancelled), Cancelled),
+        (2, Err(RunError::Cancelled), Succeeded),
+        (3, Ok(()), Succeeded),
+    ];
+    for (canceller, result, second) in cases {
+        for options in both_ways() {
+            let token = CancellationToken::new();
+            let call = |node| (node == canceller).then(|| token.cancel()).unwrap_or_default();
+            let report = Three::run_with(options.cancel_on(token.cancelled()), &call).await;
+            assert_eq!(statuses(&report, ["one", "two", "three"]), [Succeeded, second, Succeeded]);
+            assert_eq!(report.into_result(), result);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_trigger_that_wakes_nobody_is_heard_after_the_next_node() {
+    for options in both_ways() {
+        let is_set = AtomicBool::new(false);
+        let flag = poll_fn(|_| if is_set.load(Relaxed) { Poll::Ready(()) } else { Poll::Pending });
+        let options = options.drain_on(nap(1_000)).cancel_on(flag);
+        let report = Three::run_with(options, &|_| is_set.store(true, Relaxed)).await;
+        assert_eq!(report.status("two"), Some(Status::Cancelled));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_trigger_is_polled_once_the_finally_nodes_have_begun() {
+    for options in both_ways() {
+        let (polls, before) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let trigger = poll_fn(|_| {
+            polls.fetch_add(1, Relaxed);
+            Poll::<()>::Pending
+        });
+        let call = |node| (node == 2).then(|| before.store(polls.load(Relaxed), Relaxed));
+        let call = |node| call(node).unwrap_or_default();
+        Three::run_with(options.cancel_on(trigger), &call).await.into_result().unwrap();
+        assert_eq!(polls.into_inner(), before.into_inner() + 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_trigger_s_panic_is_not_a_node_s() {
+    for options in both_ways() {
+        let (last, token) = (AtomicUsize::new(0), CancellationToken::new());
+        let trigger = async {
+            token.cancelled().await;
+            panic!("snap")
+        };
+        let call = |node: u8| {
+            last.store(node.into(), Relaxed);
+            token.cancel();
+        };
+        assert_eq!(panic_of(Three::run_with(options.cancel_on(trigger), &call)).await, "snap");
+        assert_eq!(last.into_inner(), 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn branches_that_become_ready_at_once_start_as_they_are_declared() {
+    workflow! {
+        workflow Crossed(#[context] log: &Log) {
+            node left(log: &Log) { nap(1).await; log.note("left") }
+            node after_right(log: &Log) { log.note("after_right") }
+            node after_left(log: &Log) { log.note("after_left") }
+            node right(log: &Log) { nap(1).await; log.note("right") }
+            edge left => after_left;
+            edge right => after_right;
+        }
+    }
+    for options in both_ways() {
+        let log = Log::new();
+        Crossed::run_with(options.cancel_on(pending::<()>()), &log).await.into_result().unwrap();
+        let text = log.text();
+        assert!(text.find("after_right").unwrap() < text.find("after_left").unwrap(), "{text}");
+    }
+}
