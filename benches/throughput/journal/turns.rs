@@ -40,7 +40,8 @@ fn main() {
     let [folder, journal, release, durare] = &arguments[..] else { panic!("four paths") };
     let columns = ["journal", "release", "durare", "bare", "/ release", "/ durare", "/ bare"];
     let mut rates = Table::new("runs a second", columns);
-    let mut costs = Table::new("µs of processor a run", ["journal", "release", "durare", "rows a commit"]);
+    let mut costs =
+        Table::new("µs of processor a run", ["journal", "release", "durare", "rows a commit"]);
     for (label, load @ [runs, at_once, pause]) in CASES {
         let rounds = Vec::from_iter((0..ROUNDS).map(|_| {
             let [journal, release] = [journal, release].map(|program| turn(program, folder, load));
@@ -54,7 +55,8 @@ fn main() {
             figures.sort_by(f64::total_cmp);
             figures[ROUNDS / 2]
         };
-        let [ours, release, durare] = [0, 1, 2].map(|it| median(&|round| round.0[it].runs_a_second));
+        let [ours, release, durare] =
+            [0, 1, 2].map(|it| median(&|round| round.0[it].runs_a_second));
         let bare = if pause == 0 { median(&|round| round.1) } else { f64::NAN };
         let ratios = [release, durare, bare].map(|other| ours / other);
         rates.row(label, [ours, release, durare, bare].into_iter().chain(ratios).map(cell));
@@ -97,7 +99,8 @@ fn bare(folder: &str, runs: u32, commits: u32) -> f64 {
                CREATE TABLE rows (sequence INTEGER PRIMARY KEY, value TEXT NOT NULL)";
     connection.execute_batch(sql).expect("a table");
     let mut insert = connection.prepare("INSERT INTO rows VALUES (NULL, ?)").expect("SQL");
-    let rows_before = |commit| u64::from(runs * ROWS_OF_A_RUN) * u64::from(commit) / u64::from(commits);
+    let rows_before =
+        |commit| u64::from(runs * ROWS_OF_A_RUN) * u64::from(commit) / u64::from(commits);
     let start = Instant::now();
     for commit in 0..commits {
         let transaction = connection.unchecked_transaction().expect("a transaction");

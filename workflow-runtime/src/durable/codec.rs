@@ -75,6 +75,13 @@ pub struct Written<T> {
     pub copy: CodecResult<T>,
 }
 
+impl<T> Written<T> {
+    /// The text and the copy, unless the text does not decode.
+    pub(super) fn decoded(self) -> Result<(StoredValue, T), Refusal> {
+        Ok((self.stored, self.copy.map_err(|why| Refusal::does_not("decode", why))?))
+    }
+}
+
 /// The text of a value, whether or not that text decodes.
 pub(super) fn encode<T: Serialize + ?Sized>(
     value: &T,

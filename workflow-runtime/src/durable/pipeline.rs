@@ -57,10 +57,7 @@ impl<E> PartVisitor<'_, '_, E> {
             }
         } else if let Some(own) = value {
             let written = (codec.write)(own, Writing::at_most(logbook.memory().value_limit()));
-            let decoded = |Written { stored, copy }: Written<V>| {
-                Ok((stored, copy.map_err(|why| Refusal::does_not("decode", why))?))
-            };
-            match written.and_then(decoded) {
+            match written.and_then(Written::decoded) {
                 Ok(written) => (stored, *own) = written,
                 Err(refusal) => {
                     records.refuse_to_write(logbook, Outcome::Succeeded, refusal);
@@ -159,8 +156,7 @@ impl<C: Clone + Serialize + DeserializeOwned> CursorCodec<C> {
 impl<C> CursorCodec<C> {
     /// Refuses a cursor that does not decode now, which would otherwise show only after a crash.
     pub(crate) fn write(&self, cursor: &C, writing: Writing) -> Result<StoredValue, Refusal> {
-        let Written { stored, copy } = (self.values.write)(cursor, writing)?;
-        copy.map(|_| stored).map_err(|why| Refusal::does_not("decode", why))
+        Ok((self.values.write)(cursor, writing)?.decoded()?.0)
     }
 }
 

@@ -106,14 +106,9 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
                 (Outcome::Succeeded, Ok((Exit::Done(items), plain(Outcome::Succeeded, count))))
             }
             (Exit::Done(value), OutputCodec::Whole(codec)) => {
-                let written =
-                    (codec.write)(&value, writing).and_then(|Written { stored, copy }| {
-                        Ok((
-                            Exit::Done(copy.map_err(undecodable)?),
-                            plain(Outcome::Succeeded, stored),
-                        ))
-                    });
-                (Outcome::Succeeded, written)
+                let written = (codec.write)(&value, writing).and_then(Written::decoded);
+                let done = |(stored, copy)| (Exit::Done(copy), plain(Outcome::Succeeded, stored));
+                (Outcome::Succeeded, written.map(done))
             }
             (Exit::Failed(error, _), output) => {
                 let own_errors = match output {
