@@ -21,11 +21,16 @@ pub fn input(
     style: &Style,
     answers: &Answers,
 ) -> String {
-    if block.items.iter().all(|item| matches!(item.kind, ItemKind::Unreadable(..))) {
-        return source.text[source.inside(open)].to_owned();
+    let original = &source.text[source.inside(open)];
+    if original.trim().is_empty() {
+        return String::new();
     }
-    let (mut out, depth) =
-        (Writer::new(source, style, answers, open), style.depth(indentation) + 1);
+    // This may be another crate's macro of the same name.
+    if let [Item { kind: ItemKind::Unreadable(..), .. }] = block.items[..] {
+        return original.to_owned();
+    }
+    let mut out = Writer::new(source, style, answers, open);
+    let depth = style.depth(indentation) + 1;
     items(&mut out, block, depth);
     out.comments(Gap::Paragraph, source.start(block.close), depth);
     format!("{}\n{indentation}", out.finish())

@@ -151,3 +151,11 @@ fn a_skipped_arm_covers_no_other() {
         project.pipe(&[], &format!("fn g(){{match a{{#[rustfmt::skip] A=>1,B=>{{{UNTIDY}}}}}}}"));
     assert!(ran.stdout.contains("A=>1,") && ran.stdout.contains("edge a => b;"), "{ran:?}");
 }
+
+#[test]
+fn a_macro_without_a_workflow_yet() {
+    Project::new().check(
+        "workflow!{\n// to do\n}workflow!{\n\n}",
+        "workflow! {\n    // to do\n}\nworkflow! {}\n",
+    );
+}
