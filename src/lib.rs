@@ -69,3 +69,7 @@ mod recipes {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/editors.md")]
 mod editors {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/libraries.md")]
+mod libraries {}

@@ -207,3 +207,84 @@ async fn a_port_may_borrow_a_trait_object_with_several_bounds() {
     }
     assert_eq!(Show::run(Box::new(1)).await, "1");
 }
+
+#[allow(non_upper_case_globals)]
+#[tokio::test]
+async fn constants_may_have_the_names_of_generated_parameters() {
+    const options: usize = 1;
+    const journal: usize = 2;
+    const id: usize = 3;
+    const kind: usize = 4;
+    const vtable: usize = 5;
+    const stand_in: usize = 6;
+    workflow! {
+        #[distributed]
+        #[testable]
+        #[timeout(std::time::Duration::from_secs(options as u64))]
+        workflow Sum() -> std::io::Result<usize> {
+            #[retry(id.try_into().unwrap())]
+            node sum() -> usize { options + journal + id + kind + vtable + stand_in }
+            edge sum -> return;
+        }
+
+        #[durable]
+        workflow Count(bytes: [u8; id]) -> [u8; id] {
+            node same(bytes: [u8; id]) -> [u8; id] { bytes }
+            edge bytes -> same -> return;
+        }
+    }
+    let runs = workflow_runtime::Journal::in_memory().unwrap();
+    // `assert_eq!` has a variable called `kind`.
+    assert!(matches!(Sum::run_durable(&runs, "a", Options::new()).await.output(), Some(21)));
+    let count = Count::run_durable(&runs, "b", Options::new(), [7; 3]).await;
+    assert!(matches!(count.output(), Some([7, 7, 7])));
+}
+
+#[allow(clippy::used_underscore_binding)]
+#[tokio::test]
+async fn nodes_ports_and_inputs_may_have_the_names_of_generated_variables() {
+    async fn add(a: u8, b: u8) -> u8 {
+        std::future::ready(a + b).await
+    }
+    workflow! {
+        #[distributed]
+        workflow Inner(__options: u8, __link: u8) -> u8 {
+            node __given(__options: u8, __link: u8) -> u8 = add;
+            edge [__options, __link] -> __given -> return;
+        }
+
+        #[distributed]
+        #[testable]
+        workflow Outer(__state: u8, #[context] __stand_ins: u8, __conclusion: u8) -> u8 {
+            node __options(__state: u8, __stand_ins: u8) -> u8 = add;
+            #[retry(__options.into())]
+            node __link(__options: u8, __start: u8) -> u8 = workflow Inner;
+            node __run(__link: u8, __stand_ins: u8) -> u8 = workflow Inner;
+            edge __state -> __options -> __link -> __run -> return;
+            edge __conclusion -> __link.__start;
+        }
+    }
+    assert_eq!(Outer::run(1, 10, 100).await, 121);
+}
+
+#[tokio::test]
+async fn an_item_in_a_body_has_a_self_of_its_own() {
+    macro_rules! implement {
+        ($name:ident $($items:tt)*) => { impl $name { $($items)* } };
+    }
+    workflow! {
+        workflow Local() -> u8 {
+            node make() -> u8 {
+                struct Link<const N: u8 = 1>(Option<Box<Self>>);
+                trait Count { fn count(&self) -> u8 where Self: Sized; }
+                impl Count for Link<{ 2 - 1 }> {
+                    fn count(&self) -> u8 { self.0.as_deref().map_or(0, Self::count) + 1 }
+                }
+                implement!(Link fn new() -> Self { Self(Some(Box::new(Self(None)))) });
+                Link::new().count()
+            }
+            edge make -> return;
+        }
+    }
+    assert_eq!(Local::run().await, 2);
+}

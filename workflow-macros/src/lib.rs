@@ -36,16 +36,23 @@ pub fn settle(
 }
 
 fn compile(input: TokenStream, host: Host) -> TokenStream {
+    if let Some(refused) = syntax::refuse_deep(&input) {
+        return refused.into_iter().map(expand::broken).collect();
+    }
     if let Some(question) = syntax::ask_conditions(&input) {
         return question;
     }
     match syntax::parse(input.clone()) {
         Ok((runtime, mut declarations)) => {
             graph::check_nesting(&mut declarations);
-            if host == Host::Editor {
-                return editor::expand(&runtime, input, declarations);
-            }
-            declarations.into_iter().map(|declaration| compile_one(&runtime, declaration)).collect()
+            let errors = graph::check_namesakes(&mut declarations);
+            let workflows = match host {
+                Host::Editor => editor::expand(&runtime, input, declarations),
+                Host::Compiler => {
+                    declarations.into_iter().map(|it| compile_one(&runtime, it)).collect()
+                }
+            };
+            [workflows, errors].into_iter().collect()
         }
         Err(error) => error.into_compile_error(),
     }

@@ -4,6 +4,8 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, Lifetime, PathArguments, Type, TypeReference};
 
+use crate::text;
+
 /// Looks through parentheses, and the invisible groups that `macro_rules!` adds.
 pub fn peel(mut ty: &Type) -> &Type {
     loop {
@@ -159,6 +161,30 @@ pub fn unnameable_part(ty: &Type) -> Option<Type> {
     let mut finder = Finder(None);
     finder.visit_type_mut(&mut ty.clone());
     finder.0
+}
+
+/// The type itself, or what it holds by value, if the spelling shows that this has no size.
+pub fn unsized_part(ty: &Type) -> Option<&Type> {
+    const UNSIZED: [&str; 4] = ["str", "std::path::Path", "std::ffi::OsStr", "std::ffi::CStr"];
+    match peel(ty) {
+        Type::Slice(_) | Type::TraitObject(_) => Some(ty),
+        Type::Array(array) => unsized_part(&array.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().find_map(unsized_part),
+        Type::Path(path) => match last_name(ty)? {
+            (name, held) if matches!(&*name, "Option" | "Result" | "Vec") => {
+                held.into_iter().find_map(unsized_part)
+            }
+            (_, held) if !held.is_empty() => None,
+            _ => UNSIZED.contains(&text::compact(path).trim_start_matches("::")).then_some(ty),
+        },
+        _ => None,
+    }
+}
+
+/// Whether the type has the bare name of a standard type without a size.
+pub fn may_be_unsized(ty: &Type) -> bool {
+    last_name(ty)
+        .is_some_and(|(name, held)| held.is_empty() && matches!(&*name, "Path" | "OsStr" | "CStr"))
 }
 
 /// Whether a type is spelt with a reference or a lifetime anywhere.

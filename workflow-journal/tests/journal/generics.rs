@@ -225,3 +225,31 @@ async fn a_signal_has_the_type_of_its_instance() {
     answer(7, 0).await;
     answer("yes".to_owned(), String::new()).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_store_may_have_no_size_and_an_error_of_its_own() {
+    trait Ledger: Send + Sync {
+        type Error: Recorded;
+
+        fn book(&self) -> Result<(), Self::Error>;
+    }
+    struct Closed;
+    impl Ledger for Closed {
+        type Error = u8;
+
+        fn book(&self) -> Result<(), u8> {
+            Err(7)
+        }
+    }
+    workflow! {
+        #[distributed]
+        workflow Book<L: Ledger + ?Sized>(#[context] ledger: &L) -> Result<(), L::Error> {
+            node book(ledger: &L) -> Result<(), L::Error> { ledger.book() }
+        }
+    }
+    type AnyBook = Book<dyn Ledger<Error = u8>>;
+    let journal = &place().journal;
+    let run = journal.start::<AnyBook>("a", Options::new(), ()).await.unwrap();
+    let worker = Worker::new(journal).register::<AnyBook>((Arc::new(Closed),));
+    assert_eq!(*served(worker, run.report()).await.failures()[0].error(), 7);
+}

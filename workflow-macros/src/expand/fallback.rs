@@ -10,6 +10,7 @@ use super::{bodies, interface};
 use crate::errors::Errors;
 use crate::graph::check_size;
 use crate::syntax::{Broken, Runtime, Workflow};
+use crate::types;
 
 pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> TokenStream {
     let Err(error) = errors.into_result() else { return TokenStream::new() };
@@ -17,6 +18,8 @@ pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> Token
     let nodes = if check_size(workflow).is_ok() { &workflow.nodes[..] } else { &[] };
     let mut names = HashSet::new();
     let sound = nodes.iter().filter(|node| !node.is_flawed && names.insert(&node.name));
+    // rustc would repeat the error about such a port.
+    let sound = sound.filter(|node| !node.ports.iter().any(|port| types::may_be_unsized(&port.ty)));
     let bodies = bodies::expand(workflow, sound);
     let Workflow { attributes, visibility, name, generics, .. } = workflow;
     // These attributes add functions, which only a checked graph can give.
@@ -40,9 +43,11 @@ pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> Token
     quote!(#stand_in #items)
 }
 
-pub fn broken(Broken { error, visibility, name }: Broken) -> TokenStream {
+pub fn broken(Broken { error, conditions, visibility, name, generics }: Broken) -> TokenStream {
     match name {
-        Some(name) => erroneous_type(&quote!(), &visibility, &name, &Generics::default(), error),
+        Some(name) => {
+            erroneous_type(&quote!(#(#conditions)*), &visibility, &name, &generics, error)
+        }
         None => error.into_compile_error(),
     }
 }

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Attribute, Meta};
 
 use super::naming::{self, error_type, marker, value_type};
-use super::tokens::{at, generated, option};
+use super::tokens::{at, generated, option, with_parameters};
 use super::{bodies, checks, outputs, testing};
 use crate::syntax::{Node, Runtime, Workflow};
 
@@ -72,8 +72,7 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
         let (lints, ident, ty) = (&input.lints, &input.ident, &input.ty);
         quote_spanned!(ident.span()=> #(#lints)* #ident: #ty)
     });
-    let is_taken = workflow.inputs.iter().any(|input| input.name == "options");
-    let options = if is_taken { quote!(__options) } else { quote!(options) };
+    let options = naming::parameter(workflow, "options");
 
     let from_timeout = option(checks::workflow_timed_out(workflow).map(|check| check.expression()));
     // A run that may contain its outer run counts as shallow, and so is never erased: to ask whether
@@ -86,23 +85,10 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
     let inputs = quote!(__options: __wf::Options<'_>, #(#inputs),*);
     let span = at(name.span());
     let has_signals = workflow.signals().next().is_some();
-    // Only a recorded run can receive a signal.
-    let unless_signalled = |functions: TokenStream| (!has_signals).then_some(functions);
-    let execute = if workflow.attributes.testable.is_some() {
-        let stand_ins = testing::stand_ins_type(workflow, &quote!('_));
-        let run = unless_signalled(quote_spanned! {span=>
-            /// Runs this workflow as `run_with` does, with closures in place of some bodies.
-            #visibility async fn run_with_stand_ins(
-                __stand_ins: #stand_ins,
-                #options: __wf::Options<'_>,
-                #(#names: #types),*
-            ) -> #report {
-                Self::__run_with_stand_ins(__wf::Some(&__stand_ins), #options, #(#names),*).await.report(#plan)
-            }
-        });
+    let is_testable = workflow.attributes.testable.is_some();
+    let stand_ins = testing::stand_ins_type(workflow, &quote!('_));
+    let execute = if is_testable {
         quote_spanned! {span=>
-            #run
-
             async fn __execute(__options: __wf::Options<'_>, #(#names: #types),*) -> #conclusion {
                 Self::__run_with_stand_ins(__wf::None, __options, #(#names),*).await
             }
@@ -114,7 +100,17 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
     } else {
         quote_spanned!(span=> async fn __execute(#inputs) -> #conclusion { #execute })
     };
-    let run = unless_signalled(quote_spanned! {span=>
+    let run_with_stand_ins = is_testable.then(|| quote_spanned! {span=>
+        /// Runs this workflow as `run_with` does, with closures in place of some bodies.
+        #visibility async fn run_with_stand_ins(
+            __stand_ins: #stand_ins,
+            #options: __wf::Options<'_>,
+            #(#names: #types),*
+        ) -> #report {
+            Self::__run_with_stand_ins(__wf::Some(&__stand_ins), #options, #(#names),*).await.report(#plan)
+        }
+    });
+    let run = quote_spanned! {span=>
         /// Runs this workflow, and gives its output.
         #visibility fn run(#(#names: #types),*) -> impl __wf::Future<Output = #output> {
             __wf::map(Self::__execute(__wf::unreported(), #(#names),*), |__conclusion| {
@@ -127,8 +123,19 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
         #visibility async fn run_with(#options: __wf::Options<'_>, #(#names: #types),*) -> #report {
             Self::__execute(#options, #(#names),*).await.report(#plan)
         }
-    });
+    };
+    let allowed = quote_spanned! {span=>
+        #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, dead_code, deprecated)]
+    };
+    let public = quote_spanned! {span=>
+        #allowed
+        impl #parameters #name #arguments #where_clause { #run #run_with_stand_ins }
+    };
+    // Only a recorded run can receive a signal.
+    let public = (!has_signals).then(|| with_parameters(&[&options], &public));
     quote_spanned! {span=>
+        #public
+
         #[allow(clippy::all, clippy::pedantic, deprecated)]
         impl #parameters __wf::Signalled for #name #arguments #where_clause {
             #[inline]
@@ -137,14 +144,12 @@ pub fn methods(workflow: &Workflow, nodes: &[Node], execute: &TokenStream) -> To
             }
         }
 
-        #[allow(clippy::missing_errors_doc, clippy::too_many_arguments, dead_code, deprecated)]
+        #allowed
         impl #parameters #name #arguments #where_clause {
             /// The nodes, ports and edges of this workflow.
             #visibility const GRAPH: &'static __wf::Graph = #graph;
 
             const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> #error> = #from_timeout;
-
-            #run
 
             #[doc(hidden)]
             #visibility fn __run_nested(

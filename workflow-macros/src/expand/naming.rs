@@ -1,11 +1,11 @@
 //! Names for the types that generated code has to spell out.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Generics, Type, parse_quote};
 
 use crate::syntax::{Node, Workflow};
-use crate::types;
+use crate::{text, types};
 
 /// A type that uses every generic parameter, and is `Send` and `Sync` whatever the parameters are.
 pub fn marker(private: &TokenStream, generics: &Generics) -> TokenStream {
@@ -19,6 +19,15 @@ pub fn marker(private: &TokenStream, generics: &Generics) -> TokenStream {
 pub fn own_type(workflow: &Workflow) -> TokenStream {
     let (name, (_, arguments, _)) = (&workflow.name, workflow.generics.split_for_impl());
     quote!(#name #arguments)
+}
+
+/// The name of a parameter of ours in a public function, unless the workflow's signature uses it.
+pub fn parameter(workflow: &Workflow, name: &str) -> Ident {
+    let Workflow { generics, inputs, output, .. } = workflow;
+    let (names, types) = (inputs.iter().map(|it| &it.ident), inputs.iter().map(|it| &it.ty));
+    let bounds = &generics.where_clause;
+    let is_taken = text::mentions(&quote!(#generics #bounds #(#names #types)* #output), name);
+    format_ident!("{}{name}", if is_taken { "__" } else { "" })
 }
 
 /// Whether each instance of the workflow has a plan of its own. A durable plan names nested

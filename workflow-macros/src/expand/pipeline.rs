@@ -14,7 +14,7 @@ pub fn closures(state: &State<'_, '_>, source: usize) -> TokenStream {
     let (graph, workflow) = (state.graph, state.graph.syntax);
     let (node, adapters) = (&graph.nodes[source], Adapters::new(graph, source));
     let store = node.cursor_port().filter(|_| workflow.is_durable()).map(|(_, cursor)| {
-        let codec = checks::cursor_codec(node.syntax, cursor).expression();
+        let codec = checks::cursor_codec(workflow, node.syntax, cursor).expression();
         quote!(__wf::durable::RecordedCursor(#codec))
     });
     let tree = Tree { graph, is_local: true, bind_ports: &|adapters| adapters.bind_ports(state) };

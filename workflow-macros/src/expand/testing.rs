@@ -141,8 +141,8 @@ fn setters(workflow: &Workflow, node: &Node, field: &Ident) -> TokenStream {
             self
         }
     };
-    let now = set(quote!(__wf::StandInOutput::Now(stand_in(#(#ports),*))));
-    let later = set(quote!(__wf::StandInOutput::Later(__wf::Box::pin(stand_in(#(#ports),*)))));
+    let now = set(quote!(__wf::StandInOutput::Now(__stand_in(#(#ports),*))));
+    let later = set(quote!(__wf::StandInOutput::Later(__wf::Box::pin(__stand_in(#(#ports),*)))));
 
     let async_text = format!("{}_async", node.name);
     let async_name = Ident::new(&async_text, Span::call_site());
@@ -150,7 +150,7 @@ fn setters(workflow: &Workflow, node: &Node, field: &Ident) -> TokenStream {
     let later = is_free.then(|| {
         quote! {
             /// Replaces the body of this node by a closure that gives a future.
-            #visibility fn #async_name<__Future>(mut self, stand_in: impl __wf::Fn(#(#types),*) -> __Future + #bounds) -> Self
+            #visibility fn #async_name<__Future>(mut self, __stand_in: impl __wf::Fn(#(#types),*) -> __Future + #bounds) -> Self
             where
                 __Future: __wf::Future<Output = #output> + __wf::Send + 'static,
             {
@@ -161,7 +161,7 @@ fn setters(workflow: &Workflow, node: &Node, field: &Ident) -> TokenStream {
     quote! {
         /// Replaces the body of this node by a closure that takes its ports.
         #[allow(clippy::wrong_self_convention)]
-        #visibility fn #name(mut self, stand_in: impl __wf::Fn(#(#types),*) -> #output + #bounds) -> Self {
+        #visibility fn #name(mut self, __stand_in: impl __wf::Fn(#(#types),*) -> #output + #bounds) -> Self {
             #now
         }
 

@@ -6,6 +6,7 @@ mod flow;
 mod limits;
 mod links;
 mod names;
+mod namesakes;
 mod nesting;
 mod order;
 mod pipelines;
@@ -29,6 +30,7 @@ use crate::errors::Errors;
 use crate::syntax::{self, Join, Parameter, Policy, Runtime};
 pub use limits::check_size;
 pub use links::links;
+pub use namesakes::check_namesakes;
 pub use nesting::check_nesting;
 pub use routes::{Route, routes};
 

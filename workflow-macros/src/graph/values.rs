@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use super::{Edge, Graph, Source};
 use crate::errors::Errors;
-use crate::types;
+use crate::{text, types};
 
 pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
     let inputs = (0..graph.inputs.len()).map(Source::Input);
     for source in inputs.chain((0..graph.nodes.len()).map(Source::Node)) {
         check_moves(graph, source, errors);
     }
+    graph.edges.iter().for_each(|edge| _ = check_owned_path(graph, edge, errors));
     for node in graph.nodes.iter().map(|node| node.syntax) {
         let Some((attribute, _)) = node.attributes.thread() else { continue };
         for port in node.ports.iter().filter(|port| types::elided_lifetime(&port.ty).is_some()) {
@@ -25,6 +26,21 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
             );
         }
     }
+}
+
+/// A port `Path` may be the user's own type, but it never fits an input `&Path`. rustc would say so
+/// once, and six times that a `Path` has no size.
+fn check_owned_path(graph: &Graph<'_>, edge: &Edge<'_>, errors: &mut Errors) -> Option<()> {
+    let Source::Input(input) = edge.source else { return None };
+    let port = edge.reading.value.filter(|port| types::may_be_unsized(port))?;
+    let given = types::shared_reference(&graph.inputs[input].syntax.ty)?;
+    let ty = text::compact(port);
+    if edge.fields.is_empty() && !graph.carries_items(edge) && text::compact(&given.elem) == ty {
+        let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
+        let fault = format!("`{from}` is a `&{ty}`, so `{to}` cannot own a `{ty}`");
+        errors.on(port, fault, format!("borrow it as `&{ty}`"));
+    }
+    Some(())
 }
 
 fn check_moves(graph: &Graph<'_>, source: Source, errors: &mut Errors) {

@@ -9,6 +9,7 @@ use syn::{Expr, Ident, Pat, PatIdent, Token, parse_quote_spanned, token};
 use super::conditional::parse_conditions;
 use super::edge::{parse_end, parse_list};
 use super::fragments::regroup_expressions;
+use super::screening::check_expression;
 use super::signature::parse_braces;
 use super::{Body, End, Node, NodeAttributes, Parameter};
 use crate::errors::{error_at, error_on};
@@ -59,7 +60,7 @@ impl Arm {
 }
 
 /// Reads what follows `edge`. `earlier` are the workflow's matches so far. Unless the match
-/// `is_kept`, it may be left without arms.
+/// `is_kept`, its arms only have to parse.
 pub fn parse_match(input: ParseStream<'_>, earlier: &[Match], is_kept: bool) -> syn::Result<Match> {
     let keyword = input.parse::<Token![match]>()?.span;
     let is_by_reference = input.parse::<Option<Token![&]>>()?.is_some();
@@ -80,6 +81,9 @@ pub fn parse_match(input: ParseStream<'_>, earlier: &[Match], is_kept: bool) -> 
         Ok(arms)
     };
     let arms = parse_arms.parse2(regroup_expressions(braces.stream()))?;
+    for Arm { pattern, guard, .. } in arms.iter().filter(|_| is_kept) {
+        check_expression(quote::quote!(#pattern; #guard))?;
+    }
     if arms.is_empty() && is_kept {
         return Err(error_at(braces.span(), "this `match` has no arms", FORM));
     }

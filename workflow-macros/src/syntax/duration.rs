@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
-use syn::{Expr, Lit};
+use syn::{Expr, Lit, UnOp};
 
 use crate::errors::error_on;
 
@@ -25,6 +25,11 @@ impl Duration {
     pub fn read(expression: &Expr) -> syn::Result<Self> {
         let (digits, unit, span) = match expression {
             Expr::Group(group) => return Self::read(&group.expr),
+            Expr::Unary(unary)
+                if matches!((&unary.op, &*unary.expr), (UnOp::Neg(_), Expr::Lit(_))) =>
+            {
+                return Err(out_of_range(expression));
+            }
             Expr::Lit(literal) => match &literal.lit {
                 Lit::Int(number) => (number.base10_digits(), number.suffix(), number.span()),
                 Lit::Float(number) => (number.base10_digits(), number.suffix(), number.span()),
@@ -48,10 +53,11 @@ impl Duration {
             };
             return Err(error_on(expression, fault, repair));
         };
-        let out_of_range = || {
-            error_on(expression, "this duration is out of range", "write a plain number from 0 up")
-        };
-        Ok(Self::Literal(exactly(digits, unit).ok_or_else(out_of_range)?, span))
+        if digits.contains(['e', 'E']) {
+            let repair = "write the number out, or take another unit, as in `1500ms` or `1.5s`";
+            return Err(error_on(expression, "a duration takes no exponent", repair));
+        }
+        Ok(Self::Literal(exactly(digits, unit).ok_or_else(|| out_of_range(expression))?, span))
     }
 
     pub fn expression(&self) -> Option<&TokenStream> {
@@ -60,6 +66,28 @@ impl Duration {
             Self::Expression(tokens) => Some(tokens),
         }
     }
+}
+
+fn out_of_range(duration: &Expr) -> syn::Error {
+    error_on(duration, "this duration is out of range", "write a plain number from 0 up")
+}
+
+/// How Rust spells `literal`, if that is a number with a unit of time.
+pub(super) fn in_rust(literal: &Lit) -> Option<String> {
+    let digits = match literal {
+        Lit::Int(number) => number.base10_digits(),
+        Lit::Float(number) => number.base10_digits(),
+        _ => return None,
+    };
+    let &(_, unit) = UNITS.iter().find(|(name, _)| *name == literal.suffix())?;
+    Some(match exactly(digits, unit).map(|duration| duration.as_nanos()) {
+        None => "Duration::from_secs_f64(…)".to_owned(),
+        Some(it) if it % 1_000_000_000 == 0 => {
+            format!("Duration::from_secs({})", it / 1_000_000_000)
+        }
+        Some(it) if it % 1_000_000 == 0 => format!("Duration::from_millis({})", it / 1_000_000),
+        Some(nanos) => format!("Duration::from_nanos({nanos})"),
+    })
 }
 
 /// In whole numbers, since `0.1` is not exact as a float.

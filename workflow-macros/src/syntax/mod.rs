@@ -3,6 +3,7 @@
 mod attributes;
 mod choice;
 mod conditional;
+mod depth;
 mod duration;
 mod edge;
 mod fragments;
@@ -10,6 +11,7 @@ mod node;
 mod pattern;
 mod recovery;
 mod runtime;
+mod screening;
 mod signal;
 mod signature;
 mod workflow;
@@ -24,7 +26,8 @@ pub use attributes::{
     Each, NodeAttributes, Policy, Repeat, Retry, Setting, WorkflowAttributes, doc_text,
 };
 pub use choice::{Arm, Match};
-pub use conditional::{ask_conditions, settle_conditions};
+pub use conditional::{ask_conditions, condition_of, settle_conditions};
+pub use depth::refuse_deep;
 pub use duration::Duration;
 pub use runtime::Runtime;
 
@@ -45,8 +48,11 @@ pub enum Declaration {
 /// What can be saved of a workflow whose signature does not parse.
 pub struct Broken {
     pub error: syn::Error,
+    /// Its `cfg`s.
+    pub conditions: Vec<Attribute>,
     pub visibility: Visibility,
     pub name: Option<Ident>,
+    pub generics: Box<Generics>,
 }
 
 pub struct Workflow {

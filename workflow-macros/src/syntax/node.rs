@@ -1,17 +1,20 @@
 //! `node name(ports) -> Output { body }`.
 
+use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
-use syn::{Attribute, Expr, Ident, Path, PathArguments, Token};
+use syn::{Attribute, Expr, Generics, Ident, Path, PathArguments, Token};
 
+use super::screening::refuse_self;
 use super::signature::{Owner, parse_braces, parse_name, parse_output, parse_parameters};
-use super::{Body, Node, NodeAttributes, keyword};
+use super::{Body, Node, NodeAttributes, Parameter, keyword};
 use crate::errors::{Errors, error_at, error_on};
 use crate::text;
 
-/// Reads what follows `node`.
+/// Reads what follows `node`, in a workflow with these `generics`.
 pub fn parse_node(
     input: ParseStream<'_>,
     attributes: Vec<Attribute>,
+    generics: &Generics,
     errors: &mut Errors,
 ) -> syn::Result<Node> {
     let earlier_errors = errors.count();
@@ -35,8 +38,33 @@ pub fn parse_node(
         return Err(error_at(input.span(), fault, "put the bounds on the workflow"));
     }
     let body = parse_body(input, &ident)?;
+    if errors.count() == earlier_errors {
+        check_body(&body, &ports, generics).unwrap_or_else(|error| errors.push(error));
+    }
     let is_flawed = errors.count() > earlier_errors || errors.is_full();
     Ok(Node { attributes, ident, name, ports, output, body, is_flawed })
+}
+
+fn check_body(body: &Body, ports: &[Parameter], generics: &Generics) -> syn::Result<()> {
+    let code = match body {
+        Body::Block(block) => block.stream(),
+        Body::Call(function) => function.to_token_stream(),
+        Body::Workflow(path) => {
+            let first = path.segments.first().filter(|_| path.leading_colon.is_none());
+            if generics.type_params().any(|it| first.is_some_and(|first| first.ident == it.ident)) {
+                let fault =
+                    format!("`= workflow` cannot run the type parameter `{}`", text::compact(path));
+                let repair = "name a workflow; to let callers choose, give the parameter a trait \
+                              with an async method, and call that in a body";
+                return Err(error_on(path, fault, repair));
+            }
+            // `= workflow Self` is a workflow that nests itself, and gets that error.
+            (!path.is_ident("Self")).then_some(path).to_token_stream()
+        }
+        Body::Signal => return Ok(()),
+    };
+    let patterns = ports.iter().map(|port| &port.pattern);
+    refuse_self(quote!(#(#patterns;)* #code))
 }
 
 fn parse_body(input: ParseStream<'_>, node: &Ident) -> syn::Result<Body> {

@@ -65,8 +65,10 @@ fn skip_attributes_and_visibility(input: ParseStream<'_>) -> Visibility {
     visibility.inspect(|_| input.advance_to(&attempt)).unwrap_or(Visibility::Inherited)
 }
 
-/// Skips to the next workflow, and keeps the name of the broken one.
+/// Skips to the next workflow, and keeps what callers need of the broken one.
 pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
+    let mut conditions = input.fork().call(Attribute::parse_outer).unwrap_or_default();
+    conditions.retain(|attribute| attribute.path().is_ident("cfg"));
     let visibility = skip_attributes_and_visibility(input);
     let _ = input.parse::<Token![async]>();
     let lacks_keyword = input.peek2(token::Paren) || input.peek2(token::Brace);
@@ -74,12 +76,13 @@ pub fn salvage(input: ParseStream<'_>, error: syn::Error) -> Broken {
         let _ = input.parse::<TokenTree>();
     }
     let name = input.parse().ok();
+    let generics = Box::new(input.fork().parse().unwrap_or_default());
 
     loop {
         let ahead = input.fork();
         skip_attributes_and_visibility(&ahead);
         if input.is_empty() || ahead.peek(keyword::workflow) && ahead.peek2(Ident) {
-            return Broken { error, visibility, name };
+            return Broken { error, conditions, visibility, name, generics };
         }
         let _ = input.parse::<TokenTree>();
     }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use proc_macro2::{Delimiter, Group, TokenTree};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
@@ -11,6 +12,7 @@ use syn::{Attribute, Ident, Token, Type, parenthesized, parse_quote_spanned, tok
 use super::attributes::{OF_INPUTS, OF_PORTS, is_lint, step};
 use super::conditional::is_kept;
 use super::pattern::{names_of, parse_pattern};
+use super::screening::refuse_self;
 use super::{Marker, Parameter};
 use crate::errors::{Errors, error_at, suggest};
 use crate::{text, types};
@@ -189,6 +191,16 @@ pub fn check_nameable(ty: &Type, subject: impl FnOnce() -> String, errors: &mut 
         let fault =
             format!("`{}` is not allowed in the type of {}", text::compact(&part), subject());
         errors.on(part, fault, "name the type, box it, or give the workflow a type parameter");
+    } else if let Some(part) = types::unsized_part(ty) {
+        let text = text::compact(part);
+        let fault = format!("`{text}` has no size, so it cannot be held by value in {}", subject());
+        errors.on(
+            part,
+            fault,
+            format!("put it behind a pointer, as in `&{text}` or `Box<{text}>`"),
+        );
+    } else if let Err(error) = refuse_self(ty.to_token_stream()) {
+        errors.push(error);
     }
 }
 

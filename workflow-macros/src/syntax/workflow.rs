@@ -26,6 +26,7 @@ pub fn parse_declaration(input: ParseStream<'_>) -> Declaration {
 }
 
 fn parse_workflow(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Workflow> {
+    refuse_inner_attributes(input, errors)?;
     let attributes = WorkflowAttributes::read(input.call(Attribute::parse_outer)?, errors);
     let visibility = input.parse()?;
     if input.parse::<keyword::workflow>().is_err() {
@@ -87,19 +88,21 @@ fn parse_item(
     workflow: &mut Workflow,
     errors: &mut Errors,
 ) -> syn::Result<()> {
+    refuse_inner_attributes(input, errors)?;
     let mut attributes = input.call(Attribute::parse_outer)?;
     if let Some(last) = attributes.last().filter(|_| input.is_empty()) {
         errors.on(last, "expected a node after this attribute", "attributes go before their node");
         return Ok(());
     }
-    if attributes.is_empty() && input.parse::<Token![;]>().is_ok() {
+    if attributes.is_empty() && (input.is_empty() || input.parse::<Token![;]>().is_ok()) {
         return Ok(());
     }
     // As in Rust, an item that `cfg` removes has to parse, and nothing more.
     let (is_kept, mut unheard) = (is_kept(&mut attributes)?, Errors::default());
     let errors = if is_kept { errors } else { &mut unheard };
     if input.parse::<keyword::node>().is_ok() {
-        workflow.nodes.extend(is_kept.then_some(node::parse_node(input, attributes, errors)?));
+        let node = node::parse_node(input, attributes, &workflow.generics, errors)?;
+        workflow.nodes.extend(is_kept.then_some(node));
     } else if input.peek(keyword::signal) && !begins_chain(input) {
         input.parse::<keyword::signal>()?;
         workflow.nodes.extend(is_kept.then_some(signal::parse_signal(input, attributes, errors)?));
@@ -119,6 +122,16 @@ fn parse_item(
         }
     } else {
         return Err(unexpected_item(input));
+    }
+    Ok(())
+}
+
+fn refuse_inner_attributes(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<()> {
+    if let Some(first) = input.call(Attribute::parse_inner)?.first() {
+        let (inner, outer) =
+            if first.path().is_ident("doc") { ("//!", "///") } else { ("#![…]", "#[…]") };
+        let repair = format!("write `{outer}`, before the workflow or the node that it is about");
+        errors.on(first, format!("`{inner}` cannot stand in `workflow!`"), repair);
     }
     Ok(())
 }

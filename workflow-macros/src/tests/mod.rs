@@ -401,3 +401,46 @@ fn types_are_written_as_people_write_them() {
         assert_eq!(text::compact(syn::parse_str::<syn::Type>(ty).unwrap()), ty);
     }
 }
+
+#[test]
+fn nesting_of_each_kind_is_refused_past_the_limit_and_parses_below_it() {
+    let port = |ty: String| format!("workflow W(x: X) {{ node a(x: {ty}) {{}} edge x -> a; }}");
+    let when = |test: String| format!("workflow W() {{ #[when({test})] node a() {{}} }}");
+    let arm = |arm: String| format!("workflow W(x: X) {{ edge match x {{ {arm} => [] }} }}");
+    type Program = fn(String) -> String;
+    let cases: [(Program, &str, &str); 13] = [
+        (port, "Vec<", ">"),
+        (port, "Map<K, ", ">"),
+        (port, "(", ",)"),
+        (port, "[", "; 1]"),
+        (port, "&'static ", ""),
+        (port, "*const ", ""),
+        (port, "fn() -> ", ""),
+        (when, "f(", ")"),
+        (when, "{", "}"),
+        (when, "!", ""),
+        (when, "|a| ", ""),
+        (arm, "Some(", ")"),
+        (arm, "&", ""),
+    ];
+    let check = move || {
+        for (program, open, close) in cases {
+            let is_refused = |depth: usize| {
+                let nested = format!("{}x{}", open.repeat(depth), close.repeat(depth));
+                expand_text(&program(nested)).contains("more than 160 levels deep")
+            };
+            assert!(!is_refused(156) && is_refused(161) && is_refused(2000), "{open}");
+        }
+    };
+    // rustc gives a macro this much.
+    std::thread::Builder::new().stack_size(8 << 20).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn what_is_only_long_is_not_deep() {
+    let many = |part: &str| part.repeat(200);
+    let (test, ports) = (many("!a && -b * c == d || "), many("_: &Vec<&T>, "));
+    let (arms, body) = (many("A | B if a < b => [], "), format!("{}{}", many("("), many(")")));
+    let items = format!("#[when({test} a)] node a({ports}) {{ {body} }} edge match x {{ {arms} }}");
+    assert!(!expand_text(&format!("workflow W() {{ {items} }}")).contains("levels deep"));
+}

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
+use super::decoy;
 use crate::syntax::{Runtime, Workflow};
 use crate::text;
 
@@ -44,6 +45,23 @@ impl Check {
     pub(super) fn shared(self, workflow: &Workflow, kind: &str, subject: impl Display) -> Self {
         let module = || format_ident!("__{kind}_{}", subject.to_string());
         Self { module: workflow.is_distributed().then(module), ..self }
+    }
+
+    /// Marks a check that a type parameter fails for want of a `bound`.
+    pub(super) fn of_bound(mut self, workflow: &Workflow, bound: &str) -> Self {
+        if has_type_parameters(workflow) {
+            self.note(&format!("for a type parameter, give the workflow the bound `{bound}`"));
+        }
+        self.with_decoy(workflow)
+    }
+
+    /// Keeps the check's trait out of rustc's advice on the bounds of type parameters.
+    pub(super) fn with_decoy(mut self, workflow: &Workflow) -> Self {
+        let add = || decoy::add(&self.declaration, &self.blanket, (&self.call, self.span));
+        if let Some(Ok(parts)) = has_type_parameters(workflow).then(add) {
+            [self.declaration, self.blanket, self.call] = parts;
+        }
+        self
     }
 
     pub(super) fn note(&mut self, note: &str) {
@@ -96,6 +114,10 @@ impl Check {
             #blanket
         }
     }
+}
+
+fn has_type_parameters(workflow: &Workflow) -> bool {
+    workflow.generics.type_params().next().is_some()
 }
 
 /// Keeps the braces of a const argument from being read as a placeholder.

@@ -13,6 +13,7 @@ use crate::syntax::{Node, Parameter, Workflow};
 use crate::{text, types};
 
 const DERIVE: &str = "derive `Serialize` and `Deserialize` for it";
+const SERDE: &str = "{Self}: Serialize + DeserializeOwned";
 
 /// The codec of a node's value or, for an `each`, of an item's. rustc infers the type.
 pub fn value_codec(workflow: &Workflow, node: &Node) -> Check {
@@ -26,7 +27,7 @@ pub fn value_codec(workflow: &Workflow, node: &Node) -> Check {
 }
 
 /// The codec of the `cursor` of the source `node`.
-pub fn cursor_codec(node: &Node, cursor: &Type) -> Check {
+pub fn cursor_codec(workflow: &Workflow, node: &Node, cursor: &Type) -> Check {
     let span = at(cursor.span());
     let wording = Wording {
         message: format!(
@@ -51,6 +52,7 @@ pub fn cursor_codec(node: &Node, cursor: &Type) -> Check {
         },
         quote_spanned!(span=> <#cursor as __Stores>::codec()),
     )
+    .of_bound(workflow, "{Self}: Clone + Serialize + DeserializeOwned")
 }
 
 /// The `SignalType` of a signal.
@@ -98,6 +100,7 @@ fn records(workflow: &Workflow, node: &Node, call: &TokenStream) -> Check {
         },
         call.clone(),
     )
+    .of_bound(workflow, SERDE)
     .shared(workflow, "value_codec", name)
 }
 
@@ -126,18 +129,20 @@ pub fn error_codec(workflow: &Workflow) -> TokenStream {
         wording,
         quote! {
             trait __Records<Kind>: __wf::Sized {
-                fn codec(kind: Kind, vtable: __wf::ErrorVtable<Self>) -> __wf::durable::ErrorCodec<Self>;
+                fn codec(_: Kind, _: __wf::ErrorVtable<Self>) -> __wf::durable::ErrorCodec<Self>;
             }
         },
         quote! {
             impl<E: __wf::durable::RecordsAs<Kind>, Kind> __Records<Kind> for E {
-                fn codec(_: Kind, vtable: __wf::ErrorVtable<E>) -> __wf::durable::ErrorCodec<E> {
-                    __wf::durable::RecordsAs::codec(vtable)
+                fn codec(_: Kind, __vtable: __wf::ErrorVtable<E>) -> __wf::durable::ErrorCodec<E> {
+                    __wf::durable::RecordsAs::codec(__vtable)
                 }
             }
         },
         quote_spanned!(span=> __Records::codec(__kind, __vtable)),
-    ).expression();
+    )
+    .of_bound(workflow, SERDE)
+    .expression();
     quote! {
         use __wf::durable::ProbeErrorKind as _;
         let __probe = &__wf::probe::<#error>();
@@ -179,6 +184,7 @@ pub fn input(workflow: &Workflow, input: &Parameter) -> TokenStream {
         },
         quote_spanned!(span=> __Records::input(#ident)),
     )
+    .of_bound(workflow, &format!("{{Self}}: {words}"))
     .expression()
 }
 
@@ -187,7 +193,7 @@ pub fn input_codec(workflow: &Workflow, input: &Parameter) -> Check {
     let (ty, subject) = (types::pointee(&input.ty), format!("the input `{}`", input.name));
     let repair = "derive both for it, or mark the input `#[context]` and give it to each worker";
     let check = sent(ty.span(), &subject, repair, quote!(<#ty as __Sent>::codec()));
-    check.shared(workflow, "input_codec", &input.name)
+    check.of_bound(workflow, SERDE).shared(workflow, "input_codec", &input.name)
 }
 
 /// The codec of the items, or of the batches, that `edge` carries.
@@ -197,7 +203,7 @@ pub fn item_codec(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
     let ty = batch.or(edge.reading.borrows).or(edge.reading.value);
     let subject = format!("the items for `{}`", graph.target_text(edge.target));
     let check = sent(edge.span, &subject, "derive both for it", quote!(<#ty as __Sent>::codec()));
-    check.shared(graph.syntax, "item_codec", edge.number)
+    check.of_bound(graph.syntax, SERDE).shared(graph.syntax, "item_codec", edge.number)
 }
 
 /// The codec of the field that `edge` carries, whose type has no name.

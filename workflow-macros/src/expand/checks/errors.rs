@@ -51,7 +51,7 @@ pub fn raised(workflow: &Workflow, node: &Node) -> Check {
     Check::new(
         span,
         wording,
-        quote! { trait __Raises<E, Kind> { fn raise(self, kind: Kind) -> E; } },
+        quote! { trait __Raises<E, Kind> { fn raise(self, _: Kind) -> E; } },
         quote! {
             impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind> for X {
                 #[inline]
@@ -60,6 +60,7 @@ pub fn raised(workflow: &Workflow, node: &Node) -> Check {
         },
         quote_spanned!(span=> __Raises::<#error, _>::raise(__error, __kind)),
     )
+    .of_bound(workflow, "{E}: From<{Self}>")
     .shared(workflow, "raised", name)
 }
 
@@ -114,6 +115,7 @@ fn converts_from(workflow: &Workflow, from: &str, subject: &str, span: Span) -> 
         },
         quote_spanned!(span=> |__error: __wf::#from| __Converts::<#error>::convert(__error)),
     )
+    .of_bound(workflow, "{E}: From<{Self}>")
 }
 
 /// The error of a `Result` port, from `__failure`. `None` if the port takes no failure.
@@ -205,4 +207,5 @@ pub fn cloned_failure(graph: &Graph<'_>, edge: &Edge<'_>, port: &Type) -> Check 
         },
         quote_spanned!(span=> __Copies::<#error>::copy(__failure)),
     )
+    .of_bound(graph.syntax, "{E}: Clone")
 }

@@ -3,6 +3,7 @@
 mod bodies;
 mod check;
 mod codecs;
+mod decoy;
 mod errors;
 mod mismatch;
 mod shared;

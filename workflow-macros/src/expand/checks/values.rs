@@ -20,7 +20,7 @@ pub fn fits(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
         quote! { impl<T> __Fits<T> for T { #[inline] fn fit(self) -> T { self } } },
         quote_spanned!(span=> __Fits::<#port>::fit(__given)),
     );
-    Some(check.shared(graph.syntax, "fits", edge.number))
+    Some(check.with_decoy(graph.syntax).shared(graph.syntax, "fits", edge.number))
 }
 
 /// The port's reference, from one that dereferences to it. `None` if the port does not borrow.
@@ -70,7 +70,7 @@ pub fn loops(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
         quote! { impl<T> __Loops<T> for T { #[inline] fn carry(self) -> T { self } } },
         quote_spanned!(span=> __Loops::<#ty>::carry(__given)),
     );
-    Some(check.shared(graph.syntax, "loops", edge.number))
+    Some(check.with_decoy(graph.syntax).shared(graph.syntax, "loops", edge.number))
 }
 
 const BORROW_OR_CLONE: &str = "borrow it with a port of type `&{Self}`, or derive `Clone`";
@@ -90,11 +90,15 @@ pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> C
                 syntax.source.text()
             ),
         };
-        return cloner(edge.span, &why, &repair).shared(graph.syntax, "field_cloner", edge.number);
+        return cloner(graph, edge.span, &why, &repair).shared(
+            graph.syntax,
+            "field_cloner",
+            edge.number,
+        );
     }
     if graph.carries_undone_item(edge) {
         let why = format!("`{to}` needs a copy of an item of `{from}`");
-        return cloner(edge.span, &why, BORROW_OR_CLONE).shared(
+        return cloner(graph, edge.span, &why, BORROW_OR_CLONE).shared(
             graph.syntax,
             "field_cloner",
             edge.number,
@@ -104,7 +108,11 @@ pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> C
         let why = format!("`{to}` needs a copy of `{from}`");
         let repair = by_reference
             .unwrap_or_else(|| format!("write `edge move {from} -> …`, {BORROW_OR_CLONE}"));
-        return cloner(edge.span, &why, &repair).shared(graph.syntax, "field_cloner", edge.number);
+        return cloner(graph, edge.span, &why, &repair).shared(
+            graph.syntax,
+            "field_cloner",
+            edge.number,
+        );
     }
     let why = if graph.is_lent(edge.source) {
         format!("`{to}` needs its own copy of `{from}`, which is also borrowed")
@@ -120,7 +128,7 @@ pub fn source_cloner(graph: &Graph<'_>, edge: &Edge<'_>, ty: Option<&Type>) -> C
     } else {
         by_reference.as_deref().unwrap_or(BORROW_OR_CLONE)
     };
-    cloner(edge.span, &why, repair)
+    cloner(graph, edge.span, &why, repair)
 }
 
 /// A cloner for a context that a local run would move, and that a worker has to keep.
@@ -130,7 +138,7 @@ pub fn context_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     }
     let (from, to) = (graph.source_text(edge), graph.target_text(edge.target));
     let why = format!("a worker keeps `{from}` for every run, so `{to}` needs a copy");
-    let check = cloner(edge.span, &why, BORROW_OR_CLONE);
+    let check = cloner(graph, edge.span, &why, BORROW_OR_CLONE);
     Some(check.shared(graph.syntax, "context_cloner", edge.number))
 }
 
@@ -150,7 +158,7 @@ pub fn port_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
     };
     let why = format!("`{}` is cloned for every {occasion}", graph.target_text(edge.target));
     let repair = "borrow it with a reference, put it in an `Arc`, or derive `Clone`";
-    let check = cloner(node.syntax.ports[port].ident.span(), &why, repair);
+    let check = cloner(graph, node.syntax.ports[port].ident.span(), &why, repair);
     Some(check.shared(graph.syntax, "port_cloner", edge.number))
 }
 
@@ -174,12 +182,12 @@ pub fn item_cloner(graph: &Graph<'_>, edge: &Edge<'_>) -> Check {
             "put the items in an `Arc`, or derive `Clone`",
         ),
     };
-    cloner(edge.span, &why, repair)
+    cloner(graph, edge.span, &why, repair)
 }
 
 /// A cloner: a function that clones what `__given` refers to. Many copies share one, so that a
 /// missing `Clone` is one error.
-fn cloner(span: Span, why: &str, repair: &str) -> Check {
+fn cloner(graph: &Graph<'_>, span: Span, why: &str, repair: &str) -> Check {
     let span = at(span);
     let wording = Wording {
         message: format!("{why}, but `{{Self}}` does not implement `Clone`"),
@@ -200,6 +208,7 @@ fn cloner(span: Span, why: &str, repair: &str) -> Check {
         },
         quote_spanned!(span=> __Copies::cloner(__given)),
     )
+    .of_bound(graph.syntax, "{Self}: Clone")
 }
 
 /// An iterator over the collection.

@@ -33,7 +33,7 @@ pub fn expand(graph: &Graph<'_>) -> TokenStream {
     let (node_codecs, returned) = (codecs::of_nodes(graph), request::output(graph));
     let (jobs, whole) = (jobs::expand(graph), whole::expand(graph));
     quote! {
-        #[allow(deprecated, unused_mut, unused_parens, unused_variables)]
+        #[allow(clippy::multiple_bound_locations, deprecated, unused_mut, unused_parens, unused_variables)]
         const _: () = {
             use __wf::remote as __remote;
 

@@ -19,7 +19,7 @@ pub fn run(graph: &Graph<'_>, source: usize) -> TokenStream {
     let decoded = decoded.map(|edge| request::bind_port(graph, edge, Subject::Node, &fed(edge)));
 
     let store = node.cursor_port().map(|(_, cursor)| {
-        let codec = checks::cursor_codec(node.syntax, cursor).expression();
+        let codec = checks::cursor_codec(graph.syntax, node.syntax, cursor).expression();
         quote!(__pipeline.store(#codec))
     });
     let tree = Tree { graph, is_local: false, bind_ports: &|part| bind_ports(graph, part) };

@@ -67,7 +67,7 @@ fn check(graph: &Graph<'_>, node: usize) -> TokenStream {
         quote!(let __inner = #inner; __check.nested(#node, __inner);)
     });
     let cursor = graph.nodes[node].cursor_port().map(|(_, cursor)| {
-        let codec = checks::cursor_codec(syntax, cursor).expression();
+        let codec = checks::cursor_codec(graph.syntax, syntax, cursor).expression();
         quote!(let __codec = #codec; __check.cursor(#node, &__codec);)
     });
     quote!(__check.node(#node, #codec()); #nested #cursor)

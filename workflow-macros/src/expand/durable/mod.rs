@@ -8,7 +8,7 @@ mod witnesses;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::tokens::generated;
+use super::tokens::{generated, with_parameters};
 use super::{checks, naming, testing};
 use crate::syntax::{Marker, Runtime, Workflow};
 pub use hooks::{
@@ -35,10 +35,8 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
     let names: Vec<_> = workflow.inputs.iter().map(|input| generated(&input.ident)).collect();
     let types: Vec<_> = workflow.inputs.iter().map(|input| &input.ty).collect();
 
-    let [journal, id, options] = ["journal", "id", "options"].map(|name| {
-        let is_taken = workflow.inputs.iter().any(|input| input.name == name);
-        quote::format_ident!("{}{name}", if is_taken { "__" } else { "" })
-    });
+    let [journal, id, options] =
+        ["journal", "id", "options"].map(|it| naming::parameter(workflow, it));
     // `start` gives the run's `Conclusion` from `__options` and the inputs.
     let function = |name: TokenStream, first: TokenStream, start: TokenStream| {
         quote! {
@@ -68,15 +66,18 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
             let start = quote!(Self::__run_with_stand_ins(__wf::Some(&__stand_ins), __options, #(#names),*));
             function(quote!(run_durable_with_stand_ins), quote!(__stand_ins: #stand_ins,), start)
         });
-        quote! {
-            /// Runs this workflow against a journal. Calling again with the same id resumes the run.
-            #plain
+        with_parameters(&[&journal, &id, &options], &quote! {
+            #[allow(clippy::too_many_arguments, deprecated)]
+            impl #parameters #name #arguments #where_clause {
+                /// Runs this workflow against a journal. Calling again with the same id resumes the run.
+                #plain
 
-            #(
-                /// Runs this workflow as `run_durable` does, with closures in place of some bodies.
-                #with_stand_ins
-            )*
-        }
+                #(
+                    /// Runs this workflow as `run_durable` does, with closures in place of some bodies.
+                    #with_stand_ins
+                )*
+            }
+        })
     });
     let signals = signals::expand(workflow);
     let witnesses = witnesses::witnesses(workflow);
@@ -98,10 +99,10 @@ pub fn expand(runtime: &Runtime, workflow: &Workflow) -> TokenStream {
             }
         }
 
-        #[allow(clippy::too_many_arguments, deprecated)]
-        impl #parameters #name #arguments #where_clause {
-            #run_durable
+        #run_durable
 
+        #[allow(deprecated)]
+        impl #parameters #name #arguments #where_clause {
             #[allow(clippy::all, clippy::pedantic, dead_code, unused_variables)]
             fn __inputs<'__given>((#(#names,)*): &'__given (#(#types,)*)) -> __wf::durable::Inputs<'__given> {
                 __wf::durable::Inputs::new([#(#inputs),*])

@@ -204,9 +204,11 @@ pub fn durable(attribute: &Attribute) -> syn::Result<Durable> {
     if !matches!(attribute.meta, Meta::Path(_)) {
         parse(attribute, "a name or a version", &format!("{name}(version = 2)"), |input| {
             let options = Options::parse_list(input, &name, &["name", "version"])?;
-            durable.name = options.literal("name")?;
-            let version = options.literal::<LitInt>("version")?;
-            durable.version = version.map_or(Ok(1), |version| version.base10_parse())?;
+            durable.name = options.literal("name", "a string", "\"orders\"", Some)?;
+            let number = |version: LitInt| version.base10_parse().ok();
+            let version =
+                options.literal("version", "a whole number of 32 bits, from 0 up", "2", number)?;
+            durable.version = version.unwrap_or(1);
             Ok(())
         })?;
     }
@@ -302,7 +304,17 @@ impl Options {
         }
     }
 
-    fn literal<T: Parse>(&self, name: &str) -> syn::Result<Option<T>> {
-        self.value(name)?.map(|value| T::parse.parse2(value.to_token_stream())).transpose()
+    /// An option that takes `what`, as a literal that `read` accepts.
+    fn literal<L: Parse, T>(
+        &self,
+        name: &str,
+        what: &str,
+        example: &str,
+        read: impl FnOnce(L) -> Option<T>,
+    ) -> syn::Result<Option<T>> {
+        let Some(value) = self.value(name)? else { return Ok(None) };
+        let repair = format!("write a literal, as in `{name} = {example}`");
+        let read = L::parse.parse2(value.to_token_stream()).ok().and_then(read);
+        read.map(Some).ok_or_else(|| error_on(value, format!("`{name}` takes {what}"), repair))
     }
 }

@@ -3,10 +3,12 @@
 mod arguments;
 
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta, parse_quote};
 
 pub(super) use self::arguments::step;
+use super::screening::check_expression;
 use super::{Duration, Marker};
 use crate::errors::{Errors, error_on, list, suggest};
 use crate::text;
@@ -158,6 +160,8 @@ impl WorkflowAttributes {
         for attribute in attributes {
             read.add(attribute).unwrap_or_else(|error| errors.push(error));
         }
+        let timeout = read.timeout.as_ref().and_then(|timeout| timeout.value.expression());
+        check_expression(timeout.to_token_stream()).unwrap_or_else(|error| errors.push(error));
         read
     }
 
@@ -196,6 +200,7 @@ impl NodeAttributes {
         for attribute in attributes {
             read.add(attribute).unwrap_or_else(|error| errors.push(error));
         }
+        check_expression(read.expressions()).unwrap_or_else(|error| errors.push(error));
         read
     }
 

@@ -304,6 +304,35 @@ const _: () = {
             ))
         }
     }
+    const _: () = {
+        #[allow(dead_code)]
+        fn options() {}
+        #[allow(
+            clippy::missing_errors_doc,
+            clippy::too_many_arguments,
+            dead_code,
+            deprecated
+        )]
+        impl Pay {
+            /// Runs this workflow, and gives its output.
+            fn run(order: Order) -> impl __wf::Future<Output = Result<Receipt, Error>> {
+                __wf::map(
+                    Self::__execute(__wf::unreported(), order),
+                    |__conclusion| {
+                        let __result = __conclusion.output(Self::__FROM_TIMEOUT);
+                        __result
+                    },
+                )
+            }
+            /// Runs this workflow with options, and tells what became of each node.
+            async fn run_with(
+                options: __wf::Options<'_>,
+                order: Order,
+            ) -> __wf::Report<Receipt, Error> {
+                Self::__execute(options, order).await.report(__wf::plan_of(&__GRAPH))
+            }
+        }
+    };
     #[allow(clippy::all, clippy::pedantic, deprecated)]
     impl __wf::Signalled for Pay {
         #[inline]
@@ -321,23 +350,6 @@ const _: () = {
         /// The nodes, ports and edges of this workflow.
         const GRAPH: &'static __wf::Graph = &__GRAPH;
         const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> Error> = __wf::None;
-        /// Runs this workflow, and gives its output.
-        fn run(order: Order) -> impl __wf::Future<Output = Result<Receipt, Error>> {
-            __wf::map(
-                Self::__execute(__wf::unreported(), order),
-                |__conclusion| {
-                    let __result = __conclusion.output(Self::__FROM_TIMEOUT);
-                    __result
-                },
-            )
-        }
-        /// Runs this workflow with options, and tells what became of each node.
-        async fn run_with(
-            options: __wf::Options<'_>,
-            order: Order,
-        ) -> __wf::Report<Receipt, Error> {
-            Self::__execute(options, order).await.report(__wf::plan_of(&__GRAPH))
-        }
         #[doc(hidden)]
         fn __run_nested(
             __link: __wf::ParentLink,
@@ -426,8 +438,8 @@ const _: () = {
                         )]
                         trait __Records<Kind>: __wf::Sized {
                             fn codec(
-                                kind: Kind,
-                                vtable: __wf::ErrorVtable<Self>,
+                                _: Kind,
+                                _: __wf::ErrorVtable<Self>,
                             ) -> __wf::durable::ErrorCodec<Self>;
                         }
                         #[diagnostic::do_not_recommend]
@@ -435,9 +447,9 @@ const _: () = {
                         for E {
                             fn codec(
                                 _: Kind,
-                                vtable: __wf::ErrorVtable<E>,
+                                __vtable: __wf::ErrorVtable<E>,
                             ) -> __wf::durable::ErrorCodec<E> {
-                                __wf::durable::RecordsAs::codec(vtable)
+                                __wf::durable::RecordsAs::codec(__vtable)
                             }
                         }
                         __Records::codec(__kind, __vtable)
@@ -460,29 +472,40 @@ const _: () = {
             )
         }
     }
-    #[allow(clippy::too_many_arguments, deprecated)]
-    impl Pay {
-        /// Runs this workflow against a journal. Calling again with the same id resumes the run.
-        async fn run_durable(
-            journal: &__wf::durable::Journal,
-            id: &__wf::durable::str,
-            options: __wf::Options<'_>,
-            order: Order,
-        ) -> __wf::Report<Receipt, Error> {
-            __wf::durable::run_durable(
-                    journal,
-                    id,
-                    __wf::plan_of(&__GRAPH),
-                    (order,),
-                    Self::__inputs,
-                    options,
-                    |__options, (order,)| __wf::map(
-                        Self::__execute(__options, order),
-                        |__conclusion| __conclusion.report(__wf::plan_of(&__GRAPH)),
-                    ),
-                )
-                .await
+    const _: () = {
+        #[allow(dead_code)]
+        fn journal() {}
+        #[allow(dead_code)]
+        fn id() {}
+        #[allow(dead_code)]
+        fn options() {}
+        #[allow(clippy::too_many_arguments, deprecated)]
+        impl Pay {
+            /// Runs this workflow against a journal. Calling again with the same id resumes the run.
+            async fn run_durable(
+                journal: &__wf::durable::Journal,
+                id: &__wf::durable::str,
+                options: __wf::Options<'_>,
+                order: Order,
+            ) -> __wf::Report<Receipt, Error> {
+                __wf::durable::run_durable(
+                        journal,
+                        id,
+                        __wf::plan_of(&__GRAPH),
+                        (order,),
+                        Self::__inputs,
+                        options,
+                        |__options, (order,)| __wf::map(
+                            Self::__execute(__options, order),
+                            |__conclusion| __conclusion.report(__wf::plan_of(&__GRAPH)),
+                        ),
+                    )
+                    .await
+            }
         }
+    };
+    #[allow(deprecated)]
+    impl Pay {
         #[allow(clippy::all, clippy::pedantic, dead_code, unused_variables)]
         fn __inputs<'__given>(
             (order,): &'__given (Order,),
@@ -501,7 +524,13 @@ const _: () = {
             ])
         }
     }
-    #[allow(deprecated, unused_mut, unused_parens, unused_variables)]
+    #[allow(
+        clippy::multiple_bound_locations,
+        deprecated,
+        unused_mut,
+        unused_parens,
+        unused_variables
+    )]
     const _: () = {
         use __wf::remote as __remote;
         fn __input_codec0() -> __remote::InputCodec<Order> {
@@ -706,7 +735,7 @@ const _: () = {
             note = "implement `From<{Self}>` for `{E}`, or use `map_err` in the node"
         )]
         pub trait __Raises<E, Kind> {
-            fn raise(self, kind: Kind) -> E;
+            fn raise(self, _: Kind) -> E;
         }
         #[diagnostic::do_not_recommend]
         impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind> for X {

@@ -306,6 +306,35 @@ const _: () = {
             ))
         }
     }
+    const _: () = {
+        #[allow(dead_code)]
+        fn options() {}
+        #[allow(
+            clippy::missing_errors_doc,
+            clippy::too_many_arguments,
+            dead_code,
+            deprecated
+        )]
+        impl Greet {
+            /// Runs this workflow, and gives its output.
+            fn run(id: u32) -> impl __wf::Future<Output = Result<String, Error>> {
+                __wf::map(
+                    Self::__execute(__wf::unreported(), id),
+                    |__conclusion| {
+                        let __result = __conclusion.output(Self::__FROM_TIMEOUT);
+                        __result
+                    },
+                )
+            }
+            /// Runs this workflow with options, and tells what became of each node.
+            async fn run_with(
+                options: __wf::Options<'_>,
+                id: u32,
+            ) -> __wf::Report<String, Error> {
+                Self::__execute(options, id).await.report(__wf::plan_of(&__GRAPH))
+            }
+        }
+    };
     #[allow(clippy::all, clippy::pedantic, deprecated)]
     impl __wf::Signalled for Greet {
         #[inline]
@@ -323,23 +352,6 @@ const _: () = {
         /// The nodes, ports and edges of this workflow.
         const GRAPH: &'static __wf::Graph = &__GRAPH;
         const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> Error> = __wf::None;
-        /// Runs this workflow, and gives its output.
-        fn run(id: u32) -> impl __wf::Future<Output = Result<String, Error>> {
-            __wf::map(
-                Self::__execute(__wf::unreported(), id),
-                |__conclusion| {
-                    let __result = __conclusion.output(Self::__FROM_TIMEOUT);
-                    __result
-                },
-            )
-        }
-        /// Runs this workflow with options, and tells what became of each node.
-        async fn run_with(
-            options: __wf::Options<'_>,
-            id: u32,
-        ) -> __wf::Report<String, Error> {
-            Self::__execute(options, id).await.report(__wf::plan_of(&__GRAPH))
-        }
         #[doc(hidden)]
         fn __run_nested(
             __link: __wf::ParentLink,

@@ -410,7 +410,7 @@ const _: () = {
                                                                                                 note = "implement `From<{Self}>` for `{E}`, or use `map_err` in the node"
                                                                                             )]
                                                                                             trait __Raises<E, Kind> {
-                                                                                                fn raise(self, kind: Kind) -> E;
+                                                                                                fn raise(self, _: Kind) -> E;
                                                                                             }
                                                                                             #[diagnostic::do_not_recommend]
                                                                                             impl<X: __wf::Raises<E, Kind>, E, Kind> __Raises<E, Kind>
@@ -544,6 +544,41 @@ const _: () = {
             ))
         }
     }
+    const _: () = {
+        #[allow(dead_code)]
+        fn options() {}
+        #[allow(
+            clippy::missing_errors_doc,
+            clippy::too_many_arguments,
+            dead_code,
+            deprecated
+        )]
+        impl Crawl {
+            /// Runs this workflow, and gives its output.
+            fn run(
+                client: &Client,
+                urls: Vec<Url>,
+            ) -> impl __wf::Future<Output = Result<(), Error>> {
+                __wf::map(
+                    Self::__execute(__wf::unreported(), client, urls),
+                    |__conclusion| {
+                        let __result = __conclusion.output(Self::__FROM_TIMEOUT);
+                        __result
+                    },
+                )
+            }
+            /// Runs this workflow with options, and tells what became of each node.
+            async fn run_with(
+                options: __wf::Options<'_>,
+                client: &Client,
+                urls: Vec<Url>,
+            ) -> __wf::Report<(), Error> {
+                Self::__execute(options, client, urls)
+                    .await
+                    .report(__wf::plan_of(&__GRAPH))
+            }
+        }
+    };
     #[allow(clippy::all, clippy::pedantic, deprecated)]
     impl __wf::Signalled for Crawl {
         #[inline]
@@ -561,27 +596,6 @@ const _: () = {
         /// The nodes, ports and edges of this workflow.
         const GRAPH: &'static __wf::Graph = &__GRAPH;
         const __FROM_TIMEOUT: __wf::Option<fn(__wf::TimedOut) -> Error> = __wf::None;
-        /// Runs this workflow, and gives its output.
-        fn run(
-            client: &Client,
-            urls: Vec<Url>,
-        ) -> impl __wf::Future<Output = Result<(), Error>> {
-            __wf::map(
-                Self::__execute(__wf::unreported(), client, urls),
-                |__conclusion| {
-                    let __result = __conclusion.output(Self::__FROM_TIMEOUT);
-                    __result
-                },
-            )
-        }
-        /// Runs this workflow with options, and tells what became of each node.
-        async fn run_with(
-            options: __wf::Options<'_>,
-            client: &Client,
-            urls: Vec<Url>,
-        ) -> __wf::Report<(), Error> {
-            Self::__execute(options, client, urls).await.report(__wf::plan_of(&__GRAPH))
-        }
         #[doc(hidden)]
         fn __run_nested(
             __link: __wf::ParentLink,

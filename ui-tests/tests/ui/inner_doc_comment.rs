@@ -1,0 +1,13 @@
+use workflow_runtime::workflow;
+
+workflow! {
+    workflow W() {
+        //! Does nothing,
+        //! and quickly.
+        node a() {}
+    }
+}
+
+fn main() {
+    let _ = W::run();
+}
