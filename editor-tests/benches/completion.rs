@@ -2,44 +2,57 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use editor_tests::Editor;
 
-const EDITS: usize = 31;
+const ROUNDS: usize = 3;
+const EDITS: u32 = 15;
 
 /// Stands where the user types.
 const CURSOR: &str = "$0";
 
 fn main() {
     let mut editor = Editor::start(Path::new(env!("CARGO_TARGET_TMPDIR")));
-    println!("| nodes | plain functions, ms | in a body, ms | ratio | in an edge, ms | ratio |");
-    println!("| --: | --: | --: | --: | --: | --: |");
+    println!("| ms | plain functions | in a body | ratio | in an edge | ratio |");
+    println!("| --- | --: | --: | --: | --: | --: |");
     for nodes in [10, 200] {
         let in_body = workflow(nodes, &format!("text.{CURSOR}"), "");
         let in_edge = workflow(nodes, "text", &format!("edge n0 => {CURSOR};"));
         let programs = [(plain(nodes), "len"), (in_body, "len"), (in_edge, "n1")];
-        let [plain, body, edge] =
-            programs.map(|(text, offer)| 1e3 * median(&mut editor, &text, offer).as_secs_f64());
-        let (of_body, of_edge) = (body / plain, edge / plain);
-        println!("| {nodes} | {plain:.1} | {body:.1} | {of_body:.2} | {edge:.1} | {of_edge:.2} |");
+        // The programs take turns, and each is judged by its fastest round.
+        let mut round = || programs.each_ref().map(|(text, offer)| time(&mut editor, text, offer));
+        let rounds = [(); ROUNDS].map(|()| round());
+        for (clock, name) in ["waiting", "processor time"].into_iter().enumerate() {
+            let fastest = |program: usize| {
+                rounds.iter().map(|it| it[program][clock]).fold(f64::NAN, f64::min)
+            };
+            let [plain, body, edge] = [0, 1, 2].map(fastest);
+            let (of_body, of_edge) = (body / plain, edge / plain);
+            println!(
+                "| {nodes} nodes, {name} | {plain:.0} | {body:.0} | {of_body:.2} | {edge:.0} | {of_edge:.2} |"
+            );
+        }
     }
 }
 
-/// Each edit types other letters at the cursor, so that the server has no answer at hand.
-fn median(editor: &mut Editor, program: &str, offer: &str) -> Duration {
+/// The milliseconds of waiting and of processor time for an edit and its completions.
+fn time(editor: &mut Editor, program: &str, offer: &str) -> [f64; 2] {
     let cursor = program.find(CURSOR).unwrap();
-    let time = |edit| {
-        let (typed, start) = (format!("{}{edit}", &offer[..1]), Instant::now());
+    // Each edit types other letters, so that the server has no answer at hand.
+    let edit = |editor: &mut Editor, number| {
+        let typed = format!("{}{number}", &offer[..1]);
         editor.set_text(&program.replace(CURSOR, &typed));
         let offers = editor.completions(cursor + typed.len());
-        let time = start.elapsed();
         assert!(offers.iter().any(|it| it.starts_with(offer)), "no `{offer}` among {offers:?}");
-        time
     };
-    let mut times = Vec::from_iter((0..EDITS).map(time));
-    times.sort_unstable();
-    times[EDITS / 2]
+    edit(editor, EDITS);
+    let (taken, start) = (editor.processor_time(), Instant::now());
+    (0..EDITS).for_each(|number| edit(editor, number));
+    let waited = start.elapsed();
+    let taken = editor.processor_time().zip(taken).map(|(after, before)| after - before);
+    [Some(waited), taken]
+        .map(|time| time.map_or(f64::NAN, |time| 1e3 * (time / EDITS).as_secs_f64()))
 }
 
 /// Functions with this `keyword`, of which the middle one ends in `middle`.

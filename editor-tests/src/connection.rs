@@ -31,6 +31,10 @@ impl Connection {
         Self { server, messages, last_id: 0 }
     }
 
+    pub fn process(&self) -> u32 {
+        self.server.id()
+    }
+
     pub fn notify(&mut self, method: &str, parameters: Value) {
         self.send(json!({ "jsonrpc": "2.0", "method": method, "params": parameters }));
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -121,6 +122,19 @@ impl Editor {
             message: item["message"].as_str().unwrap().to_owned(),
         };
         grave.map(diagnostic).collect()
+    }
+
+    /// The processor time that the server and the program that runs its macros have taken, on Linux.
+    pub fn processor_time(&self) -> Option<Duration> {
+        let server = u64::from(self.connection.process());
+        let ticks = std::fs::read_dir("/proc").ok()?.filter_map(|process| {
+            let status = std::fs::read_to_string(process.ok()?.path().join("stat")).ok()?;
+            let (id, rest) = (status.split(' ').next()?, status.rsplit_once(") ")?.1);
+            let field = |number: usize| rest.split(' ').nth(number - 3)?.parse::<u64>().ok();
+            let [parent, user, system] = [4, 14, 15].map(field);
+            (id.parse() == Ok(server) || parent? == server).then_some(user? + system?)
+        });
+        Some(Duration::from_millis(10 * ticks.sum::<u64>()))
     }
 
     fn ask(&mut self, question: &str, at: usize, mut parameters: Value) -> Result<Value, String> {

@@ -1,48 +1,34 @@
 //! Tells the procedural macro which features this crate has.
 //!
 //! A `cfg` in generated code would ask the user's crate, and one in the procedural macro would also
-//! see the features of a build dependency. So `workflow!` passes through a macro for each feature,
-//! which adds the feature's name to a list if it is on. `$crate` keeps working when the dependency
-//! is renamed or re-exported.
+//! see the features of a build dependency. So `workflow!` passes through a macro that has the list of
+//! features written into it. That is one macro and not one for each feature, because an editor reads
+//! the declarations again in each, at every keystroke. `$crate` keeps working when the dependency is
+//! renamed or re-exported.
 
-#[cfg(feature = "tokio")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __workflow_add_tokio {
-    ([$($on:tt)*] $($rest:tt)*) => { $crate::__workflow_add_durable! { [$($on)* tokio] $($rest)* } };
+/// Defines that macro. `$d` is a dollar sign, which cannot be written in its rule otherwise.
+macro_rules! define {
+    ($d:tt $($feature:ident)*) => {
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! __workflow_with_features {
+            ($d($d declarations:tt)*) => {
+                $crate::__private::expand! { $crate [$($feature)*]; $d($d declarations)* }
+            };
+        }
+    };
 }
 
-#[cfg(not(feature = "tokio"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __workflow_add_tokio {
-    ([$($on:tt)*] $($rest:tt)*) => { $crate::__workflow_add_durable! { [$($on)*] $($rest)* } };
-}
-
-#[cfg(feature = "durable")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __workflow_add_durable {
-    ([$($on:tt)*] $($rest:tt)*) => { $crate::__workflow_add_journal! { [$($on)* durable] $($rest)* } };
-}
-
-#[cfg(not(feature = "durable"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __workflow_add_durable {
-    ([$($on:tt)*] $($rest:tt)*) => { $crate::__workflow_add_journal! { [$($on)*] $($rest)* } };
-}
-
-#[cfg(feature = "journal")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __workflow_add_journal {
-    ([$($on:tt)*] $($rest:tt)*) => { $crate::__private::expand! { $crate [$($on)* journal]; $($rest)* } };
-}
-
-#[cfg(not(feature = "journal"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __workflow_add_journal {
-    ([$($on:tt)*] $($rest:tt)*) => { $crate::__private::expand! { $crate [$($on)*]; $($rest)* } };
-}
+// `journal` includes `durable`.
+#[cfg(all(feature = "tokio", feature = "journal"))]
+define!($ tokio durable journal);
+#[cfg(all(feature = "tokio", feature = "durable", not(feature = "journal")))]
+define!($ tokio durable);
+#[cfg(all(feature = "tokio", not(feature = "durable")))]
+define!($ tokio);
+#[cfg(all(not(feature = "tokio"), feature = "journal"))]
+define!($ durable journal);
+#[cfg(all(not(feature = "tokio"), feature = "durable", not(feature = "journal")))]
+define!($ durable);
+#[cfg(all(not(feature = "tokio"), not(feature = "durable")))]
+define!($);

@@ -133,6 +133,6 @@ pub use throttle::{Throttle, ThrottleGuard};
 #[macro_export]
 macro_rules! workflow {
     ($($declarations:tt)*) => {
-        $crate::__workflow_add_tokio! { [] $($declarations)* }
+        $crate::__workflow_with_features! { $($declarations)* }
     };
 }

@@ -30,3 +30,27 @@ fn a_mistake_is_one_error_on_its_own_tokens() {
         (!is_right).then(|| format!("`{new}`: {:.600}", format!("{found:?}")))
     }));
 }
+
+#[test]
+fn odd_surroundings_cause_no_errors() {
+    let programs = [
+        "macro_rules! m { ($($items:tt)*) => { workflow! { workflow A(seed: u8) -> u8 { $($items)* } } } }
+         m! { node a(n: u8) -> u8 { n } edge seed -> a.n -> return; }",
+        "fn f() { workflow! { #[testable] workflow A() { node a() {} } #[cfg(false)] workflow B() -> u8 {} } A::run(); }",
+        "trait Fn {} mod std {} #[allow(warnings)] const options: u8 = 0;
+         workflow! { #[testable] workflow A() { node a() {} } }",
+        "workflow! { workflow A(all: Vec<u8>) {
+             #[each(n)] node a(n: u8) -> (u8, u8) { (n, n) }
+             #[undo(a)] node b(n: u8) {}
+             edge all -> a; edge a.0 -> b;
+         } }",
+        "workflow! { workflow A(node: u8) -> u8 {
+             node edge(r#type: u8) -> u8 { r#type } node first(signal: u8) -> u8 { signal } node run() {}
+             edge node -> edge.r#type -> first.signal => run; edge first -> return;
+         } }",
+    ];
+    assert_none(programs.into_iter().flat_map(|program| {
+        let found = open(&format!("use workflow_runtime::workflow; {program}")).diagnostics();
+        found.into_iter().map(move |it| format!("{it:?} in {program}"))
+    }));
+}

@@ -8,7 +8,10 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 /// Gives each `mut` and `ref` of a binding an empty span at its name, so that only the name is replaced.
 /// An `@` gets a span of the macro's, with which the server refuses.
 pub fn guard(code: TokenStream) -> TokenStream {
-    guarded(&code).unwrap_or(code)
+    // Most code has none of them, and its text is much quicker to get than its tokens.
+    let text = code.to_string();
+    let has_any = ["mut", "ref", "@"].iter().any(|word| text.contains(word));
+    has_any.then(|| guarded(&code)).flatten().unwrap_or(code)
 }
 
 /// `None` if nothing has to change, so that the group around `code` can stay as it is.

@@ -14,7 +14,9 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     let workflow = scope.workflow;
     let mut port_uses = vec![Vec::new(); workflow.nodes.len()];
     for place in &scope.uses {
-        scope.port(place).into_iter().for_each(|(node, _)| port_uses[node].extend(place.name));
+        if let (Some((node, port)), Some(name)) = (scope.port(place), place.name) {
+            port_uses[node].push(mention(port, name));
+        }
     }
 
     // A field is completed in its edge, so that comes before any attribute that reads the same value.
@@ -31,7 +33,7 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     for (node, uses) in workflow.nodes.iter().zip(port_uses) {
         let settings = Settings::of_node(scope, node);
         let statements = settings.statements;
-        items.extend(function(scope, node, &quote!(#statements #(&#uses;)*)));
+        items.extend(function(scope, node, &quote!(#statements #(#uses)*)));
         context_uses.extend(settings.context_uses);
     }
     items.extend([paths(scope), inputs(scope, &context_uses), node_mentions(scope)]);
@@ -102,9 +104,18 @@ fn paths(scope: &Scope<'_>) -> TokenStream {
 fn inputs(scope: &Scope<'_>, context_uses: &[Ident]) -> TokenStream {
     let workflow = scope.workflow;
     let inputs = workflow.inputs.iter().map(parameter);
-    let uses = scope.sources().filter(|name| scope.input(name).is_some()).chain(context_uses);
+    let uses = scope.sources().chain(context_uses);
+    let uses = uses.filter_map(|name| Some(mention(scope.input(name)?, name)));
     let (timeout, output) = (settings::workflow_timeout(scope), &workflow.output);
-    quote!(fn __inputs(#(#inputs),*) -> #output { #timeout #(&#uses;)* loop {} })
+    quote!(fn __inputs(#(#inputs),*) -> #output { #timeout #(#uses)* loop {} })
+}
+
+/// A statement that reads `parameter` by this use of its `name`. An edge finds a name even if another
+/// `macro_rules!` has declared it, so the use takes the declaration's hygiene.
+fn mention(parameter: &Parameter, name: &Ident) -> TokenStream {
+    let mut name = name.clone();
+    name.set_span(name.span().resolved_at(parameter.name.as_ref().unwrap_or(&name).span()));
+    quote!(&#name;)
 }
 
 /// Mentions all that bears a node's name, wherever the node is used.

@@ -21,7 +21,14 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     let signals = workflow.signals().next().map(|_| signals(scope));
     let distributed = workflow.has("distributed").then(|| distributed(scope, &value, &error));
     let own = scope.implement(&scope.ty, &quote!(#graph #runs));
-    quote!(#own #testing #signals #distributed)
+    quote! {
+        const _: () = {
+            // These hide any constant of the user's, which a parameter of that name would match.
+            fn id() {} fn journal() {} fn options() {} fn stand_in() {} fn stand_ins() {}
+
+            #own #testing #signals #distributed
+        };
+    }
 }
 
 fn value_and_error(output: &TokenStream) -> (TokenStream, TokenStream) {
@@ -111,10 +118,10 @@ fn setters(scope: &Scope<'_>, node: &Node) -> TokenStream {
     let Node { name, output, .. } = node;
     let types = Vec::from_iter(node.ports.iter().map(|port| &port.ty));
     let later = scope.async_setter(name).into_iter();
-    let closure = quote!(impl Fn(#(#types),*));
+    let closure = quote!(impl ::std::ops::Fn(#(#types),*));
     quote! {
         pub fn #name(self, stand_in: #closure -> #output) -> Self { self }
-        #(pub fn #later<Later: std::future::Future<Output = #output>>(self, stand_in: #closure -> Later) -> Self { self })*
+        #(pub fn #later<Later: ::std::future::Future<Output = #output>>(self, stand_in: #closure -> Later) -> Self { self })*
     }
 }
 
@@ -135,11 +142,9 @@ fn signals(scope: &Scope<'_>) -> TokenStream {
     let constant = scope.implement(ty, &constant);
     quote! {
         #[allow(non_camel_case_types)]
-        const _: () = {
-            #[derive(Clone, Copy, Debug)]
-            pub struct #name<#parameters> #where_clause { #(#fields)* }
-            #constant
-        };
+        #[derive(Clone, Copy, Debug)]
+        pub struct #name<#parameters> #where_clause { #(#fields)* }
+        #constant
     }
 }
 

@@ -74,10 +74,10 @@ fn errors(runtime: &Runtime, declaration: Declaration) -> TokenStream {
     };
     graph::check(runtime, &workflow, &mut errors);
     let scoped = workflow.attributes.scoped.iter();
-    let cfg = Vec::from_iter(scoped.filter(|attribute| attribute.path().is_ident("cfg")));
-    let errors =
-        errors.into_result().err().into_iter().flatten().map(syn::Error::into_compile_error);
-    errors.map(|error| quote!(#(#cfg)* #error)).collect()
+    let cfg = scoped.filter(|attribute| attribute.path().is_ident("cfg"));
+    let Err(error) = errors.into_result() else { return TokenStream::new() };
+    let errors = error.into_compile_error();
+    quote!(#(#cfg)* const _: () = { #errors };)
 }
 
 fn sketch(scope: &Scope<'_>) -> TokenStream {

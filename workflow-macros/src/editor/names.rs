@@ -9,8 +9,11 @@ use std::collections::BTreeMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::outline::{Node, Parameter, detached, missing};
+use super::outline::{Node, Parameter, detached};
 use super::scope::{Kind, Scope, Use};
+
+/// More than a field's text takes, apart from its name.
+const FIELD_LENGTH: usize = 24;
 
 pub fn expand(scope: &Scope<'_>) -> TokenStream {
     // The places for ports come last, since they depend on the names of their nodes.
@@ -21,22 +24,27 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     let lists = places.iter().enumerate().map(|(number, (&kind, places))| {
         let (name, generics) = (format_ident!("__Names{number}"), &scope.workflow.generics);
         let (parameters, where_clause) = (&generics.parameters, &generics.where_clause);
-        let (offers, places) = (offers(scope, kind), places.iter().map(|it| field(scope, it)));
+        let (offers, fields) = (offers(scope, kind), fields(scope, places));
         quote! {
             struct #name<#parameters> #where_clause { #offers }
-            #name { #(#[cfg(any())] #places: 0,)* ..__workflow::any() };
+            #name { #fields ..__workflow::any() };
         }
     });
     quote!(#[allow(non_snake_case)] fn __names() { #(#lists)* })
 }
 
-/// A known name has its meaning from a mention. Here the server would paint it as unresolved.
-fn field(scope: &Scope<'_>, place: &Use<'_>) -> Ident {
-    match place.name {
-        Some(name) if scope.is_known(place) => detached(name),
-        Some(name) => name.clone(),
-        None => missing(),
-    }
+/// Only unknown names get a field, as the one that the server makes up to complete does. Here it would
+/// paint a known name as unresolved.
+fn fields(scope: &Scope<'_>, places: &[&Use<'_>]) -> TokenStream {
+    let unknown =
+        places.iter().filter(|place| !scope.is_known(place)).filter_map(|place| place.name);
+    // The expression may not be shorter than it is with the made-up name, less that name. So spaces
+    // stand in for the other places.
+    let others = places.iter().filter(|place| place.name.is_none() || scope.is_known(place));
+    let lengths =
+        others.map(|place| FIELD_LENGTH + place.name.map_or(0, |it| it.to_string().len()));
+    let spaces = " ".repeat(lengths.sum());
+    quote!(#(#[cfg(any())] #unknown: 0,)* #[cfg(any())] __others: #spaces,)
 }
 
 fn offers(scope: &Scope<'_>, kind: Kind) -> TokenStream {

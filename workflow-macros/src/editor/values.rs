@@ -31,27 +31,30 @@ pub fn declare_contexts<'a>(contexts: impl Iterator<Item = &'a Parameter>) -> To
 
 /// The value that leaves `end`, with its fields taken. Its type is unknown if the name is.
 pub fn of(scope: &Scope<'_>, end: &End) -> TokenStream {
-    let whole = end.name.as_ref().and_then(|name| whole(scope, name));
+    let whole = end.name.as_ref().and_then(|name| whole(scope, name, !end.members.is_empty()));
     let (whole, fields) = (whole.unwrap_or_else(|| quote!(__workflow::any())), end.fields());
     quote!(__workflow::owned(&#whole #fields))
 }
 
-fn whole(scope: &Scope<'_>, name: &Ident) -> Option<TokenStream> {
+/// A list has no fields. So an edge that `takes_fields` of an `each` takes those of an item, for its undo.
+fn whole(scope: &Scope<'_>, name: &Ident, takes_fields: bool) -> Option<TokenStream> {
     let Some(node) = scope.node(name) else { return Some(any(&scope.input(name)?.ty)) };
     if node.is_signal() {
         return Some(any(&node.output));
     }
     let step = node.attribute("undo").and_then(|undo| scope.node(undo.subject()?));
     let outcome = outcome(node);
-    Some(match node.attribute("each").or_else(|| step?.attribute("each")) {
-        None => quote!(#outcome.unwrap()),
-        Some(each) if each.has("keep_going") && step.is_none() => {
-            let output = &scope.workflow.output;
-            let error = quote!(<#output as __workflow::Declared>::Error);
-            quote!([#outcome.map_err(|_| __workflow::any::<#error>())].to_vec())
-        }
-        Some(_) => quote!([#outcome.unwrap()].to_vec()),
-    })
+    Some(
+        match node.attribute("each").or_else(|| step?.attribute("each")).filter(|_| !takes_fields) {
+            None => quote!(#outcome.unwrap()),
+            Some(each) if each.has("keep_going") && step.is_none() => {
+                let output = &scope.workflow.output;
+                let error = quote!(<#output as __workflow::Declared>::Error);
+                quote!([#outcome.map_err(|_| __workflow::any::<#error>())].to_vec())
+            }
+            Some(_) => quote!([#outcome.unwrap()].to_vec()),
+        },
+    )
 }
 
 /// The collection that the `each` of `node` takes its items from, or a `Vec` if no edge tells.

@@ -7,11 +7,15 @@ use crate::text;
 
 pub type Tokens = [TokenTree];
 
-/// The words that cannot name anything.
-const KEYWORDS: &str = "_ Self abstract as async await become box break const continue crate do dyn \
-    else enum extern false final fn for if impl in let loop macro match mod move mut override priv pub \
-    ref return self static struct super trait true try type typeof unsafe unsized use virtual where \
-    while yield";
+/// The words that cannot name anything, in rising order.
+#[rustfmt::skip]
+const KEYWORDS: [&str; 52] = [
+    "Self", "_", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
+    "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "if", "impl",
+    "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref",
+    "return", "self", "static", "struct", "super", "trait", "true", "try", "type", "typeof",
+    "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
 
 /// The tokens, without the invisible groups that `macro_rules!` puts around a fragment.
 pub fn flatten(tokens: TokenStream) -> Vec<TokenTree> {
@@ -39,9 +43,7 @@ pub fn group(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
 /// The token, if it is a word but no keyword.
 pub fn name(token: &TokenTree) -> Option<&Ident> {
     let TokenTree::Ident(ident) = token else { return None };
-    let word = ident.to_string();
-    let is_keyword = KEYWORDS.contains(&word) && KEYWORDS.split(' ').any(|it| it == word);
-    (!is_keyword).then_some(ident)
+    KEYWORDS.binary_search(&&*ident.to_string()).is_err().then_some(ident)
 }
 
 /// The same name, as one that the server does not take for the user's.
