@@ -184,3 +184,12 @@ fn a_rename_never_eats_into_a_binding() {
     assert_eq!(rename("let ref mut $0x = 1; &mut x;"), Ok(program("let ref mut y = 1; &mut y;")));
     assert!(rename("let $0x @ (a, b) = (1, 2); x;").is_err());
 }
+
+#[test]
+fn a_workflows_members_lead_to_it() {
+    for (around, name) in [("Quote::$0run(", "Quote("), ("Purchase::$0SIGNALS", "Purchase(")] {
+        let (mut editor, cursor) = open_at_cursor(&pointing(around));
+        let found = editor.definitions(cursor);
+        assert!(found.contains(&PROJECT.find(name).unwrap()), "from `{around}`: {found:?}");
+    }
+}

@@ -5,6 +5,8 @@
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 
+use super::outline::start_of;
+
 /// Gives each `mut` and `ref` of a binding an empty span at its name, so that only the name is replaced.
 /// An `@` gets a span of the macro's, with which the server refuses.
 pub fn guard(code: TokenStream) -> TokenStream {
@@ -48,10 +50,4 @@ fn follows_pointer(before: &[TokenTree]) -> bool {
         [.., mark] => is_mark(mark, "&*"),
         [] => false,
     }
-}
-
-/// With the name's whole span, a hover on the name would explain the keyword.
-fn start_of(span: Span) -> Span {
-    // Unit tests have no host to ask.
-    if proc_macro::is_available() { span.unwrap().start().into() } else { span }
 }

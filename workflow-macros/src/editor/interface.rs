@@ -5,7 +5,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
-use super::outline::{Node, Parameter, detached};
+use super::outline::{Node, Parameter, detached, start_of};
 use super::scope::Scope;
 use crate::types;
 
@@ -13,9 +13,10 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     let workflow = scope.workflow;
     let (value, error) = value_and_error(&workflow.output);
     let runs = runs(scope, &quote!(__workflow::Report<#value, #error>));
+    let name = member(scope, "GRAPH");
     let graph = quote! {
         /// The nodes, ports and edges of this workflow.
-        pub const GRAPH: &'static __workflow::Graph = __workflow::any();
+        pub const #name: &'static __workflow::Graph = __workflow::any();
     };
     let testing = workflow.has("testable").then(|| testing(scope));
     let signals = workflow.signals().next().map(|_| signals(scope));
@@ -29,6 +30,11 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
             #own #testing #signals #distributed
         };
     }
+}
+
+/// The name of a function or a constant. It leads to the workflow, and cannot be renamed.
+fn member(scope: &Scope<'_>, name: &str) -> Ident {
+    Ident::new(name, Span::call_site().located_at(start_of(scope.workflow.name.span())))
 }
 
 fn value_and_error(output: &TokenStream) -> (TokenStream, TokenStream) {
@@ -60,7 +66,7 @@ fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
     let ty = &scope.ty;
     let stand_ins = quote!(stand_ins: __workflow::StandIns<#ty>,);
     let function = |docs: &str, name: &str, first: TokenStream| {
-        let name = format_ident!("{name}");
+        let name = member(scope, name);
         quote! {
             #[doc = #docs]
             pub async fn #name(#first #options: __workflow::Options<'_>, #inputs) -> #report { loop {} }
@@ -69,9 +75,10 @@ fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
 
     let (mut all, is_testable) = (TokenStream::new(), workflow.has("testable"));
     if workflow.signals().next().is_none() {
+        let run = member(scope, "run");
         all.extend(quote! {
             /// Runs this workflow, and gives its output.
-            pub async fn run(#inputs) -> #output { loop {} }
+            pub async fn #run(#inputs) -> #output { loop {} }
         });
         let docs = "Runs this workflow with options, and tells what became of each node.";
         all.extend(function(docs, "run_with", quote!()));
@@ -97,12 +104,13 @@ fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
 fn testing(scope: &Scope<'_>) -> TokenStream {
     let Scope { workflow, nodes_type, ty, .. } = scope;
     let stand_ins = quote!(__workflow::StandIns<#ty>);
+    let [nodes, begin] = ["nodes", "stand_ins"].map(|name| member(scope, name));
     let functions = quote! {
         /// Gives a value with a method for each node, which runs just its body.
-        pub fn nodes() -> &'static #nodes_type { loop {} }
+        pub fn #nodes() -> &'static #nodes_type { loop {} }
 
         /// Begins a set of closures that replace the bodies of nodes.
-        pub fn stand_ins() -> #stand_ins { loop {} }
+        pub fn #begin() -> #stand_ins { loop {} }
     };
     let setters = workflow.nodes.iter().map(|node| setters(scope, node)).collect();
     let testable = quote!(type StandIns<'__closures> = #stand_ins;);
@@ -135,9 +143,10 @@ fn signals(scope: &Scope<'_>) -> TokenStream {
         quote!(#(#docs)* pub #name: __workflow::durable::Signal<#output>,)
     });
     let name = format_ident!("{}_signals", detached(&workflow.name));
+    let signals = member(scope, "SIGNALS");
     let constant = quote! {
         /// The signals of this workflow, which name them to a sender.
-        pub const SIGNALS: #name<#arguments> = __workflow::any();
+        pub const #signals: #name<#arguments> = __workflow::any();
     };
     let constant = scope.implement(ty, &constant);
     quote! {

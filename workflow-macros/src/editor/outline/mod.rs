@@ -16,7 +16,7 @@ pub use attribute::{Argument, Attribute};
 pub use edge::{Arm, Arrow, Edge, End, Stage};
 pub use signature::{Generics, Parameter};
 use tokens::{Tokens, flatten, group, is_punct, is_word, name};
-pub use tokens::{detached, free_uses};
+pub use tokens::{detached, free_uses, start_of};
 
 pub struct Workflow {
     pub attributes: Vec<Attribute>,

@@ -68,6 +68,12 @@ pub fn expression(tokens: &Tokens) -> TokenStream {
     tokens.iter().cloned().chain(is_open.then(|| missing().into())).collect()
 }
 
+/// An empty span in front of a token. What has it is at that token, but is not shown in its hover.
+pub fn start_of(span: Span) -> Span {
+    // Unit tests have no host to ask.
+    if proc_macro::is_available() { span.unwrap().start().into() } else { span }
+}
+
 pub fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
 }
