@@ -3,7 +3,7 @@
 use std::io::Error;
 use std::time::Duration;
 
-use workflow_runtime::{Emitter, Items, Journal, Options, Throttle, workflow};
+use workflow_runtime::{Emitter, Items, Journal, Options, StandIns, Throttle, workflow};
 
 #[derive(Clone)]
 pub struct Order {
@@ -138,6 +138,14 @@ workflow! {
         edge cents -> charge.amount => [approval, remind];
         edge approval -> return;
     }
+
+    #[durable]
+    pub workflow Archive<Disk: Store>(#[context] vault: &Disk) -> usize {
+        node stock(shelf: &Disk) -> usize { shelf.fetch("all").len() }
+        signal consent: ();
+        edge vault -> stock.shelf -> return;
+        edge consent => stock;
+    }
 }
 
 workflow! {
@@ -174,4 +182,13 @@ pub async fn callers(
     let _ = Fetch::stand_ins().measure_async(async |_| 0);
     drop((quoted, report, sent, bought));
     fetched.len() + Fetch::nodes().measure(String::new())
+}
+
+pub fn fixture(others: StandIns<'_, Purchase>) -> StandIns<'_, Purchase> {
+    others.remind(|| ())
+}
+
+pub async fn generic_caller<S: Store>(journal: &Journal, kept: &S) -> bool {
+    let _ = journal.send("c", Archive::<S>::SIGNALS.consent, ()).await;
+    Archive::run_durable(journal, "c", Options::new(), kept).await.into_result().is_ok()
 }

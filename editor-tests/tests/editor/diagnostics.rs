@@ -54,3 +54,32 @@ fn odd_surroundings_cause_no_errors() {
         found.into_iter().map(move |it| format!("{it:?} in {program}"))
     }));
 }
+
+#[test]
+fn a_half_typed_line_is_underlined_only_in_that_line() {
+    let cases = [
+        ("edge area -> total.base;", "edge area ->"),
+        ("edge area -> total.base;", "edge order. -> total.base;"),
+        ("edge area -> total.base;", "edge match order. {}"),
+        ("edge area -> total.base;", "edge match"),
+        ("edge area -> total.base;", "edge match extra { 0 }"),
+        ("shop.is_open && base > 0", ""),
+        ("shop.is_open && base > 0", "shop."),
+        ("shop.is_open && base > 0", "base >"),
+        ("backoff = 1s", "backoff ="),
+        ("|error| error.raw_os_error().is_some()", "|error|"),
+        ("(label: &str)", "(label: &str, new:)"),
+        ("(label: &str)", "(label: Vec<)"),
+        ("= catalog::look_up;", "= ;"),
+        ("= catalog::look_up;", "= catalog::;"),
+        ("= workflow catalog::Shout;", "= workflow catalog::;"),
+    ];
+    assert_none(cases.into_iter().filter_map(|(old, new)| {
+        let text = changed(PROJECT, old, new);
+        let line =
+            text.lines().nth(PROJECT.split(old).next().unwrap().matches('\n').count()).unwrap();
+        let found = open(&text).diagnostics();
+        let is_right = !found.is_empty() && found.iter().all(|it| line.contains(&it.on));
+        (!is_right).then(|| format!("`{new}`: {:.700}", format!("{found:?}")))
+    }));
+}

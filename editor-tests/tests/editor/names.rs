@@ -30,7 +30,7 @@ fn difference(found: &str, expected: &str) -> String {
 fn assert_whole(text: &str, declarations: &[&str]) {
     let (mut editor, mut faults) = (open(text), Vec::new());
     for declaration in declarations {
-        let (before, rest) = declaration.split_once('<').unwrap();
+        let (before, rest) = declaration.rsplit_once('<').unwrap();
         let (word, after) = rest.split_once('>').unwrap();
         let declared = text.find(&format!("{before}{word}{after}")).unwrap() + before.len();
         let all = places(text, word);
@@ -192,4 +192,17 @@ fn a_workflows_members_lead_to_it() {
         let found = editor.definitions(cursor);
         assert!(found.contains(&PROJECT.find(name).unwrap()), "from `{around}`: {found:?}");
     }
+}
+
+#[test]
+fn names_are_whole_in_a_generic_durable_workflow_and_in_a_fixture() {
+    let names = [
+        "e<<Disk>:",
+        " <vault>:",
+        "node <stock>",
+        "(<shelf>:",
+        "signal <consent>",
+        "node <remind>",
+    ];
+    assert_whole(PROJECT, &names);
 }

@@ -7,17 +7,20 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 
 use super::outline::start_of;
 
+/// A body may nest to any depth. Deeper code is left as it is, so that the stack cannot overflow.
+const MOST_LEVELS: usize = 160;
+
 /// Gives each `mut` and `ref` of a binding an empty span at its name, so that only the name is replaced.
 /// An `@` gets a span of the macro's, with which the server refuses.
 pub fn guard(code: TokenStream) -> TokenStream {
     // Most code has none of them, and its text is much quicker to get than its tokens.
     let text = code.to_string();
     let has_any = ["mut", "ref", "@"].iter().any(|word| text.contains(word));
-    has_any.then(|| guarded(&code)).flatten().unwrap_or(code)
+    has_any.then(|| guarded(&code, 0)).flatten().unwrap_or(code)
 }
 
 /// `None` if nothing has to change, so that the group around `code` can stay as it is.
-fn guarded(code: &TokenStream) -> Option<TokenStream> {
+fn guarded(code: &TokenStream, depth: usize) -> Option<TokenStream> {
     let (mut tokens, mut has_changed) = (Vec::from_iter(code.clone()), false);
     // From the end, so that a `ref` sees the new span of its `mut`.
     for index in (0..tokens.len()).rev() {
@@ -28,8 +31,8 @@ fn guarded(code: &TokenStream) -> Option<TokenStream> {
                 start_of(name.span())
             }
             (TokenTree::Punct(at), _) if at.as_char() == '@' => Span::call_site(),
-            (TokenTree::Group(group), _) => {
-                let Some(within) = guarded(&group.stream()) else { continue };
+            (TokenTree::Group(group), _) if depth < MOST_LEVELS => {
+                let Some(within) = guarded(&group.stream(), depth + 1) else { continue };
                 let span = group.span();
                 tokens[index] = Group::new(group.delimiter(), within).into();
                 span

@@ -92,3 +92,21 @@ fn the_compiler_gets_nothing_that_is_meant_for_an_editor() {
         );
     }
 }
+
+#[test]
+fn deep_nesting_is_refused_in_a_signature_and_left_alone_in_a_body() {
+    let errors = |program: String| {
+        sketch(program.parse().unwrap()).to_string().matches("compile_error").count()
+    };
+    let nested = |depth, open: &str, close: &str| {
+        format!("{}mut T{}", open.repeat(depth), close.repeat(depth))
+    };
+    assert_ne!(
+        errors(format!("workflow W<T>() {{ node a(x: {}) {{}} }}", nested(5000, "Vec<", ">"))),
+        0
+    );
+    assert_eq!(
+        errors(format!("workflow W<T>() {{ node a() {{ {} }} }}", nested(1000, "(", ")"))),
+        0
+    );
+}

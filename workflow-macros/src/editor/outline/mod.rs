@@ -4,6 +4,8 @@
 
 mod tokens;
 
+mod uses;
+
 mod attribute;
 
 mod signature;
@@ -16,7 +18,8 @@ pub use attribute::{Argument, Attribute};
 pub use edge::{Arm, Arrow, Edge, End, Stage};
 pub use signature::{Generics, Parameter};
 use tokens::{Tokens, flatten, group, is_punct, is_word, name};
-pub use tokens::{detached, free_uses, start_of};
+pub use tokens::{detached, start_of};
+pub use uses::free_uses;
 
 pub struct Workflow {
     pub attributes: Vec<Attribute>,

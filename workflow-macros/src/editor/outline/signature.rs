@@ -8,6 +8,7 @@ use super::attribute::{self, Attribute, is_kept};
 use super::tokens::{
     self, Tokens, begins_with, begins_with_pair, group, is_colon, is_punct, is_word, missing,
 };
+use super::uses::path_uses;
 use crate::text;
 
 #[derive(Default)]
@@ -84,7 +85,7 @@ pub fn generics<'t>(
             let is_constant = is_word(&parameter[0], "const");
             let uses =
                 if is_constant { &mut generics.constant_uses } else { &mut generics.type_uses };
-            tokens::path_uses(workflow, name, uses);
+            uses.extend(path_uses(workflow, name));
         }
         let default = tokens::outside_angles(parameter).find(|&it| is_punct(&parameter[it], '='));
         let bounded = &parameter[..default.unwrap_or(parameter.len())];

@@ -3,8 +3,6 @@
 use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::quote;
 
-use crate::text;
-
 pub type Tokens = [TokenTree];
 
 /// The words that cannot name anything, in rising order.
@@ -58,14 +56,23 @@ pub fn missing() -> Ident {
     Ident::new("__missing", Span::call_site())
 }
 
-/// An expression, which is completed if it is empty or breaks off after `.` or `::`.
+/// An expression, which is completed if it is empty or breaks off after a mark.
 pub fn expression(tokens: &Tokens) -> TokenStream {
-    let is_open = match tokens {
-        [.., first, second] if is_punct(first, '.') && is_punct(second, '.') => false,
-        [.., last] => is_punct(last, '.') || is_punct(last, ':'),
-        [] => return quote!(loop {}),
+    let written = stream(tokens);
+    let end = match tokens {
+        [.., first, second] if is_punct(first, '.') && is_punct(second, '.') => return written,
+        // The server reports the name as unknown, so that stands where the user is typing.
+        [.., last] if is_punct(last, '.') || is_punct(last, ':') => {
+            let mut name = missing();
+            name.set_span(last.span());
+            quote!(#name)
+        }
+        [] | [.., TokenTree::Punct(_)] if syn::parse2::<syn::Expr>(written.clone()).is_err() => {
+            quote!(loop {})
+        }
+        _ => return written,
     };
-    tokens.iter().cloned().chain(is_open.then(|| missing().into())).collect()
+    quote!(#written #end)
 }
 
 /// An empty span in front of a token. What has it is at that token, but is not shown in its hover.
@@ -123,70 +130,4 @@ pub fn split_at(tokens: &Tokens, separators: impl Iterator<Item = usize>) -> Vec
     let mut start = 0;
     let piece = |end| &tokens[std::mem::replace(&mut start, end + 1)..end];
     separators.chain([tokens.len()]).map(piece).collect()
-}
-
-/// The places where an `expression` surely reads the variable `name` from outside. It has none if it
-/// may bind that name itself, and braces are not searched, since there a name may stand for a field.
-pub fn free_uses(expression: &TokenStream, name: &Ident) -> Vec<Ident> {
-    fn search(tokens: TokenStream, name: &str, found: &mut Vec<Ident>) -> Option<()> {
-        let (tokens, mut is_in_parameters) = (Vec::from_iter(tokens), false);
-        for (index, token) in tokens.iter().enumerate() {
-            let (before, after) = (tokens[..index].last(), &tokens[index + 1..]);
-            let follows =
-                |marks: &str| marks.chars().any(|it| before.is_some_and(|b| is_punct(b, it)));
-            match token {
-                TokenTree::Group(group) if group.delimiter() != Delimiter::Brace => {
-                    let earlier = found.len();
-                    search(group.stream(), name, found)?;
-                    if is_in_parameters && found.len() > earlier {
-                        return None;
-                    }
-                }
-                // After an operand, a `|` is an operator.
-                TokenTree::Punct(bar) if bar.as_char() == '|' => {
-                    let may_open = before.is_none_or(|it| is_word(it, "move")) || follows(",=");
-                    is_in_parameters = !is_in_parameters && may_open;
-                }
-                TokenTree::Ident(word) if word == "let" || word == "matches" => return None,
-                TokenTree::Ident(word) if text::name(word) == name => {
-                    if is_in_parameters {
-                        return None;
-                    }
-                    let is_macro = begins_with(after, '!') && !begins_with_pair(after, ['!', '=']);
-                    if !follows(".:'") && !begins_with(after, ':') && !is_macro {
-                        found.push(word.clone());
-                    }
-                }
-                _ => {}
-            }
-        }
-        Some(())
-    }
-
-    let mut found = Vec::new();
-    search(expression.clone(), &text::name(name), &mut found).map_or(Vec::new(), |()| found)
-}
-
-/// Adds to `found` each `name` in `tokens` that begins a path, at any depth.
-pub fn path_uses(tokens: &Tokens, name: &Ident, found: &mut Vec<Ident>) {
-    for (index, token) in tokens.iter().enumerate() {
-        let (before, after) = (&tokens[..index], &tokens[index + 1..]);
-        let is_member = match before {
-            [.., first, second] if is_punct(second, ':') => is_punct(first, ':'),
-            [.., first, second] if is_punct(second, '.') => !is_punct(first, '.'),
-            [.., tick] => is_punct(tick, '\''),
-            [] => false,
-        };
-        // As in `Iterator<Item = Item>`.
-        let is_bound = begins_with(after, '=')
-            && !begins_with_pair(after, ['=', '='])
-            && before.last().is_some_and(|it| is_punct(it, '<') || is_punct(it, ','));
-        match token {
-            TokenTree::Group(group) => path_uses(&Vec::from_iter(group.stream()), name, found),
-            TokenTree::Ident(word) if word == name && !is_member && !is_bound => {
-                found.push(word.clone())
-            }
-            _ => {}
-        }
-    }
 }
