@@ -46,6 +46,22 @@ pub(super) async fn sleep(delay: Duration) {
     let _ = rung.await;
 }
 
+/// It rounds down on both sides of the anchor, or a wait across the anchor would lose a microsecond.
 fn moment_of(instant: Instant, (moment, anchor): (Moment, Instant)) -> Moment {
-    moment.after(instant.duration_since(anchor)).before(anchor.duration_since(instant))
+    match instant.checked_duration_since(anchor) {
+        Some(later) => moment.after(later),
+        None => moment.before(anchor - instant + Duration::from_nanos(999)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_across_the_anchor_keeps_its_length() {
+        let (start, wait) = (Instant::now(), Duration::from_secs(2));
+        let anchor = (Moment(5_000_000), start + Duration::from_nanos(1500));
+        assert_eq!(moment_of(start + wait, anchor).since(moment_of(start, anchor)), wait);
+    }
 }
