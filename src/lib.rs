@@ -19,6 +19,10 @@ mod journal {}
 mod operating {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/console.md")]
+mod console {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/values.md")]
 mod values {}
 

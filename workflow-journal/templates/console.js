@@ -6,7 +6,7 @@ const PAUSE = 1000;
 /** After a slow answer the pause is so many times as long as that took, to leave the machine to the runs. */
 const LEISURE = 30;
 /** The attributes that the reader or a script sets, and that new markup leaves alone. */
-const OWN_ATTRIBUTES = ["open", "style", "hidden", "data-ago"];
+const OWN_ATTRIBUTES = ["open", "style", "hidden", "data-ago", "data-seen"];
 
 /** @param {Node} node */
 function identity(node) {
@@ -45,6 +45,12 @@ function morph(old, fresh) {
   for (const gone of [...spare.values()].flat()) gone.remove();
   let next = old.firstChild;
   for (const child of children) {
+    // An element that is moved loses its focus and its scroll position, so text gives way.
+    while (child instanceof Element && next instanceof Text) {
+      const text = next;
+      next = text.nextSibling;
+      text.remove();
+    }
     if (child === next) next = child.nextSibling;
     else old.insertBefore(child, next);
   }
@@ -58,7 +64,7 @@ function tellAges() {
     const seconds = (Date.now() - Date.parse(time.dateTime)) / 1000;
     if (Number.isNaN(seconds)) continue;
     const [size, unit] = units.find(([size]) => Math.abs(seconds) >= 2 * size) ?? [1, "s"];
-    const amount = `${Math.floor(Math.abs(seconds) / size)}${unit}`;
+    const amount = `${Math.round(Math.abs(seconds) / size)}${unit}`;
     time.dataset.ago = seconds < -1 ? `in ${amount}` : `${amount} ago`;
     time.title = new Date(time.dateTime).toString();
   }
@@ -74,9 +80,11 @@ async function refresh(main) {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   const content = fresh.querySelector("main");
   if (!response.ok || !content) return fresh.querySelector("#problem")?.textContent ?? response.statusText;
+  const focused = document.activeElement;
   morph(main, content);
   document.title = fresh.title;
   document.dispatchEvent(new Event("redrawn"));
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
   return undefined;
 }
 

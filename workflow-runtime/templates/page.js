@@ -41,6 +41,7 @@ function viewer(pane) {
     pane.classList.toggle("far", scale < 0.4);
     pane.scrollTo(x * pane.scrollWidth - pane.clientWidth / 2, y * pane.scrollHeight - pane.clientHeight / 2);
     moveLens();
+    reveal();
   }
 
   /** The scale at which the whole graph shows. */
@@ -100,6 +101,18 @@ function viewer(pane) {
     lens.style.height = `${(100 * clientHeight) / scrollHeight}%`;
   }
 
+  /** Lets the boxes of a vast graph have their text once they come into sight. */
+  function reveal() {
+    if (!pane.matches(".vast:not(.far)")) return;
+    const [inner, outer] = [drawing.getBoundingClientRect(), pane.getBoundingClientRect()];
+    for (const box of all("#graph g:not([data-seen])", SVGGElement)) {
+      const { e, f } = box.transform.baseVal[0].matrix;
+      const [x, y] = [inner.x + e * scale - outer.x, inner.y + f * scale - outer.y];
+      const margin = 400 * scale;
+      if (x > -margin && x < outer.width + margin && y > -margin && y < outer.height + margin) box.dataset.seen = "";
+    }
+  }
+
   /** @param {PointerEvent} event */
   function followMap(event) {
     if (event.buttons !== 1) return;
@@ -110,6 +123,8 @@ function viewer(pane) {
   }
 
   pane.addEventListener("scroll", moveLens);
+  pane.addEventListener("scroll", reveal);
+  addEventListener("resize", reveal);
   map.addEventListener("pointerdown", followMap);
   map.addEventListener("pointermove", followMap);
 

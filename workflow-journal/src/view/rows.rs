@@ -176,9 +176,10 @@ fn omission(part: &Part) -> String {
     let shown = part.inner.len();
     let inner = part.is_abridged.then(|| match part.counts {
         Some(counts) if counts.are_rounds => format!("Showing the last {shown} rounds."),
-        Some(_) => {
-            format!("Showing {shown} items, chosen by failures, then waits, retries and duration.")
-        }
+        Some(counts) => format!(
+            "{}. Showing {shown} items, chosen by failures, then waits, retries and duration.",
+            tally(&counts)
+        ),
         None => "This page has no room for its nested nodes.".to_owned(),
     });
     let attempts = Some(part.unread_attempts as usize).filter(|&count| count > 0);

@@ -90,6 +90,7 @@ test("a signal is previewed, refused and sent, and an open page follows the run"
   await watcher.click("#zoom-in");
   const zoom = () => watcher.$eval("#graph svg", (svg) => (svg.clientWidth / svg.viewBox.baseVal.width).toFixed(2));
   const zoomed = await zoom();
+  await watcher.$eval("#graph", (pane) => (pane.scrollLeft = 300));
   assert.deepEqual((await texts(watcher, "#rows > .waiting .name span")).sort(), ["approval", "remind"]);
 
   await page.bringToFront();
@@ -112,6 +113,7 @@ test("a signal is previewed, refused and sent, and an open page follows the run"
   await shows(watcher, ".row[open] pre", '"approve"');
   await shows(watcher, ".node.succeeded", "ship");
   assert.equal(await zoom(), zoomed);
+  assert.ok(await watcher.$eval("#graph", (pane) => pane.scrollLeft > 200));
   assert.equal(await watcher.evaluate(() => document.activeElement?.id), "zoom-in");
   await watcher.close();
 });
@@ -160,6 +162,9 @@ test("the timeline of that run stands alone", async () => {
   assert.deepEqual(await page.$$('a:not([href^="#"])'), []);
   const bars = await page.$$eval('[data-key="reserve"] .bar', (all) => all.map((bar) => bar.getBoundingClientRect().x));
   assert.ok(bars.length === 2 && bars[0] < bars[1], `${bars}`);
+  // The first wait for the approval lasted from one call to the next.
+  const wait = await page.$eval('[data-key="approval"] .bar', (bar) => bar.getBoundingClientRect().width);
+  assert.ok(wait > 50, `${wait}`);
 });
 
 test("a workflow's page counts the failures of each node", async () => {

@@ -265,3 +265,31 @@ async fn a_timeline_spans_restarts_and_reruns_and_needs_nothing_else() {
         assert_eq!(error_kind("timeline", &place.path, &[id, "-o", output]), kind);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_item_waits_for_its_retry_only_while_its_run_goes_on() {
+    workflow! {
+        #[durable]
+        workflow Sync(#[context] s: &Script, hosts: Vec<u32>) -> Result<(), Error> {
+            #[each(host)] #[retry(1, backoff = 1d, max_backoff = 1d)]
+            node copy(s: &Script, host: u32) -> Result<u32, Error> { s.step(host).await }
+            edge hosts -> copy;
+        }
+    }
+    let (place, s) = (place(), script([("1", Fail(0))]));
+    let console = serve(&place.path, &[]);
+    let sync = || Sync::run_durable(&place.journal, "s", Options::new(), &s, vec![0, 1]);
+    suspend(sync()).await;
+    let page = console.page("run?id=s");
+    page.assert_rows(&["waiting copy", "waiting copy[1]"]).assert_says(&["waits to retry until"]);
+
+    place.journal.cancel("s").await.unwrap();
+    let _ = sync().await;
+    for link in ["run?id=s", "parts?id=s&path=copy"] {
+        let page = console.page(link);
+        assert!(
+            !page.assert_says(&["attempt 1 failed"]).text().contains("waits to retry"),
+            "{link}"
+        );
+    }
+}

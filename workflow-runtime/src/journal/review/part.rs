@@ -166,6 +166,14 @@ impl Part {
         Ok(())
     }
 
+    /// The records of a wait can outlast the run or the node that it was in.
+    pub(super) fn give_up_waits(&mut self) {
+        if self.progress == Progress::Waiting {
+            (self.progress, self.wait) = (Progress::Pending, None);
+        }
+        self.inner.iter_mut().for_each(Self::give_up_waits);
+    }
+
     /// A round that another has followed, and all that was nested in it, has its end in the archive.
     pub(super) fn settle_as_past_round(&mut self) {
         let is_round =

@@ -24,6 +24,7 @@ pub(super) struct Walk<'a> {
     run: i64,
     /// When the running call began, if there is one.
     call: Option<SystemTime>,
+    has_ended: bool,
     now: SystemTime,
     pub room: Room,
 }
@@ -37,7 +38,8 @@ impl<'a> Walk<'a> {
     ) -> Result<Self> {
         let latest = file.calls(run.number, 1)?.pop().map_or(run.started_at, |call| call.began_at);
         let call = (run.condition == Condition::Running).then_some(latest);
-        Ok(Self { file, graph, run: run.number, call, now: SystemTime::now(), room })
+        let has_ended = run.ended_at.is_some();
+        Ok(Self { file, graph, run: run.number, call, has_ended, now: SystemTime::now(), room })
     }
 
     pub fn key(&self, path: &Path) -> Key {
@@ -163,6 +165,9 @@ impl<'a> Walk<'a> {
                 }
             }
             Inside::Nodes | Inside::Nothing => {}
+        }
+        if self.has_ended || part.status().is_some() {
+            part.give_up_waits();
         }
         let has = |progress| part.inner.iter().any(|inner| inner.progress == progress);
         // Items that run leave no record.

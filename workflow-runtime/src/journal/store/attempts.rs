@@ -99,8 +99,11 @@ impl Edit<'_> {
         cells: Cells<'_>,
         sequel: Sequel,
     ) -> Result<()> {
+        // The wait for a signal may have begun in an earlier call than its outcome tells.
+        let awaited_at = "SELECT awaited_at FROM stored_signals AS wait
+                          WHERE (wait.run, wait.scope, wait.node) = (it.run, it.scope, it.node)";
         let sql = format!(
-            "SELECT scope, node, label, sequence, attempts, coalesce(tried_at, began_at), outcome, ended_at,
+            "SELECT scope, node, label, sequence, attempts, coalesce(({awaited_at}), tried_at, began_at), outcome, ended_at,
                     iif(outcome = 'failed', coalesce(message, value), NULL), item,
                     EXISTS (SELECT * FROM stored_slowest AS slow
                         WHERE (slow.run, slow.scope, slow.node, slow.label) = (it.run, it.scope, it.node, it.label))

@@ -45,8 +45,8 @@ impl Edit<'_> {
                 let ended =
                     "scope = ? AND node = ? AND label = ? AND mark IN ('failed undo', 'mending')";
                 self.delete(MARKS, ended, &[scope_text, node, label])?;
-                self.delete(SIGNALS, SIGNALS.key, &[scope_text, node])?;
-                self.forget_outcome(&scope, of, Sequel::Rerun)
+                self.forget_outcome(&scope, of, Sequel::Rerun)?;
+                self.delete(SIGNALS, SIGNALS.key, &[scope_text, node])
             }
             Forget::Node(path) => {
                 let Some((scope, of)) = path.split_scope() else { return Ok(()) };

@@ -5,6 +5,9 @@ use askama::Template;
 use super::{Axis, Look, Paint, Picture, Row, Shape};
 use crate::text::counted;
 
+/// With more, a browser is told to lay out only what is in sight.
+const MOST_ROWS_AT_ONCE: usize = 200;
+
 /// Displays as HTML. A page has one at most.
 #[derive(Template)]
 #[template(path = "chart.html", whitespace = "minimize")]
@@ -40,6 +43,10 @@ impl Chart {
         let mut rows = Vec::from_iter(&self.rows);
         rows.sort_by_key(|row| row.begins);
         rows
+    }
+
+    fn is_vast(&self) -> bool {
+        self.rows.len() > MOST_ROWS_AT_ONCE
     }
 
     fn has_queues(&self) -> bool {
