@@ -42,7 +42,7 @@ fn compile(input: TokenStream, host: Host) -> TokenStream {
     if let Some(question) = syntax::ask_conditions(&input) {
         return question;
     }
-    match syntax::parse(input.clone()) {
+    match syntax::parse(host.worth_checking(&input)) {
         Ok((runtime, mut declarations)) => {
             graph::check_nesting(&mut declarations);
             let errors = graph::check_namesakes(&mut declarations);

@@ -36,6 +36,9 @@ use crate::graph;
 use crate::syntax::{Declaration, Runtime};
 use scope::Scope;
 
+/// The macro's input begins with the runtime's path, a list and a semicolon.
+const RUNTIME_TOKENS: usize = 3;
+
 /// The program that has loaded the macro.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Host {
@@ -53,6 +56,15 @@ impl Host {
         let name = program.file_name().unwrap_or_default().as_encoded_bytes();
         if name.starts_with(b"rust-analyzer") { Self::Editor } else { Self::Compiler }
     }
+
+    /// The part of the macro's `input` in which to look for errors. Nobody sees those of the expansion
+    /// with the server's made-up name, so that goes without. If the name changes, only time is lost.
+    pub fn worth_checking(self, input: &TokenStream) -> TokenStream {
+        if self == Self::Editor && input.to_string().contains("raCompletionMarker") {
+            return input.clone().into_iter().take(RUNTIME_TOKENS).collect();
+        }
+        input.clone()
+    }
 }
 
 /// The sketches of the workflows in the macro's `input`, and the errors in their `declarations`.
@@ -61,8 +73,7 @@ pub fn expand(
     input: TokenStream,
     declarations: Vec<Declaration>,
 ) -> TokenStream {
-    // The description of the runtime is a path, a list and a semicolon.
-    let workflows = outline::read(input.into_iter().skip(3).collect());
+    let workflows = outline::read(input.into_iter().skip(RUNTIME_TOKENS).collect());
     let sketches = workflows.iter().map(|workflow| sketch(&Scope::new(runtime, workflow)));
     sketches.chain(declarations.into_iter().map(|it| errors(runtime, it))).collect()
 }
