@@ -2,7 +2,8 @@
 
 use std::future::{pending, poll_fn};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::task::Poll;
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
 
 use tokio_util::sync::CancellationToken;
 use workflow_runtime::{Options, RunError, Status, workflow};
@@ -104,4 +105,41 @@ async fn branches_that_become_ready_at_once_start_as_they_are_declared() {
         let text = log.text();
         assert!(text.find("after_right").unwrap() < text.find("after_left").unwrap(), "{text}");
     }
+}
+
+#[test]
+fn a_trigger_wakes_only_its_own_run() {
+    #[derive(Default)]
+    struct Wakes(AtomicUsize);
+    impl Wake for Wakes {
+        fn wake(self: Arc<Self>) {
+            self.0.fetch_add(1, Relaxed);
+        }
+    }
+    workflow! {
+        workflow Idle() { node forever() { pending().await } }
+    }
+    /// Polls a run once, and gives the waker that its trigger got.
+    fn begin(task: &Arc<Wakes>) -> (impl Sized + use<>, Waker) {
+        let (sender, wakers) = mpsc::channel();
+        let trigger = poll_fn(move |cx| {
+            sender.send(cx.waker().clone()).unwrap();
+            Poll::<()>::Pending
+        });
+        let mut run = Box::pin(Idle::run_with(Options::new().cancel_on(trigger)));
+        assert!(run.as_mut().poll(&mut Context::from_waker(&Arc::clone(task).into())).is_pending());
+        (run, wakers.recv().unwrap())
+    }
+    let [first, second, third] = [(); 3].map(|()| Arc::<Wakes>::default());
+    let (run, waker) = begin(&first);
+    drop((waker, run));
+    assert_eq!(Arc::strong_count(&first), 1, "the waker of an ended run is kept");
+
+    let (run, stray) = begin(&second);
+    drop(run);
+    let (_run, waker) = begin(&third);
+    stray.wake();
+    assert_eq!(third.0.load(Relaxed), 0);
+    waker.wake();
+    assert_eq!(third.0.load(Relaxed), 1);
 }

@@ -1,6 +1,7 @@
 //! What reaches a run from outside: its limit, its observers and its stops.
 
 use std::any::Any;
+use std::mem;
 
 use super::logbook::Logbook;
 use super::parent::ParentLink;
@@ -57,6 +58,13 @@ impl Controls<'_> {
             && !observers.are_watching()
             && parent.is_none()
             && scope.is_none()
+    }
+
+    /// Drops controls that [`Self::only_stop`], without the calls that would find all else empty.
+    pub fn drop_triggers(mut self: Box<Self>) {
+        debug_assert!(self.only_stop());
+        self.triggers.clear();
+        mem::forget(*self);
     }
 
     /// Tells the outer node of a recorded run what the error that `stop` stands for was made from.

@@ -1,6 +1,9 @@
 //! What the executor tells of a run that is over.
 
+use std::sync::OnceLock;
+
 use super::ParentLink;
+use super::straight::Choices;
 use crate::model::{NodeEnd, Statuses, Stop, Tally};
 use crate::observe::Timeline;
 
@@ -16,8 +19,7 @@ pub struct Ending {
 /// What a report tells beyond the result.
 #[derive(Debug)]
 pub struct Details {
-    /// By node.
-    pub ends: Vec<NodeEnd>,
+    pub(crate) ends: Ends,
     pub(crate) timeline: Option<Timeline>,
     /// Of items and nested nodes, if the run is recorded.
     pub(crate) statuses: Statuses,
@@ -25,9 +27,31 @@ pub struct Details {
     pub(crate) tallies: Vec<(usize, Tally)>,
 }
 
+/// How each node ended, by number.
+#[derive(Debug)]
+pub(crate) enum Ends {
+    Known(Vec<NodeEnd>),
+    /// Few callers ask why a node was left out, so the ledger works that out for the first who does.
+    Implied(Choices, OnceLock<Vec<NodeEnd>>),
+}
+
+impl Ending {
+    /// Of a run that went straight all the way.
+    pub(crate) fn after(choices: Choices) -> Box<Self> {
+        let details =
+            Box::write(Box::new_uninit(), Details::of(Ends::Implied(choices, OnceLock::new())));
+        Box::new(Self { details: Some(details), ..Self::default() })
+    }
+}
+
 impl Details {
     /// The details of a run that was not timed.
     pub fn new(ends: Vec<NodeEnd>) -> Self {
+        Self::of(Ends::Known(ends))
+    }
+
+    #[inline]
+    fn of(ends: Ends) -> Self {
         Self { ends, timeline: None, statuses: Statuses::default(), tallies: Vec::new() }
     }
 }

@@ -77,11 +77,6 @@ impl Links {
     /// For a graph that cannot be woven.
     pub const NONE: Self = Self { awaited: &[], finally: 0, decides: false, are_uneven: false };
 
-    /// Whether the graph can be woven. Only a small one can.
-    pub(crate) const fn exist(&self) -> bool {
-        !self.awaited.is_empty()
-    }
-
     #[inline]
     pub(crate) fn all(&self) -> PlaceSet {
         !PlaceSet::MAX.unbounded_shl(self.awaited.len() as u32)

@@ -73,14 +73,14 @@ impl Setback {
 
 impl EncodedReport {
     /// What the executor knows, without values or errors.
-    pub fn of(plan: &Plan, ending: &Ending) -> Self {
+    pub fn of(plan: &'static Plan, ending: &Ending) -> Self {
         let verdict = match ending.stop {
             None => Verdict::Succeeded,
             Some(Stop::Failed(node)) => Verdict::Failed(plan.nodes[node].name.to_owned()),
             Some(Stop::TimedOut(limit)) => Verdict::TimedOut(limit),
             Some(_) => Verdict::Cancelled,
         };
-        let ends = ending.details.iter().flat_map(|details| &details.ends);
+        let ends = ending.details.iter().flat_map(|details| details.ends(plan));
         let setbacks = plan.nodes.iter().zip(ends).filter_map(|(node, end)| {
             let status = match end.status {
                 Status::Succeeded => return None,

@@ -125,12 +125,14 @@ impl<T, E> Report<T, E> {
     }
 
     fn cause_at(&self, node: usize) -> Option<Cause> {
-        let ends = &self.details.as_ref()?.ends;
+        let ends = self.details.as_ref()?.ends(self.plan);
         Cause::of(self.plan, |node| ends[node], node)
     }
 
     pub(crate) fn status_at(&self, node: usize) -> Status {
-        self.details.as_ref().map_or(Status::Succeeded, |details| details.ends[node].status)
+        self.details
+            .as_ref()
+            .map_or(Status::Succeeded, |details| details.ends(self.plan)[node].status)
     }
 }
 

@@ -119,6 +119,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
     }
 
     /// Waits until the next attempt is due, and tells whether it may start.
+    #[inline]
     fn poll_due(self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<bool> {
         let mut this = self.project();
         if !ready!(turn.poll_start(Starting::Attempt)) {
@@ -209,6 +210,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock> 
     type Value = T::Value;
     type Error = T::Error;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, turn: &mut Turn<'_>) -> Poll<Exit<T::Value, T::Error>> {
         if self.attempt == 0 && self.began.is_none() && self.needs_the_time(turn) {
             let earlier = self.as_mut().resume(turn).unwrap_or_default();

@@ -51,7 +51,8 @@ where
         let outcome = if is_first {
             work.set(Some((self.0)(state, turn)));
             F::advance(work, StopLevel::Go, turn.waker)
-        } else if const { S::LINKS.exist() } {
+        } else if const { S::LINKS.are_uneven } {
+            // The weave resumes several nodes in each poll, so a call for each would show.
             F::advance(work, turn.level, turn.waker)
         } else {
             F::resume(work.as_mut(), turn.level, turn.waker)
@@ -73,8 +74,7 @@ trait PlainBody: Future + Sized {
         waker: &Waker,
     ) -> Result<Self::Output, TurnEnd>;
 
-    /// [`Self::advance`] out of line, so that the nodes of a large graph share it if their bodies are
-    /// the same.
+    /// [`Self::advance`] out of line, so that nodes with the same body share it.
     fn resume(
         work: Pinned<'_, Self>,
         level: StopLevel,

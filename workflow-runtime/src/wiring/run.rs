@@ -32,20 +32,20 @@ impl<'a, 'o, const LEAVES: usize, S: State, G: Group<S>> Run<'a, 'o, LEAVES, S, 
         Self { settings: options.settings, nodes: Wired { state, group }, path: StraightPath::NEW }
     }
 
-    /// Goes as far as a run can without a scheduler, and tells whether nothing is left to do.
+    /// Goes as far as a run can without a scheduler, and tells whether it is over.
     #[inline]
     pub fn go_straight(&mut self) -> Straight<'_, Self> {
         Straight(self)
     }
 
-    /// Ends a run that went straight all the way, and so has nothing to tell.
+    /// Ends a run that went straight all the way. Gives `None` if there is nothing to tell.
     #[inline]
     pub fn arrive(self) -> Option<Box<Ending>> {
-        // Few such runs have controls, and it takes a call to drop none.
-        if self.settings.controls.is_none() {
-            mem::forget(self.settings);
+        let tells_choices = Wired::<S, G>::DECIDES && !self.settings.is_unreported;
+        if let Some(controls) = self.settings.controls {
+            controls.drop_triggers();
         }
-        None
+        if tells_choices { Some(Ending::after(self.path.choices())) } else { None }
     }
 
     /// Takes any other run of `NODES` nodes to its end, where `WORDS` is `words_for(NODES)`. Gives

@@ -2,12 +2,31 @@
 
 use std::task::{Poll, Waker};
 
-use super::{Nodes, Scheduler};
-use crate::executor::ending::Ending;
+use super::{Nodes, Scheduler, words_for};
+use crate::executor::controls::Settings;
+use crate::executor::ending::{Details, Ending, Ends};
 use crate::executor::straight::{NodeState, Trail};
 use crate::executor::turn::Decision;
-use crate::model::TurnEnd;
-use crate::plan::Route;
+use crate::model::{NodeEnd, TurnEnd};
+use crate::plan::{Plan, Route};
+use crate::rules::Entry;
+
+impl Details {
+    /// How each node ended, by number.
+    pub(crate) fn ends(&self, plan: &'static Plan) -> &[NodeEnd] {
+        match &self.ends {
+            Ends::Known(ends) => ends,
+            Ends::Implied(choices, ends) => ends.get_or_init(|| {
+                let count = plan.nodes.len();
+                let (mut entries, mut words) = (vec![Entry::NEW; count], vec![0; words_for(count)]);
+                let mut scheduler =
+                    Scheduler::new(plan, Settings::default(), &mut entries, &mut words);
+                scheduler.adopt_all(choices, false);
+                scheduler.ledger.ends()
+            }),
+        }
+    }
+}
 
 impl Scheduler<'_, '_> {
     /// The first poll of a run, which may have left a `trail` on the straight path.
@@ -18,8 +37,22 @@ impl Scheduler<'_, '_> {
         waker: &Waker,
     ) -> Poll<Ending> {
         let Some(trail) = trail else { return self.poll(nodes, waker) };
-        let plan = self.ledger.plan();
         let panic = self.controls.as_mut().and_then(|controls| controls.panic.take());
+        let panicked = self.adopt_all(trail, panic.is_some());
+        if let Some((node, payload)) = panicked.zip(panic) {
+            let end = self.recover(node, nodes, waker, payload);
+            debug_assert!(end != TurnEnd::Pending, "no node on the straight path has to wind down");
+            self.slots.release(node);
+            self.running.remove(node);
+            self.ledger.settle(node, end);
+        }
+        self.poll_stops(waker);
+        self.carry_on(nodes, waker)
+    }
+
+    /// Takes over all nodes. Gives the one that `has_panicked`, which counts as running.
+    fn adopt_all(&mut self, trail: &dyn Trail, has_panicked: bool) -> Option<usize> {
+        let plan = self.ledger.plan();
         let (mut arms, mut panicked) = (Route::arms_to(plan.routes, trail.route()), None);
         for (place, node) in plan.order.iter().map(|&node| usize::from(node)).enumerate() {
             let state = trail.state_at(plan, place);
@@ -37,7 +70,7 @@ impl Scheduler<'_, '_> {
                         self.due.insert(node);
                     }
                 }
-                NodeState::Ended(TurnEnd::Cancelled) if panic.is_some() => {
+                NodeState::Ended(TurnEnd::Cancelled) if has_panicked => {
                     self.adopt(node, TurnEnd::Pending);
                     panicked = Some(node);
                 }
@@ -48,15 +81,7 @@ impl Scheduler<'_, '_> {
                 }
             }
         }
-        if let Some((node, payload)) = panicked.zip(panic) {
-            let end = self.recover(node, nodes, waker, payload);
-            debug_assert!(end != TurnEnd::Pending, "no node on the straight path has to wind down");
-            self.slots.release(node);
-            self.running.remove(node);
-            self.ledger.settle(node, end);
-        }
-        self.poll_stops(waker);
-        self.carry_on(nodes, waker)
+        panicked
     }
 
     /// Takes over a node that has had a turn elsewhere.

@@ -6,7 +6,7 @@
 mod walk;
 mod weave;
 
-use std::task::{Poll, Waker, ready};
+use std::task::{Poll, Waker};
 
 use self::walk::Walk;
 use self::weave::Weave;
@@ -15,7 +15,7 @@ use super::controls::Settings;
 use super::leaf::{LeafRequest, LeafResult};
 use super::turn::Turn;
 use crate::model::TurnEnd;
-use crate::plan::{Links, Plan, Route};
+use crate::plan::{Links, PlaceSet, Plan, Route};
 
 /// The nodes of one run, by place.
 pub(crate) trait Leaves {
@@ -27,7 +27,7 @@ pub(crate) trait Leaves {
     /// Whether there is a match or a race. Without one, none of the code for them is left.
     const DECIDES: bool = Route::have_decisions(Self::ROUTES);
 
-    const MAY_WEAVE: bool = Self::LINKS.exist();
+    const MAY_WEAVE: bool = !Self::LINKS.awaited.is_empty();
 
     const MUST_WEAVE: bool = Self::LINKS.are_uneven;
 
@@ -64,6 +64,29 @@ pub(crate) enum NodeState {
     Ended(TurnEnd),
 }
 
+/// All that there is to know of a run that went straight all the way.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choices {
+    route: u16,
+    lost: PlaceSet,
+}
+
+impl Trail for Choices {
+    fn route(&self) -> u16 {
+        self.route
+    }
+
+    fn state_at(&self, plan: &Plan, place: usize) -> NodeState {
+        if self.lost >> place & 1 != 0 {
+            NodeState::Lost
+        } else if plan.routes[usize::from(self.route)].skips(place) {
+            NodeState::Skipped
+        } else {
+            NodeState::Ended(TurnEnd::Succeeded)
+        }
+    }
+}
+
 /// How far a run of so many leaves has come. It uses only one of the two ways.
 pub(crate) struct StraightPath<const LEAVES: usize> {
     walk: Walk<LEAVES>,
@@ -73,7 +96,7 @@ pub(crate) struct StraightPath<const LEAVES: usize> {
 impl<const LEAVES: usize> StraightPath<LEAVES> {
     pub const NEW: Self = Self { walk: Walk::NEW, weave: Weave::NEW };
 
-    /// Gives turns until all that may run is pending. Ends with whether nothing is left to do.
+    /// Gives turns until all that may run is pending. Ends with whether the run is over.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn poll<P: Leaves>(
         &mut self,
@@ -87,7 +110,7 @@ impl<const LEAVES: usize> StraightPath<LEAVES> {
         if needs_scheduler && !settings.is_unreported {
             return Poll::Ready(false);
         }
-        let is_over = ready!(if P::MUST_WEAVE {
+        if P::MUST_WEAVE {
             self.weave.poll(leaves, &mut settings.controls, waker)
         } else if settings.controls.is_none() {
             self.walk.poll(leaves, &mut Turn::straight(P::plan(), waker))
@@ -95,9 +118,13 @@ impl<const LEAVES: usize> StraightPath<LEAVES> {
             self.weave.poll_out_of_line(leaves, &mut settings.controls, waker)
         } else {
             Poll::Ready(false)
-        });
-        // A report says why each node was left out, which the ledger works out.
-        Poll::Ready(is_over && (!P::DECIDES || settings.is_unreported))
+        }
+    }
+
+    /// What has been decided in a run that went straight all the way.
+    #[inline]
+    pub fn choices(&self) -> Choices {
+        if self.walk.has_begun() { self.walk.choices() } else { self.weave.choices() }
     }
 
     /// `None` if no node has had a turn.

@@ -8,7 +8,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::task::{Poll, Waker};
 
-use super::{Leaves, NodeState, Trail};
+use super::{Choices, Leaves, NodeState, Trail};
 use crate::executor::controls::{Controls, Panic};
 use crate::executor::triggers::Triggers;
 use crate::executor::turn::{Decision, Turn};
@@ -65,9 +65,7 @@ impl Trail for Weave {
             Some(end) => NodeState::Ended(end),
             None if !is_in(self.begun) => NodeState::Unstarted,
             None if !is_in(self.settled) => NodeState::Pending { is_due: is_in(self.due) },
-            None if is_in(self.lost) => NodeState::Lost,
-            None if self.skips(plan, place) => NodeState::Skipped,
-            None => NodeState::Ended(TurnEnd::Succeeded),
+            None => self.choices().state_at(plan, place),
         }
     }
 }
@@ -123,6 +121,11 @@ impl Weave {
     }
 
     #[inline]
+    pub fn choices(&self) -> Choices {
+        Choices { route: self.route, lost: self.lost }
+    }
+
+    #[inline]
     pub fn has_begun(&self) -> bool {
         self.begun != 0
     }
@@ -130,11 +133,6 @@ impl Weave {
     #[inline]
     fn running(&self) -> PlaceSet {
         self.begun & !self.settled
-    }
-
-    #[inline]
-    fn skips(&self, plan: &Plan, place: usize) -> bool {
-        plan.routes[usize::from(self.route)].skips(place)
     }
 
     #[cold]
@@ -169,9 +167,13 @@ impl<'o> Pass<'_, 'o> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn give_turns<P: Leaves>(&mut self, leaves: &mut P, turn: &mut Turn<'_>) -> PassFlow {
         self.look_for_stop(P::LINKS, true)?;
+        let settled = self.weave.settled;
         loop {
             if self.due != 0 {
                 leaves.pass(false, self, turn)?;
+                if self.weave.settled == settled {
+                    return Continue(());
+                }
             }
             let losers = if P::LINKS.decides { self.weave.running() & self.weave.lost } else { 0 };
             if losers != 0 {
@@ -200,7 +202,7 @@ impl<'o> Pass<'_, 'o> {
                 return false;
             }
             weave.begun |= bit(place);
-            if links.decides && weave.skips(turn.plan, place) {
+            if links.decides && turn.plan.routes[usize::from(weave.route)].skips(place) {
                 weave.settled |= bit(place);
                 return false;
             }

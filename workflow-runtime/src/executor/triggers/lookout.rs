@@ -4,10 +4,21 @@
 //! takes longer than a node's whole turn. So triggers get a waker of their own, and between two
 //! nodes they are polled only if that has been woken.
 
+use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
+
+/// Those of a lookout to its alarm: `alarm` and `waker`.
+const OWN_REFERENCES: usize = 2;
+
+const NO_TASK: (usize, usize) = (0, 0);
+
+thread_local! {
+    /// The alarm of an earlier run, with its waker. To make and free one costs as much as three nodes.
+    static SPARE: Cell<Option<(Arc<Alarm>, Waker)>> = const { Cell::new(None) };
+}
 
 pub(super) struct Lookout {
     alarm: Arc<Alarm>,
@@ -45,11 +56,26 @@ impl Wake for Alarm {
 }
 
 impl Lookout {
+    /// Makes the lookout for so many `triggers` in its `place`, since to return it would stall.
     #[inline(never)]
-    pub fn new(triggers: usize) -> Self {
-        let alarm = Arc::<Alarm>::default();
-        let waker = Arc::clone(&alarm).into();
-        Self { alarm, waker, references: 2 + triggers, task: (0, 0) }
+    pub fn post(place: &mut Option<Self>, triggers: usize) -> &mut Self {
+        let (alarm, waker) = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_else(|| {
+            let alarm = Arc::<Alarm>::default();
+            (Arc::clone(&alarm), alarm.into())
+        });
+        place.insert(Self { alarm, waker, references: OWN_REFERENCES + triggers, task: NO_TASK })
+    }
+
+    /// Leaves the alarm to the next run, unless a waker of it is still about.
+    #[inline]
+    pub fn retire(self) {
+        if Arc::strong_count(&self.alarm) == OWN_REFERENCES {
+            if self.task != NO_TASK {
+                let _task = self.alarm.task().take();
+            }
+            // That fails only while the thread ends.
+            let _ = SPARE.try_with(|spare| spare.set(Some((self.alarm, self.waker))));
+        }
     }
 
     /// Whether a trigger has been woken, or has kept no waker and so could not tell.

@@ -27,6 +27,15 @@ impl<'a> Triggers<'a> {
         self.chain.is_empty()
     }
 
+    #[inline]
+    pub fn clear(&mut self) {
+        // The triggers go first, since they hold wakers of the lookout.
+        self.chain = Chain::default();
+        if let Some(lookout) = self.lookout.take() {
+            lookout.retire();
+        }
+    }
+
     /// Takes the stop of the next trigger that has completed. The others will wake `waker`.
     #[inline]
     pub fn next_stop(&mut self, waker: &Waker) -> Option<(Stop, StopLevel)> {
@@ -36,8 +45,12 @@ impl<'a> Triggers<'a> {
     /// Whether [`Self::next_stop`] has a stop to give. If not, the triggers will wake the lookout.
     #[inline]
     pub fn has_stop(&mut self) -> bool {
-        let lookout = self.lookout.get_or_insert_with(|| Lookout::new(self.chain.len()));
-        self.chain.poll(&mut Context::from_waker(lookout.reset())).is_some()
+        let Self { chain, lookout } = self;
+        let lookout = match lookout {
+            Some(lookout) => lookout,
+            None => Lookout::post(lookout, chain.len()),
+        };
+        chain.poll(&mut Context::from_waker(lookout.reset())).is_some()
     }
 
     /// Whether [`Self::has_stop`] is worth asking again.
@@ -52,5 +65,12 @@ impl<'a> Triggers<'a> {
         if let Some(lookout) = &mut self.lookout {
             lookout.report_to(task);
         }
+    }
+}
+
+impl Drop for Triggers<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.clear();
     }
 }

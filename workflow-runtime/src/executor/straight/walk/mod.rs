@@ -8,12 +8,12 @@ mod decisions;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
-use super::{Leaves, NodeState, Trail};
+use super::{Choices, Leaves, NodeState, Trail};
 use crate::executor::leaf::{LEAF, LeafRequest, LeafResult, Members, member};
 use crate::executor::turn::Turn;
 use crate::executor::wakers::{IDLE_POLLS, has_budget};
 use crate::model::TurnEnd;
-use crate::plan::{Plan, Waves};
+use crate::plan::{PlaceSet, Plan, Waves};
 
 /// How far a run of so many leaves has come.
 pub(super) struct Walk<const LEAVES: usize> {
@@ -156,6 +156,13 @@ impl<const LEAVES: usize> Walk<LEAVES> {
     fn depart(&mut self, leaf: usize, result: LeafResult) -> Flow {
         self.departure = Some((result.last_place(leaf), result.end));
         Break(Poll::Ready(false))
+    }
+
+    /// For a graph whose places fit a [`PlaceSet`].
+    #[inline]
+    pub fn choices(&self) -> Choices {
+        let lost = self.lost.iter().rfold(0, |later, &lost| later << LEAF | PlaceSet::from(lost));
+        Choices { route: self.route, lost }
     }
 
     #[inline]
