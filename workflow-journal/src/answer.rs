@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_executor::block_on;
 use workflow_runtime::__private::backend::{
-    Inspection, RerunPreview, inspect, offer, preview_rerun,
+    Inspection, RerunEffect, RerunPreview, apply_rerun, inspect, offer, preview_rerun,
 };
 use workflow_runtime::{DurableError, Journal, RunCursor, RunFilter, RunInfo};
 
@@ -19,10 +19,8 @@ pub enum Answer {
     Run(Box<Inspection>, bool),
     /// What a rerun would do to the run with this id.
     Preview(String, RerunPreview),
-    /// A run, after a part of it was forgotten.
-    Rerun(Box<Inspection>),
-    /// A run that was held.
-    Released(Box<Inspection>),
+    /// A run, after a rerun has had this effect. A worker may have taken it up since.
+    Rerun(Box<Inspection>, RerunEffect),
     /// A run, after the signal with this path has had its value.
     Sent(RunInfo, String),
     /// A run, as it stood when it was asked to stop.
@@ -69,9 +67,8 @@ pub fn rerun(journal: &Journal, id: &str, node: Option<&str>, is_dry: bool) -> R
     if is_dry {
         return Ok(Answer::Preview(id.to_owned(), preview_rerun(journal, id, node)?));
     }
-    let releases = node.is_none() && info(journal, id)?.held().is_some();
-    node.map_or_else(|| journal.rerun_failed(id), |node| journal.rerun_from(id, node))?;
-    inspect(journal, id).map(Box::new).map(if releases { Answer::Released } else { Answer::Rerun })
+    let effect = apply_rerun(journal, id, node)?;
+    Ok(Answer::Rerun(Box::new(inspect(journal, id)?), effect))
 }
 
 pub fn remove(journal: &Journal, id: &str) -> Result<Answer> {

@@ -123,7 +123,7 @@ pub struct Selection {
     #[arg(long, value_name = "RUNS")]
     limit: Option<NonZero<usize>>,
     /// The page of older runs that the last page has named
-    #[arg(long, value_name = "CURSOR")]
+    #[arg(long, value_name = "CURSOR", value_parser = parse_cursor)]
     page: Option<RunCursor>,
 }
 
@@ -151,6 +151,10 @@ impl Selection {
         filter = self.page.into_iter().fold(filter, RunFilter::after);
         (*self != Self::default()).then_some(filter)
     }
+}
+
+fn parse_cursor(text: &str) -> Result<RunCursor, &'static str> {
+    text.parse().map_err(|_| "expected the cursor that the last page named; pages have no numbers")
 }
 
 impl From<State> for RunState {

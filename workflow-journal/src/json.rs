@@ -1,5 +1,7 @@
 //! Answers for a program.
 
+use std::num::NonZero;
+
 use serde_json::{Value, json};
 use workflow_runtime::__private::backend::{CallEnd, Inspection, RerunPreview, printable};
 use workflow_runtime::{DurableError, RunInfo};
@@ -16,7 +18,7 @@ pub fn answer(answer: &Answer) -> String {
             runs.into()
         }
         Answer::Preview(id, rerun) => preview(id, rerun),
-        Answer::Run(run, _) | Answer::Rerun(run) | Answer::Released(run) => details(run),
+        Answer::Run(run, _) | Answer::Rerun(run, _) => details(run),
         Answer::Sent(run, _) | Answer::Stopped(run) => summary(run),
         Answer::Removed(id) => json!({ "removed": 1, "id": id }),
         Answer::Drawn(page) => json!({ "page": page.to_string_lossy() }),
@@ -40,6 +42,7 @@ fn preview(id: &str, rerun: &RerunPreview) -> Value {
         "dry_run": true,
         "changes": rerun.changes_the_run,
         "releases": rerun.releases,
+        "stays_stopped": rerun.stays_stopped,
         "forgotten": rerun.forgotten,
         "undone": Value::from_iter(undone),
         "finally": rerun.finally,
@@ -80,7 +83,7 @@ fn details(run: &Inspection) -> Value {
     let earlier_attempts = run.earlier_attempts.iter().map(|attempt| {
         json!({
             "node": attempt.path,
-            "attempt": attempt.number,
+            "attempt": NonZero::new(attempt.number),
             "status": attempt.status.map(|status| status.to_string()),
             "error": attempt.error,
             "started_at": attempt.began_at.map(exact),
@@ -102,6 +105,7 @@ fn details(run: &Inspection) -> Value {
         .map(|it| json!({ "at": exact(it.at), "after_call": it.after_call, "from": it.from }));
     let mut details = summary(&run.info);
     details["cause"] = json!(run.cause);
+    details["asked_to"] = json!(run.asked_to);
     details["crashes"] = json!(run.info.crashes());
     details["last_panic"] = json!(run.last_panic);
     details["inputs"] = run.inputs.iter().map(|(name, input)| (name, &*input.text)).collect();

@@ -104,8 +104,9 @@ pub mod backend {
     pub use crate::executor::{Ending, Nodes, Scheduler, Turn, words_for};
     #[cfg(feature = "journal")]
     pub use crate::journal::{
-        CallEnd, CallRecord, EarlierAttempt, Inspection, Recording, RerunPreview, RerunRecord,
-        RunCount, Sequel, UndoneStep, counts, inspect, offer, preview_rerun, review,
+        CallEnd, CallRecord, EarlierAttempt, Inspection, Recording, RerunEffect, RerunPreview,
+        RerunRecord, RunCount, Sequel, UndoneStep, apply_rerun, counts, inspect, offer,
+        preview_rerun, review,
     };
     pub use crate::model::{
         Aftermath, Item, PipelineEnd, Stop, StopLevel, TurnEnd, durable_error, panicked,

@@ -11,6 +11,9 @@ pub fn preview(id: &str, rerun: &RerunPreview) -> String {
         RerunPreview { changes_the_run: false, .. } => {
             "has no failure and no stop, so nothing would change"
         }
+        RerunPreview { stays_stopped: true, .. } => {
+            "would stay stopped, and only clean up in its next call"
+        }
         _ => "would go on in its next call",
     };
     let undone = |runs_again| {

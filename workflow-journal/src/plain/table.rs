@@ -13,6 +13,10 @@ pub fn shortened(text: &str, width: usize) -> String {
     }
 }
 
+pub fn unless_zero(number: u32) -> String {
+    if number == 0 { String::new() } else { number.to_string() }
+}
+
 /// The last column may be of any length, so it stays out of the alignment.
 pub fn table<const COLUMNS: usize>(rows: impl Iterator<Item = [String; COLUMNS]>) -> String {
     let (mut table, mut ends) = (Table::new(), Vec::new());

@@ -78,7 +78,9 @@ fn story(attempt: &EarlierAttempt) -> String {
     };
     let error =
         attempt.error.as_deref().map(|error| format!(": {}", shortened(error, LONGEST_ERROR)));
-    format!("attempt {} {end}{sequel}{}", attempt.number.max(1), error.unwrap_or_default())
+    let number =
+        if attempt.number == 0 { String::new() } else { format!("attempt {} ", attempt.number) };
+    format!("{number}{end}{sequel}{}", error.unwrap_or_default())
 }
 
 pub(super) fn of_call(call: &CallRecord, now: SystemTime) -> Stretch {

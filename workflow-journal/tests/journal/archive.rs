@@ -41,11 +41,11 @@ fn told(path: &Path, list: &str, fields: &[&str]) -> Vec<String> {
     run[list].as_array().unwrap().iter().map(row).collect()
 }
 
-fn nodes(path: &Path) -> Vec<String> {
+pub fn nodes(path: &Path) -> Vec<String> {
     told(path, "nodes", &["node", "status", "attempts"])
 }
 
-fn attempts(path: &Path) -> Vec<String> {
+pub fn attempts(path: &Path) -> Vec<String> {
     told(path, "earlier_attempts", &["node", "attempt", "status", "followed_by", "error"])
 }
 
@@ -313,4 +313,14 @@ async fn an_observer_that_comes_late_hears_of_every_failed_attempt() {
             .await;
     assert_eq!(*heard.lock().unwrap(), *plain.lock().unwrap());
     assert_eq!(heard.lock().unwrap().len(), 4);
+}
+
+#[test]
+fn a_removal_that_upgrades_the_file_is_counted() {
+    let (_directory, path) = fixture("format-1.db");
+    let journal = Journal::open(&path).unwrap();
+    let runs = journal.runs().unwrap();
+    journal.remove(runs[0].id()).unwrap();
+    let counted: u64 = counts(&journal).unwrap().iter().map(|count| count.runs).sum();
+    assert_eq!(counted, runs.len() as u64 - 1);
 }

@@ -133,4 +133,22 @@ async fn a_dry_run_is_refused_as_the_rerun_would_be() {
         (&preview["forgotten"], &preview["undone"]),
         (&json!(["refund", "notify"]), &json!([]))
     );
+    assert!(text("rerun-failed", &place.path, &["id", "--dry-run"]).contains("would stay stopped"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rerun_and_its_dry_run_agree_on_an_unfinished_run() {
+    let (place, s) = (place(), script([("charge", Fail(0))]));
+    let _ = Order::run_durable(&place.journal, "id", Options::new(), &s).await;
+    let path = &*place.path;
+    assert!(text("rerun-failed", path, &["id"]).contains("is ready"));
+    assert!(text("rerun-failed", path, &["id", "--dry-run"]).ends_with("nothing would change\n"));
+    assert!(text("rerun-failed", path, &["id"]).ends_with("nothing has changed\n"));
+
+    text("cancel", path, &["id"]);
+    assert_eq!(parsed("show", path, &["id"])["asked_to"], "cancel");
+    assert_eq!(parsed("rerun-from", path, &["id", "quote", "--dry-run"])["stays_stopped"], true);
+    text("rerun-from", path, &["id", "quote"]);
+    let _ = Order::run_durable(&place.journal, "id", Options::new(), &s).await;
+    assert_eq!(place.state(), RunState::Cancelled);
 }

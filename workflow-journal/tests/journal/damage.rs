@@ -111,3 +111,30 @@ async fn a_record_that_is_changed_moved_or_lost_is_damage_to_its_run_alone() {
         assert_eq!(sum(&place.journal, "id", &s).await.into_result(), Ok(4_000_122));
     }
 }
+
+#[tokio::test]
+async fn a_damaged_page_fails_no_run_that_is_loaded_along_with_its_own() {
+    workflow! {
+        #[durable]
+        workflow Text(length: usize) {
+            node text(length: usize) -> String { "~".repeat(length) }
+            edge length -> text;
+        }
+    }
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("runs.db");
+    let journal = Journal::open(&path).unwrap();
+    let _ = Text::run_durable(&journal, "50", Options::new(), 100_000).await;
+    drop(journal);
+    let mut bytes = fs::read(&path).unwrap();
+    // A page in the midst of a long value begins with the number of the next.
+    let page = bytes.chunks_mut(4096).find(|page| page[4..].iter().all(|&byte| byte == b'~'));
+    page.unwrap()[..4].fill(0x7f);
+    fs::write(&path, bytes).unwrap();
+
+    let journal = Journal::open(&path).unwrap();
+    let run = async |n: u32| Text::run_durable(&journal, &n.to_string(), Options::new(), 1).await;
+    let mut reports = futures::future::join_all((0..100).map(run)).await;
+    assert_trouble(reports.remove(50), Format, &["damaged"]);
+    reports.into_iter().for_each(|report| report.into_result().unwrap());
+}

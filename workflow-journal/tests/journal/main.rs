@@ -41,6 +41,7 @@ mod streams;
 mod support;
 mod suspending;
 mod threads;
+mod times;
 #[cfg(unix)]
 mod turmoil;
 mod types;

@@ -154,3 +154,20 @@ async fn a_run_begins_and_ends_in_the_middle_of_a_long_prune() {
     assert_eq!(prune.join().unwrap(), Ok(OLD));
     assert!((1..OLD).contains(&(slow_deletions() as usize)), "the run waited for the whole prune");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_removal_wipes_the_errors_of_earlier_attempts() {
+    workflow_runtime::workflow! {
+        #[durable]
+        workflow Leak() -> anyhow::Result<()> {
+            #[retry(1)]
+            node leak() -> anyhow::Result<()> { anyhow::bail!("secret007") }
+        }
+    }
+    let place = place();
+    let _ = Leak::run_durable(&place.journal, "id", Options::new()).await;
+    place.journal.rerun_failed("id").unwrap();
+    assert_eq!(secrets(&place), ["secret007"]);
+    place.journal.remove("id").unwrap();
+    assert_eq!(secrets(&place), [""; 0]);
+}

@@ -128,13 +128,26 @@ pub(crate) struct Settled {
     pub tried: Option<Moment>,
     /// The round in which that attempt was made. The last round has no record of its own.
     pub last_round: Option<u32>,
+    /// It is a signal, or is made of items or rounds. Their records tell when it began.
+    pub makes_no_attempts: bool,
 }
 
 impl Settled {
     /// Of something that never started.
     pub fn new(outcome: Outcome, value: StoredValue) -> Self {
         let (own_error, message, began, attempts, tried, last_round) = Default::default();
-        Self { outcome, value, own_error, message, began, attempts, tried, last_round }
+        let makes_no_attempts = false;
+        Self {
+            outcome,
+            value,
+            own_error,
+            message,
+            began,
+            attempts,
+            tried,
+            last_round,
+            makes_no_attempts,
+        }
     }
 }
 

@@ -81,7 +81,8 @@ pub struct EarlierAttempt {
     pub path: String,
     /// Rises in the order of the run's attempts and outcomes.
     pub sequence: i64,
-    /// From 1. It begins again after a rerun.
+    /// From 1. It begins again after a rerun. It is 0 for an end that was that of no attempt: of a
+    /// signal, of a node or an item with parts, or of one that was stopped between two attempts.
     pub number: u32,
     /// `None` if it was recorded in format 1.
     pub began_at: Option<SystemTime>,

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 
-use super::store::{File, Remarks, system_time};
+use super::store::{Begun, File, Remarks, system_time};
 use super::{CallRecord, EarlierAttempt, Journal, RerunRecord, Result, RunCount, RunInfo};
 use crate::durable::{CodecResult, StoredItem, decode, decode_items};
 use crate::model::{
@@ -13,6 +13,7 @@ use crate::model::{
     Status, StoredGraph, StoredValue, durable_error,
 };
 use crate::plan::Gathers;
+use crate::remote::StopRequest;
 
 /// All that is recorded of a run.
 pub struct Inspection {
@@ -20,6 +21,8 @@ pub struct Inspection {
     pub inputs: BTreeMap<String, StoredText>,
     /// Why the run has no output, or will have none.
     pub cause: Option<String>,
+    /// `cancel` or `drain`, if an unfinished run has been asked to.
+    pub asked_to: Option<&'static str>,
     /// The message of the latest panic that ended a call.
     pub last_panic: Option<String>,
     /// In the order of their declaration; each node is followed by its items and nested nodes.
@@ -69,10 +72,14 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
     journal.store().read(|file| {
         let run = file.run(id)?;
         let history = file.history(run.number, true)?;
+        let mut begun = BTreeMap::<_, Moment>::new();
+        for Begun { path, at, .. } in file.begun(run.number)? {
+            begun.entry(path).and_modify(|first| *first = at.min(*first)).or_insert(at);
+        }
         let mut lister = Lister {
             graph: &run.graph,
             remarks: file.remarks(run.number)?,
-            begun: file.begun(run.number)?.into_iter().map(|it| (it.path, it.at)).collect(),
+            begun,
             recordings: Vec::new(),
         };
         let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
@@ -86,6 +93,10 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
             info,
             inputs,
             cause,
+            asked_to: file.stop_request(run.number)?.map(|request| match request {
+                StopRequest::Drain => "drain",
+                StopRequest::Cancel => "cancel",
+            }),
             last_panic,
             recordings: lister.recordings,
             calls: file.calls(run.number, usize::MAX)?,
@@ -143,7 +154,7 @@ impl Lister<'_> {
                     status,
                     value,
                     error,
-                    began_at: began_at.into_iter().chain(begun).min(),
+                    began_at: began_at.or(begun),
                     ended_at,
                     attempts: attempts.max(failed),
                 });

@@ -44,6 +44,7 @@ pub use info::{RunInfo, RunState};
 pub use inspect::{Inspection, Recording, counts, inspect};
 pub use offer::offer;
 pub use preview::{RerunPreview, UndoneStep, preview_rerun};
+pub use rerun::{RerunEffect, apply_rerun};
 pub use run::run_durable;
 use store::Store;
 pub use worker::Worker;
@@ -151,7 +152,7 @@ impl Journal {
     /// `NotFound` if there is no such run; `Busy` while it is being executed; `Refused` while an undo
     /// or a teardown is due, and if it would forget a step or a `commit` that was interrupted.
     pub fn rerun_failed(&self, id: &str) -> Result<()> {
-        self.store().amend(id, |file, run| rerun::rerun(file, run, None))
+        apply_rerun(self, id, None).map(drop)
     }
 
     /// Forgets a node or an item, all that is downstream of it and the run's stop, so that the next
@@ -163,7 +164,7 @@ impl Journal {
     /// `Refused` while an undo or a teardown is due, after an undo has failed, and if an unfinished
     /// run would forget a step or a `commit` that has begun.
     pub fn rerun_from(&self, id: &str, node: &str) -> Result<()> {
-        self.store().amend(id, |file, run| rerun::rerun(file, run, Some(node)))
+        apply_rerun(self, id, Some(node)).map(drop)
     }
 
     /// Deletes a run, ended or not, and wipes it from the file. Its id is then free for a new run.

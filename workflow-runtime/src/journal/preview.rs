@@ -13,6 +13,8 @@ pub struct RerunPreview {
     pub releases: bool,
     /// Whether the run would be any different afterwards.
     pub changes_the_run: bool,
+    /// No ordinary node would run: an undo has failed, or a request to stop has yet to be heard.
+    pub stays_stopped: bool,
     /// The nodes, items and rounds that lose their records. What is nested in them is not named.
     pub forgotten: Vec<String>,
     /// The steps that an undo or a teardown has taken back.
@@ -45,8 +47,13 @@ pub fn preview_rerun(journal: &Journal, id: &str, node: Option<&str>) -> Result<
         }
         let history = file.history(run.number, false)?;
         let forgotten = rerun::to_forget(&run, &history, node)?;
+        if forgotten.is_empty() {
+            return Ok(RerunPreview::default());
+        }
         let mut survey = Survey::new(&run.graph, &forgotten);
-        survey.preview.changes_the_run = !forgotten.is_empty();
+        survey.preview.changes_the_run = true;
+        survey.preview.stays_stopped =
+            history.stop.is_none() && file.stop_request(run.number)?.is_some();
         survey.add(&history, &Path::default(), false);
         Ok(survey.preview)
     })
@@ -98,6 +105,7 @@ impl<'a> Survey<'a> {
             if stored.is_finally && always_runs && has_run && is_forgotten {
                 self.preview.finally.push(whole.to_string());
             }
+            self.preview.stays_stopped |= stored.is_undo() && outcome == Some(Outcome::Failed);
             if let (Some(step), Some(Outcome::Succeeded)) = (stored.step(), outcome) {
                 let step = path_of(step, None);
                 let runs_again = is_lost || self.nodes.contains(&step);

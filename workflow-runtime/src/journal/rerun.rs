@@ -2,21 +2,36 @@
 
 use super::inspect::no_such_node;
 use super::store::{File, StoredRun};
-use super::{Result, clock};
+use super::{Journal, Result, clock};
 use crate::model::{DurableError, DurableErrorKind, History, Path, durable_error};
 use crate::rules::rerun::{self, Forget, Objection};
 
+/// What a rerun has done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RerunEffect {
+    Reopened,
+    /// The run was held, and has forgotten nothing.
+    Released,
+    /// The run had no failure and no stop.
+    Unchanged,
+}
+
 /// `rerun_from` for a `node`, or else `rerun_failed`.
-pub(super) fn rerun(file: &File<'_>, run: &StoredRun, node: Option<&str>) -> Result<()> {
+pub fn apply_rerun(journal: &Journal, id: &str, node: Option<&str>) -> Result<RerunEffect> {
+    journal.store().amend(id, |file, run| rerun(file, run, node))
+}
+
+pub(super) fn rerun(file: &File<'_>, run: &StoredRun, node: Option<&str>) -> Result<RerunEffect> {
     if node.is_none() && file.release(&run.id, None)? {
-        return Ok(());
+        return Ok(RerunEffect::Released);
     }
     let history = file.history(run.number, false)?;
     let forgotten = to_forget(run, &history, node)?;
     if forgotten.is_empty() && node.is_none() {
-        return Ok(());
+        return Ok(RerunEffect::Unchanged);
     }
-    file.reopen(run.number, &forgotten, history.stop.is_some(), node, clock::now())
+    file.reopen(run.number, &forgotten, history.stop.is_some(), node, clock::now())?;
+    Ok(RerunEffect::Reopened)
 }
 
 pub(super) fn to_forget(

@@ -28,8 +28,12 @@ impl Logbook {
     /// Adds to `settled` the attempt that ends with it, which may be one of the subject's last round.
     pub(super) fn close_attempt(&mut self, subject: &(usize, Option<Item>), settled: &mut Settled) {
         let (node, item) = subject;
-        let mut key = subject.clone();
-        if self.plan.nodes[*node].attributes.repeats && !matches!(item, Some(Item::Round(..))) {
+        let (plan, mut key) = (&self.plan.nodes[*node], subject.clone());
+        let has_rounds = plan.attributes.repeats && !matches!(item, Some(Item::Round(..)));
+        let has_items =
+            item.is_none() && (plan.attributes.each.is_some() || plan.attributes.undoes_items);
+        settled.makes_no_attempts = has_rounds || has_items || plan.is_signal();
+        if has_rounds {
             let (first, last) = Item::rounds_of(item).into_inner();
             let Some((round, _)) = self.attempts.range((*node, first)..=(*node, last)).next_back()
             else {

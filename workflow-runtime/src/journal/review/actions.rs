@@ -107,7 +107,7 @@ pub fn act(journal: &Journal, id: &str, action: &Action, seal: u64, json: &str) 
             store.write(|file| check(file).and_then(|()| file.request_stop(&file.run(id)?, *stop)))
         }
         Action::Rerun(from) => store.amend(id, |file, run| {
-            check(file).and_then(|()| rerun::rerun(file, run, from.as_deref()))
+            check(file).and_then(|()| rerun::rerun(file, run, from.as_deref())).map(drop)
         }),
         Action::Remove => store.remove_if(id, check),
     }

@@ -143,7 +143,7 @@ impl Part {
 
     fn settle(&mut self, file: &File<'_>, node: &StoredNode, row: &OutcomeRow) -> Result<()> {
         (self.progress, self.attempts) = (Progress::Settled(row.outcome.status()), row.attempts);
-        self.began_at = self.began_at.into_iter().chain(row.began).min();
+        self.began_at = row.began.or(self.began_at);
         // The wait for a signal goes on across calls, and is no attempt of the last of them.
         let tried = row.tried.filter(|_| !self.is_signal);
         (self.tried_at, self.ended_at) = (tried.or(self.began_at), row.ended);

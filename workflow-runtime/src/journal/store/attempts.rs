@@ -10,10 +10,11 @@ use rusqlite::Row;
 use super::File;
 use super::calls::abridged;
 use super::columns::{Cell, Cells, Word, system_time};
-use super::edit::{Edit, Key};
+use super::edit::{Edit, Key, key};
 use super::tables::{ATTEMPTS, SLOWEST};
+use crate::backend::Settled;
 use crate::journal::{EarlierAttempt, Result, Sequel};
-use crate::model::{Item, Moment, Outcome, Path};
+use crate::model::{Item, Moment, Outcome, Path, Segment};
 
 /// How many of a node's first items or rounds are all kept.
 pub(in crate::journal) const FIRST_PARTS: usize = 100;
@@ -58,6 +59,16 @@ fn is_late(part: Option<&Item>, index: Option<usize>) -> bool {
     position.max(round.map(|round| round as usize)) >= Some(FIRST_PARTS)
 }
 
+/// Whether an attempt is kept for its place or its fate, however quick it was.
+fn is_notable(
+    (scope, part, index): (&Path, Option<&Item>, Option<usize>),
+    outcome: Outcome,
+    attempts: u32,
+) -> bool {
+    let is_late = is_late(part, index) || scope.iter().any(|it| is_late(it.item.as_ref(), None));
+    !is_late || outcome == Outcome::Failed || attempts > 1
+}
+
 impl File<'_> {
     /// The earlier attempts of a run that meet `condition`, which may end in an order and a limit.
     pub(super) fn earlier_attempts(
@@ -92,6 +103,25 @@ impl Edit<'_> {
         self.file.archive_attempt(self.row.number, &attempt, sequel)
     }
 
+    /// Keeps the round with which a node or an item ends, if one does. It has no outcome of its own.
+    pub(super) fn archive_last_round(
+        &mut self,
+        (scope, of, index): (&Path, &Segment, Option<usize>),
+        settled: &Settled,
+        now: Moment,
+    ) -> Result<()> {
+        let Settled { outcome, attempts, tried, last_round, .. } = *settled;
+        let (Some(tried), Some(_)) = (tried, last_round) else { return Ok(()) };
+        if !is_notable((scope, of.item.as_ref(), index), outcome, attempts) {
+            return Ok(());
+        }
+        let round = Segment::new(of.node.clone(), Item::in_round(of.item.clone(), last_round));
+        let error = (outcome == Outcome::Failed)
+            .then(|| settled.message.as_ref().unwrap_or(&settled.value.text).clone());
+        let attempt = AttemptRow::new(key(scope, &round), attempts, self.true_start(tried)?);
+        self.archive_attempt(attempt.ended(outcome, now, error), Sequel::EndOfLoop)
+    }
+
     /// Keeps the last attempts of the outcomes that meet `condition`, and are about to be deleted.
     pub(super) fn archive_outcomes(
         &self,
@@ -105,19 +135,22 @@ impl Edit<'_> {
         let sql = format!(
             "SELECT scope, node, label, sequence, attempts, coalesce(({awaited_at}), tried_at, began_at), outcome, ended_at,
                     iif(outcome = 'failed', coalesce(message, value), NULL), item,
+                    tried_at NOTNULL OR began_at ISNULL,
                     EXISTS (SELECT * FROM stored_slowest AS slow
                         WHERE (slow.run, slow.scope, slow.node, slow.label) = (it.run, it.scope, it.node, it.label))
              FROM stored_outcomes AS it WHERE run = ? AND {condition} AND (attempts > 0 OR began_at NOTNULL)"
         );
         let (run, mut kept) = (self.row.number, Vec::new());
         self.file.visit::<()>(&sql, &[&[&run as &dyn Cell], cells].concat(), |row| {
-            let (scope, node, label, sequence, number, began, Word(outcome), ended, error) =
+            let (scope, node, label, sequence, attempts, began, Word(outcome), ended, error) =
                 row.try_into()?;
             let (key, index): (Key, i64) = ([scope, node, label], row.get(9)?);
-            let is_late = is_late(Item::parse_label(&key[2]).as_ref(), index.try_into().ok())
-                || Path::parse_scope(&key[0]).iter().any(|it| is_late(it.item.as_ref(), None));
-            if !is_late || outcome == Outcome::Failed || number > 1 || row.get(10)? {
-                let outcome = Some(outcome);
+            let (is_an_attempt, is_slow) = (row.get(10)?, row.get(11)?);
+            let (scope, part) = (Path::parse_scope(&key[0]), Item::parse_label(&key[2]));
+            if is_slow
+                || is_notable((&scope, part.as_ref(), index.try_into().ok()), outcome, attempts)
+            {
+                let (number, outcome) = (if is_an_attempt { attempts } else { 0 }, Some(outcome));
                 kept.push(AttemptRow { key, sequence, number, began, outcome, ended, error });
             }
             Ok(Continue(()))

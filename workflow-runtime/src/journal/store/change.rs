@@ -5,11 +5,12 @@ use rusqlite::Row;
 use super::attempts::AttemptRow;
 use super::columns::{Cells, digests, mark_cells, names, ron};
 use super::edit::{Edit, Key, key};
+use super::effort::{Effort, has_begun};
 use super::read;
 use super::tables::{COLLECTIONS, CURSORS, GENERATIONS, MARKS, OUTCOMES, RETRIES, ROSTERS, SCOPES};
 use crate::backend::{Change, FailedAttempt, Settled};
 use crate::journal::{Result, Sequel};
-use crate::model::{Generation, Item, Mark, Moment, Outcome, Path, Retrying, Segment};
+use crate::model::{Generation, Mark, Moment, Outcome, Path, Retrying, Segment};
 
 impl Edit<'_> {
     pub(super) fn change(&mut self, change: &Change, now: Moment) -> Result<()> {
@@ -70,7 +71,7 @@ impl Edit<'_> {
         // The next attempt asks again. A value that no attempt waited for is kept for it.
         self.forget_signals(&nested, "awaited_at IS NOT NULL")?;
         self.put_retrying(&key, retrying, message.as_deref())?;
-        let attempt = AttemptRow::new(key, retrying.failed, *began);
+        let attempt = AttemptRow::new(key, retrying.failed, self.true_start(*began)?);
         self.archive_attempt(
             attempt.ended(Outcome::Failed, now, description.clone()),
             Sequel::Retry,
@@ -78,7 +79,8 @@ impl Edit<'_> {
     }
 
     fn begin_step(&mut self, key: Key, at: Moment) -> Result<()> {
-        let (before, message) = self.retrying(&key)?.unwrap_or((Retrying::first_at(at), None));
+        let earlier = self.retrying(&key)?.filter(|(it, _)| has_begun(it));
+        let (before, message) = earlier.unwrap_or((Retrying::first_at(at), None));
         if before.is_running {
             let interrupted =
                 AttemptRow::new(key.clone(), before.failed.saturating_add(1), before.next);
@@ -96,28 +98,16 @@ impl Edit<'_> {
         settled: &Settled,
         now: Moment,
     ) -> Result<()> {
-        let Settled { outcome, value, own_error, message, began, attempts, tried, last_round } =
-            settled;
+        let Settled { outcome, value, own_error, message, .. } = settled;
         if outcome.is_own() {
             self.row.note_progress();
         }
         let key = key(scope, of);
-        // An earlier call may have made the first attempt, or have begun the wait.
-        let retrying = if self.has_retries()? { self.retrying(&key)? } else { None };
-        let retrying = retrying.map(|(it, _)| it).filter(|it| *attempts > 0 || it.failed > 0);
-        let began = retrying.map(|it| it.began).or(*began);
+        let Effort { began, tried, attempts } = self.effort(scope, &key, settled)?;
         if let (Some(began), true) = (began, of.item.is_some()) {
             self.rank(&key, (of.item.as_ref(), index), now.0.saturating_sub(began.0))?;
         }
-        if let (Some(_), Some(tried)) = (last_round, tried) {
-            let round = Segment::new(of.node.clone(), Item::in_round(of.item.clone(), *last_round));
-            let error =
-                message.as_ref().or(Some(&value.text)).filter(|_| *outcome == Outcome::Failed);
-            let attempt = AttemptRow::new(super::edit::key(scope, &round), *attempts, *tried);
-            self.archive_attempt(attempt.ended(*outcome, now, error.cloned()), Sequel::EndOfLoop)?;
-        }
-        // A loop is timed from its first round.
-        let tried = &tried.filter(|_| last_round.is_none());
+        self.archive_last_round((scope, of, index), settled, now)?;
 
         let [scope, node, label] = &key;
         self.delete_retry(&[scope, node, label])?;
@@ -138,14 +128,17 @@ impl Edit<'_> {
                 &value.text,
                 &began,
                 &now,
-                attempts,
-                tried,
+                &attempts,
+                &tried,
             ],
         )
     }
 
     /// With the message of the last failed attempt.
-    fn retrying(&self, [scope, node, label]: &Key) -> Result<Option<(Retrying, Option<String>)>> {
+    pub(super) fn retrying(
+        &self,
+        [scope, node, label]: &Key,
+    ) -> Result<Option<(Retrying, Option<String>)>> {
         let (condition, run) = (format!("run = ? AND {}", RETRIES.key), self.row.number);
         let read = |row: &Row<'_>| Ok((read::retrying(row)?, row.get(7)?));
         Ok(self.file.rows(RETRIES, &condition, &[&run, scope, node, label], read)?.pop())

@@ -28,6 +28,8 @@ impl File<'_> {
 
     /// Takes a run that is about to be deleted out of its count. Its row may be damaged.
     pub(super) fn uncount(&self, run: i64) -> Result<()> {
+        // An upgrade in this transaction has yet to write the count.
+        self.write_counts()?;
         let sql = "UPDATE stored_counts SET runs = runs - 1
                    WHERE (workflow, state) = (SELECT workflow, state FROM stored_runs WHERE run = ?)";
         self.execute(sql, &[&run]).map(drop)

@@ -68,6 +68,8 @@ pub(super) fn upgrade(old: &File<'_>) -> Result<()> {
     let runs: Vec<i64> = old.query("SELECT run FROM runs ORDER BY run", &[], |row| row.get(0))?;
     for run in runs {
         let mut edit = Edit::new(old, old.run_row(run)?);
+        edit.row.last_sequence =
+            old.number("SELECT max(sequence) FROM outcomes WHERE run = ?", &[&run])?;
         for table in RECORDS {
             let mut copied = Ok(());
             old.scan(table, "run = ?", &[&run], |row| {

@@ -25,6 +25,11 @@ impl File<'_> {
         Ok(Mail { count: row.mail, taken: self.taken(row.number)?, stop: row.stop_request })
     }
 
+    /// What an unfinished run has been asked from outside.
+    pub fn stop_request(&self, run: i64) -> Result<Option<StopRequest>> {
+        Ok(self.run_row(run)?.stop_request)
+    }
+
     /// Asks a run to stop, unless it has ended. A cancellation releases one that is held for crashes.
     pub fn request_stop(&self, run: &StoredRun, stop: StopRequest) -> Result<()> {
         if run.ending.is_some() {

@@ -9,6 +9,7 @@ mod connection;
 mod counts;
 mod due;
 mod edit;
+mod effort;
 mod file;
 mod forget;
 mod format;
@@ -180,11 +181,11 @@ impl Store {
     }
 
     /// Changes a run that nobody is executing.
-    pub fn amend(
+    pub fn amend<T>(
         &self,
         id: &str,
-        amend: impl FnOnce(&File<'_>, &StoredRun) -> Result<()>,
-    ) -> Result<()> {
+        amend: impl FnOnce(&File<'_>, &StoredRun) -> Result<T>,
+    ) -> Result<T> {
         self.write(|file| {
             let run = file.run(id)?;
             file.check_vacant(&run)?;

@@ -33,12 +33,12 @@ pub(in crate::journal) struct Begun {
     pub setbacks: Vec<Setback>,
 }
 
-/// An attempt that failed, and was followed by another.
+/// An attempt that failed, and was to be followed by another.
 pub(in crate::journal) struct Setback {
     pub attempt: u32,
     pub at: Moment,
     pub message: Option<String>,
-    /// When the next attempt began, or is due.
+    /// When the next attempt began, is due, or was called off.
     pub next: Moment,
 }
 
@@ -84,8 +84,14 @@ impl File<'_> {
             Ok((ended, key, tried))
         })?;
         let with_setbacks = |(ended, key, tried): (Ended, _, Option<_>)| {
-            let Some(tried) = tried else { return Ok(ended) };
-            let setbacks = self.setbacks(run, &key, ended.attempts.saturating_sub(1), tried)?;
+            let setbacks = match (tried, ended.at) {
+                (Some(tried), _) => {
+                    self.setbacks(run, &key, ended.attempts.saturating_sub(1), tried)?
+                }
+                // It may have been stopped while it waited for another attempt.
+                (None, Some(at)) => self.setbacks(run, &key, ended.attempts, at)?,
+                (None, None) => Vec::new(),
+            };
             Ok(Ended { setbacks, ..ended })
         };
         rows.into_iter().map(with_setbacks).collect()

@@ -107,12 +107,20 @@ impl Store {
     fn load_queued(&self) {
         let mut queued = self.loads.take().into_iter().filter(|load| load.is_awaited()).peekable();
         while queued.peek().is_some() {
-            let mut loads = Vec::from_iter(queued.by_ref().take(LOADS_AT_ONCE));
-            let read = self.read_on(&self.loader, |file| {
-                // Each keeps its own error, which is no concern of the others.
-                loads.iter_mut().for_each(|load| _ = load.attempt(file));
-                Ok(())
-            });
+            self.load_together(queued.by_ref().take(LOADS_AT_ONCE).collect());
+        }
+    }
+
+    /// Each load keeps its own error. But SQLite fails the whole transaction once a query has met a
+    /// damaged page, and then each is tried alone.
+    fn load_together(&self, mut loads: Vec<Box<dyn Errand>>) {
+        let read = self.read_on(&self.loader, |file| {
+            loads.iter_mut().for_each(|load| _ = load.attempt(file));
+            Ok(())
+        });
+        if read.is_err() && loads.len() > 1 {
+            loads.into_iter().for_each(|load| self.load_together(vec![load]));
+        } else {
             loads.into_iter().for_each(|load| load.answer(read.clone()));
         }
     }

@@ -99,7 +99,7 @@ CREATE TABLE stored_outcomes (
     label     TEXT NOT NULL,
     item      INTEGER NOT NULL,
     outcome   TEXT NOT NULL,
-    -- The starts of its first attempt and of its last, if they are known, and the number of the last.
+    -- When it began, and the attempt that ended with it, if one did. `attempts` numbers the last.
     began_at  INTEGER,
     tried_at  INTEGER,
     ended_at  INTEGER,
