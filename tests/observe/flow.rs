@@ -170,7 +170,7 @@ async fn an_untimed_report_counts_failed_items() {
 #[tokio::test(start_paused = true)]
 async fn the_page_has_no_row_for_a_match_and_keeps_patterns_as_text() {
     let page = Answer::run_with(Options::new().timed(), "why").await.html();
-    assert_eq!(page.matches(" data-name=").count(), Answer::GRAPH.nodes().len());
+    assert_eq!(page.matches(" data-nanos=").count(), Answer::GRAPH.nodes().len());
     for text in ["7 nodes", "2 withdrawn", "refine@2", "at 10ms, for 50ms: waited for its `after`"]
     {
         assert!(page.contains(text), "{text}");

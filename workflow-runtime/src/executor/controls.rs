@@ -61,6 +61,7 @@ impl Controls<'_> {
     }
 
     /// Drops controls that [`Self::only_stop`], without the calls that would find all else empty.
+    #[allow(clippy::boxed_local, reason = "the caller would have to copy the controls out")]
     pub fn drop_triggers(mut self: Box<Self>) {
         debug_assert!(self.only_stop());
         self.triggers.clear();
