@@ -2,7 +2,9 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, Lifetime, PathArguments, Type, TypeReference};
+use syn::{
+    GenericArgument, Generics, Lifetime, PathArguments, Type, TypeReference, WherePredicate,
+};
 
 use crate::text;
 
@@ -181,10 +183,18 @@ pub fn unsized_part(ty: &Type) -> Option<&Type> {
     }
 }
 
-/// Whether the type has the bare name of a standard type without a size.
-pub fn may_be_unsized(ty: &Type) -> bool {
-    last_name(ty)
-        .is_some_and(|(name, held)| held.is_empty() && matches!(&*name, "Path" | "OsStr" | "CStr"))
+/// Whether the type has the bare name of a standard type without a size, or is one of these
+/// `generics` and `?Sized`.
+pub fn may_be_unsized(ty: &Type, generics: &Generics) -> bool {
+    let Some((name, _)) = last_name(ty).filter(|(_, held)| held.is_empty()) else { return false };
+    let inline = generics.type_params().filter(|it| it.ident == name).map(|it| &it.bounds);
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let apart = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(it) if text::compact(&it.bounded_ty) == name => Some(&it.bounds),
+        _ => None,
+    });
+    matches!(&*name, "Path" | "OsStr" | "CStr")
+        || inline.chain(apart).flatten().any(|bound| text::compact(bound).starts_with('?'))
 }
 
 /// Whether a type is spelt with a reference or a lifetime anywhere.

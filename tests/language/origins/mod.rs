@@ -48,3 +48,21 @@ async fn a_step_that_is_denied_its_retry_keeps_the_path_which_equality_ignores()
     assert_eq!(report.failures()[0].path(), "step/deep");
     assert_eq!(report.failures(), [Failure::new("step", Error::Own("down"))]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_race_without_a_winner_has_the_path_of_its_first_racer() {
+    workflow! {
+        workflow Inner() -> Result<u8, Error> {
+            node deep() -> Result<u8, Error> { Err(Error::Own("down")) }
+            edge deep -> return;
+        }
+        workflow Race() -> Result<u8, Error> {
+            #[after(5ms)]
+            node slow() -> Result<u8, Error> = workflow Inner;
+            node fast() -> Result<u8, Error> = workflow Inner;
+            edge first [slow, fast] -> return;
+        }
+        workflow App() -> Result<(), Error> { node race() -> Result<u8, Error> = workflow Race; }
+    }
+    assert_eq!(App::run_with(Options::new()).await.failures()[0].path(), "race/slow/deep");
+}

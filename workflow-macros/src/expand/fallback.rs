@@ -9,7 +9,7 @@ use syn::{Generics, Visibility};
 use super::{bodies, interface};
 use crate::errors::Errors;
 use crate::graph::check_size;
-use crate::syntax::{Broken, Runtime, Workflow};
+use crate::syntax::{Broken, Parameter, Runtime, Workflow};
 use crate::types;
 
 pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> TokenStream {
@@ -19,7 +19,8 @@ pub fn fallback(runtime: &Runtime, workflow: &Workflow, errors: Errors) -> Token
     let mut names = HashSet::new();
     let sound = nodes.iter().filter(|node| !node.is_flawed && names.insert(&node.name));
     // rustc would repeat the error about such a port.
-    let sound = sound.filter(|node| !node.ports.iter().any(|port| types::may_be_unsized(&port.ty)));
+    let may_be_unsized = |port: &Parameter| types::may_be_unsized(&port.ty, &workflow.generics);
+    let sound = sound.filter(|node| !node.ports.iter().any(may_be_unsized));
     let bodies = bodies::expand(workflow, sound);
     let Workflow { attributes, visibility, name, generics, .. } = workflow;
     // These attributes add functions, which only a checked graph can give.

@@ -11,7 +11,7 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
     for source in inputs.chain((0..graph.nodes.len()).map(Source::Node)) {
         check_moves(graph, source, errors);
     }
-    graph.edges.iter().for_each(|edge| _ = check_owned_path(graph, edge, errors));
+    graph.edges.iter().for_each(|edge| _ = check_owned_pointee(graph, edge, errors));
     for node in graph.nodes.iter().map(|node| node.syntax) {
         let Some((attribute, _)) = node.attributes.thread() else { continue };
         for port in node.ports.iter().filter(|port| types::elided_lifetime(&port.ty).is_some()) {
@@ -28,11 +28,12 @@ pub fn check(graph: &Graph<'_>, errors: &mut Errors) {
     }
 }
 
-/// A port `Path` may be the user's own type, but it never fits an input `&Path`. rustc would say so
-/// once, and six times that a `Path` has no size.
-fn check_owned_path(graph: &Graph<'_>, edge: &Edge<'_>, errors: &mut Errors) -> Option<()> {
+/// A port `Path`, or `S` for an `S: ?Sized`, may have a size after all, but it never fits an input
+/// that refers to one. rustc would say so once, and six times that the type has no size.
+fn check_owned_pointee(graph: &Graph<'_>, edge: &Edge<'_>, errors: &mut Errors) -> Option<()> {
     let Source::Input(input) = edge.source else { return None };
-    let port = edge.reading.value.filter(|port| types::may_be_unsized(port))?;
+    let port =
+        edge.reading.value.filter(|port| types::may_be_unsized(port, &graph.syntax.generics))?;
     let given = types::shared_reference(&graph.inputs[input].syntax.ty)?;
     let ty = text::compact(port);
     if edge.fields.is_empty() && !graph.carries_items(edge) && text::compact(&given.elem) == ty {

@@ -13,8 +13,8 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Ident, LitInt, Meta, MetaList, Token};
 
-use super::attributes::is_ours;
-use crate::errors::error_on;
+use super::attributes::{is_ours, parse_attributes};
+use crate::errors::{Errors, error_on};
 use crate::text;
 
 /// The question to rustc, if `input` has any condition.
@@ -62,7 +62,9 @@ pub(super) fn is_kept(attributes: &mut Vec<Attribute>) -> syn::Result<bool> {
 
 /// Reads the attributes of `what`, which takes only `cfg`, and says whether it is kept.
 pub(super) fn parse_conditions(input: ParseStream<'_>, what: &str) -> syn::Result<bool> {
-    let mut attributes = input.call(Attribute::parse_outer)?;
+    let mut errors = Errors::default();
+    let mut attributes = parse_attributes(input, &mut errors)?;
+    errors.into_result()?;
     let is_kept = is_kept(&mut attributes)?;
     match attributes.iter().find(|attribute| !attribute.path().is_ident("doc")) {
         Some(other) if is_kept => {

@@ -6,8 +6,27 @@ use super::duration;
 use crate::errors::error_on;
 
 /// The macros whose arguments are surely expressions.
-const STANDARD_MACROS: &str =
-    "assert assert_eq assert_ne dbg eprintln format matches panic println vec write writeln";
+const STANDARD_MACROS: [&str; 16] = [
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "dbg",
+    "debug_assert",
+    "eprint",
+    "eprintln",
+    "format",
+    "matches",
+    "panic",
+    "print",
+    "println",
+    "unreachable",
+    "vec",
+    "write",
+    "writeln",
+];
+
+/// After these, a `!` negates.
+const KEYWORDS: [&str; 5] = ["break", "if", "match", "return", "while"];
 
 /// Refuses `Self`, which would name a generated type.
 pub fn refuse_self(code: TokenStream) -> syn::Result<()> {
@@ -36,7 +55,7 @@ fn find(code: TokenStream, is_wanted: &impl Fn(&TokenTree) -> bool) -> Option<To
     let tokens = Vec::from_iter(code);
     let mut is_in_item = false;
     tokens.iter().enumerate().find_map(|(index, token)| {
-        if is_in_item || begins_item(token) {
+        if is_in_item || begins_item(&tokens[index..]) {
             is_in_item = !ends_item(token, tokens.get(index + 1));
             return None;
         }
@@ -48,9 +67,14 @@ fn find(code: TokenStream, is_wanted: &impl Fn(&TokenTree) -> bool) -> Option<To
     })
 }
 
-fn begins_item(token: &TokenTree) -> bool {
-    let TokenTree::Ident(word) = token else { return false };
-    matches!(&*word.to_string(), "impl" | "trait" | "struct" | "enum" | "union" | "macro_rules")
+fn begins_item(tokens: &[TokenTree]) -> bool {
+    let [TokenTree::Ident(word), next, ..] = tokens else { return false };
+    match &*word.to_string() {
+        "impl" | "trait" | "struct" | "enum" | "macro_rules" => true,
+        // This is no keyword, but also a method of sets.
+        "union" => matches!(next, TokenTree::Ident(_)),
+        _ => false,
+    }
 }
 
 fn ends_item(token: &TokenTree, next: Option<&TokenTree>) -> bool {
@@ -68,7 +92,7 @@ fn is_foreign(before: &[TokenTree]) -> bool {
     match before {
         [.., name, bang] if is_mark(bang, "!") && !matches!(name, TokenTree::Punct(_)) => {
             let name = name.to_string();
-            STANDARD_MACROS.split(' ').all(|standard| standard != name)
+            STANDARD_MACROS.iter().chain(&KEYWORDS).all(|known| *known != name)
         }
         [.., pound] => is_mark(pound, "#"),
         [] => false,

@@ -9,7 +9,7 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Attribute, Ident, Token, Type, parenthesized, parse_quote_spanned, token};
 
-use super::attributes::{OF_INPUTS, OF_PORTS, is_lint, step};
+use super::attributes::{OF_INPUTS, OF_PORTS, is_lint, parse_attributes, step};
 use super::conditional::is_kept;
 use super::pattern::{names_of, parse_pattern};
 use super::screening::refuse_self;
@@ -77,7 +77,7 @@ pub fn parse_parameters(
     parenthesized!(list in input);
     let (mut parameters, mut names) = (Vec::new(), HashSet::new());
     while !list.is_empty() {
-        let (mut attributes, position) = (list.call(Attribute::parse_outer)?, parameters.len());
+        let (mut attributes, position) = (parse_attributes(&list, errors)?, parameters.len());
         if is_kept(&mut attributes)? {
             let earlier_errors = errors.count();
             let mut parameter = parse_parameter(&list, attributes, owner, position, errors)?;

@@ -4,6 +4,7 @@ use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Generics, Token};
 
+use super::attributes::parse_attributes;
 use super::conditional::is_kept;
 use super::recovery::{begins_chain, salvage, skip_item, unexpected_item};
 use super::signature::{Owner, parse_braces, parse_name, parse_output, parse_parameters};
@@ -26,8 +27,11 @@ pub fn parse_declaration(input: ParseStream<'_>) -> Declaration {
 }
 
 fn parse_workflow(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<Workflow> {
-    refuse_inner_attributes(input, errors)?;
-    let attributes = WorkflowAttributes::read(input.call(Attribute::parse_outer)?, errors);
+    let attributes = WorkflowAttributes::read(parse_attributes(input, errors)?, errors);
+    if input.is_empty() {
+        // A `//!` at the end is no sign that a workflow is missing.
+        std::mem::take(errors).into_result()?;
+    }
     let visibility = input.parse()?;
     if input.parse::<keyword::workflow>().is_err() {
         let is_async = input.peek(Token![async]) && input.peek2(keyword::workflow);
@@ -88,8 +92,7 @@ fn parse_item(
     workflow: &mut Workflow,
     errors: &mut Errors,
 ) -> syn::Result<()> {
-    refuse_inner_attributes(input, errors)?;
-    let mut attributes = input.call(Attribute::parse_outer)?;
+    let mut attributes = parse_attributes(input, errors)?;
     if let Some(last) = attributes.last().filter(|_| input.is_empty()) {
         errors.on(last, "expected a node after this attribute", "attributes go before their node");
         return Ok(());
@@ -107,7 +110,7 @@ fn parse_item(
         input.parse::<keyword::signal>()?;
         workflow.nodes.extend(is_kept.then_some(signal::parse_signal(input, attributes, errors)?));
     } else if let Ok(keyword) = input.parse::<keyword::edge>() {
-        if let Some(other) = attributes.iter().find(|attribute| !attribute.path().is_ident("doc")) {
+        if let Some(other) = attributes.iter().find(|attribute| !is_inert(attribute)) {
             let repair = "put it on the node that the edge leads to";
             errors.on(other, "an edge takes no attribute but `cfg`", repair);
         }
@@ -126,12 +129,7 @@ fn parse_item(
     Ok(())
 }
 
-fn refuse_inner_attributes(input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<()> {
-    if let Some(first) = input.call(Attribute::parse_inner)?.first() {
-        let (inner, outer) =
-            if first.path().is_ident("doc") { ("//!", "///") } else { ("#![…]", "#[…]") };
-        let repair = format!("write `{outer}`, before the workflow or the node that it is about");
-        errors.on(first, format!("`{inner}` cannot stand in `workflow!`"), repair);
-    }
-    Ok(())
+/// Whether the attribute is only for readers or for the formatter.
+fn is_inert(attribute: &Attribute) -> bool {
+    matches!(&*text::compact(attribute.path()), "doc" | "rustfmt::skip")
 }

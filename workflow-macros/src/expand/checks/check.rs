@@ -43,8 +43,12 @@ impl Check {
 
     /// Marks a check that the code for workers needs too. `shared.rs` has to list it.
     pub(super) fn shared(self, workflow: &Workflow, kind: &str, subject: impl Display) -> Self {
-        let module = || format_ident!("__{kind}_{}", subject.to_string());
-        Self { module: workflow.is_distributed().then(module), ..self }
+        if workflow.is_distributed() { self.repeated(kind, subject) } else { self }
+    }
+
+    /// Marks a check that stands several times in any workflow. `shared.rs` has to list it.
+    pub(super) fn repeated(self, kind: &str, subject: impl Display) -> Self {
+        Self { module: Some(format_ident!("__{kind}_{}", subject.to_string())), ..self }
     }
 
     /// Marks a check that a type parameter fails for want of a `bound`.

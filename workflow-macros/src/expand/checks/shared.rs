@@ -1,18 +1,20 @@
-//! The checks that a distributed workflow declares once, for its local runs and its workers.
+//! The checks that are declared once and used in several places: in a distributed workflow, by its
+//! local runs and its workers.
 //!
-//! Both use the same trait at the same span, so rustc reports a mistake once.
+//! All use the same trait at the same span, so rustc reports a mistake once.
 
 use proc_macro2::TokenStream;
 
 use super::check::Check;
 use super::{bodies, codecs, errors, values};
-use crate::graph::{Edge, Graph};
+use crate::graph::{Edge, Graph, Source};
 use crate::syntax::{Marker, Node, Runtime, Workflow};
 
 pub fn declare_shared(runtime: &Runtime, graph: &Graph<'_>) -> TokenStream {
     let workflow = graph.syntax;
     if !workflow.is_distributed() {
-        return TokenStream::new();
+        let of_run = graph.edges.iter().filter(|edge| edge.source == Source::Run);
+        return of_run.filter_map(|edge| values::fits(graph, edge)?.declare(runtime)).collect();
     }
     let inputs = workflow.inputs.iter().filter(|input| !input.is(Marker::Context));
     let inputs = inputs.map(|input| codecs::input_codec(workflow, input));

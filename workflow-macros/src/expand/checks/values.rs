@@ -20,7 +20,12 @@ pub fn fits(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<Check> {
         quote! { impl<T> __Fits<T> for T { #[inline] fn fit(self) -> T { self } } },
         quote_spanned!(span=> __Fits::<#port>::fit(__given)),
     );
-    Some(check.with_decoy(graph.syntax).shared(graph.syntax, "fits", edge.number))
+    let check = check.with_decoy(graph.syntax);
+    Some(match edge.source {
+        // The run feeds the port anew for each item, round and attempt.
+        Source::Run => check.repeated("fits", edge.number),
+        _ => check.shared(graph.syntax, "fits", edge.number),
+    })
 }
 
 /// The port's reference, from one that dereferences to it. `None` if the port does not borrow.

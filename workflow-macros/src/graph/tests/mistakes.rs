@@ -216,3 +216,54 @@ fn in_the_features_of_the_runtime() {
         assert!(matches!(&errors[..], [error] if error.contains("feature")), "{errors:?}");
     }
 }
+
+#[test]
+fn in_where_self_stands() {
+    let refused = "there is no `Self` here";
+    assert_errors(
+        |body| format!("workflow W() {{ node a() {{ {body} }} }}"),
+        &[
+            ("seen.union(&Self::KNOWN);", refused),
+            ("if !(Self::READY) {}", refused),
+            ("debug_assert!(Self::READY);", refused),
+            ("struct A; Self::go()", refused),
+            ("union A { next: *const Self }", ""),
+            ("enum A { Next(Box<Self>) }", ""),
+            ("mod a { pub struct A(Box<Self>); }", ""),
+            ("let _ = || { impl<T> A for T where T: B<{ 1 }>, { fn a() -> Self {} } };", ""),
+            ("macro_rules! a ( () => { Self } );", ""),
+            ("methods! { fn new() -> Self { Self } }", ""),
+            ("vec![quote!(Self), { impl A { const B: Self = Self; } }]", ""),
+        ],
+    );
+}
+
+#[test]
+fn in_attributes_for_other_readers() {
+    let refused = "`//!` cannot stand in `workflow!`";
+    assert_errors(
+        |rest| format!("#[durable] workflow W() {{ node a() {{}} node b() {{}} {rest} }}"),
+        &[
+            ("#[rustfmt::skip] edge a => b;", ""),
+            ("#[rustfmt::skip] edge match a { _ => b }", ""),
+            ("#[rustfmt::skip] signal s: T;", ""),
+            ("#[inline] /*! c */ node c() {}", refused),
+            ("node c(/*! c */ #[attempt] n: Attempt) {}", refused),
+            ("edge a => [/*! b */ b];", refused),
+            ("edge match a { /*! any */ _ => b }", refused),
+        ],
+    );
+}
+
+#[test]
+fn in_a_port_that_may_have_no_size() {
+    let refused = "`s` is a `&S`, so `a.s` cannot own a `S`";
+    assert_errors(
+        |head| format!("workflow W{head} {{ node a(s: S) {{}} }}"),
+        &[
+            ("<S: Store + ?Sized>(#[context] s: &S)", refused),
+            ("<S>(#[context] s: &S) where S: ?Sized", refused),
+            ("<S, T: ?Sized>(#[context] s: S)", ""),
+        ],
+    );
+}

@@ -1,6 +1,7 @@
 //! The attributes of workflows and nodes.
 
 mod arguments;
+mod outer;
 
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
@@ -8,6 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Ident, Lit, LitStr, Meta, parse_quote};
 
 pub(super) use self::arguments::step;
+pub(super) use self::outer::parse_attributes;
 use super::screening::check_expression;
 use super::{Duration, Marker};
 use crate::errors::{Errors, error_on, list, suggest};

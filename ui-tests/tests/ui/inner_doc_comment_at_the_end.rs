@@ -1,0 +1,10 @@
+use workflow_runtime::workflow;
+
+workflow! {
+    workflow W() {}
+    //! Does nothing.
+}
+
+fn main() {
+    let _ = W::run();
+}
