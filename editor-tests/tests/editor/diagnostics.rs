@@ -44,6 +44,10 @@ fn odd_surroundings_cause_no_errors() {
              #[undo(a)] node b(n: u8) {}
              edge all -> a; edge a.0 -> b;
          } }",
+        "workflow! { workflow A(mut n: u8) -> u8 { edge n -> return; } }",
+        r#"workflow! { workflow A(#[context] n: u8) {
+             #[when(format!("{n} {m} {}", 1).is_empty())] node a(m: u8) {} edge n -> a.m;
+         } }"#,
         "workflow! { workflow A(node: u8) -> u8 {
              node edge(r#type: u8) -> u8 { r#type } node first(signal: u8) -> u8 { signal } node run() {}
              edge node -> edge.r#type -> first.signal => run; edge first -> return;
@@ -62,6 +66,8 @@ fn a_half_typed_line_is_underlined_only_in_that_line() {
         ("edge area -> total.base;", "edge order. -> total.base;"),
         ("edge area -> total.base;", "edge match order. {}"),
         ("edge area -> total.base;", "edge match"),
+        ("edge area -> total.base;", "edge match extra { n if n > }"),
+        ("edge total -> return;", "edge total -> return; signal new"),
         ("edge area -> total.base;", "edge match extra { 0 }"),
         ("shop.is_open && base > 0", ""),
         ("shop.is_open && base > 0", "shop."),

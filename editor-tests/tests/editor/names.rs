@@ -58,6 +58,23 @@ fn assert_whole(text: &str, declarations: &[&str]) {
     assert_none(faults);
 }
 
+/// In each of these workflows the `x` is renamed from each `$0`, and no other `x` is.
+fn assert_renamed(cases: impl IntoIterator<Item = String>) {
+    assert_none(cases.into_iter().flat_map(|case| {
+        let marked = format!(
+            "struct P {{ x: u8 }} async fn x(x: u8) {{}} workflow_runtime::workflow! {{ {case} }}"
+        );
+        let (mut editor, expected) =
+            (open(&marked.replace(CURSOR, "")), marked.replace("$0x", "fresh"));
+        let cursors = marked.match_indices(CURSOR).enumerate();
+        let found = cursors
+            .map(|(earlier, (place, _))| editor.rename(place - earlier * CURSOR.len(), "fresh"));
+        Vec::from_iter(
+            found.filter(|found| found.as_ref() != Ok(&expected)).map(|it| format!("{it:?}")),
+        )
+    }));
+}
+
 #[test]
 fn a_node_is_one_name_in_chains_arms_merges_races_and_attributes() {
     let nodes = [
@@ -138,7 +155,6 @@ fn renaming_a_node_renames_both_its_stand_ins() {
 
 #[test]
 fn a_rename_leaves_other_things_of_the_same_name() {
-    // In each case the `x` is renamed from each `$0`, and no other `x` is.
     let cases = [
         "workflow A(i: P) { node $0x(x: u8) = x; node b() {} edge i.x -> $0x.x => b; } workflow B() { node x() {} }",
         "workflow A(i: P) { #[when($0x > 0)] node x($0x: u8) { $0x; } node b(x: u8) {} edge i.x -> [x.$0x, b.x]; }",
@@ -146,19 +162,45 @@ fn a_rename_leaves_other_things_of_the_same_name() {
         "workflow A(#[context] $0x: u8, i: Vec<P>) { #[each(p, limit = $0x.into(), key = |x| x.x)] node a(p: P) {} edge i -> a; }",
         "workflow A(i: P) { node a(x: u8) {} edge match i.x { $0x if $0x > 0 => a, x => a } }",
     ];
-    assert_none(cases.into_iter().flat_map(|case| {
-        let marked = format!(
-            "struct P {{ x: u8 }} async fn x(x: u8) {{}} workflow_runtime::workflow! {{ {case} }}"
-        );
-        let (mut editor, expected) =
-            (open(&marked.replace(CURSOR, "")), marked.replace("$0x", "fresh"));
-        let cursors = marked.match_indices(CURSOR).enumerate();
-        let found = cursors
-            .map(|(earlier, (place, _))| editor.rename(place - earlier * CURSOR.len(), "fresh"));
-        Vec::from_iter(
-            found.filter(|found| found.as_ref() != Ok(&expected)).map(|it| format!("{it:?}")),
-        )
-    }));
+    assert_renamed(cases.map(str::to_owned));
+}
+
+#[test]
+fn a_rename_follows_a_name_into_any_expression() {
+    let expressions = [
+        "matches!($0x.x, Some(x) if x > 0,) && matches!(1, y if $0x.x > y)",
+        "if let Some(x) = $0x.x { x } else { $0x.x }",
+        "match $0x.x { Some(x) => x, None => $0x.x }",
+        "{ let y = $0x.x; let x = $0x.x; for x in x { x; } x } == $0x.x",
+        "(0..$0x.x).any(|x| x > 0) || P { x: $0x.x, ..$0x } == vec![$0x; 2]",
+        r#"format!("é {{x}} {$0x} {xs} {$0x:?} {}", $0x.x).is_empty()"#,
+    ];
+    // In each of these places the expression reads a variable of its own.
+    let places = [
+        "(#[context] $0x: P) { #[when(…)] node a(p: P) {} edge $0x -> a; }",
+        "(#[context] $0x: P) { node a() {} edge match $0x { x if x.x > 0 => a, _ if … => a } }",
+        "(i: Vec<P>) { #[when(…)] #[each($0x)] node a($0x: P) { $0x; } edge i -> a.$0x; }",
+    ];
+    let cases = places.iter().flat_map(|place| expressions.map(|it| place.replace('…', it)));
+    assert_renamed(cases.map(|rest| format!("workflow A{rest}")));
+}
+
+#[test]
+fn a_port_may_have_the_name_of_a_flag() {
+    let program = "workflow_runtime::workflow! { workflow A(i: bool) {
+        #[when(jitter)] node a(jitter: bool) {} edge i -> a.jitter;
+        #[repeat(keep_going, max = 2)] node b(keep_going: bool) -> bool { keep_going } edge i -> b;
+    } }";
+    assert_whole(program, &["a(<jitter>:", "b(<keep_going>:"]);
+}
+
+#[test]
+fn a_lifetime_is_one_name() {
+    let expected = PROJECT.replace("'life", "'fresh");
+    for (place, _) in PROJECT.match_indices("'life") {
+        let found = open(PROJECT).rename(place + 1, "'fresh").unwrap();
+        assert!(found == expected, "from {place}:{}", difference(&found, &expected));
+    }
 }
 
 #[test]
@@ -182,7 +224,12 @@ fn a_rename_never_eats_into_a_binding() {
         editor.rename(cursor, "y")
     };
     assert_eq!(rename("let ref mut $0x = 1; &mut x;"), Ok(program("let ref mut y = 1; &mut y;")));
+    assert_eq!(rename("let &ref mut $0x = &1;"), Ok(program("let &ref mut y = &1;")));
     assert!(rename("let $0x @ (a, b) = (1, 2); x;").is_err());
+    assert_renamed([
+        "workflow A() { #[when([1].into_iter().any(|mut $0x| $0x > 0))] node a() {} }".to_owned(),
+        "workflow A(i: u8) { edge match i { _ if { let mut $0x = 1; $0x > 0 } => [] } }".to_owned(),
+    ]);
 }
 
 #[test]

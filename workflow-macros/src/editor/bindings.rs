@@ -5,7 +5,7 @@
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 
-use super::outline::start_of;
+use super::outline::{is_punct, is_word, start_of};
 
 /// A body may nest to any depth. Deeper code is left as it is, so that the stack cannot overflow.
 const MOST_LEVELS: usize = 160;
@@ -26,7 +26,7 @@ fn guarded(code: &TokenStream, depth: usize) -> Option<TokenStream> {
     for index in (0..tokens.len()).rev() {
         let span = match (&tokens[index], tokens.get(index + 1)) {
             (TokenTree::Ident(word), Some(TokenTree::Ident(name)))
-                if (word == "mut" || word == "ref") && !follows_pointer(&tokens[..index]) =>
+                if word == "ref" || word == "mut" && !follows_pointer(&tokens[..index]) =>
             {
                 start_of(name.span())
             }
@@ -47,10 +47,10 @@ fn guarded(code: &TokenStream, depth: usize) -> Option<TokenStream> {
 
 /// Whether a `mut` after these tokens belongs to `&`, `&'a`, `&raw` or `*`.
 fn follows_pointer(before: &[TokenTree]) -> bool {
-    let is_mark = |token: &TokenTree, marks: &str| matches!(token, TokenTree::Punct(punct) if marks.contains(punct.as_char()));
     match before {
-        [.., mark, TokenTree::Ident(_)] => is_mark(mark, "'&"),
-        [.., mark] => is_mark(mark, "&*"),
+        [.., mark, word] if is_punct(mark, '&') && is_word(word, "raw") => true,
+        [.., mark, TokenTree::Ident(_)] => is_punct(mark, '\''),
+        [.., mark] => is_punct(mark, '&') || is_punct(mark, '*'),
         [] => false,
     }
 }

@@ -1,9 +1,10 @@
 //! A function for each node and each `match`, and the mentions that tie a name's definitions together.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
-use super::outline::{Body, Edge, End, Node, Parameter};
+use super::outline::{Body, Edge, End, Node, Parameter, is_punct};
+use super::reads::mention;
 use super::scope::Scope;
 use super::settings::{self, Settings};
 use super::{bindings, names, values};
@@ -20,7 +21,7 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     }
 
     // A field is completed in its edge, so that comes before any attribute that reads the same value.
-    let (mut items, mut context_uses) = (quote!(), Vec::new());
+    let (mut items, mut context_uses) = (quote!(), quote!());
     items.extend([names::expand(scope), fields(scope)]);
     for (number, edge) in workflow.edges.iter().enumerate() {
         if let Edge::Match { is_by_reference, source, arms } = edge {
@@ -91,8 +92,7 @@ fn paths(scope: &Scope<'_>) -> TokenStream {
         }
         // As a type the path would need its generic arguments, and as an expression their `::`.
         Body::Workflow(path) => {
-            let is_angle = |it| matches!(it, TokenTree::Punct(punct) if punct.as_char() == '<');
-            let has_arguments = path.clone().into_iter().any(is_angle);
+            let has_arguments = path.clone().into_iter().any(|token| is_punct(&token, '<'));
             Some(if has_arguments { quote!(let _: #path;) } else { quote!(#path::GRAPH;) })
         }
         Body::Block(_) | Body::Signal | Body::Missing => None,
@@ -101,21 +101,15 @@ fn paths(scope: &Scope<'_>) -> TokenStream {
 }
 
 /// A function that takes the inputs, and mentions them wherever they are used.
-fn inputs(scope: &Scope<'_>, context_uses: &[Ident]) -> TokenStream {
+fn inputs(scope: &Scope<'_>, context_uses: &TokenStream) -> TokenStream {
     let workflow = scope.workflow;
-    let inputs = workflow.inputs.iter().map(parameter);
-    let uses = scope.sources().chain(context_uses);
-    let uses = uses.filter_map(|name| Some(mention(scope.input(name)?, name)));
+    // A `mut` means nothing on an input, and the server would warn of it.
+    let inputs = workflow.inputs.iter().map(|input @ Parameter { name, ty, .. }| {
+        if input.is_plain { quote!(#name: #ty) } else { parameter(input) }
+    });
+    let uses = scope.sources().filter_map(|name| Some(mention(scope.input(name)?, name)));
     let (timeout, output) = (settings::workflow_timeout(scope), &workflow.output);
-    quote!(fn __inputs(#(#inputs),*) -> #output { #timeout #(#uses)* loop {} })
-}
-
-/// A statement that reads `parameter` by this use of its `name`. An edge finds a name even if another
-/// `macro_rules!` has declared it, so the use takes the declaration's hygiene.
-fn mention(parameter: &Parameter, name: &Ident) -> TokenStream {
-    let mut name = name.clone();
-    name.set_span(name.span().resolved_at(parameter.name.as_ref().unwrap_or(&name).span()));
-    quote!(&#name;)
+    quote!(fn __inputs(#(#inputs),*) -> #output { #timeout #(#uses)* #context_uses loop {} })
 }
 
 /// Mentions all that bears a node's name, wherever the node is used.

@@ -10,13 +10,14 @@ use super::scope::Scope;
 use crate::types;
 
 pub fn expand(scope: &Scope<'_>) -> TokenStream {
-    let workflow = scope.workflow;
+    let Scope { runtime, workflow, .. } = scope;
     let (value, error) = value_and_error(&workflow.output);
-    let runs = runs(scope, &quote!(__workflow::Report<#value, #error>));
+    let runs = runs(scope, &quote!(#runtime::Report<#value, #error>));
     let name = member(scope, "GRAPH");
+    // The call is not `const`, so rustc would refuse a sketch if it ever got one.
     let graph = quote! {
         /// The nodes, ports and edges of this workflow.
-        pub const #name: &'static __workflow::Graph = __workflow::any();
+        pub const #name: &'static #runtime::Graph = generated();
     };
     let testing = workflow.has("testable").then(|| testing(scope));
     let signals = workflow.signals().next().map(|_| signals(scope));
@@ -24,6 +25,9 @@ pub fn expand(scope: &Scope<'_>) -> TokenStream {
     let own = scope.implement(&scope.ty, &quote!(#graph #runs));
     quote! {
         const _: () = {
+            // A hover shows a constant's value.
+            use __workflow::any as generated;
+
             // These hide any constant of the user's, which a parameter of that name would match.
             fn id() {} fn journal() {} fn options() {} fn stand_in() {} fn stand_ins() {}
 
@@ -45,13 +49,13 @@ fn value_and_error(output: &TokenStream) -> (TokenStream, TokenStream) {
             let declared = quote!(<#output as __workflow::Declared>);
             (quote!(#declared::Value), quote!(#declared::Error))
         }
-        None => (output.clone(), quote!(__workflow::Infallible)),
+        None => (output.clone(), quote!(::core::convert::Infallible)),
     }
 }
 
 /// The functions that run the workflow.
 fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
-    let workflow = scope.workflow;
+    let Scope { runtime, workflow, ty, .. } = scope;
     let output = &workflow.output;
     let inputs =
         TokenStream::from_iter(workflow.inputs.iter().map(|Parameter { name, ty, .. }| {
@@ -62,19 +66,20 @@ fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
         let is_taken = scope.input(&Ident::new(name, Span::call_site())).is_some();
         format_ident!("{}{name}", if is_taken { "__" } else { "" })
     });
-    let journal = quote!(#journal: &__workflow::durable::Journal, #id: &__workflow::durable::str,);
-    let ty = &scope.ty;
-    let stand_ins = quote!(stand_ins: __workflow::StandIns<#ty>,);
+    let journal = quote!(#journal: &#runtime::Journal, #id: &str,);
+    let stand_ins = quote!(stand_ins: #runtime::StandIns<'_, #ty>,);
     let function = |docs: &str, name: &str, first: TokenStream| {
         let name = member(scope, name);
         quote! {
             #[doc = #docs]
-            pub async fn #name(#first #options: __workflow::Options<'_>, #inputs) -> #report { loop {} }
+            pub async fn #name(#first #options: #runtime::Options<'_>, #inputs) -> #report { loop {} }
         }
     };
 
     let (mut all, is_testable) = (TokenStream::new(), workflow.has("testable"));
-    if workflow.signals().next().is_none() {
+    let is_durable = workflow.has("durable") || workflow.has("distributed");
+    // Only a recorded run can receive a signal. In another workflow the signal is the one mistake.
+    if !is_durable || workflow.signals().next().is_none() {
         let run = member(scope, "run");
         all.extend(quote! {
             /// Runs this workflow, and gives its output.
@@ -85,9 +90,7 @@ fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
         let docs = "Runs this workflow as `run_with` does, with closures in place of some bodies.";
         all.extend(is_testable.then(|| function(docs, "run_with_stand_ins", stand_ins.clone())));
     }
-    if (workflow.has("durable") || workflow.has("distributed"))
-        && scope.runtime.has_feature("journal")
-    {
+    if is_durable && runtime.has_feature("journal") {
         let docs =
             "Runs this workflow against a journal. Calling again with the same id resumes the run.";
         all.extend(function(docs, "run_durable", journal.clone()));
@@ -102,7 +105,7 @@ fn runs(scope: &Scope<'_>, report: &TokenStream) -> TokenStream {
 }
 
 fn testing(scope: &Scope<'_>) -> TokenStream {
-    let Scope { workflow, nodes_type, ty, .. } = scope;
+    let Scope { runtime, workflow, nodes_type, ty, .. } = scope;
     let stand_ins = quote!(__workflow::StandIns<#ty>);
     let [nodes, begin] = ["nodes", "stand_ins"].map(|name| member(scope, name));
     let functions = quote! {
@@ -110,7 +113,7 @@ fn testing(scope: &Scope<'_>) -> TokenStream {
         pub fn #nodes() -> &'static #nodes_type { loop {} }
 
         /// Begins a set of closures that replace the bodies of nodes.
-        pub fn #begin() -> #stand_ins { loop {} }
+        pub fn #begin<'closures>() -> #runtime::StandIns<'closures, #ty> { loop {} }
     };
     let setters = workflow.nodes.iter().map(|node| setters(scope, node)).collect();
     let testable = quote!(type StandIns<'__closures> = #stand_ins;);
@@ -126,27 +129,28 @@ fn setters(scope: &Scope<'_>, node: &Node) -> TokenStream {
     let Node { name, output, .. } = node;
     let types = Vec::from_iter(node.ports.iter().map(|port| &port.ty));
     let later = scope.async_setter(name).into_iter();
+    let future = quote!(::std::future::Future<Output = #output>);
     let closure = quote!(impl ::std::ops::Fn(#(#types),*));
     quote! {
         pub fn #name(self, stand_in: #closure -> #output) -> Self { self }
-        #(pub fn #later<Later: ::std::future::Future<Output = #output>>(self, stand_in: #closure -> Later) -> Self { self })*
+        #(pub fn #later<StandInFuture: #future>(self, stand_in: #closure -> StandInFuture) -> Self { self })*
     }
 }
 
 fn signals(scope: &Scope<'_>) -> TokenStream {
-    let Scope { workflow, ty, .. } = scope;
+    let Scope { runtime, workflow, ty, .. } = scope;
     let generics = &workflow.generics;
     let (parameters, arguments) = (&generics.parameters, &generics.arguments);
     let where_clause = &generics.where_clause;
     let fields = workflow.signals().map(|signal| {
         let (docs, Node { name, output, .. }) = (signal.docs(), signal);
-        quote!(#(#docs)* pub #name: __workflow::durable::Signal<#output>,)
+        quote!(#(#docs)* pub #name: #runtime::Signal<#output>,)
     });
     let name = format_ident!("{}_signals", detached(&workflow.name));
     let signals = member(scope, "SIGNALS");
     let constant = quote! {
         /// The signals of this workflow, which name them to a sender.
-        pub const #signals: #name<#arguments> = __workflow::any();
+        pub const #signals: #name<#arguments> = generated();
     };
     let constant = scope.implement(ty, &constant);
     quote! {

@@ -21,6 +21,8 @@ mod bindings;
 
 mod names;
 
+mod reads;
+
 mod values;
 
 mod settings;
@@ -28,6 +30,8 @@ mod settings;
 mod bodies;
 
 mod interface;
+
+use std::path::Path;
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -40,21 +44,24 @@ use scope::Scope;
 const RUNTIME_TOKENS: usize = 3;
 
 /// The program that has loaded the macro.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
     Compiler,
     Editor,
 }
 
 impl Host {
-    /// rust-analyzer loads macros in a program called `rust-analyzer-proc-macro-srv`.
-    ///
     /// `cfg(rust_analyzer)` would tell as well. But rustc warns of that name in the user's crate, and
     /// would have to read both expansions.
     pub fn current() -> Self {
-        let program = std::env::current_exe().unwrap_or_default();
-        let name = program.file_name().unwrap_or_default().as_encoded_bytes();
-        if name.starts_with(b"rust-analyzer") { Self::Editor } else { Self::Compiler }
+        Self::of(&std::env::current_exe().unwrap_or_default())
+    }
+
+    /// The server loads macros in `rust-analyzer-proc-macro-srv`, or once did in `rust-analyzer`, and
+    /// a package may add to those names. As a `RUSTC_WRAPPER` it loads none, but starts rustc.
+    pub fn of(program: &Path) -> Self {
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        if name.contains("rust-analyzer") { Self::Editor } else { Self::Compiler }
     }
 
     /// The part of the macro's `input` in which to look for errors. Nobody sees those of the expansion

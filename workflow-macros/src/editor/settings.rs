@@ -1,19 +1,19 @@
 //! The user's expressions outside bodies: the arguments of attributes, and the guards of arms.
 
-use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 
-use super::outline::{Argument, Arm, Attribute, End, Node, Parameter, free_uses};
+use super::outline::{Argument, Arm, Attribute, End, Node, Parameter};
 use super::scope::Scope;
-use super::{bindings, values};
-use crate::text;
+use super::{bindings, reads, values};
 
 /// Statements that hold the user's expressions.
 #[derive(Default)]
 pub struct Settings {
     pub statements: TokenStream,
-    /// The expressions read the contexts from variables of their own. These are the places.
-    pub context_uses: Vec<Ident>,
+    /// The expressions read the contexts from variables of their own. These statements mention the
+    /// places again, for a function that has the inputs.
+    pub context_uses: TokenStream,
 }
 
 impl Settings {
@@ -30,24 +30,19 @@ impl Settings {
 
     /// A `match`, whose arms do nothing.
     pub fn of_match(scope: &Scope<'_>, is_by_reference: bool, source: &End, arms: &[Arm]) -> Self {
-        let mut context_uses = Vec::new();
-        for Arm { pattern, guard, .. } in arms {
-            let names = scope.workflow.contexts().filter_map(|context| context.name.as_ref());
-            for name in names.filter(|name| !text::mentions(pattern, &text::name(name))) {
-                context_uses.extend(guard.iter().flat_map(|guard| free_uses(guard, name)));
-            }
-        }
         let arms = arms.iter().map(|Arm { pattern, guard, .. }| {
-            let (pattern, guard) = (bindings::guard(pattern.clone()), guard.iter());
-            quote!(#pattern #(if #guard)* => {})
+            let guard = guard.iter();
+            bindings::guard(quote!(#pattern #(if #guard)* => {}))
         });
+        let arms = quote!({ #(#arms)* });
+        let uses = |context| reads::mentions(context, &quote!(match () #arms));
+        let context_uses = scope.workflow.contexts().map(uses).collect();
         let (value, and) = (values::of(scope, source), is_by_reference.then(|| quote!(&)));
         let contexts = values::declare_contexts(scope.workflow.contexts());
         // The server reports a missing arm on those tokens of the source that have the user's spans.
         let mut matched = Group::new(Delimiter::Parenthesis, quote!(__matched));
         source.name.iter().for_each(|name| matched.set_span(name.span()));
-        let statements =
-            quote!(let __matched = #and #value; #contexts match #matched { #(#arms)* });
+        let statements = quote!(let __matched = #and #value; #contexts match #matched #arms);
         Self { statements, context_uses }
     }
 
@@ -58,14 +53,15 @@ impl Settings {
         attribute: &Attribute,
         argument: &Argument,
     ) {
-        let (option, expression) = (argument.option.as_deref(), argument.expression());
+        let option = argument.option.as_deref();
+        let expression = bindings::guard(argument.expression());
         let Some(statement) = statement(node, &attribute.name, option, &expression) else { return };
         let sees_collection = matches!(
             (&*attribute.name, option),
             ("when" | "after", None) | ("each", Some("limit" | "batch"))
         );
         // Some ports mean something else here than in the body.
-        let (mut variables, mut port_uses) = (TokenStream::new(), Vec::new());
+        let (mut variables, mut port_uses) = (quote!(), quote!());
         for port in &node.ports {
             let Some(name) = &port.name else { continue };
             let value = match node.each_port() {
@@ -76,21 +72,20 @@ impl Settings {
                 _ => values::any(&port.ty),
             };
             variables.extend(quote!(let #name = #value;));
-            port_uses.extend(free_uses(&expression, name));
+            port_uses.extend(reads::mentions(port, &expression));
         }
         let is_seen = |context: &&Parameter| context.name.iter().all(|it| node.port(it).is_none());
         let contexts = scope.workflow.contexts().filter(is_seen);
-        let names = contexts.clone().filter_map(|context| context.name.as_ref());
-        self.context_uses.extend(names.flat_map(|name| free_uses(&expression, name)));
+        self.context_uses.extend(contexts.clone().map(|it| reads::mentions(it, &expression)));
         let contexts = values::declare_contexts(contexts);
-        self.statements.extend(quote!({ #variables #contexts #statement } #(&#port_uses;)*));
+        self.statements.extend(quote!({ #variables #contexts #statement } #port_uses));
     }
 }
 
 /// A statement for the workflow's own `timeout`, for a function that has its inputs.
 pub fn workflow_timeout(scope: &Scope<'_>) -> Option<TokenStream> {
     let timeout = scope.workflow.attributes.iter().find(|attribute| attribute.is("timeout"))?;
-    let limit = timeout.first().filter(|limit| !is_literal(limit))?.expression();
+    let limit = bindings::guard(timeout.first().filter(|limit| !is_literal(limit))?.expression());
     Some(quote!({ let _: __workflow::Duration = #limit; }))
 }
 

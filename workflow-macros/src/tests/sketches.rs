@@ -82,6 +82,22 @@ fn a_sketch_keeps_all_bodies_and_ends_with_the_compilers_errors() {
 }
 
 #[test]
+fn the_editor_is_known_by_the_name_of_its_program_and_not_of_its_folder() {
+    let hosts = [
+        ("/rust/libexec/rust-analyzer-proc-macro-srv", Host::Editor),
+        ("/nix/libexec/.rust-analyzer-proc-macro-srv-wrapped", Host::Editor),
+        ("rust-analyzer-proc-macro-srv.exe", Host::Editor),
+        ("/bin/rust-analyzer", Host::Editor),
+        ("/rust-analyzer/bin/rustc", Host::Compiler),
+        ("clippy-driver.exe", Host::Compiler),
+        ("", Host::Compiler),
+    ];
+    for (program, host) in hosts {
+        assert_eq!(Host::of(program.as_ref()), host, "for {program}");
+    }
+}
+
+#[test]
 fn the_compiler_gets_nothing_that_is_meant_for_an_editor() {
     let broken = [quote!(workflow W(x) { node a() {} }), quote!(workflow W() { node a(x) {} })];
     for program in valid_programs().into_iter().chain(broken) {

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
-use super::tokens::{self, Tokens, begins_with, begins_with_pair, group, is_punct};
+use super::tokens::{self, Tokens, begins_with, begins_with_pair, group, is_punct, is_word};
 
 /// The options that need no value.
 const FLAGS: [&str; 5] = ["jitter", "keep_going", "finish_all", "or_last", "from_start"];
@@ -90,7 +90,9 @@ pub fn read(mut tokens: &Tokens) -> (Vec<Attribute>, &Tokens) {
 
 fn attribute(brackets: &Group) -> Attribute {
     let (name, arguments) = match &tokens::flatten(brackets.stream())[..] {
-        [TokenTree::Ident(name), TokenTree::Group(list), ..] => (name.to_string(), arguments(list)),
+        [TokenTree::Ident(name), TokenTree::Group(list), ..] => {
+            (name.to_string(), arguments(name, list))
+        }
         [TokenTree::Ident(name), rest @ ..] if !begins_with(rest, ':') => {
             (name.to_string(), Vec::new())
         }
@@ -99,16 +101,21 @@ fn attribute(brackets: &Group) -> Attribute {
     Attribute { name, arguments, brackets: brackets.clone() }
 }
 
-fn arguments(list: &Group) -> Vec<Argument> {
+fn arguments(attribute: &Ident, list: &Group) -> Vec<Argument> {
     let list = tokens::flatten(list.stream());
     // Any other comma is within an expression, as in `size::<A, B>()`.
     let separates = |&index: &usize| {
         let rest = &list[index + 1..];
         is_punct(&list[index], ',') && (rest.len() < 2 || option(rest).is_some())
     };
-    let argument = |(position, tokens): (usize, &Tokens)| match option(tokens) {
-        Some((name, value)) => Some(Argument { option: Some(name), value }),
-        None => (position == 0).then(|| Argument { option: None, value: tokens.to_vec() }),
+    let argument = |(position, tokens): (usize, &Tokens)| {
+        // A port may have the name of a flag. Only one flag can come first.
+        let is_port = position == 0
+            && matches!(tokens, [word] if !(attribute == "repeat" && is_word(word, "or_last")));
+        match option(tokens).filter(|_| !is_port) {
+            Some((name, value)) => Some(Argument { option: Some(name), value }),
+            None => (position == 0).then(|| Argument { option: None, value: tokens.to_vec() }),
+        }
     };
     let pieces = tokens::split_at(&list, (0..list.len()).filter(separates));
     pieces.into_iter().enumerate().filter_map(argument).collect()

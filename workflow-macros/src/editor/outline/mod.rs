@@ -17,9 +17,8 @@ use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 pub use attribute::{Argument, Attribute};
 pub use edge::{Arm, Arrow, Edge, End, Stage};
 pub use signature::{Generics, Parameter};
-use tokens::{Tokens, flatten, group, is_punct, is_word, name};
-pub use tokens::{detached, start_of};
-pub use uses::free_uses;
+use tokens::{Tokens, flatten, group, name};
+pub use tokens::{detached, is_punct, is_word, start_of};
 
 pub struct Workflow {
     pub attributes: Vec<Attribute>,
