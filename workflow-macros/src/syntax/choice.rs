@@ -72,15 +72,20 @@ pub fn parse_match(input: ParseStream<'_>, earlier: &[Match], is_kept: bool) -> 
     let Some(braces) = parse_braces(input) else {
         return Err(error_on(&source.ident, "expected `{` and the arms after this", FORM));
     };
-    let parse_arms = |input: ParseStream<'_>| {
+    let parse_arms = |braces: ParseStream<'_>| {
+        let input;
+        syn::braced!(input in braces);
         let mut arms = Vec::new();
         while !input.is_empty() {
-            let is_kept = parse_conditions(input, "an arm")?;
-            arms.extend(is_kept.then_some(parse_arm(input)?));
+            let is_kept = parse_conditions(&input, "an arm")?;
+            arms.extend(is_kept.then_some(parse_arm(&input)?));
         }
         Ok(arms)
     };
-    let arms = parse_arms.parse2(regroup_expressions(braces.stream()))?;
+    // Without its braces, an arm that breaks off would be reported on the whole macro.
+    let mut regrouped = Group::new(Delimiter::Brace, regroup_expressions(braces.stream()));
+    regrouped.set_span(braces.span());
+    let arms = parse_arms.parse2(regrouped.into_token_stream())?;
     for Arm { pattern, guard, .. } in arms.iter().filter(|_| is_kept) {
         check_expression(quote::quote!(#pattern; #guard))?;
     }
