@@ -66,7 +66,7 @@ fn the_sketch_for_editors_has_layers() {
     assert_layers(
         "workflow-macros",
         &["editor"],
-        "outline scope bindings names values settings bodies interface",
+        "outline scope bindings names reads values settings bodies interface",
     );
 }
 
