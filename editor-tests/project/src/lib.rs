@@ -61,6 +61,7 @@ workflow! {
         edge order.product -> listed.wanted;
         edge listed.product -> loud -> total.title;
         edge listed.size -> area.sides;
+        #[rustfmt::skip]
         edge extra -> area.1;
         edge area -> total.base;
         edge extra -> total.bonus;
