@@ -36,7 +36,11 @@ async fn a_node_that_cancels_its_run_is_the_last_ordinary_one() {
     for (canceller, result, second) in cases {
         for options in both_ways() {
             let token = CancellationToken::new();
-            let call = |node| (node == canceller).then(|| token.cancel()).unwrap_or_default();
+            let call = |node| {
+                if node == canceller {
+                    token.cancel();
+                }
+            };
             let report = Three::run_with(options.cancel_on(token.cancelled()), &call).await;
             assert_eq!(statuses(&report, ["one", "two", "three"]), [Succeeded, second, Succeeded]);
             assert_eq!(report.into_result(), result);
@@ -63,8 +67,11 @@ async fn no_trigger_is_polled_once_the_finally_nodes_have_begun() {
             polls.fetch_add(1, Relaxed);
             Poll::<()>::Pending
         });
-        let call = |node| (node == 2).then(|| before.store(polls.load(Relaxed), Relaxed));
-        let call = |node| call(node).unwrap_or_default();
+        let call = |node| {
+            if node == 2 {
+                before.store(polls.load(Relaxed), Relaxed);
+            }
+        };
         Three::run_with(options.cancel_on(trigger), &call).await.into_result().unwrap();
         assert_eq!(polls.into_inner(), before.into_inner() + 1);
     }
