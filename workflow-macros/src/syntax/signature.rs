@@ -78,6 +78,10 @@ pub fn parse_parameters(
     let (mut parameters, mut names) = (Vec::new(), HashSet::new());
     while !list.is_empty() {
         let (mut attributes, position) = (parse_attributes(&list, errors)?, parameters.len());
+        // There was only a `//!`.
+        if attributes.is_empty() && list.is_empty() {
+            break;
+        }
         if is_kept(&mut attributes)? {
             let earlier_errors = errors.count();
             let mut parameter = parse_parameter(&list, attributes, owner, position, errors)?;

@@ -249,6 +249,7 @@ fn in_attributes_for_other_readers() {
             ("#[rustfmt::skip] signal s: T;", ""),
             ("#[inline] /*! c */ node c() {}", refused),
             ("node c(/*! c */ #[attempt] n: Attempt) {}", refused),
+            ("node c(/*! c */) {}", refused),
             ("edge a => [/*! b */ b];", refused),
             ("edge match a { /*! any */ _ => b }", refused),
         ],
