@@ -160,3 +160,19 @@ async fn the_rounds_of_many_items_are_kept_sparingly_and_hide_no_failure() {
         "{shown}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_last_round_has_ended_until_its_loop_is_rerun() {
+    workflow! {
+        #[durable]
+        workflow Once(#[context] s: &Script) -> Result<(), Error> {
+            #[repeat(max = 2)]
+            node nest(s: &Script) -> Result<(), Error> = workflow Inner;
+        }
+    }
+    let (place, s) = (place(), script([("a", Fail(4))]));
+    let _ = Once::run_durable(&place.journal, "id", Options::new(), &s).await;
+    assert_eq!(nodes(&place.path)[..2], ["nest failed 1 0-4", "nest@0 failed 1 0-4"]);
+    place.journal.rerun_failed("id").unwrap();
+    assert_eq!(nodes(&place.path)[1], "nest@0 0 4-");
+}

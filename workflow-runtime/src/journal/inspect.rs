@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde::de::DeserializeOwned;
 
 use super::store::{Begun, File, Remarks, system_time};
-use super::{CallRecord, EarlierAttempt, Journal, RerunRecord, Result, RunCount, RunInfo};
+use super::{CallRecord, EarlierAttempt, Journal, RerunRecord, Result, RunCount, RunInfo, Sequel};
 use crate::durable::{CodecResult, StoredItem, decode, decode_items};
 use crate::model::{
     DurableError, DurableErrorKind, Encoding, History, Moment, Outcome, Path, Record, Segment,
@@ -84,6 +84,8 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
         };
         let stopped = history.stop.as_ref().map(|stop| stop.cause.clone());
         lister.list(history, &Path::default());
+        let earlier_attempts = file.all_earlier_attempts(run.number)?;
+        end_last_rounds(&mut lister.recordings, &earlier_attempts);
         let cause = run.ending.map_or(stopped, |ending| ending.cause);
         let cause = cause.map(|cause| cause.to_string());
         let (info, inputs) = (file.info(run.number)?, file.inputs(run.number)?);
@@ -101,7 +103,7 @@ pub fn inspect(journal: &Journal, id: &str) -> Result<Inspection> {
             recordings: lister.recordings,
             calls: file.calls(run.number, usize::MAX)?,
             reruns: file.reruns(run.number)?,
-            earlier_attempts: file.all_earlier_attempts(run.number)?,
+            earlier_attempts,
         })
     })
 }
@@ -162,6 +164,23 @@ impl Lister<'_> {
                     self.list(inner, &path);
                 }
             }
+        }
+    }
+}
+
+/// The last round of a loop has no record, but is listed if it has nested a run. For as long as the
+/// loop has its outcome, that round has ended as the archive says.
+fn end_last_rounds(recordings: &mut [Recording], attempts: &[EarlierAttempt]) {
+    let last_rounds = attempts.iter().filter(|attempt| attempt.sequel == Sequel::EndOfLoop);
+    let last_rounds = BTreeMap::from_iter(last_rounds.map(|attempt| (&*attempt.path, attempt)));
+    let loop_of = |round: &str| Some(round.rsplit_once('@')?.0.to_owned());
+    let mut ended = BTreeSet::from_iter(last_rounds.keys().filter_map(|round| loop_of(round)));
+    // A loop is listed before its rounds.
+    for it in recordings.iter_mut().filter(|it| it.status.is_none()) {
+        ended.remove(&it.path);
+        let Some(last) = last_rounds.get(&*it.path) else { continue };
+        if loop_of(&it.path).is_some_and(|whole| ended.contains(&whole)) {
+            (it.status, it.ended_at, it.attempts) = (last.status, last.ended_at, last.number);
         }
     }
 }
