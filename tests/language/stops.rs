@@ -60,6 +60,40 @@ async fn a_trigger_that_wakes_nobody_is_heard_after_the_next_node() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_trigger_that_wakes_nobody_is_heard_beside_one_that_keeps_two_wakers() {
+    for options in both_ways() {
+        let is_set = AtomicBool::new(false);
+        let flag = poll_fn(|_| if is_set.load(Relaxed) { Poll::Ready(()) } else { Poll::Pending });
+        let options = options.drain_on(futures::future::join(nap(1_000), nap(2_000)));
+        let call = |_| is_set.store(true, Relaxed);
+        let report = Three::run_with(options.cancel_on(flag), &call).await;
+        assert_eq!(report.status("two"), Some(Status::Cancelled));
+    }
+}
+
+#[tokio::test]
+async fn a_stop_whose_wake_is_late_counts_even_if_only_skipped_nodes_are_left() {
+    workflow! {
+        workflow Fork(#[context] is_set: &AtomicBool) {
+            node pick() -> bool { true }
+            node yes(is_set: &AtomicBool) { is_set.store(true, Relaxed) }
+            node no() {}
+            edge match pick { true => yes, false => no }
+        }
+    }
+    for options in both_ways() {
+        let (is_set, mut kept) = (AtomicBool::new(false), None);
+        let trigger = poll_fn(|cx| {
+            kept.replace(cx.waker().clone());
+            if is_set.load(Relaxed) { Poll::Ready(()) } else { Poll::Pending }
+        });
+        let report = Fork::run_with(options.cancel_on(trigger), &is_set).await;
+        assert_eq!(statuses(&report, ["yes", "no"]), [Status::Succeeded, Status::Skipped]);
+        assert_eq!(report.into_result(), Err(RunError::Cancelled));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn no_trigger_is_polled_once_the_finally_nodes_have_begun() {
     for options in both_ways() {
         let (polls, before) = (AtomicUsize::new(0), AtomicUsize::new(0));

@@ -46,6 +46,14 @@ impl Route {
         self.waves[place / PLACES].skipped & 1 << (place % PLACES) != 0
     }
 
+    /// All nodes that the chosen arms leave out, in a graph whose places fit the set.
+    #[inline]
+    pub(crate) fn skipped(&self) -> PlaceSet {
+        self.waves
+            .iter()
+            .rfold(0, |later, waves| later << u16::BITS | PlaceSet::from(waves.skipped))
+    }
+
     /// The arms that were chosen on the way to the one at `position` among `routes`.
     pub(crate) fn arms_to(routes: &[Self], mut position: u16) -> impl Iterator<Item = u16> {
         let mut arms = Vec::new();

@@ -258,7 +258,9 @@ impl<'o> Pass<'_, 'o> {
         }
         if self.triggers.is_some() {
             // The verdict must not hang on a wake that another thread has yet to send.
-            let is_last = self.weave.settled | links.finally == links.all();
+            let route = usize::from(self.weave.route);
+            let skipped = if links.decides { turn.plan.routes[route].skipped() } else { 0 };
+            let is_last = self.weave.settled | skipped | links.finally == links.all();
             self.look_for_stop(links, is_last)?;
         }
         if starts && matches!(decision, Some(Decision::Win)) {

@@ -24,7 +24,7 @@ pub(super) struct Lookout {
     alarm: Arc<Alarm>,
     /// Wakes the `alarm`.
     waker: Waker,
-    /// How many references the alarm has if each trigger has kept its waker.
+    /// How many references to the alarm prove that each trigger has kept its waker.
     references: usize,
     /// What tells [`Alarm::task`] from other wakers, without the lock.
     task: (usize, usize),
@@ -63,7 +63,9 @@ impl Lookout {
             let alarm = Arc::<Alarm>::default();
             (Arc::clone(&alarm), alarm.into())
         });
-        place.insert(Self { alarm, waker, references: OWN_REFERENCES + triggers, task: NO_TASK })
+        // No count proves it of several triggers, since one may keep two wakers and another none.
+        let references = if triggers > 1 { usize::MAX } else { OWN_REFERENCES + triggers };
+        place.insert(Self { alarm, waker, references, task: NO_TASK })
     }
 
     /// Leaves the alarm to the next run, unless a waker of it is still about.
@@ -78,7 +80,7 @@ impl Lookout {
         }
     }
 
-    /// Whether a trigger has been woken, or has kept no waker and so could not tell.
+    /// Whether a trigger has been woken, or may have kept no waker and so could not tell.
     #[inline]
     pub fn has_reason_to_look(&self) -> bool {
         self.is_raised() || Arc::strong_count(&self.alarm) < self.references
