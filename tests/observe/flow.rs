@@ -206,7 +206,7 @@ async fn waits_are_drawn_between_rounds_and_withdrawn_nodes_have_a_colour() {
             criticalEdges: document.querySelectorAll(".edge.critical").length,
         };"##;
     let expected = json!({
-        "bars": ["succeeded", "waiting", "succeeded", "waiting", "succeeded"],
+        "bars": ["succeeded", "wait", "succeeded", "wait", "succeeded"],
         "colours": 3,
         "path": ["intent", "keyword", "manual", "refine"],
         "criticalEdges": 4,

@@ -132,3 +132,46 @@ async fn a_row_opens_onto_its_items_and_their_nested_nodes() {
         json!([["check", "check[0]", "check[1]", "test", "count"], ["check[1]", "check[1]/test"]]);
     assert_eq!(evaluate(&page, script), expected);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_later_rows_of_a_vast_chart_arrive_by_themselves_or_when_they_are_asked_for() {
+    use workflow_runtime::__private::drawing::{Chart, Look, Row, SCRIPT, STYLE};
+
+    let row = |number| Row {
+        number: Some(number),
+        remark: format!("</noscript>{MARKUP}"),
+        ..Row::new(format!("node{number}"), Look::FAILED)
+    };
+    let chart = Chart {
+        noun: "node",
+        failures: Vec::new(),
+        more_failures: String::new(),
+        picture: None,
+        axis: Err("no times"),
+        overall: None,
+        rows: (0..650).map(row).collect(),
+        critical_path: Vec::new(),
+    };
+    // The last script runs before the first picture is drawn.
+    let page = |early: &str| {
+        format!(
+            r##"<!doctype html><head><meta charset=utf-8><style>{STYLE}</style></head>{chart}
+            <script>{SCRIPT}</script><script>
+            const shown = () => [...document.querySelectorAll("#rows > .row:not([hidden])")].map((row) => row.id);
+            const first = shown().length;
+            {early}</script>"##
+        )
+    };
+    let script = r##"
+        while ($("noscript")) await new Promise((resolve) => setTimeout(resolve, 50));
+        return [first, shown().length, shown().at(-1), $("#n649 .message").textContent, "ran" in window];"##;
+    let message = format!("</noscript>{MARKUP}");
+    assert_eq!(evaluate(&page(""), script), json!([200, 650, "n649", message, false]));
+
+    let search = r##"
+        document.querySelector("[type=search]").value = "node640";
+        document.querySelector("#filters").dispatchEvent(new Event("input"));
+        const found = shown();"##;
+    assert_eq!(evaluate(&page(search), "return found;"), json!(["n640"]));
+}

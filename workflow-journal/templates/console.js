@@ -60,11 +60,12 @@ function morph(old, fresh) {
 function tellAges() {
   /** @type {[number, string][]} */
   const units = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
+  const now = Date.now();
   for (const time of all("time", HTMLTimeElement)) {
-    const seconds = (Date.now() - Date.parse(time.dateTime)) / 1000;
+    const seconds = (now - Date.parse(time.dateTime)) / 1000;
     if (Number.isNaN(seconds)) continue;
     const [size, unit] = units.find(([size]) => Math.abs(seconds) >= 2 * size) ?? [1, "s"];
-    const amount = `${Math.round(Math.abs(seconds) / size)}${unit}`;
+    const amount = `${Math.floor(Math.abs(seconds) / size)}${unit}`;
     time.dataset.ago = seconds < -1 ? `in ${amount}` : `${amount} ago`;
     time.title = new Date(time.dateTime).toString();
   }
@@ -80,6 +81,8 @@ async function refresh(main) {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   const content = fresh.querySelector("main");
   if (!response.ok || !content) return fresh.querySelector("#problem")?.textContent ?? response.statusText;
+  // Without scripts, the parser has read the later rows too.
+  for (const batch of content.querySelectorAll("noscript")) batch.replaceWith(...batch.childNodes);
   const focused = document.activeElement;
   morph(main, content);
   document.title = fresh.title;
@@ -139,6 +142,24 @@ function findFolder() {
   if (known && known !== folder) location.replace(`${location.origin}${known}/${page}${location.search}${location.hash}`);
 }
 
+/**
+ * Tells a row from all others, also those with its name.
+ * @param {Element | null | undefined} row
+ * @returns {string}
+ */
+function pathOf(row) {
+  return row ? `${pathOf(row.parentElement?.closest(".row"))}/${row.getAttribute("data-key")}` : "";
+}
+
+/** Keeps the open rows in the history's entry, so that Back leads to the page as it was left. */
+function rememberOpenRows() {
+  const wereOpen = new Set(history.state ?? []);
+  if (wereOpen.size > 0) document.dispatchEvent(new Event("redrawn"));
+  for (const row of all(".row", HTMLDetailsElement)) row.open ||= wereOpen.has(pathOf(row));
+  const note = () => history.replaceState(all(".row[open]", Element).map(pathOf), "");
+  document.addEventListener("toggle", note, { capture: true });
+}
+
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   const isTyping = target instanceof Element && target.matches("input:not([type=radio], [type=checkbox]), textarea, select");
@@ -156,6 +177,7 @@ if (document.querySelector("#notice")) {
 }
 addsParameter("#unlock", "token", (text) => text.trim().replace(/^.*token=/, ""));
 addsParameter("#jump", "from", (text, form) => ("keys" in form.dataset ? asInPath(text) : text.trim()));
+rememberOpenRows();
 tellAges();
 all("main[data-live]", HTMLElement).forEach(follow);
 findFolder();

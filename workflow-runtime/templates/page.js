@@ -165,10 +165,29 @@ function viewer(pane) {
 function chart(filters) {
   const graph = all("#graph", HTMLDivElement).map(viewer).at(0);
   const [list] = all("#rows", HTMLDivElement);
-  let rows = all("#rows > .row", HTMLDetailsElement);
+  /** In the order of their starts. @type {HTMLDetailsElement[]} */
+  let rows = [];
+
+  function findRows() {
+    rows = all("#rows > .row", HTMLDetailsElement);
+    list.style.setProperty("--rows", String(rows.length || 1));
+  }
+
+  /** Makes rows of the batches that are still text, or of the `most` first, and says if there were any. */
+  function unpack(most = Infinity) {
+    const batches = all("#rows > noscript", HTMLElement);
+    for (const batch of batches.slice(0, most)) batch.outerHTML = batch.textContent ?? "";
+    if (batches.length > 0 && batches.length <= most) findRows();
+    return batches.length > 0;
+  }
+
+  function unpackInTurns() {
+    requestAnimationFrame(() => setTimeout(() => unpack(1) && unpackInTurns()));
+  }
 
   /** Gives the box of the first row that passes, if there is a filter. */
   function filter() {
+    unpack();
     const [form, boxes] = [new FormData(filters), shapes()];
     const kind = String(form.get("kind") ?? "");
     const text = String(form.get("text")).trim().toLowerCase();
@@ -184,11 +203,19 @@ function chart(filters) {
   }
 
   function sortByLength() {
+    unpack();
     list.append(...[...rows].sort((a, b) => Number(b.dataset.nanos) - Number(a.dataset.nanos)));
+  }
+
+  function arrange() {
+    if (document.querySelector("#longest:checked")) sortByLength();
+    filter();
   }
 
   /** @param {string | undefined} id */
   function openRow(id) {
+    if (!id || !/^n\d+$/.test(id)) return;
+    unpack();
     const row = rows.find((candidate) => candidate.id === id);
     if (!row) return;
     if (row.hidden) {
@@ -214,12 +241,17 @@ function chart(filters) {
     if (target.matches(".locate")) graph?.show(shapes().get(target.closest(".row")?.id ?? ""));
   });
   document.addEventListener("redrawn", () => {
-    rows = all("#rows > .row", HTMLDetailsElement);
-    if (document.querySelector("#longest:checked")) sortByLength();
-    filter();
+    findRows();
+    arrange();
   });
+  // Back brings the choices back without an event of their own.
+  addEventListener("pageshow", () => setTimeout(() => {
+    const isChosen = [...new FormData(filters).values()].some(Boolean) || document.querySelector("#longest:checked");
+    if (isChosen) arrange();
+  }));
 
-  list.style.setProperty("--rows", String(rows.length || 1));
+  findRows();
+  unpackInTurns();
   openRow(location.hash.slice(1));
 }
 

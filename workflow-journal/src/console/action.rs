@@ -7,9 +7,10 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 use workflow_runtime::__private::backend::review::{
-    self, Action, Condition, Effect, Preview, Summary, summary,
+    self, Action, Condition, Effect, Preview, is_damage, summary,
 };
 use workflow_runtime::__private::backend::{StopRequest, printable};
+use workflow_runtime::__private::drawing::shortened;
 use workflow_runtime::Journal;
 
 use super::problem::Problem;
@@ -41,8 +42,9 @@ pub struct Confirmation {
 #[derive(Template)]
 #[template(path = "action.html", whitespace = "minimize")]
 struct ActionPage<'a> {
-    head: Head<'a>,
-    run: &'a Summary,
+    /// These two are `None` for a damaged run.
+    head: Option<Head<'a>>,
+    condition: Option<Condition>,
     links: &'a Links,
     wanted: &'a Wanted,
     title: &'a str,
@@ -57,8 +59,7 @@ pub async fn preview(
     Query(name): Query<RunName>,
     Query(wanted): Query<Wanted>,
 ) -> Answer {
-    site.answer(move |site, journal| page(site, journal, &name.id(journal)?, &wanted, None, ""))
-        .await
+    site.answer(move |site, journal| page(site, journal, &name, &wanted, None, "")).await
 }
 
 /// Leads on to the result, so that reloading repeats nothing. A refusal comes with a new preview.
@@ -70,14 +71,14 @@ pub async fn confirm(
 ) -> Answer {
     site.answer(move |site, journal| {
         let (id, action) = (name.id(journal)?, wanted.action()?);
-        let run = summary(journal, &id)?;
+        let condition = summary(journal, &id).ok().map(|run| run.condition);
         if let Err(refusal) = review::act(journal, &id, &action, seal, &value) {
-            return page(site, journal, &id, &wanted, Some(refusal.into()), &value);
+            return page(site, journal, &name, &wanted, Some(refusal.into()), &value);
         }
-        let done = if wanted.releases(&run) { "release" } else { &wanted.verb };
+        let done = if wanted.releases(condition) { "release" } else { &wanted.verb };
         let result = match action {
             Action::Remove => links::list(&[("done", done)]),
-            _ => format!("{}&done={done}", site.links(&run).run("")),
+            _ => format!("{}&done={done}", site.links_by(&name).run("")),
         };
         Ok(Redirect::to(&result).into_response())
     })
@@ -100,22 +101,27 @@ pub fn notice(done: &str) -> Option<&'static str> {
 fn page(
     site: &Site,
     journal: &Journal,
-    id: &str,
+    name: &RunName,
     wanted: &Wanted,
     refusal: Option<Problem>,
     value: &str,
 ) -> Answer {
-    if site.banner.is_read_only {
+    if !site.may_act() {
         return Err(Problem::read_only());
     }
+    let (id, links) = (&name.id(journal)?, &site.links_by(name));
     let (preview, refusal) = match review::preview(journal, id, &wanted.action()?) {
         Ok(preview) => (Some(preview), refusal),
         Err(objection) => (None, refusal.or(Some(objection.into()))),
     };
-    let run = &summary(journal, id)?;
-    let (links, title, refusal) = (&site.links(run), &wanted.title(run), refusal.as_ref());
-    let head = Head::new(run, Some(links), "");
-    let page = ActionPage { head, run, links, wanted, title, refusal, preview, value };
+    let run = match summary(journal, id) {
+        Err(error) if is_damage(&error) => None,
+        run => Some(run?),
+    };
+    let head = run.as_ref().map(|run| Head::new(run, Some(links), ""));
+    let condition = run.as_ref().map(|run| run.condition);
+    let (title, refusal) = (&wanted.title(condition), refusal.as_ref());
+    let page = ActionPage { head, condition, links, wanted, title, refusal, preview, value };
     let status = refusal.map_or(StatusCode::OK, |refusal| refusal.status);
     Ok((status, site.page(Frame::new(title, &page))).into_response())
 }
@@ -132,13 +138,13 @@ impl Wanted {
         })
     }
 
-    fn releases(&self, run: &Summary) -> bool {
-        self.verb == "rerun" && self.path.is_empty() && run.condition == Condition::Held
+    fn releases(&self, condition: Option<Condition>) -> bool {
+        self.verb == "rerun" && self.path.is_empty() && condition == Some(Condition::Held)
     }
 
-    fn title(&self, run: &Summary) -> String {
+    fn title(&self, condition: Option<Condition>) -> String {
         match (&*self.verb, printable(&self.path)) {
-            _ if self.releases(run) => "Release the run".to_owned(),
+            _ if self.releases(condition) => "Release the run".to_owned(),
             ("signal", path) => format!("Send {path}"),
             ("cancel", _) => "Cancel the run".to_owned(),
             ("drain", _) => "Drain the run".to_owned(),
@@ -156,6 +162,10 @@ impl ActionPage<'_> {
             0 => shown,
             more => format!("{shown} and {} more", words::grouped(more)),
         }
+    }
+
+    fn is(&self, condition: Condition) -> bool {
+        self.condition == Some(condition)
     }
 
     fn changes_the_run(preview: &Preview) -> bool {

@@ -14,7 +14,7 @@ use super::action::notice;
 use super::problem::Problem;
 use super::site::{Answer, Shared, Site, Tag};
 use crate::view::frame::Frame;
-use crate::view::links;
+use crate::view::links::{self, Links};
 use crate::view::words::{self, Time};
 
 const AGES: [(&str, &str); 5] = [

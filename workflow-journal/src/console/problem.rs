@@ -3,10 +3,12 @@
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
+use workflow_runtime::__private::backend::review::is_damage;
 use workflow_runtime::__private::drawing::shortened;
 use workflow_runtime::{DurableError, DurableErrorKind};
 
 use crate::view::frame::{self, Frame};
+use crate::view::links::Links;
 
 /// A message may quote an id of any length.
 const LONGEST_MESSAGE: usize = 2_000;
@@ -16,11 +18,19 @@ const LONGEST_MESSAGE: usize = 2_000;
 pub struct Problem {
     pub status: StatusCode,
     pub message: String,
+    /// The link that removes the run, if that is damaged.
+    removal: Option<String>,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl AsRef<str>) -> Self {
-        Self { status, message: shortened(message.as_ref(), LONGEST_MESSAGE) }
+        Self { status, message: shortened(message.as_ref(), LONGEST_MESSAGE), removal: None }
+    }
+
+    /// For an `error` that keeps the run with these `links` from being shown.
+    pub fn of_run(error: DurableError, links: &Links) -> Self {
+        let removal = (is_damage(&error) && links.may_act).then(|| links.action("remove", ""));
+        Self { removal, ..error.into() }
     }
 
     pub fn locked() -> Self {

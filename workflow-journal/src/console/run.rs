@@ -9,7 +9,7 @@ use serde::Deserialize;
 use workflow_runtime::__private::backend::review::{
     Choice, Condition, Room, Subject, listing, scope, summary, whole_text,
 };
-use workflow_runtime::Journal;
+use workflow_runtime::{DurableError, Journal};
 
 use super::action::notice;
 use super::problem::Problem;
@@ -37,11 +37,11 @@ pub async fn page(
     request: HeaderMap,
 ) -> Answer {
     site.answer(move |site, journal| {
-        let id = name.id(journal)?;
-        site.live_page(tag(journal, &id)?, &request, || {
-            let scope = scope(journal, &id, &place.path, ROOM)?;
-            let page = run::page(&scope, Some(&site.links(&scope.run)));
-            Ok(Frame { notice: notice(&place.done), ..page })
+        let (id, links) = (name.id(journal)?, site.links_by(&name));
+        let problem = |error| Problem::of_run(error, &links);
+        site.live_page(tag(journal, &id).map_err(problem)?, &request, || {
+            let scope = scope(journal, &id, &place.path, ROOM).map_err(problem)?;
+            Ok(Frame { notice: notice(&place.done), ..run::page(&scope, Some(&links)) })
         })
     })
     .await
@@ -90,7 +90,7 @@ pub async fn text(
 }
 
 /// The bars of an unfinished run grow while nothing is recorded, so its tag changes with time too.
-fn tag(journal: &Journal, id: &str) -> Result<Tag, Problem> {
+fn tag(journal: &Journal, id: &str) -> Result<Tag, DurableError> {
     let run = summary(journal, id)?;
     let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let tick = match run.condition {

@@ -61,7 +61,19 @@ impl Site {
     }
 
     pub fn links(&self, run: &Summary) -> Links {
-        Links::new(run, !self.banner.is_read_only)
+        Links::new(&run.id, run.number, self.may_act())
+    }
+
+    /// For a run that may be too damaged to have a summary.
+    pub fn links_by(&self, name: &RunName) -> Links {
+        match &name.key {
+            Some(key) => Links::by("key", key, self.may_act()),
+            None => Links::by("id", name.id.as_deref().unwrap_or_default(), self.may_act()),
+        }
+    }
+
+    pub fn may_act(&self) -> bool {
+        !self.banner.is_read_only
     }
 
     pub fn page(&self, frame: Frame<'_>) -> Response {
@@ -84,15 +96,14 @@ impl Site {
 }
 
 impl RunName {
-    pub fn id(self, journal: &Journal) -> Result<String, Problem> {
-        let Some(key) = self.key else {
-            return self
-                .id
-                .ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "the address has no `id`"));
+    pub fn id(&self, journal: &Journal) -> Result<String, Problem> {
+        let Some(key) = &self.key else {
+            let missing = || Problem::new(StatusCode::BAD_REQUEST, "the address has no `id`");
+            return self.id.clone().ok_or_else(missing);
         };
         let parts =
             key.split_once('.').and_then(|(number, rest)| Some((number.parse().ok()?, rest)));
-        let (number, digest) = parts.ok_or_else(|| Problem::unknown("key", &key))?;
+        let (number, digest) = parts.ok_or_else(|| Problem::unknown("key", key))?;
         let id = id_of(journal, number)?.filter(|id| links::digest(id) == digest);
         id.ok_or_else(|| {
             Problem::new(StatusCode::NOT_FOUND, "the run of this link has been removed")

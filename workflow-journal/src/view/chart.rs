@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::SystemTime;
 
-use workflow_runtime::__private::backend::review::{Listing, Part, Scope, Summary};
+use workflow_runtime::__private::backend::review::{Edge, Listing, Part, Scope, Summary};
 use workflow_runtime::__private::backend::{Sequel, printable};
 use workflow_runtime::__private::drawing::{
     Arrow, Chart, Listed, Look, Paint, Picture, Row, Shape, lines,
@@ -33,13 +33,14 @@ pub(super) fn of_scope(scope: &Scope, links: Option<&Links>) -> (Chart, SystemTi
     (chart, painter.origin)
 }
 
-pub(super) fn of_listing(listing: &Listing, links: &Links) -> Chart {
+/// With the time at its left edge.
+pub(super) fn of_listing(listing: &Listing, links: &Links) -> (Chart, SystemTime) {
     let painter = Painter::new(&listing.parts, &[], now(&listing.run), Some(links));
     let noun = if listing.counts.are_rounds { "round" } else { "item" };
     let mut chart = chart(noun, &listing.parts, &painter, listing.has_times);
     // They stay in the order of the listing.
     chart.rows.iter_mut().for_each(|row| row.begins = Default::default());
-    chart
+    (chart, painter.origin)
 }
 
 fn now(run: &Summary) -> SystemTime {
@@ -114,10 +115,17 @@ fn picture(scope: &Scope, rows: &[Row]) -> Picture {
             shapes.len() - 1
         });
     }
-    let critical: HashSet<_> =
-        scope.critical_path.windows(2).map(|pair| (pair[0], pair[1])).collect();
+    let ends = |edge: &Edge| (positions[&Some(&*edge.from)], positions[&edge.to.as_deref()]);
+    let links = HashSet::<_>::from_iter(scope.edges.iter().map(ends));
+    let mut critical = HashSet::new();
+    for pair in scope.critical_path.windows(2) {
+        let through = |name: &String| positions[&Some(&**name)];
+        let legs = scope.matches.iter().map(through).map(|it| [(pair[0], it), (it, pair[1])]);
+        critical.extend(legs.filter(|legs| legs.iter().all(|leg| links.contains(leg))).flatten());
+        critical.insert((pair[0], pair[1]));
+    }
     let arrows = scope.edges.iter().map(|edge| {
-        let (from, to) = (positions[&Some(&*edge.from)], positions[&edge.to.as_deref()]);
+        let (from, to) = ends(edge);
         let (is_order, is_stream) = (edge.is_order, edge.is_stream);
         let is_critical = critical.contains(&(from, to));
         Arrow { from, to, title: printable(&edge.text), is_order, is_stream, is_critical }

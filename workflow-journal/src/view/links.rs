@@ -5,7 +5,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
-use workflow_runtime::__private::backend::review::{Subject, Summary};
+use workflow_runtime::__private::backend::review::Subject;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// In bytes. A longer id might not fit an address, so its run goes by its number and a digest.
@@ -20,12 +20,16 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(run: &Summary, may_act: bool) -> Self {
-        let name = match run.id.len() {
-            0..=LONGEST_ID => format!("id={}", escaped(&run.id)),
-            _ => format!("key={}.{}", run.number, digest(&run.id)),
-        };
-        Self { name, may_act }
+    pub fn new(id: &str, number: i64, may_act: bool) -> Self {
+        match id.len() {
+            0..=LONGEST_ID => Self::by("id", id, may_act),
+            _ => Self::by("key", &format!("{number}.{}", digest(id)), may_act),
+        }
+    }
+
+    /// For the run that this `parameter` of an address names.
+    pub fn by(parameter: &str, value: &str, may_act: bool) -> Self {
+        Self { name: format!("{parameter}={}", escaped(value)), may_act }
     }
 
     /// The run that is nested at `path`, or the run itself if that is empty.

@@ -8,6 +8,7 @@ use workflow_runtime::__private::backend::review::{Counts, Excerpt, Part, Progre
 use workflow_runtime::__private::drawing::{
     Axis, Bar, Link, Look, Paint, Passage, Row, Scale, lines, shortened,
 };
+use workflow_runtime::Status;
 
 use super::links::Links;
 use super::stretches::{self, LONGEST_ERROR, Stretch};
@@ -64,7 +65,7 @@ impl<'a> Painter<'a> {
         let first = stretches.first().map(|stretch| stretch.during.start).or(part.ended_at);
         let took = match part.progress {
             Progress::Running => part.began_at.or(part.tried_at).map(|it| between(it, self.now)),
-            _ => part.began_at.zip(part.ended_at).map(|(began, ended)| between(began, ended)),
+            _ => part.took(),
         };
         let mut row = Row {
             remark: remark(part),
@@ -165,10 +166,12 @@ pub(super) fn tally(counts: &Counts) -> String {
 }
 
 fn hint(part: &Part) -> String {
+    let has_run = matches!(part.status(), Some(Status::Succeeded | Status::Failed));
     match (&part.value, &part.sent) {
         (Some(value), _) if !is_unit(value) => format!("→ {}", shortened(&value.text, 80)),
         (_, Some(_)) => "has been sent its value".to_owned(),
-        _ => String::new(),
+        // A mark alone says too little.
+        _ => part.status().filter(|_| !has_run).map(|it| it.to_string()).unwrap_or_default(),
     }
 }
 

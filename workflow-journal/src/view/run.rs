@@ -60,6 +60,7 @@ struct PartsPage<'a> {
     first: Option<String>,
     next: Option<String>,
     chart: Chart,
+    origin: SystemTime,
 }
 
 /// Without `links`, the page stands alone.
@@ -85,6 +86,7 @@ pub fn parts_page(listing: &Listing, links: &Links, only: &str, from: &str) -> F
     let choices = choices.map(|(choice, label)| {
         (Link { label: label.to_owned(), href: links.parts(path, choice, "") }, choice == only)
     });
+    let (chart, origin) = chart::of_listing(listing, links);
     let page = PartsPage {
         head: Head::new(&listing.run, Some(links), path),
         listing,
@@ -92,7 +94,8 @@ pub fn parts_page(listing: &Listing, links: &Links, only: &str, from: &str) -> F
         may_jump: only.is_empty(),
         first: (!from.is_empty()).then(|| links.parts(path, only, "")),
         next: listing.next.as_ref().map(|next| links.parts(path, only, next)),
-        chart: chart::of_listing(listing, links),
+        chart,
+        origin,
     };
     Frame::new(title(&listing.run, path), &page)
 }

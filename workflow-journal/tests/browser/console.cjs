@@ -57,6 +57,7 @@ test("the list fills by itself, filters and searches, and Back works", async () 
   await page.keyboard.type("gi");
   await leave(page, () => page.keyboard.press("Enter"));
   assert.deepEqual(await texts(page, "#runs .id"), ["gift-1"]);
+  await shows(page, "#scope", "any id");
   await page.goBack();
   assert.equal((await texts(page, "#runs .id")).length, 6);
 });
@@ -141,6 +142,15 @@ test("a confirmation does nothing to a run that has changed since its preview", 
   await shoot(page, "failed");
 });
 
+test("Back leads to a run with its rows open and its filter applied", async () => {
+  await page.click("#filters .failed");
+  await page.click('.row[data-key="charge"] > summary');
+  await leave(page, () => page.click('.row[open] a[href^="act"]'));
+  await page.goBack();
+  await page.waitForSelector('.row[data-key="reserve"][hidden]');
+  assert.deepEqual(await texts(page, ".row[open] .name span"), ["charge"]);
+});
+
 test("a rerun says what was undone, and the earlier failure stays in sight", async () => {
   await follow(page, "Rerun…");
   await shows(page, "#effects", "reserve was taken back by release, and runs again");
@@ -157,6 +167,7 @@ test("the timeline of that run stands alone", async () => {
   const file = `${world.folder}/run.html`;
   execFileSync(`${PROGRAMS}/workflow-journal`, ["timeline", world.journal, "order-5", "-o", file]);
   await page.goto(`file://${file}`);
+  await shows(page, "#head", "as it stood at");
   await page.click(".node.waiting");
   await shows(page, ".row[open] .facts", "before a rerun");
   assert.deepEqual(await page.$$('a:not([href^="#"])'), []);

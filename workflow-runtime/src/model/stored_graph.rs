@@ -20,6 +20,9 @@ pub(crate) struct StoredWorkflow {
     pub nodes: Vec<StoredNode>,
     /// The edge to `return`.
     pub output: Option<StoredEdge>,
+    /// The further edges of a merge or a race at `return`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_outputs: Vec<StoredEdge>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -137,6 +140,7 @@ impl StoredGraph {
             version: plan.version,
             nodes: nodes.collect(),
             output: plan.output.feeds().find_map(edge),
+            other_outputs: plan.output.feeds().filter_map(edge).skip(1).collect(),
         };
         self.0.insert(scope.scope_text(), workflow);
     }
@@ -241,6 +245,7 @@ impl StoredGraph {
                 version: 1,
                 nodes: Vec::new(),
                 output: None,
+                other_outputs: Vec::new(),
             };
             let edge = |source: &str| StoredEdge(source.to_owned(), String::new(), String::new());
             graph.0.entry(scope.scope_text()).or_insert_with(new).nodes.push(StoredNode {

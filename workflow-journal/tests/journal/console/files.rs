@@ -77,16 +77,34 @@ async fn a_file_in_a_read_only_folder_is_shown_also_after_it_has_changed() {
 }
 
 #[tokio::test]
-async fn a_damaged_run_hides_no_other() {
-    let place = place();
-    for id in ["sound", "broken"] {
-        Job::run_durable(&place.journal, id, Options::new(), &script([]))
-            .await
-            .into_result()
-            .unwrap();
+async fn a_damaged_run_hides_no_other_and_can_be_removed() {
+    let long = "long".repeat(200);
+    for (id, sql) in [
+        ("row", "UPDATE stored_runs SET crashes = 9 WHERE run = 1"),
+        (&long, "UPDATE stored_runs SET crashes = 9 WHERE run = 1"),
+        ("graph", "DELETE FROM stored_graphs WHERE run = 1"),
+    ] {
+        let (place, s) = (place(), script([]));
+        let job = |id| Job::run_durable(&place.journal, id, Options::new(), &s);
+        job(id).await.into_result().unwrap();
+        job("sound").await.into_result().unwrap();
+        Connection::open(&place.path).unwrap().execute(sql, []).unwrap();
+
+        let console = serve(&place.path, &[]);
+        console.page("workflow?name=Job");
+        let list = console.page("");
+        assert_eq!(list.text().contains("! damaged"), id != "graph");
+        let link = list.all("<td class=\"id\"><a href=\"", "\"").remove(1);
+        let read_only = serve(&place.path, &["--read-only"]).get(&link);
+        assert!(!read_only.assert_says(&["is damaged"]).text().contains("Remove"));
+
+        let removal = console.get(&link).all("href=\"", "\"").pop().unwrap();
+        let preview = console.page(&removal);
+        preview.assert_says(&["The run cannot be read", "is damaged"]);
+        assert_eq!(console.confirm(&preview, "").status, 303);
+        assert_eq!(console.page("").ids(), ["sound"]);
+        job(id).await.into_result().unwrap();
+        assert!(matches!(console.confirm(&preview, "").status, 404 | 409));
+        assert_eq!(console.page("").ids().len(), 2);
     }
-    let sql = "UPDATE stored_runs SET crashes = 9 WHERE id = 'broken'";
-    Connection::open(&place.path).unwrap().execute(sql, []).unwrap();
-    let list = serve(&place.path, &[]).page("");
-    assert_eq!(list.assert_says(&["run \"broken\" has a record that fails"]).ids(), ["sound"]);
 }

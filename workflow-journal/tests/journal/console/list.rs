@@ -144,5 +144,5 @@ async fn figures_count_the_failures_that_were_rerun_and_rank_the_times() {
     place.journal.rerun_failed("mended").unwrap();
     job("mended", Pass(50)).await;
     let page = serve(&place.path, &[]).page("workflow?name=Job");
-    page.assert_says(&["its latest 20 runs", "work 20 2 (10.0%) 1 (5.0%) 10s 19s mended"]);
+    page.assert_says(&["Over 20 runs", "work 20 2 (10.0%) 1 (5.0%) 10s 19s mended"]);
 }

@@ -6,3 +6,4 @@ mod files;
 mod guards;
 mod list;
 mod pages;
+mod timing;

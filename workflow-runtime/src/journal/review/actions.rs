@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::walk::Walk;
-use super::{Part, Progress, Room, Summary};
+use super::{Part, Progress, Room, Summary, is_damage};
 use crate::journal::offer::offer_if;
 use crate::journal::send::{address, refusal};
 use crate::journal::store::File;
@@ -14,6 +14,8 @@ use crate::rules::signals::NotAwaited;
 
 /// How long a worker or a running call has to accept the value of a signal.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A sound run that takes the id of a damaged one has another seal.
+const SEAL_OF_DAMAGE: u64 = 0;
 
 pub enum Action {
     /// With the signal's path.
@@ -45,6 +47,8 @@ pub enum Effect {
         /// The undos that a stop would run, and that now never will.
         undos: Vec<(String, String)>,
     },
+    /// With what is wrong.
+    RemoveDamaged(String),
 }
 
 /// It names the run's own nodes. A nested run that has not ended is stopped in the same way.
@@ -65,29 +69,19 @@ pub struct StopEffect {
 
 /// Changes nothing. It fails if the action is bound to be refused.
 pub fn preview(journal: &Journal, id: &str, action: &Action) -> Result<Preview> {
-    let (seal, effect) = journal.store().read(|file| {
-        let run = file.summary(file.number_of(id)?)?;
-        let effect = match action {
-            Action::Signal(path) => Some(signal(file, &run, &Path::parse(path))?),
-            Action::Stop(_) if run.condition.state() != RunState::Unfinished => {
-                let message = format!("run {id:?} has already ended, as {}", run.condition.state());
-                return Err(durable_error(DurableErrorKind::Refused, message));
-            }
-            Action::Stop(_) => Some(Effect::Stop(stop(file, &run)?)),
-            Action::Remove => {
-                file.check_vacant(&file.run(id)?)?;
-                let is_unfinished = run.condition.state() == RunState::Unfinished;
-                let undos = if is_unfinished { stop(file, &run)?.undos } else { Vec::new() };
-                Some(Effect::Remove { undos })
-            }
-            Action::Rerun(_) => None,
-        };
-        Ok((action.seal(file, id)?, effect))
-    })?;
     // If the run changes between the two reads, the seal is the older, and nothing is done on it.
-    let from = if let Action::Rerun(from) = action { from.as_deref() } else { None };
-    let rerun = || preview_rerun(journal, id, from).map(Effect::Rerun);
-    Ok(Preview { effect: effect.map_or_else(rerun, Ok)?, seal })
+    let store = journal.store();
+    let seal = store.read(|file| action.seal(file, id))?;
+    let effect = match action {
+        Action::Signal(path) => store.read(|file| signal(file, id, &Path::parse(path)))?,
+        Action::Stop(_) => Effect::Stop(store.read(|file| stop_of_unfinished(file, id))?),
+        Action::Rerun(from) => Effect::Rerun(preview_rerun(journal, id, from.as_deref())?),
+        Action::Remove => match store.read(|file| removal(file, id)) {
+            Err(error) if is_damage(&error) => Effect::RemoveDamaged(error.to_string()),
+            effect => effect?,
+        },
+    };
+    Ok(Preview { effect, seal })
 }
 
 /// Does what was previewed with this `seal`, or gives `Refused` if the run has changed. The check
@@ -116,23 +110,45 @@ pub fn act(journal: &Journal, id: &str, action: &Action, seal: u64, json: &str) 
 impl Action {
     /// A signal or a stop has to get through to a run that is recording items all the time.
     fn seal(&self, file: &File<'_>, id: &str) -> Result<u64> {
-        file.seal(file.number_of(id)?, matches!(self, Self::Rerun(_) | Self::Remove))
+        let every_record = matches!(self, Self::Rerun(_) | Self::Remove);
+        match file.number_of(id).and_then(|run| file.seal(run, every_record)) {
+            Err(error) if is_damage(&error) && matches!(self, Self::Remove) => Ok(SEAL_OF_DAMAGE),
+            seal => seal,
+        }
     }
 }
 
-fn signal(file: &File<'_>, summary: &Summary, path: &Path) -> Result<Effect> {
-    let run = file.run(&summary.id)?;
+fn signal(file: &File<'_>, id: &str, path: &Path) -> Result<Effect> {
+    let run = file.run(id)?;
     let address = address(&run, path, None)?;
     let sent = file.sent(&run, &address, clock::now())?;
     let sent = sent.and_then(|sent| sent.map_or(Ok(()), |_| Err(NotAwaited::HasAnotherValue)));
     sent.map_err(|why| refusal(&run, path, &why))?;
-    let walk = Walk::new(file, &run.graph, summary, Room { each: 0, all: 0 })?;
+    let walk = Walk::new(file, &run.graph, &file.summary(run.number)?, Room { each: 0, all: 0 })?;
     let row = file.records(&walk.key(path), true, false)?.signal;
     Ok(Effect::Signal {
         ty: run.graph.node(path).and_then(|node| node.signal.clone()).unwrap_or_default(),
         awaited: row.filter(|row| row.awaited.is_some()).map(|row| row.until),
         rivals: address.rivals.iter().map(|&rival| rival.to_owned()).collect(),
     })
+}
+
+fn removal(file: &File<'_>, id: &str) -> Result<Effect> {
+    let run = file.summary(file.number_of(id)?)?;
+    file.check_vacant(&file.run(id)?)?;
+    let undos = if run.ended_at.is_none() { stop(file, &run)?.undos } else { Vec::new() };
+    Ok(Effect::Remove { undos })
+}
+
+fn stop_of_unfinished(file: &File<'_>, id: &str) -> Result<StopEffect> {
+    let run = file.summary(file.number_of(id)?)?;
+    match run.condition.state() {
+        RunState::Unfinished => stop(file, &run),
+        state => {
+            let message = format!("run {id:?} has already ended, as {state}");
+            Err(durable_error(DurableErrorKind::Refused, message))
+        }
+    }
 }
 
 fn stop(file: &File<'_>, run: &Summary) -> Result<StopEffect> {

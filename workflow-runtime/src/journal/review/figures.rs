@@ -58,7 +58,7 @@ impl NodeFigures {
         self.failed += usize::from(has_failed);
         self.troubled += usize::from(is_troubled);
         if is_troubled && self.latest_trouble.is_none() {
-            self.latest_trouble = Some(file.summary(run)?);
+            self.latest_trouble = file.summary(run).ok();
         }
         let signal = node.signal.as_ref().map(|_| file.records(&key, true, false)).transpose()?;
         let awaited = signal.and_then(|records| records.signal?.awaited);
@@ -76,7 +76,9 @@ pub fn figures(journal: &Journal, workflow: &str) -> Result<Figures> {
             let message = format!("the journal has no run of a workflow {workflow:?}");
             durable_error(DurableErrorKind::NotFound, message)
         })?;
-        let graph = file.graph(latest.run)?;
+        // A damaged run does not keep the others from being counted.
+        let graph = runs.iter().find_map(|cursor| file.graph(cursor.run).ok());
+        let graph = graph.map_or_else(|| file.graph(latest.run), Ok)?;
         let paths = paths(&graph, &Path::default());
         runs.truncate((MOST_RECORDS / paths.len().max(1)).clamp(1, MOST_RUNS));
         let of_node = |(path, node): &(Path, &StoredNode)| {
@@ -86,7 +88,8 @@ pub fn figures(journal: &Journal, workflow: &str) -> Result<Figures> {
             Ok(figures)
         };
         let nodes = paths.iter().map(of_node).collect::<Result<_>>()?;
-        let since = file.summary(runs[runs.len() - 1].run)?.started_at;
+        let oldest = runs.iter().rev().find_map(|cursor| file.summary(cursor.run).ok());
+        let since = oldest.map_or_else(|| file.summary(runs[0].run), Ok)?.started_at;
         Ok(Figures { runs: runs.len(), since, nodes })
     })
 }

@@ -73,9 +73,8 @@ pub fn listing(
             chosen.into_iter().map(|(_, it)| walk.part(&within(&parsed, it), node, is_live));
         let mut parts = parts.collect::<Result<Vec<_>>>()?;
         if is_ranked {
-            let took = |part: &Part| part.ended_at?.duration_since(part.began_at?).ok();
-            parts.retain(|part| took(part).is_some());
-            parts.sort_by_key(|part| Reverse(took(part)));
+            parts.retain(|part| part.took().is_some());
+            parts.sort_by_key(|part| Reverse(part.took()));
             parts.truncate(SLOWEST_PARTS);
         }
         let (path, has_times) = (parsed.to_string(), file.keeps_times());

@@ -4,6 +4,7 @@
 
 mod actions;
 mod figures;
+mod items;
 mod listing;
 mod outline;
 mod part;
@@ -19,7 +20,7 @@ pub use outline::Edge;
 pub use part::{Counts, Part, Progress, Wait, WaitsFor};
 pub use runs::{Overview, Search, id_of, is_outdated, overview};
 pub use scope::{Scope, scope, whole_text};
-pub use summary::{Condition, Summary, summary};
+pub use summary::{Condition, Damaged, Summary, is_damage, summary};
 pub use walk::Room;
 
 pub use super::store::{Excerpt, Subject};

@@ -31,7 +31,8 @@ pub(super) fn edges(workflow: &StoredWorkflow) -> Vec<Edge> {
         is_order: edge.is_order() && to.is_some() && !is_match(edge.source()),
         is_stream: false,
     };
-    let mut edges = Vec::from_iter(workflow.output.iter().map(|edge| declared(edge, None)));
+    let outputs = workflow.output.iter().chain(&workflow.other_outputs);
+    let mut edges = Vec::from_iter(outputs.map(|edge| declared(edge, None)));
     let mut streams = BTreeSet::new();
     for node in &workflow.nodes {
         edges.extend(node.edges.iter().map(|edge| declared(edge, Some(&node.name))));
@@ -53,8 +54,8 @@ pub(super) fn edges(workflow: &StoredWorkflow) -> Vec<Edge> {
     edges
 }
 
-/// For each node, the positions of those that its edges make it wait for. A match has settled as
-/// soon as its source has, and the parts of a pipeline start together.
+/// For each node, the positions of those that it waits for within its turn or by an edge. A match has
+/// settled as soon as its source has, and the parts of a pipeline start together.
 pub(super) fn predecessors(workflow: &StoredWorkflow) -> Vec<Vec<usize>> {
     let nodes = &workflow.nodes;
     let positions = BTreeMap::from_iter(nodes.iter().map(|node| &*node.name).zip(0_usize..));
@@ -68,9 +69,19 @@ pub(super) fn predecessors(workflow: &StoredWorkflow) -> Vec<Vec<usize>> {
         };
         let through =
             |at: usize| if is_match(&nodes[at].name) { sources(&nodes[at]) } else { vec![at] };
-        direct.into_iter().flat_map(through).collect()
+        direct.into_iter().flat_map(through).chain(prior_cleanups(workflow, node)).collect()
     };
     nodes.iter().map(of_node).collect()
+}
+
+/// Steps are undone, and torn down, from the last. No stored edge says so.
+fn prior_cleanups(workflow: &StoredWorkflow, node: &StoredNode) -> Vec<usize> {
+    let Some(step) = node.step() else { return Vec::new() };
+    let later = workflow.downstream(&[step]);
+    let is_prior = |other: &StoredNode| {
+        turn(other) == turn(node) && other.step().is_some_and(|it| it != step && later.contains(it))
+    };
+    (0..workflow.nodes.len()).filter(|&at| is_prior(&workflow.nodes[at])).collect()
 }
 
 /// When a node has its turn: ordinary nodes first, then undos, then alerts, then `finally` nodes.

@@ -1,6 +1,6 @@
 //! A node, an item or a round, as far as the journal knows it.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::Excerpt;
 use crate::journal::store::{File, OutcomeRow, Records};
@@ -144,8 +144,8 @@ impl Part {
     fn settle(&mut self, file: &File<'_>, node: &StoredNode, row: &OutcomeRow) -> Result<()> {
         (self.progress, self.attempts) = (Progress::Settled(row.outcome.status()), row.attempts);
         self.began_at = row.began.or(self.began_at);
-        // The wait for a signal goes on across calls, and is no attempt of the last of them.
-        let tried = row.tried.filter(|_| !self.is_signal);
+        // The wait for a signal goes on across calls, and a first attempt is where a node begins.
+        let tried = row.tried.filter(|_| !self.is_signal && !self.earlier.is_empty());
         (self.tried_at, self.ended_at) = (tried.or(self.began_at), row.ended);
         let text = file.outcome_excerpt(row)?;
         // An outcome that follows from the graph has the name of its origin for a value.
@@ -185,6 +185,12 @@ impl Part {
         let retries = self.earlier.iter().rev().take_while(|it| it.sequel == Sequel::Retry);
         self.began_at = retries.last().map_or(last.began_at, |first| first.began_at);
         self.cause = last.error;
+    }
+
+    /// From its first attempt to its outcome.
+    #[must_use]
+    pub fn took(&self) -> Option<Duration> {
+        Some(self.ended_at?.duration_since(self.began_at?).unwrap_or_default())
     }
 
     #[must_use]

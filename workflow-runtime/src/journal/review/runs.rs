@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::SystemTime;
 
-use super::{Condition, Summary};
+use super::{Condition, Damaged, Summary, is_damage};
 use crate::journal::store::File;
 use crate::journal::{Journal, Result, RunCursor, RunFilter, RunState};
 use crate::model::{DurableErrorKind, durable_error};
@@ -28,10 +28,11 @@ pub struct Search {
 pub struct Overview {
     /// The names of all the workflows that have runs.
     pub workflows: BTreeSet<String>,
-    /// How many runs the search's workflow has in each condition, or else all workflows.
+    /// How many runs the search's workflow has in each condition, or else all workflows. Counting by
+    /// age or by id would take longer the more runs there are.
     pub counts: [(Condition, u64); 6],
     /// A run that is damaged hides no other.
-    pub runs: Vec<Result<Summary>>,
+    pub runs: Vec<std::result::Result<Summary, Damaged>>,
     pub next: Option<RunCursor>,
     /// The page ends before it is full, since it has examined as many ids as it may.
     pub is_cut_short: bool,
@@ -45,8 +46,8 @@ pub fn overview(journal: &Journal, search: &Search) -> Result<Overview> {
         let finder = Finder { file, search, running, held };
         let (runs, next) = match search.condition {
             _ if !search.prefix.is_empty() => finder.by_id()?,
-            Some(Condition::Running) => finder.among(&finder.running)?,
-            Some(Condition::Held) => finder.among(&finder.held)?,
+            Some(Condition::Running) => finder.among(&finder.running),
+            Some(Condition::Held) => finder.among(&finder.held),
             _ => finder.by_start()?,
         };
 
@@ -62,11 +63,17 @@ pub fn overview(journal: &Journal, search: &Search) -> Result<Overview> {
             Condition::Waiting => in_state(RunState::Unfinished).saturating_sub(running + held),
             ended => in_state(ended.state()),
         };
+        let read = |number| match file.summary(number) {
+            Err(error) if is_damage(&error) => {
+                Ok(Err(Damaged { number, id: file.id_of(number).unwrap_or_default(), error }))
+            }
+            run => run.map(Ok),
+        };
         Ok(Overview {
             workflows: stored.iter().map(|count| count.workflow.clone()).collect(),
             counts: Condition::ALL.map(|condition| (condition, count(condition))),
             is_cut_short: next.is_some() && runs.len() < PAGE,
-            runs: runs.into_iter().map(|run| file.summary(run)).collect(),
+            runs: runs.into_iter().map(read).collect::<Result<_>>()?,
             next,
         })
     })
@@ -115,17 +122,16 @@ impl Finder<'_> {
     }
 
     /// Numbers rise as runs start.
-    fn among(&self, runs: &BTreeSet<i64>) -> Result<Found> {
+    fn among(&self, runs: &BTreeSet<i64>) -> Found {
         let mut found = Vec::new();
         let end = self.search.after.map_or(i64::MAX, |cursor| cursor.run);
         for &run in runs.range(..end).rev().take(PAGE + 1) {
-            if self.search.since.is_none()
-                || Some(self.file.summary(run)?.started_at) >= self.search.since
-            {
+            let is_older = |since| self.file.summary(run).is_ok_and(|it| it.started_at < since);
+            if !self.search.since.is_some_and(is_older) {
                 found.push(cursor_at(run));
             }
         }
-        Ok(page(&found))
+        page(&found)
     }
 
     fn by_id(&self) -> Result<Found> {

@@ -91,12 +91,15 @@ fn critical_path(workflow: &StoredWorkflow, parts: &[Part]) -> Vec<usize> {
     let (nodes, predecessors) = (&workflow.nodes[first..], predecessors(workflow));
     let ran =
         |&at: &usize| parts[at].began_at.is_some() && parts[at].status() != Some(Status::Withdrawn);
+    // The loser of a race ends after the winner, but nothing waits for it.
+    let is_in_play =
+        |&at: &usize| nodes[at].race.is_none() || parts[at].status() != Some(Status::Withdrawn);
     let end = |&at: &usize| (parts[at].ended_at, at);
     let releaser = |&at: &usize| {
         let direct = predecessors[first + at].iter().filter_map(|on| on.checked_sub(first));
         let all = if nodes[at].is_finally { nodes.len() } else { 0 };
         let earlier = (0..all).filter(|&on| turn(&nodes[on]) < turn(&nodes[at]) && ran(&on));
-        direct.chain(earlier).max_by_key(end)
+        direct.filter(is_in_play).chain(earlier).max_by_key(end)
     };
     let last = (0..parts.len()).filter(ran).max_by_key(end);
     let mut path =

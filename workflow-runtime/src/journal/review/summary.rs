@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use super::Excerpt;
 use crate::journal::{Journal, Result, RunState};
+use crate::model::{DurableError, DurableErrorKind};
 use crate::remote::StopRequest;
 
 /// A [`RunState`] that tells unfinished runs apart.
@@ -67,6 +68,20 @@ pub struct Summary {
     pub cause: Option<String>,
     /// That of the node that the cause names.
     pub error: Option<Excerpt>,
+}
+
+/// A run that cannot be read, and can only be removed.
+pub struct Damaged {
+    pub number: i64,
+    /// `None` if even that is lost.
+    pub id: Option<String>,
+    pub error: DurableError,
+}
+
+/// Whether the file's contents are at fault, so that asking again is of no use.
+#[must_use]
+pub fn is_damage(error: &DurableError) -> bool {
+    error.kind() == DurableErrorKind::Format
 }
 
 /// Reads none of the run's nodes, so it is a cheap way to learn whether the run has changed.

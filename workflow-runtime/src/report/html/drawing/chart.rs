@@ -5,7 +5,7 @@ use askama::Template;
 use super::{Axis, Look, Paint, Picture, Row, Shape};
 use crate::text::counted;
 
-/// With more, a browser is told to lay out only what is in sight.
+/// With more, a browser reads the rest after it has drawn the page, and lays out only what is in sight.
 const MOST_ROWS_AT_ONCE: usize = 200;
 
 /// Displays as HTML. A page has one at most.
