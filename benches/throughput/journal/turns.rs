@@ -14,7 +14,7 @@ use rusqlite::Connection;
 use table::{Table, cell};
 use wait4::Wait4;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 /// A run records its start, its three outcomes and its end.
 const ROWS_OF_A_RUN: u32 = 5;
 

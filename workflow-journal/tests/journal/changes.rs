@@ -116,6 +116,27 @@ async fn an_ended_run_keeps_its_result_under_a_changed_graph() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_ended_run_minds_every_source_of_a_merge_at_return() {
+    let (place, s) = (place(), &script([]));
+    let report = run!(place, s, 1, {
+        #[when(false)]
+        node a() -> u32 { 1 }
+        node b() -> u32 { 2 }
+        node c() -> u32 { 3 }
+        edge a | b -> return;
+    });
+    assert_eq!(report.await.into_result(), Ok(2));
+    let report = run!(place, s, 1, {
+        #[when(false)]
+        node a() -> u32 { 1 }
+        node b() -> u32 { 2 }
+        node c() -> u32 { 3 }
+        edge a | c -> return;
+    });
+    assert_trouble(report.await, Mismatch, &["`return`"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_nested_workflow_has_a_version_of_its_own() {
     workflow! {
         #[durable(name = "part")]

@@ -199,8 +199,8 @@ pub(super) fn fitting_history(
     graphs
         .check(plan, &history, &outermost)
         .map_err(|why| mismatch(&run.id, &why, run.ending.is_some()))?;
-    let [old, new] =
-        [&run.graph, &graph].map(|graph| graph.workflow(&outermost).map(|it| &it.output));
+    let [old, new] = [&run.graph, &graph]
+        .map(|graph| graph.workflow(&outermost).map(|it| (&it.output, &it.other_outputs)));
     if old != new && run.ending.as_ref().is_some_and(|ending| ending.cause.is_none()) {
         return Err(mismatch(&run.id, "has ended, with another edge to `return`", true));
     }
