@@ -35,6 +35,13 @@ struct Turn {
     commits: u32,
 }
 
+struct Round {
+    /// Those of the journal, the release and durare.
+    turns: [Turn; 3],
+    /// The bare loop's runs a second.
+    bare: f64,
+}
+
 fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let [folder, journal, release, durare] = &arguments[..] else { panic!("four paths") };
@@ -48,20 +55,21 @@ fn main() {
             // It takes much longer over a run.
             let durare = turn(durare, folder, [runs.min(2 * at_once.max(100)), at_once, pause]);
             let bare = bare(folder, runs, journal.commits);
-            ([journal, release, durare], bare)
+            Round { turns: [journal, release, durare], bare }
         }));
-        let median = |figure: &dyn Fn(&([Turn; 3], f64)) -> f64| {
+        let median = |figure: &dyn Fn(&Round) -> f64| {
             let mut figures = Vec::from_iter(rounds.iter().map(figure));
             figures.sort_by(f64::total_cmp);
             figures[ROUNDS / 2]
         };
         let [ours, release, durare] =
-            [0, 1, 2].map(|it| median(&|round| round.0[it].runs_a_second));
-        let bare = if pause == 0 { median(&|round| round.1) } else { f64::NAN };
+            [0, 1, 2].map(|it| median(&|round| round.turns[it].runs_a_second));
+        let bare = if pause == 0 { median(&|round| round.bare) } else { f64::NAN };
         let ratios = [release, durare, bare].map(|other| ours / other);
         rates.row(label, [ours, release, durare, bare].into_iter().chain(ratios).map(cell));
-        let times = [0, 1, 2].map(|it| median(&|round| round.0[it].processor_micros_a_run));
-        let rows = median(&|round| f64::from(runs * ROWS_OF_A_RUN) / f64::from(round.0[0].commits));
+        let times = [0, 1, 2].map(|it| median(&|round| round.turns[it].processor_micros_a_run));
+        let rows =
+            median(&|round| f64::from(runs * ROWS_OF_A_RUN) / f64::from(round.turns[0].commits));
         costs.row(label, times.into_iter().chain([rows]).map(cell));
     }
     rates.print();
@@ -72,7 +80,6 @@ fn turn(program: &str, folder: &str, load: [u32; 3]) -> Turn {
     let folder = tempfile::tempdir_in(folder).expect("a folder");
     let (file, mut command) = (folder.path().join("runs.db"), Command::new(program));
     command.arg(&file).args(load.map(|number| number.to_string())).stdout(Stdio::piped());
-    #[expect(clippy::zombie_processes, reason = "`wait4` waits for it")]
     let mut child = command.spawn().expect("the contender");
     let seconds = read_to_string(child.stdout.take().expect("a pipe")).expect("text");
     let usage = child.wait4().expect("its end").rusage;
