@@ -1,8 +1,8 @@
 //! A commit outlasts the attempt that made it, a crash, and a rerun that forgets it.
 
-use workflow_runtime::{DurableErrorKind, Options, workflow};
+use workflow_runtime::{DurableErrorKind, Options, RunError, workflow};
 
-use crate::support::Act::{Fail, Hang};
+use crate::support::Act::{Fail, Hang, Pass};
 use crate::support::{Error, Script, place, script, suspend};
 
 /// A step whose name says how often it has been called, as in `ship2`.
@@ -137,5 +137,38 @@ async fn no_rerun_forgets_a_commit_that_may_have_landed_in_an_unfinished_run() {
         suspend(Held::run_durable(&place.journal, "h", Options::new(), &s)).await;
         let error = place.journal.rerun_from("h", "sale/ship").unwrap_err();
         assert_eq!(error.kind(), DurableErrorKind::Refused, "{error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resumed_each_step_fails_with_the_item_that_failed_first_in_time() {
+    workflow! {
+        #[durable]
+        workflow Ship(#[context] s: &Script, parcels: Vec<u8>) -> Result<(), Error> {
+            #[each(parcel)]
+            #[commit]
+            node ship(s: &Script, parcel: u8) -> Result<u32, Error> { s.step(parcel).await }
+            edge parcels -> ship;
+        }
+
+        #[durable]
+        workflow Outer(#[context] s: &Script, parcels: Vec<u8>) -> Result<(), Error> {
+            node inner(s: &Script, parcels: Vec<u8>) -> Result<(), Error> = workflow Ship;
+            edge parcels -> inner;
+        }
+    }
+    // An earlier item fails later: before the crash, or in the attempt that the resume makes.
+    for (before, after) in [(Fail(2), Pass(0)), (Hang, Fail(0))] {
+        let first = script([("0", before), ("1", Fail(1)), ("2", Hang)]);
+        let (place, second) = (place(), script([("0", after)]));
+        let run = |s| Outer::run_durable(&place.journal, "o", Options::new(), s, vec![0, 1, 2]);
+        suspend(run(&first)).await;
+        for _ in 0..2 {
+            let Err(RunError::Failed(failure)) = run(&second).await.into_result() else { panic!() };
+            assert_eq!(
+                (failure.path(), failure.error()),
+                ("inner/ship[1]", &Error::Step("1".into()))
+            );
+        }
     }
 }

@@ -7,7 +7,7 @@ use workflow_runtime::Status::{Pending, Succeeded, Withdrawn};
 use workflow_runtime::{Attempt, DurableErrorKind, Exhausted, Options, RunError, workflow};
 
 use crate::support::Act::{Fail, Hang, Pass};
-use crate::support::{Error, Script, after, assert_trouble, place, script, suspend};
+use crate::support::{Error, Script, after, assert_trouble, failed, place, script, suspend};
 
 #[tokio::test(start_paused = true)]
 async fn a_resume_asks_no_guard_and_binds_what_was_bound() {
@@ -320,4 +320,49 @@ async fn finish_all_blames_the_same_batch_on_a_resume_and_another_size_is_a_mism
         assert_eq!((failure.item(), failure.error()), (Some("1"), &Error::Step("2".to_owned())));
     }
     assert_eq!(second.calls(), "0");
+}
+
+workflow! {
+    #[durable]
+    workflow Mend(#[context] script: &Script) -> Result<(), Error> {
+        node fetch(script: &Script) -> Result<u32, Error> { script.step("fetch").await }
+        #[withdraw_on(deadline)]
+        node mend(script: &Script, _fetched: Result<u32, Error>) { _ = script.step("mend").await }
+        node deadline(script: &Script) { _ = script.step("deadline").await }
+        node last(script: &Script) { _ = script.step("last").await }
+        edge fetch -> mend;
+        edge deadline => last;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_withdrawn_node_has_handled_a_failure_only_if_it_had_begun() {
+    for (fails_after, expected) in [(1, Ok(())), (3, failed("fetch", "fetch"))] {
+        let acts = [("fetch", Fail(fails_after)), ("mend", Hang), ("deadline", Pass(2))];
+        assert_eq!(Mend::run_with(Options::new(), &script(acts)).await.into_result(), expected);
+
+        let (place, second) = (place(), script([]));
+        let first = script(acts.into_iter().chain([("last", Hang)]));
+        let run = |script| Mend::run_durable(&place.journal, "a", Options::new(), script);
+        suspend(run(&first)).await;
+        // The second time, the run has ended and only repeats its report.
+        for _ in 0..2 {
+            assert_eq!((&run(&second).await.into_result(), &*second.calls()), (&expected, "last"));
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_stays_handled_if_a_crash_comes_just_before_the_withdrawal() {
+    let (place, second) = (place(), script([]));
+    let first = script([("fetch", Fail(1)), ("mend", Hang), ("deadline", Pass(2))]);
+    let run = |script| Mend::run_durable(&place.journal, "a", Options::new(), script);
+    let mut call = Box::pin(run(&first));
+    timeout(Duration::from_millis(1500), &mut call).await.unwrap_err();
+    after(1).await;
+    // This poll records `deadline`, and only the next would withdraw `mend`.
+    assert!(futures::poll!(&mut call).is_pending());
+    drop(call);
+    assert_eq!(first.calls(), "fetch deadline mend");
+    assert_eq!((run(&second).await.into_result(), &*second.calls()), (Ok(()), "last"));
 }

@@ -19,6 +19,7 @@ pub(super) struct RecordCodec<'a, V, One, E> {
     node: usize,
     item: Option<Item>,
     index: Option<usize>,
+    failure_rank: usize,
     plan: &'static NodePlan,
     began: Option<Moment>,
     /// The item of a stage whose failure this is. It gets a copy of the record.
@@ -35,6 +36,7 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
             node,
             item,
             index: turn.index,
+            failure_rank: turn.failure_rank(),
             plan: turn.node_plan(),
             began: None,
             blamed: None,
@@ -80,10 +82,8 @@ impl<'a, V, One, E> RecordCodec<'a, V, One, E> {
     /// Decodes a failure, and keeps its own errors for the records that will repeat that failure:
     /// the record of the whole `each`, and that of a node which nests this run.
     fn failure(&self, error: &StoredError, logbook: &mut Logbook) -> CodecResult<Exit<V, E>> {
-        let attributes = self.plan.attributes;
-        if self.item.is_none() || attributes.each == Some(Gathers::Values) {
-            let rank = self.index.filter(|_| attributes.finishes_all).unwrap_or(0);
-            logbook.keep_own_errors(self.node, rank, || error.own_errors());
+        if self.item.is_none() || self.plan.attributes.each == Some(Gathers::Values) {
+            logbook.keep_own_errors(self.node, self.failure_rank, || error.own_errors());
         }
         Ok(Exit::Failed(self.errors.decode(self.plan.name, error)?, Advice::GiveUp))
     }

@@ -133,6 +133,12 @@ impl Past {
         self.nodes[node].history.outcome(&None)
     }
 
+    /// Whether the node was withdrawn after it had begun. Its record then has no value.
+    pub fn was_withdrawn_while_running(&self, node: usize) -> bool {
+        let record = self.nodes[node].history.records.get(&None);
+        record.is_some_and(|it| it.outcome == Outcome::Withdrawn && it.value.text.is_empty())
+    }
+
     /// The recorded value of a node, until its record is taken.
     pub fn value(&self, node: usize) -> Option<&StoredValue> {
         let record = self.nodes[node].history.records.get(&None)?;
@@ -271,6 +277,11 @@ impl Past {
     /// The item whose recorded failure fails the node.
     pub fn failed_item(&self, node: usize) -> Option<&Item> {
         self.nodes[node].failed_item.as_ref()
+    }
+
+    /// Whether another item's failure was recorded before that of `item`, and so is the node's.
+    pub fn has_earlier_failure(&self, node: usize, item: Option<&Item>) -> bool {
+        self.failed_item(node).is_some_and(|first| Some(first) != item)
     }
 
     /// The first item, by position, whose failure is recorded and has not been taken.

@@ -58,7 +58,7 @@ pub struct Each<I, Make, T, V, E> {
 struct ItemFailure<E> {
     error: E,
     own_errors: Vec<OwnError>,
-    index: usize,
+    rank: usize,
     item: Option<Item>,
 }
 
@@ -271,12 +271,12 @@ where
         turn: &mut Turn<'_>,
     ) {
         let (Lane { index, key, .. }, waker) = (&self.lanes[number], turn.waker);
-        let finishes_all = turn.node_plan().attributes.finishes_all;
-        if self.failure.as_ref().is_none_or(|first| finishes_all && *index < first.index) {
-            let item = turn.for_item(*index, key.as_ref(), waker).item();
-            self.failure = Some(Box::new(ItemFailure { error, own_errors, index: *index, item }));
+        let turn = turn.for_item(*index, key.as_ref(), waker);
+        let (rank, item) = (turn.failure_rank(), turn.item());
+        if self.failure.as_ref().is_none_or(|first| rank < first.rank) {
+            self.failure = Some(Box::new(ItemFailure { error, own_errors, rank, item }));
         }
-        if !finishes_all {
+        if !turn.node_plan().attributes.finishes_all {
             (self.is_cut_short, self.level) = (true, StopLevel::Abort);
         }
     }

@@ -45,7 +45,12 @@ impl Scheduler<'_, '_> {
         loop {
             self.sort_ready(&mut replays, &mut fresh);
             if let Some(node) = self.ledger.take_withdrawn() {
-                self.withdraw(node, nodes, waker);
+                // A node that was ready before its withdrawal started then, but a start has no record.
+                if fresh.contains(&node) {
+                    self.settle_as_cut_short(node);
+                } else {
+                    self.withdraw(node, nodes, waker);
+                }
             } else if let Some(Reverse((_, node))) = replays.pop() {
                 self.replay(node, nodes, waker);
             } else if self.ledger.may_close() {
@@ -70,6 +75,7 @@ impl Scheduler<'_, '_> {
     /// Withdraws the nodes of this phase that an earlier call withdrew, whatever has happened since.
     fn restore_withdrawals(&mut self) {
         let Some(logbook) = logbook(&mut self.controls) else { return };
+        let mut cut_short = Vec::new();
         for (node, plan) in self.ledger.plan().nodes.iter().enumerate() {
             // A part that was withdrawn within its pipeline is settled by the replay of the source.
             let is_on_its_own =
@@ -80,8 +86,20 @@ impl Scheduler<'_, '_> {
                 && logbook.past.outcome(node) == Some(Outcome::Withdrawn)
             {
                 self.ledger.withdraw(node);
+                if logbook.past.was_withdrawn_while_running(node) && !logbook.owes_turn(node) {
+                    cut_short.push(node);
+                }
             }
         }
+        cut_short.into_iter().for_each(|node| self.settle_as_cut_short(node));
+    }
+
+    /// Settles a withdrawn node that an earlier call had begun. Unlike one that never began, it has
+    /// handled the failures that its ports took.
+    fn settle_as_cut_short(&mut self, node: usize) {
+        self.ledger.take_ready(node);
+        self.ledger.settle(node, TurnEnd::Cancelled);
+        self.tell_settled(node, 0, None);
     }
 
     /// Empties the set of ready nodes. Settles the nodes that are not to run, and sorts the others

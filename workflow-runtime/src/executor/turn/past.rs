@@ -140,6 +140,17 @@ impl Turn<'_> {
         self.logbook().is_some_and(|logbook| logbook.past.failed_item(self.node).is_some())
     }
 
+    /// Of the failed items of a node, the earliest with the lowest rank gives the node's failure. A
+    /// resume meets them by position, so there the records tell which was the first in time.
+    pub(crate) fn failure_rank(&self) -> usize {
+        match self.index {
+            Some(index) if self.node_plan().attributes.finishes_all => index,
+            _ => (self.logbook())
+                .is_some_and(|it| it.past.has_earlier_failure(self.node, self.item().as_ref()))
+                .into(),
+        }
+    }
+
     /// Whether the outcome of this item is recorded, so that the item will not run.
     #[inline]
     pub(crate) fn is_recorded(&self) -> bool {

@@ -41,6 +41,11 @@ impl Ledger<'_> {
         }
     }
 
+    /// Whether a settled node had a turn, and so has taken on the failures that reached it.
+    pub fn had_turn(&self, node: usize) -> bool {
+        !self.entries[node].passed_over
+    }
+
     /// Keeps any withdrawal from `node`.
     pub fn spare(&mut self, node: usize) {
         self.entries[node].is_spared = true;
