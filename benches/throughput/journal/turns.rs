@@ -19,10 +19,12 @@ const ROUNDS: usize = 5;
 const ROWS_OF_A_RUN: u32 = 5;
 
 /// What each case is called; its runs, how many of them at once, and the microseconds of each body.
-const CASES: [(&str, [u32; 3]); 5] = [
+const CASES: [(&str, [u32; 3]); 7] = [
     ("1 at a time", [500, 1, 0]),
     ("1 at a time, bodies of 1 ms", [100, 1, 1000]),
+    ("8 at once", [2000, 8, 0]),
     ("64 at once", [10_000, 64, 0]),
+    ("256 at once", [10_000, 256, 0]),
     ("1,000 at once", [20_000, 1000, 0]),
     ("1,000 at once, bodies of 1 ms", [20_000, 1000, 1000]),
 ];

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use futures_channel::oneshot;
 use rusqlite::Connection;
@@ -16,6 +17,9 @@ use crate::model::DurableErrorKind::{Mismatch, NotFound, Refused};
 
 /// How many loads share a transaction. None of them is answered before the last has been read.
 const LOADS_AT_ONCE: usize = 32;
+
+/// For how long a transaction takes in further jobs, if they keep coming. It never waits for any.
+const GATHERING: Duration = Duration::from_millis(1);
 
 /// What a commit has to survive.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,6 +75,11 @@ impl<Work: Fn(&File<'_>) -> Result<T> + Send, T: Send> Errand for Asked<Work, T>
 }
 
 impl Job {
+    /// The writes of a call are dropped once a commit of it has failed, as they would leave a gap.
+    fn is_wanted(&self) -> bool {
+        !matches!(self, Self::Batch(session, ..) if session.is_broken())
+    }
+
     fn needs_fsync(&self) -> bool {
         match self {
             Self::Batch(_, writes, _) => writes.iter().any(|(write, _)| write.needs_fsync()),
@@ -159,27 +168,46 @@ impl Store {
     pub fn commit_queued(&self) {
         // The queue is emptied only under this lock, which keeps commits and reports in order.
         let (mut writer, mut news) = (lock(&self.writer), News::default());
-        self.commit(&mut writer, self.commits.take(), &mut news);
+        self.commit(&mut writer, self.commits.take(), GATHERING, &mut news);
         self.tell(writer, news);
     }
 
+    /// Jobs that come while the others are being written join them, for as long as `gathering`.
+    /// Otherwise the runs that one commit wakes would always just miss the next.
+    ///
     /// If the commit fails, each half is tried alone, so that the error reaches only its cause.
-    fn commit(&self, writer: &mut Option<Connection>, mut jobs: Vec<Job>, news: &mut News) {
-        jobs.retain(|job| !matches!(job, Job::Batch(session, ..) if session.is_broken()));
+    fn commit(
+        &self,
+        writer: &mut Option<Connection>,
+        mut jobs: Vec<Job>,
+        gathering: Duration,
+        news: &mut News,
+    ) {
+        jobs.retain(Job::is_wanted);
         if jobs.is_empty() {
             return;
         }
-        let durability =
-            if jobs.iter().any(Job::needs_fsync) { Durability::Fsync } else { Durability::Cached };
+        let syncs = jobs.iter().any(Job::needs_fsync);
+        let durability = if syncs { Durability::Fsync } else { Durability::Cached };
         let mut has_begun = false;
         let result = self.write_on(writer, durability, |file| {
             has_begun = true;
-            jobs.iter_mut().try_for_each(|job| job.attempt(file))
+            let (began, mut done) = (Instant::now(), 0);
+            while let Some(job) = jobs.get_mut(done) {
+                job.attempt(file)?;
+                done += 1;
+                // A newcomer may need the fsync, which cannot be turned on within a transaction.
+                if done == jobs.len() && syncs && began.elapsed() < gathering {
+                    jobs.extend(self.commits.take().into_iter().filter(Job::is_wanted));
+                }
+            }
+            Ok(())
         });
         if result.is_err() && has_begun && jobs.len() > 1 {
             let second = jobs.split_off(jobs.len() / 2);
-            self.commit(writer, jobs, news);
-            return self.commit(writer, second, news);
+            // A newcomer to the first half would overtake the second.
+            self.commit(writer, jobs, Duration::ZERO, news);
+            return self.commit(writer, second, Duration::ZERO, news);
         }
         for job in jobs {
             match job {
@@ -191,5 +219,49 @@ impl Store {
                 Job::Errand(errand, _) => news.answers.push((errand, result.clone())),
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::model::{DurableErrorKind, durable_error};
+
+    type Answer = oneshot::Receiver<thread::Result<Result<i64>>>;
+
+    /// A job that takes the number of a new run, which rises only within a transaction.
+    fn job(also: impl Fn() -> Result<()> + Send + 'static) -> (Job, Answer) {
+        let (asker, answer) = oneshot::channel();
+        let work = move |file: &File<'_>| also().and_then(|()| file.next_run());
+        (Job::Errand(Box::new(Asked { work, result: None, asker }), Durability::Fsync), answer)
+    }
+
+    /// The answers to a job, and to a `newcomer` that is queued while the job is being written.
+    fn answers((newcomer, second): (Job, Answer)) -> [Option<i64>; 2] {
+        let (store, newcomer) = (Arc::new(Store::in_memory().unwrap()), Mutex::new(Some(newcomer)));
+        let its_store = Arc::clone(&store);
+        let (job, first) = job(move || {
+            its_store.wake_writer(lock(&newcomer).take());
+            Ok(())
+        });
+        let (mut writer, mut news) = (lock(&store.writer), News::default());
+        store.commit(&mut writer, vec![job], Duration::MAX, &mut news);
+        store.tell(writer, news);
+        let answers = [first, second].map(|mut it| it.try_recv().unwrap().unwrap().unwrap().ok());
+        store.close();
+        answers
+    }
+
+    #[test]
+    fn a_job_that_comes_during_a_transaction_joins_it() {
+        assert_eq!(answers(job(|| Ok(()))), [Some(1), Some(2)]);
+    }
+
+    #[test]
+    fn such_a_job_fails_alone() {
+        let refuse = || Err(durable_error(DurableErrorKind::Backend, "no room".to_owned()));
+        assert_eq!(answers(job(refuse)), [Some(1), None]);
     }
 }
