@@ -74,7 +74,7 @@ fn unread_wrapper(graph: &Graph<'_>, edge: &Edge<'_>) -> Option<String> {
             "one of the merged alternatives always has a value".to_owned()
         }
         _ if is_option => format!(
-            "that takes `#[when(…)]`, `#[on_failure(skip)]` or `#[on_failure(ignore)]` on `{from}` or upstream"
+            "that takes `#[when(…)]`, `#[withdraw_on(…)]`, `#[on_failure(skip)]`, `#[on_failure(ignore)]` or an arm of a `match`, at `{from}` or upstream"
         ),
         _ if !graph.syntax.has_error_type() => {
             "that takes a workflow that returns a `Result`, and `#[on_failure(continue)]` upstream"
