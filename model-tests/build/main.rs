@@ -5,12 +5,14 @@
 mod graph;
 #[path = "../src/print.rs"]
 mod print;
+mod setting;
 
 use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
 use graph::Graph;
+use setting::setting;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let seed = setting("MODEL_SEED", 1)?;
@@ -23,12 +25,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         + &programs("SAGAS", "S", &sagas);
     fs::write(Path::new(&env::var("OUT_DIR")?).join("programs.rs"), programs)?;
     Ok(())
-}
-
-fn setting(name: &str, default: u64) -> Result<u64, String> {
-    println!("cargo::rerun-if-env-changed={name}");
-    let Ok(text) = env::var(name) else { return Ok(default) };
-    text.parse().map_err(|error| format!("{name}={text}: {error}"))
 }
 
 /// The workflows, whose names begin with `prefix`, and a table of the ways to call each.

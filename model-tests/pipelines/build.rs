@@ -1,5 +1,7 @@
 //! Writes the random pipelines as `#[durable]` workflows, whose bodies are those of a `Lab`.
 
+#[path = "../build/setting.rs"]
+mod setting;
 #[path = "tests/pipelines/shape.rs"]
 mod shape;
 
@@ -7,6 +9,7 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
+use setting::setting;
 use shape::{Kind, Outlet, Shape};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -29,12 +32,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         "{workflows}const SEED: u64 = {seed};\nstatic PROGRAMS: &[Program] = &[\n{table}];"
     );
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("programs.rs"), programs)?)
-}
-
-fn setting(name: &str, default: u64) -> Result<u64, String> {
-    println!("cargo::rerun-if-env-changed={name}");
-    let Ok(text) = env::var(name) else { return Ok(default) };
-    text.parse().map_err(|error| format!("{name}={text}: {error}"))
 }
 
 fn workflow(name: &str, shape: &Shape) -> String {

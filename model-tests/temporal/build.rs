@@ -8,10 +8,14 @@ mod graphs;
 #[allow(dead_code, reason = "these graphs have no signals")]
 #[path = "../src/print.rs"]
 mod print;
+#[path = "../build/setting.rs"]
+mod setting;
 
 use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
+
+use setting::setting;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (seed, count) = (setting("MODEL_SEED", 1)?, setting("TEMPORAL_GRAPHS", 6)?);
@@ -33,10 +37,4 @@ fn main() -> Result<(), Box<dyn Error>> {
         "{workflows}pub const SEED: u64 = {seed};\npub static PROGRAMS: &[Program] = &[\n{table}];"
     );
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("programs.rs"), programs)?)
-}
-
-fn setting(name: &str, default: u64) -> Result<u64, String> {
-    println!("cargo::rerun-if-env-changed={name}");
-    let Ok(text) = env::var(name) else { return Ok(default) };
-    text.parse().map_err(|error| format!("{name}={text}: {error}"))
 }
