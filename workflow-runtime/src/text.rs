@@ -25,6 +25,15 @@ pub fn shortened(text: &str, width: usize) -> String {
     line.chars().take(width - 1).chain(['…']).collect()
 }
 
+/// The first `most` characters of `text`, and a sign if it has more.
+#[cfg(feature = "durable")]
+pub fn abridged(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 /// A duration to about three digits: `250ms`, `1.5s`, `2min 5s`.
 pub fn brief(duration: Duration) -> String {
     let (unit, size) = match duration.as_nanos() {

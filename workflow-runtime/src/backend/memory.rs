@@ -106,8 +106,6 @@ pub(crate) struct SignalName {
 /// What people are told of an attempt that is followed by another.
 pub(crate) struct FailedAttempt {
     pub began: Moment,
-    /// What observers are told of its error.
-    pub message: Option<String>,
     /// The messages of the error and its sources, or else the encoded error.
     pub description: Option<String>,
 }

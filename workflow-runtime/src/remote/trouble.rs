@@ -98,9 +98,6 @@ impl Trouble {
 }
 
 /// A panic, an error or a decoder may quote a value of any size, and the text must fit in any message.
-pub(super) fn abridged(mut text: String) -> String {
-    if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
-        text.replace_range(end.., "…");
-    }
-    text
+pub(super) fn abridged(text: String) -> String {
+    crate::text::abridged(&text, MAX_CHARACTERS)
 }

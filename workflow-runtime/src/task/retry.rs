@@ -190,8 +190,7 @@ impl<Settings: Fn() -> Backoff, Make: FnMut(&Turn<'_>) -> T, T: Task, C: Clock>
                     .and_then(|keeper| (keeper.store)(&error, own_errors.clone(), limit)),
             };
             let description = keeper.and_then(|keeper| (keeper.describe)(&error));
-            let message = (this.message)(&error);
-            ticket = Some(logbook.record_retry(subject, retrying, message, description));
+            ticket = Some(logbook.record_retry(subject, retrying, description));
         }
         turn.describe(|| (this.message)(&error));
         turn.emit_or_warn(EventKind::Retried, |event| event.delay = Some(delay));

@@ -51,11 +51,10 @@ impl Logbook {
         &mut self,
         subject: (usize, Option<Item>),
         retrying: Retrying,
-        message: Option<String>,
         description: Option<String>,
     ) -> Ticket {
         let began = self.attempts.remove(&subject).map_or(retrying.began, |open| open.began);
-        self.record_pause(subject, retrying, Some(FailedAttempt { began, message, description }))
+        self.record_pause(subject, retrying, Some(FailedAttempt { began, description }))
     }
 
     /// Records when the next attempt is due: after an `attempt` that failed, or else the first.

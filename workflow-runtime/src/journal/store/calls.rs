@@ -9,6 +9,7 @@ use super::run_row::RunRow;
 use super::tables::{CALLS, RERUNS};
 use crate::journal::{CallEnd, CallRecord, RerunRecord, Result};
 use crate::model::Moment;
+use crate::text;
 
 /// How many characters of a message or an error the archive keeps.
 const LONGEST_MESSAGE: usize = 10_000;
@@ -32,12 +33,8 @@ impl CallSpan {
     }
 }
 
-/// The start of a long `message`.
 pub(super) fn abridged(message: &str) -> String {
-    match message.char_indices().nth(LONGEST_MESSAGE) {
-        Some((end, _)) => format!("{}…", &message[..end]),
-        None => message.to_owned(),
-    }
+    text::abridged(message, LONGEST_MESSAGE)
 }
 
 impl File<'_> {

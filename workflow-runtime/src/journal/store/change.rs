@@ -1,7 +1,5 @@
 //! The rows that each [`Change`] to a run's history writes.
 
-use rusqlite::Row;
-
 use super::attempts::AttemptRow;
 use super::columns::{Cells, digests, mark_cells, names, ron};
 use super::edit::{Edit, Key, key};
@@ -65,12 +63,12 @@ impl Edit<'_> {
     ) -> Result<()> {
         let (key, nested) = (key(scope, of), scope.join(of.clone()).scope_text());
         self.forget_scopes(&nested, Sequel::OuterRetry)?;
-        let Some(FailedAttempt { began, message, description }) = attempt else {
-            return self.put_retrying(&key, retrying, None);
+        let Some(FailedAttempt { began, description }) = attempt else {
+            return self.put_retrying(&key, retrying);
         };
         // The next attempt asks again. A value that no attempt waited for is kept for it.
         self.forget_signals(&nested, "awaited_at IS NOT NULL")?;
-        self.put_retrying(&key, retrying, message.as_deref())?;
+        self.put_retrying(&key, retrying)?;
         let attempt = AttemptRow::new(key, retrying.failed, self.true_start(*began)?);
         self.archive_attempt(
             attempt.ended(Outcome::Failed, now, description.clone()),
@@ -79,15 +77,14 @@ impl Edit<'_> {
     }
 
     fn begin_step(&mut self, key: Key, at: Moment) -> Result<()> {
-        let earlier = self.retrying(&key)?.filter(|(it, _)| has_begun(it));
-        let (before, message) = earlier.unwrap_or((Retrying::first_at(at), None));
+        let before = self.retrying(&key)?.filter(has_begun).unwrap_or(Retrying::first_at(at));
         if before.is_running {
             let interrupted =
                 AttemptRow::new(key.clone(), before.failed.saturating_add(1), before.next);
             self.archive_attempt(interrupted, Sequel::Resume)?;
         }
         let retrying = Retrying { next: at, is_running: true, last_error: None, ..before };
-        self.put_retrying(&key, &retrying, message.as_deref())
+        self.put_retrying(&key, &retrying)
     }
 
     fn settle(
@@ -134,28 +131,18 @@ impl Edit<'_> {
         )
     }
 
-    /// With the message of the last failed attempt.
-    pub(super) fn retrying(
-        &self,
-        [scope, node, label]: &Key,
-    ) -> Result<Option<(Retrying, Option<String>)>> {
+    pub(super) fn retrying(&self, [scope, node, label]: &Key) -> Result<Option<Retrying>> {
         let (condition, run) = (format!("run = ? AND {}", RETRIES.key), self.row.number);
-        let read = |row: &Row<'_>| Ok((read::retrying(row)?, row.get(7)?));
-        Ok(self.file.rows(RETRIES, &condition, &[&run, scope, node, label], read)?.pop())
+        Ok(self.file.rows(RETRIES, &condition, &[&run, scope, node, label], read::retrying)?.pop())
     }
 
-    fn put_retrying(
-        &mut self,
-        key: &Key,
-        retrying: &Retrying,
-        message: Option<&str>,
-    ) -> Result<()> {
+    fn put_retrying(&mut self, key: &Key, retrying: &Retrying) -> Result<()> {
         let ([scope, node, label], Retrying { failed, began, next, is_running, last_error }) =
             (key, retrying);
         let (value, own) = last_error.as_ref().map(|it| (&it.converted, &it.own)).unzip();
         let (encoding, error) = value.map(|it| (it.encoding, &it.text)).unzip();
         self.put_retry(&[
-            scope, node, label, failed, began, next, is_running, &message, &encoding, &own, &error,
+            scope, node, label, failed, began, next, is_running, &encoding, &own, &error,
         ])
     }
 

@@ -30,11 +30,11 @@ impl Edit<'_> {
             began = began.into_iter().chain(self.first_start_within(scope, key)?).min();
         }
         let retrying = if self.has_retries()? { self.retrying(key)? } else { None };
-        let failed = retrying.as_ref().map_or(0, |(it, _)| it.failed);
+        let failed = retrying.as_ref().map_or(0, |it| it.failed);
         match retrying {
-            Some((earlier, _)) if has_begun(&earlier) => began = Some(earlier.began),
+            Some(earlier) if has_begun(&earlier) => began = Some(earlier.began),
             // The wait is no part of it, and the process may have been down when that ended.
-            Some((wait, _)) if attempts > 0 || began > Some(wait.next) => {
+            Some(wait) if attempts > 0 || began > Some(wait.next) => {
                 began = began.max(Some(wait.next));
             }
             _ => {}

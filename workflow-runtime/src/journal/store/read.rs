@@ -226,8 +226,8 @@ fn record(row: &Row<'_>, with_value: bool) -> rusqlite::Result<Record> {
 }
 
 pub(super) fn retrying(row: &Row<'_>) -> rusqlite::Result<Retrying> {
-    let (encoding, own): (Option<Word<_>>, _) = (row.get(8)?, row.get(9)?);
-    let last_error = encoding.zip(row.get(10)?).map(|(Word(encoding), text)| StoredError {
+    let (encoding, own): (Option<Word<_>>, _) = (row.get(7)?, row.get(8)?);
+    let last_error = encoding.zip(row.get(9)?).map(|(Word(encoding), text)| StoredError {
         converted: StoredValue { encoding, text },
         own,
     });

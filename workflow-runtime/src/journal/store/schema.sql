@@ -126,7 +126,6 @@ CREATE TABLE stored_retries (
     next_at    INTEGER NOT NULL,
     -- Only a node that is never cut short records that an attempt has begun, and its last error.
     is_running INTEGER NOT NULL,
-    message    TEXT,
     encoding   TEXT,
     own_error  TEXT,
     error      TEXT,

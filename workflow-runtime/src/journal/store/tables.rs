@@ -86,7 +86,7 @@ pub(super) const OUTCOMES: &Table = table!(
 pub(super) const RETRIES: &Table = table!(
     "stored_retries",
     [scope node label],
-    [failed began_at next_at is_running message encoding own_error error],
+    [failed began_at next_at is_running encoding own_error error],
     None
 );
 
