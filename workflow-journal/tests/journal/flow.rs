@@ -4,8 +4,11 @@ use std::cell::Cell;
 
 use tokio::time::{Duration, Instant, timeout};
 use workflow_runtime::Status::{Pending, Succeeded, Withdrawn};
-use workflow_runtime::{Attempt, DurableErrorKind, Exhausted, Options, RunError, workflow};
+use workflow_runtime::{
+    Attempt, DurableErrorKind, Emitter, Exhausted, Options, RunError, workflow,
+};
 
+use crate::serving::{HOUR, both_ways};
 use crate::support::Act::{Fail, Hang, Pass};
 use crate::support::{Error, Script, after, assert_trouble, failed, place, script, suspend};
 
@@ -365,4 +368,71 @@ async fn a_failure_stays_handled_if_a_crash_comes_just_before_the_withdrawal() {
     drop(call);
     assert_eq!(first.calls(), "fetch deadline mend");
     assert_eq!((run(&second).await.into_result(), &*second.calls()), (Ok(()), "last"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_stays_handled_if_a_later_call_withdraws_the_node_before_its_turn() {
+    workflow! {
+        #[distributed]
+        workflow Expire(#[context] script: &Script) -> Result<(), Error> {
+            node fetch(script: &Script) -> Result<u32, Error> { script.step("fetch").await }
+            // A failure takes effect at once, so `mend` gets no turn once this wait is over.
+            #[after(1h)] #[on_failure(ignore)]
+            node deadline(script: &Script) -> Result<u32, Error> { script.step("deadline").await }
+            #[after(2h)] #[withdraw_on(deadline)]
+            node mend(_fetched: Result<u32, &Error>) {}
+            edge fetch -> mend;
+        }
+    }
+    let acts = [("fetch", Fail(1)), ("deadline", Fail(0))];
+    let (place, script) = (place(), script(acts));
+    let run = || Expire::run_durable(&place.journal, "a", Options::new(), &script);
+    suspend(run()).await;
+    after(HOUR).await;
+    for _ in 0..2 {
+        assert_eq!(run().await.into_result(), Ok(()));
+    }
+    assert_eq!(both_ways!(Expire, acts, async |_journal| ()).result, Ok(()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rerun_lets_no_node_handle_a_failure_without_beginning() {
+    let (place, script) = (place(), script([("fetch", Fail(2)), ("deadline", Pass(3))]));
+    let run = |options| Mend::run_durable(&place.journal, "a", options, &script);
+    // The suspension keeps `mend` from beginning, though it is ready before its withdrawal.
+    assert_eq!(
+        run(Options::new().suspend_on(after(1))).await.into_result(),
+        Err(RunError::Suspended)
+    );
+    assert_eq!(run(Options::new()).await.into_result(), failed("fetch", "fetch"));
+    place.journal.rerun_from("a", "mend").unwrap();
+    assert_eq!(run(Options::new()).await.into_result(), failed("fetch", "fetch"));
+    assert_eq!(script.calls(), "fetch deadline last");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_withdrawn_pipeline_has_handled_the_failure_at_any_of_its_parts() {
+    workflow! {
+        #[durable]
+        workflow Pump(#[context] script: &Script) -> Result<(), Error> {
+            #[on_failure(skip)]
+            node fetch(script: &Script) -> Result<u32, Error> { script.step("fetch").await }
+            node deadline(script: &Script) { _ = script.step("deadline").await }
+            #[withdraw_on(deadline)]
+            node read(#[emit] rows: Emitter<u32>) { rows.send(1).await }
+            #[each(row)]
+            node write(script: &Script, row: u32, _fetched: Option<&u32>) { _ = script.step(row).await }
+            node last(script: &Script) { _ = script.step("last").await }
+            edge read ~> write;
+            edge fetch -> write;
+            edge deadline => last;
+        }
+    }
+    let (place, second) = (place(), script([]));
+    let first = script([("fetch", Fail(1)), ("1", Hang), ("deadline", Pass(2)), ("last", Hang)]);
+    let run = |script| Pump::run_durable(&place.journal, "a", Options::new(), script);
+    suspend(run(&first)).await;
+    for _ in 0..2 {
+        assert_eq!(run(&second).await.into_result(), Ok(()));
+    }
 }

@@ -112,8 +112,7 @@ pub(super) fn end(
         sources.filter(is_a_cause).map(NodeEnd::origin).next()
     };
     let named = || plan.node_named(value.trim_matches('"')).or_else(inherited);
-    let is_own_origin = outcome.is_own() || outcome == Outcome::Withdrawn;
-    match if is_own_origin { node } else { named().unwrap_or(node) } {
+    match if outcome.is_own() { node } else { named().unwrap_or(node) } {
         origin if origin == node && outcome == Outcome::Skipped => NodeEnd::needless(node),
         origin => NodeEnd::new(outcome.status(), origin),
     }

@@ -32,6 +32,8 @@ pub(crate) struct NodeHistory {
     pub mending: BTreeSet<Option<Item>>,
     /// A teardown of this step has succeeded, even if a rerun has forgotten that teardown since.
     pub is_torn_down: bool,
+    /// The node began with a failure at a port, and so has handled it even if it is withdrawn.
+    pub took_failure: bool,
     pub signal: Option<SignalState>,
     /// That of the pipeline whose source the node is.
     pub cursor: Option<StoredValue>,
@@ -51,6 +53,8 @@ pub(crate) enum Mark {
     Mending,
     /// [`NodeHistory::is_torn_down`].
     TornDown,
+    /// [`NodeHistory::took_failure`].
+    TookFailure,
 }
 
 /// A signal that its run has begun to wait for.
@@ -296,6 +300,7 @@ impl NodeHistory {
             Mark::FailedUndo => self.aftermath.has_failed_undo = true,
             Mark::Limit(limit) => self.limit = Some(limit),
             Mark::TornDown => self.is_torn_down = true,
+            Mark::TookFailure => self.took_failure = true,
             Mark::Mending => _ = self.mending.insert(item),
         }
     }

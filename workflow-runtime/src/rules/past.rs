@@ -133,10 +133,9 @@ impl Past {
         self.nodes[node].history.outcome(&None)
     }
 
-    /// Whether the node was withdrawn after it had begun. Its record then has no value.
-    pub fn was_withdrawn_while_running(&self, node: usize) -> bool {
-        let record = self.nodes[node].history.records.get(&None);
-        record.is_some_and(|it| it.outcome == Outcome::Withdrawn && it.value.text.is_empty())
+    /// [`NodeHistory::took_failure`].
+    pub fn took_failure(&self, node: usize) -> bool {
+        self.nodes[node].history.took_failure
     }
 
     /// The recorded value of a node, until its record is taken.

@@ -352,7 +352,7 @@ impl Logbook {
     }
 
     /// Records the status of a node that had no outcome of its own.
-    pub(super) fn record_status(&mut self, node: usize, end: NodeEnd, had_turn: bool) {
+    pub(super) fn record_status(&mut self, node: usize, end: NodeEnd) {
         let outcome = match end.status {
             Status::Skipped if end.origin() != node || end.is_needless => Outcome::Skipped,
             Status::UpstreamFailed => Outcome::UpstreamFailed,
@@ -363,13 +363,9 @@ impl Logbook {
         // After a change to the graph the node may have an outcome after all, which is final.
         let is_new = self.past.outcome(node).is_none_or(|past| !past.is_own() && past != outcome);
         if is_new && !self.refuses_starts() {
-            let value = match outcome {
-                // `Past::was_withdrawn_while_running` reads this.
-                Outcome::Withdrawn if had_turn => String::new(),
-                // Readers without the graph learn the cause from the name of the origin.
-                _ => format!("\"{}\"", self.plan.nodes[end.origin()].name),
-            };
-            self.record((node, None), None, Settled::new(outcome, StoredValue::json(value)));
+            // Readers without the graph learn the cause from the name of the origin.
+            let origin = StoredValue::json(format!("\"{}\"", self.plan.nodes[end.origin()].name));
+            self.record((node, None), None, Settled::new(outcome, origin));
         }
     }
 

@@ -21,6 +21,13 @@ impl Logbook {
         }
     }
 
+    /// Records that a node with `withdraw_on` begins with a failure at a port.
+    pub fn record_taken_failure(&self, node: usize) {
+        if !self.past.took_failure(node) {
+            self.mark(Arc::clone(&self.scope), self.segment(node, None), Mark::TookFailure);
+        }
+    }
+
     /// [`Past::is_mending`](crate::rules::Past::is_mending), unless the run only repeats its report.
     pub fn is_mending(&self, node: usize, item: &Option<Item>) -> bool {
         !self.has_ended && self.past.is_mending(node, item)

@@ -221,13 +221,35 @@ impl<'a, 'o> Scheduler<'a, 'o> {
         let is_recorded =
             logbook(&mut self.controls).is_some_and(|it| it.past.sequence(node, &None).is_some());
         if !has_task && !self.ledger.decide(node, is_recorded) {
-            self.tell_settled(node, 0, None);
+            self.pass_over(node);
         } else if !self.slots.has_free() && !claims_its_slot && self.slots.of(node) == Slot::Full {
             self.queued.insert(node);
         } else {
+            if self.ledger.is_eventful() && !has_task {
+                self.record_taken_failure(node);
+            }
             self.running.insert(node);
             self.give_turn(node, nodes, waker);
         }
+    }
+
+    /// A withdrawn node has handled the failures at its ports only if it had begun. A later call may
+    /// withdraw it without a turn, and could not tell that from the other records.
+    #[cold]
+    fn record_taken_failure(&mut self, node: usize) {
+        if let Some(logbook) = logbook(&mut self.controls)
+            && self.ledger.may_withdraw_from_failure(node)
+        {
+            logbook.record_taken_failure(node);
+        }
+    }
+
+    /// Does the rest for a node that the ledger has settled without a turn in this call.
+    fn pass_over(&mut self, node: usize) {
+        if logbook(&mut self.controls).is_some_and(|logbook| logbook.past.took_failure(node)) {
+            self.ledger.count_as_begun(node);
+        }
+        self.tell_settled(node, 0, None);
     }
 }
 

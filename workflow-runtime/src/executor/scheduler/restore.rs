@@ -45,12 +45,7 @@ impl Scheduler<'_, '_> {
         loop {
             self.sort_ready(&mut replays, &mut fresh);
             if let Some(node) = self.ledger.take_withdrawn() {
-                // A node that was ready before its withdrawal started then, but a start has no record.
-                if fresh.contains(&node) {
-                    self.settle_as_cut_short(node);
-                } else {
-                    self.withdraw(node, nodes, waker);
-                }
+                self.withdraw(node, nodes, waker);
             } else if let Some(Reverse((_, node))) = replays.pop() {
                 self.replay(node, nodes, waker);
             } else if self.ledger.may_close() {
@@ -75,7 +70,6 @@ impl Scheduler<'_, '_> {
     /// Withdraws the nodes of this phase that an earlier call withdrew, whatever has happened since.
     fn restore_withdrawals(&mut self) {
         let Some(logbook) = logbook(&mut self.controls) else { return };
-        let mut cut_short = Vec::new();
         for (node, plan) in self.ledger.plan().nodes.iter().enumerate() {
             // A part that was withdrawn within its pipeline is settled by the replay of the source.
             let is_on_its_own =
@@ -86,20 +80,8 @@ impl Scheduler<'_, '_> {
                 && logbook.past.outcome(node) == Some(Outcome::Withdrawn)
             {
                 self.ledger.withdraw(node);
-                if logbook.past.was_withdrawn_while_running(node) && !logbook.owes_turn(node) {
-                    cut_short.push(node);
-                }
             }
         }
-        cut_short.into_iter().for_each(|node| self.settle_as_cut_short(node));
-    }
-
-    /// Settles a withdrawn node that an earlier call had begun. Unlike one that never began, it has
-    /// handled the failures that its ports took.
-    fn settle_as_cut_short(&mut self, node: usize) {
-        self.ledger.take_ready(node);
-        self.ledger.settle(node, TurnEnd::Cancelled);
-        self.tell_settled(node, 0, None);
     }
 
     /// Empties the set of ready nodes. Settles the nodes that are not to run, and sorts the others
@@ -115,7 +97,7 @@ impl Scheduler<'_, '_> {
             // A recorded node ended before the stop, or in spite of the stop.
             let is_to_run = self.ledger.decide(node, sequence.is_some() || must_restart);
             match sequence {
-                _ if !is_to_run => self.tell_settled(node, 0, None),
+                _ if !is_to_run => self.pass_over(node),
                 Some(sequence) => replays.push(Reverse((sequence, node))),
                 None if must_restart => logbook.restarts.push_back(node),
                 None => fresh.push(node),

@@ -78,7 +78,7 @@ impl Scheduler<'_, '_> {
         } else if !logbook(&mut self.controls).is_some_and(|logbook| logbook.owes_turn(node)) {
             self.ledger.take_ready(node);
             self.ledger.decide(node, false);
-            self.tell_settled(node, 0, None);
+            self.pass_over(node);
         }
     }
 }

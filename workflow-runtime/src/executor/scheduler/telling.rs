@@ -29,7 +29,7 @@ impl Scheduler<'_, '_> {
         for node in plan.unit_of(node) {
             let end = self.ledger.end_of(node);
             if let Some(logbook) = controls.logbook() {
-                logbook.record_status(node, end, self.ledger.had_turn(node));
+                logbook.record_status(node, end);
             }
             if let Some(watch) = controls.observers.as_watch() {
                 let cause = Cause::of(plan, |node| self.ledger.end_of(node), node);

@@ -154,12 +154,13 @@ pub(super) fn mark_cells(mark: Mark) -> (&'static str, i64) {
         Mark::Limit(limit) => ("limit", limit.try_into().unwrap_or(i64::MAX)),
         Mark::Mending => ("mending", 0),
         Mark::TornDown => ("torn down", 0),
+        Mark::TookFailure => ("took failure", 0),
     }
 }
 
 pub(super) fn parse_mark(word: &str, number: i64) -> Option<Mark> {
     let limit = Mark::Limit(number.try_into().unwrap_or(usize::MAX));
-    [Mark::Commit, Mark::FailedUndo, limit, Mark::Mending, Mark::TornDown]
+    [Mark::Commit, Mark::FailedUndo, limit, Mark::Mending, Mark::TornDown, Mark::TookFailure]
         .into_iter()
         .find(|&mark| mark_cells(mark).0 == word)
 }

@@ -1,6 +1,7 @@
 //! Stopping one node alone: the loser of a race, or a node with `withdraw_on`.
 
 use super::Ledger;
+use crate::model::Status;
 
 impl Ledger<'_> {
     /// Decides the race of `winner`, unless that race is decided.
@@ -41,9 +42,20 @@ impl Ledger<'_> {
         }
     }
 
-    /// Whether a settled node had a turn, and so has taken on the failures that reached it.
-    pub fn had_turn(&self, node: usize) -> bool {
-        !self.entries[node].passed_over
+    /// Whether a node that is to run gets a failure, and has a `withdraw_on` that may cut it short.
+    pub fn may_withdraw_from_failure(&self, node: usize) -> bool {
+        let edges = self.plan.unit_of(node).flat_map(|part| self.plan.nodes[part].edges);
+        let mut sources = edges.filter_map(|edge| edge.source.node());
+        let mut withdrawn = self.plan.nodes.iter().flat_map(|it| it.attributes.withdraws);
+        sources.any(|source| self.entries[source].sends.holds_failure())
+            && withdrawn.any(|&it| usize::from(it) == node)
+    }
+
+    /// Has a withdrawn node handle the failures at its ports, as one does that was cut short.
+    pub fn count_as_begun(&mut self, node: usize) {
+        if self.entries[node].end.status == Status::Withdrawn {
+            self.plan.unit_of(node).for_each(|part| self.entries[part].passed_over = false);
+        }
     }
 
     /// Keeps any withdrawal from `node`.
