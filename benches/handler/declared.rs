@@ -2,7 +2,7 @@
 
 use anyhow::{Error, anyhow};
 use tokio_util::sync::CancellationToken;
-use workflow_runtime::{Options, RunError, workflow};
+use workflow_runtime::{Options, Report, RunError, workflow};
 
 use crate::calls::{Answer, audit, offers, orders, page, prices, profile, user};
 
@@ -43,7 +43,16 @@ pub fn plain<const WAITS: bool>(request: u64) -> impl Future<Output = Answer> {
 
 pub async fn cancellable<const WAITS: bool>(token: &CancellationToken, request: u64) -> Answer {
     let options = Options::new().cancel_on(token.cancelled());
-    Plain::<WAITS>::run_with(options, request).await.into_result().map_err(|error| match error {
+    answer(Plain::<WAITS>::run_with(options, request).await)
+}
+
+/// The limit is never reached, but it brings the scheduler.
+pub async fn limited<const WAITS: bool>(request: u64) -> Answer {
+    answer(Plain::<WAITS>::run_with(Options::new().max_concurrency(8), request).await)
+}
+
+fn answer(report: Report<u64, Error>) -> Answer {
+    report.into_result().map_err(|error| match error {
         RunError::Failed(failure) => failure.into_error(),
         _ => anyhow!("cancelled"),
     })

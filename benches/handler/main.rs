@@ -40,7 +40,7 @@ fn table(timer: &mut Timer, setting: &str) -> Table {
 }
 
 /// Each variant by hand, and then as a workflow.
-fn variants<const WAITS: bool>() -> [(&'static str, [Case; 2]); 4] {
+fn variants<const WAITS: bool>() -> [(&'static str, [Case; 2]); 5] {
     let (one, other) = (CancellationToken::new(), CancellationToken::new());
     let cancellable = [
         case(async move |request| by_hand::cancellable::<WAITS>(&one, request).await),
@@ -52,6 +52,7 @@ fn variants<const WAITS: bool>() -> [(&'static str, [Case; 2]); 4] {
         ("cancel_on", cancellable),
         ("retries and timeouts", patient.map(Case::with_timers)),
         ("finally", [case(by_hand::audited::<WAITS>), case(declared::audited::<WAITS>)]),
+        ("max_concurrency", [case(by_hand::plain::<WAITS>), case(declared::limited::<WAITS>)]),
     ]
 }
 
