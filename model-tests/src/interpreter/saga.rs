@@ -52,7 +52,7 @@ impl<'a> Saga<'a> {
         self.aftermaths[id] = nested;
         self.aftermaths[id] |= Aftermath {
             has_commit: node.is_commit && matches!(exit, Exit::Value(_)),
-            has_failed_undo: node.is_undo() && matches!(exit, Exit::Failed(_)),
+            has_failed_undo: node.is_undo() && !matches!(exit, Exit::Value(_)),
         };
     }
 

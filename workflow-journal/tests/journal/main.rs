@@ -3,6 +3,7 @@
 mod api;
 mod archive;
 mod attempts;
+mod caught_panics;
 mod changes;
 mod cli;
 mod cli_batches;

@@ -34,6 +34,8 @@ pub(crate) struct NodeHistory {
     pub is_torn_down: bool,
     /// The node began with a failure at a port, and so has handled it even if it is withdrawn.
     pub took_failure: bool,
+    /// The message of the panic that cancelled the node, in a run nested under a `catch_panic`.
+    pub panic: Option<String>,
     pub signal: Option<SignalState>,
     /// That of the pipeline whose source the node is.
     pub cursor: Option<StoredValue>,

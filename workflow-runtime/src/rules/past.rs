@@ -133,6 +133,12 @@ impl Past {
         self.nodes[node].history.outcome(&None)
     }
 
+    /// [`NodeHistory::panic`], with the position of its record.
+    pub fn panic(&self, node: usize) -> Option<(i64, &str)> {
+        let history = &self.nodes[node].history;
+        Some((history.records.get(&None)?.sequence, history.panic.as_deref()?))
+    }
+
     /// [`NodeHistory::took_failure`].
     pub fn took_failure(&self, node: usize) -> bool {
         self.nodes[node].history.took_failure

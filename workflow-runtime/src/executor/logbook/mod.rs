@@ -83,6 +83,8 @@ pub(crate) struct Logbook {
     is_guarded: bool,
     /// The message of the panic that stopped this run, if it is guarded.
     panic: Option<String>,
+    /// The same for each `finally` node that has panicked, until it has wound down.
+    closing_panics: BTreeMap<usize, String>,
     /// The level of the stop that is recorded.
     recorded_level: StopLevel,
     /// The node whose value need not be held back, since its caller waits for the end of the run.
@@ -119,6 +121,7 @@ impl Logbook {
             has_missed_drain: false,
             is_guarded: false,
             panic: history.stop.as_ref().and_then(|stop| stop.panic.clone()),
+            closing_panics: BTreeMap::new(),
             recorded_level: history.stop.as_ref().map_or(StopLevel::Go, RecordedStop::level),
             needs_restoring: history.stop.is_some() || !history.nodes.is_empty(),
             last_node: None,
@@ -289,7 +292,9 @@ impl Logbook {
             self.mark_torn_down(node, settled.outcome);
         }
         let is_last = item.is_none() && self.last_node == Some(node);
-        let is_barrier = fails_node || is_last || settled.outcome == Outcome::Withdrawn;
+        let has_panicked = settled.outcome == Outcome::Cancelled && settled.message.is_some();
+        let is_barrier =
+            fails_node || has_panicked || is_last || settled.outcome == Outcome::Withdrawn;
         let takes_signal =
             self.plan.nodes[node].is_signal() && settled.outcome == Outcome::Succeeded;
         let (scope, of) = (Arc::clone(&self.scope), self.segment(node, item));
@@ -365,15 +370,22 @@ impl Logbook {
         if is_new && !self.refuses_starts() {
             // Readers without the graph learn the cause from the name of the origin.
             let origin = StoredValue::json(format!("\"{}\"", self.plan.nodes[end.origin()].name));
-            self.record((node, None), None, Settled::new(outcome, origin));
+            let message = self.closing_panics.remove(&node);
+            self.record((node, None), None, Settled { message, ..Settled::new(outcome, origin) });
         }
     }
 
-    pub(super) fn record_panic(&mut self, payload: &(dyn Any + Send)) {
+    pub(super) fn record_panic(&mut self, node: usize, payload: &(dyn Any + Send)) {
         if !self.is_guarded {
-            self.memory().interrupt(None);
-        } else if self.panic.is_none() {
-            self.panic = Some(panicked(payload).message().to_owned());
+            return self.memory().interrupt(None);
+        }
+        let message = panicked(payload).message().to_owned();
+        // No stop keeps a `finally` node from running again, after those that came after it.
+        if self.plan.nodes[node].attributes.is_finally {
+            self.closing_panics.entry(node).or_insert_with(|| message.clone());
+        }
+        if self.panic.is_none() {
+            self.panic = Some(message);
             // The stop is then recorded again, with the panic.
             self.recorded_level = StopLevel::Go;
         }

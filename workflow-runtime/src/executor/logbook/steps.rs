@@ -47,7 +47,7 @@ impl Logbook {
         let attributes = self.plan.nodes[node].attributes;
         let mark = match (outcome, attributes.cleanup) {
             (Outcome::Succeeded, _) if attributes.is_commit => Mark::Commit,
-            (Outcome::Failed, Some(Cleanup::Undo(_))) => Mark::FailedUndo,
+            (Outcome::Failed | Outcome::Cancelled, Some(Cleanup::Undo(_))) => Mark::FailedUndo,
             _ => return,
         };
         for (depth, outer) in self.scope.iter().enumerate() {

@@ -92,7 +92,9 @@ impl Scheduler<'_, '_> {
         {
             self.ledger.take_ready(node);
             let is_mending = logbook.is_mending(node, &None);
-            let sequence = logbook.past.sequence(node, &None).filter(|_| !is_mending);
+            let panic = || logbook.past.panic(node).map(|(sequence, _)| sequence);
+            let sequence =
+                logbook.past.sequence(node, &None).or_else(panic).filter(|_| !is_mending);
             let must_restart = logbook.must_restart(node);
             // A recorded node ended before the stop, or in spite of the stop.
             let is_to_run = self.ledger.decide(node, sequence.is_some() || must_restart);
@@ -107,6 +109,11 @@ impl Scheduler<'_, '_> {
 
     /// Gives a turn in which the node finds its record: it takes no slot, and ends at once.
     fn replay(&mut self, node: usize, nodes: &mut dyn Nodes, waker: &Waker) {
+        if let Some((_, panic)) = logbook(&mut self.controls).and_then(|it| it.past.panic(node)) {
+            self.panic.get_or_insert_with(|| Box::new(panic.to_owned()));
+            self.ledger.settle(node, TurnEnd::Cancelled);
+            return self.tell_settled(node, 0, None);
+        }
         let mut turn = Turn::new(self.ledger.plan(), node, waker);
         (turn.entries, turn.attempt) = (self.ledger.entries(), 0);
         lend(&mut self.controls, &mut turn);

@@ -120,7 +120,7 @@ impl Scheduler<'_, '_> {
         payload: Panic,
     ) -> TurnEnd {
         if let Some(logbook) = logbook(&mut self.controls) {
-            logbook.record_panic(&*payload);
+            logbook.record_panic(node, &*payload);
         }
         self.panic.get_or_insert(payload);
         self.ledger.stop(Stop::Cancelled, StopLevel::Abort);

@@ -20,8 +20,8 @@ use super::tables::{
 use super::write::Revision;
 use crate::journal::Result;
 use crate::model::{
-    Collection, Generation, Generations, History, Item, NodeHistory, Path, Record, RecordedEnding,
-    Retrying, Rosters, StoredError, StoredGraph, StoredValue,
+    Collection, Generation, Generations, History, Item, NodeHistory, Outcome, Path, Record,
+    RecordedEnding, Retrying, Rosters, StoredError, StoredGraph, StoredValue,
 };
 
 pub(in crate::journal) struct StoredRun {
@@ -113,7 +113,11 @@ impl File<'_> {
             Ok(())
         })?;
         sum += self.scan(OUTCOMES, OF_RUN, of_run, |row| {
-            node_of(&mut history, row)?.records.insert(item(row)?, record(row, with_values)?);
+            let (node, record) = (node_of(&mut history, row)?, record(row, with_values)?);
+            if record.outcome == Outcome::Cancelled && node.panic.is_none() {
+                node.panic = row.get(7)?;
+            }
+            node.records.insert(item(row)?, record);
             Ok(())
         })?;
         sum += self.scan(RETRIES, OF_RUN, of_run, |row| {

@@ -37,9 +37,10 @@ impl Ledger<'_> {
     pub fn aftermath(&self) -> Aftermath {
         let Some(saga) = &self.saga else { return Aftermath::NONE };
         let mut nodes = 0..self.entries.len();
+        // No stop reaches an undo, so one that is cancelled has panicked.
         let is_failed_undo = |node: usize| {
             matches!(self.plan.nodes[node].attributes.cleanup, Some(Cleanup::Undo(_)))
-                && self.entries[node].end.status == Status::Failed
+                && matches!(self.entries[node].end.status, Status::Failed | Status::Cancelled)
         };
         let mut aftermath = Aftermath {
             has_commit: nodes.clone().any(|node| self.has_committed(node)),

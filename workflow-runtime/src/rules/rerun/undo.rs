@@ -53,8 +53,10 @@ pub(super) fn failed(graph: &StoredGraph, history: &History, scope: &Path) -> Op
     })
 }
 
+/// No stop reaches an undo, so one that is cancelled has panicked.
 fn is_failed_undo(node: &StoredNode, history: &History) -> bool {
-    node.is_undo() && outcome(history, &node.name) == Some(Outcome::Failed)
+    node.is_undo()
+        && matches!(outcome(history, &node.name), Some(Outcome::Failed | Outcome::Cancelled))
 }
 
 /// A step or a commit that `is_needed`, and of which `forget` would leave no trace.
