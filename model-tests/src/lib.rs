@@ -7,7 +7,7 @@
 //! A long run:
 //!
 //! ```text
-//! MODEL_SEED=2 MODEL_GRAPHS=400 MODEL_SAGAS=100 MODEL_CASES=5000 cargo test -p model-tests
+//! MODEL_SEED=2 MODEL_GRAPHS=400 MODEL_WOVEN=100 MODEL_SAGAS=100 MODEL_CASES=5000 cargo test -p model-tests
 //! ```
 
 #![allow(missing_docs, reason = "only this workspace's tests use the crate")]

@@ -184,6 +184,10 @@ impl<'a> Lane<'a> {
         self.rely_on_recorded_start(site, world);
         world.throttle.leave(self.path);
         let error = self.last_error.filter(|_| site.node.is_never_cut_short());
+        if error.is_some() {
+            // It fails in its own turn, before or after any item that ends in this instant.
+            world.instant.loosen();
+        }
         self.state = State::Over(error.map_or(Exit::Cancelled, Exit::Failed));
     }
 

@@ -76,6 +76,8 @@ pub struct Outcomes<'a> {
     values: Vec<Seen>,
     /// Whether a node's body or its `when` has read its ports.
     has_read: Vec<bool>,
+    /// The same, in the latest call, which has copies of its own of the recorded errors.
+    holds_errors: Vec<bool>,
     /// The arm that each match has chosen.
     arms: Vec<Option<usize>>,
     /// Whether a rival has won the node's race.
@@ -92,6 +94,7 @@ impl<'a> Outcomes<'a> {
             values: vec![Seen::Nothing; size],
             settled: vec![None; size],
             has_read: vec![false; size],
+            holds_errors: vec![false; size],
             arms: vec![None; size],
             has_lost: vec![false; size],
             failures: Vec::new(),
@@ -202,12 +205,20 @@ impl<'a> Outcomes<'a> {
     }
 
     pub fn read_ports(&mut self, node: NodeId) {
-        self.has_read[node] = true;
+        (self.has_read[node], self.holds_errors[node]) = (true, true);
+    }
+
+    /// The next call gives no errors to the nodes that were cut short, since those do not run again.
+    pub fn interrupt(&mut self) {
+        for (holds_errors, outcome) in self.holds_errors.iter_mut().zip(&self.settled) {
+            *holds_errors &= !outcome
+                .is_some_and(|it| matches!(it.status, Status::Cancelled | Status::Withdrawn));
+        }
     }
 
     fn is_moved_into_a_port(&self, blame: Blame) -> bool {
         let moves = |(id, node): (NodeId, &Node)| {
-            self.has_read[id]
+            self.holds_errors[id]
                 && node.whole_ports().any(|(place, port)| {
                     self.failure_for(port, node.finally) == Some(blame)
                         && self.graph.moves_error(id, place)

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{env, thread};
 
@@ -12,8 +13,12 @@ use model_tests::path::Path;
 use model_tests::script::Script;
 use model_tests::trace::{Event, Trace};
 use model_tests::values::{TALLY, with_tally};
+use tokio::runtime::{Builder, Runtime};
 
 use crate::programs::{PROGRAMS, Program, SAGAS, SEED, WOVEN};
+
+/// After so many graphs have failed, a test gives up.
+const MOST_FAILURES: usize = 8;
 
 /// Prints itself when a check fails.
 pub struct Case<'a> {
@@ -75,27 +80,40 @@ pub fn for_each_case(
     is_durable: bool,
     check: impl AsyncFn(&Case) -> Result<(), Race>,
 ) {
-    let tally = TALLY.with_borrow(Arc::clone);
-    let mut builder = tokio::runtime::Builder::new_current_thread();
-    builder.on_thread_start(move || TALLY.set(Arc::clone(&tally)));
-    let runtime = builder.enable_time().start_paused(true).build().expect("a runtime");
-    let (mut seeds, mut total, mut races) = (fastrand::Rng::with_seed(SEED), 0, 0);
+    let (mut seeds, mut total, mut races, mut failed) = (fastrand::Rng::with_seed(SEED), 0, 0, 0);
     for (program, graph) in family {
         let can_run = if is_durable { graph.is_durable } else { !graph.has_signals() };
         if !can_run {
             continue;
         }
         let has_items = graph.has(|node| node.each.is_some());
-        for _ in 0..cases.div_ceil(if has_items { 3 } else { graph.nodes.len().div_ceil(8) }) {
-            let seed = seeds.u64(..);
-            let script = Arc::new(Script::random(graph, is_durable, seed));
-            let case = Case { program, graph, script, seed, notes: RefCell::default() };
-            races += usize::from(runtime.block_on(check(&case)).is_err());
-            total += 1;
-        }
+        let count = cases.div_ceil(if has_items { 3 } else { graph.nodes.len().div_ceil(8) });
+        let seeds = Vec::from_iter((0..count).map(|_| seeds.u64(..)));
+        // A long run is worth more if it goes on to the other graphs after a failure.
+        let checked = catch_unwind(AssertUnwindSafe(|| {
+            let runtime = runtime();
+            for seed in seeds {
+                let script = Arc::new(Script::random(graph, is_durable, seed));
+                let case = Case { program, graph, script, seed, notes: RefCell::default() };
+                races += usize::from(runtime.block_on(check(&case)).is_err());
+                total += 1;
+            }
+        }));
+        failed += usize::from(checked.is_err());
+        assert!(failed < MOST_FAILURES, "{failed} graphs have failed, and the rest are left out");
     }
+    assert_eq!(failed, 0, "so many graphs have failed");
     println!("{races} of {total} cases met a race");
     assert!(total < 100 || races < total / 2, "the interpreter saw too few cases to their end");
+}
+
+/// A paused runtime whose threads share a new tally with this one.
+fn runtime() -> Runtime {
+    let tally = Arc::default();
+    TALLY.set(Arc::clone(&tally));
+    let mut builder = Builder::new_current_thread();
+    builder.on_thread_start(move || TALLY.set(Arc::clone(&tally)));
+    builder.enable_time().start_paused(true).build().expect("a runtime")
 }
 
 pub fn assert_nothing_is_alive() {

@@ -63,6 +63,27 @@ async fn it_wins_also_while_nobody_executes_the_run() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn it_beats_the_timeout_of_a_rival_that_no_call_has_noticed() {
+    workflow! {
+        #[durable]
+        workflow Answer() -> Result<u32, Error> {
+            #[timeout(1h)]
+            signal clerk: u32;
+            signal manager: u32;
+            edge first [clerk, manager] -> return;
+        }
+    }
+    for pause_before_sending in [0, 7200] {
+        let journal = &place().journal;
+        suspend(Answer::run_durable(journal, "r", Options::new())).await;
+        after(pause_before_sending).await;
+        journal.send("r", Answer::SIGNALS.manager, 2).await.unwrap();
+        after(7200).await;
+        assert_eq!(Answer::run_durable(journal, "r", Options::new()).await.into_result(), Ok(2));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn of_the_values_that_came_before_the_race_the_first_wins() {
     for (first, second) in
         [(Vote::SIGNALS.yes, Vote::SIGNALS.no), (Vote::SIGNALS.no, Vote::SIGNALS.yes)]

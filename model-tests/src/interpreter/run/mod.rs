@@ -206,6 +206,10 @@ impl<'a> Run<'a> {
             self.unwind(world, path);
         }
         let Some(exit) = exit else { return has_moved };
+        if exit == Exit::Cancelled && stop == Stop::Drain {
+            // It was between two rounds or items, and learns of the drain only in its own turn.
+            self.passed_over.push(id);
+        }
         self.end(world, id, exit);
         true
     }
@@ -472,6 +476,7 @@ impl<'a> Run<'a> {
             self.settings = world.script.settings(world.call);
         }
         self.began = world.now;
+        self.outcomes.interrupt();
         let has_passed = |&id: &NodeId| {
             self.graph.nodes[id].when
                 && matches!(

@@ -6,7 +6,8 @@ use crate::interpreter::{Exit, Stop, World};
 use crate::trace::{Fault, Seen, Sent};
 
 impl Run<'_> {
-    /// A value that was accepted came in time, and so beats the `timeout`.
+    /// A value that was accepted came in time, and so beats the `timeout`. It also beats that of a
+    /// rival, if the run has yet to notice it.
     pub(super) fn decide_signal(
         &mut self,
         world: &mut World<'_>,
@@ -17,6 +18,13 @@ impl Run<'_> {
         let (path, is_stopped) = (self.path.node(id), self.stop_for(id) > Stop::None);
         let exit = match until {
             _ if world.sent.contains(&path) => Exit::Value(Seen::Value(path)),
+            Some(until) if until <= world.now && self.has_lost(world, id) => {
+                if until > self.began {
+                    // The run is being executed, and may hear of its timer first.
+                    world.instant.note_race();
+                }
+                return false;
+            }
             Some(until) if until <= world.now => Exit::Failed(Fault::TimedOut(id)),
             _ if is_stopped => Exit::Cancelled,
             _ => return false,
@@ -35,14 +43,18 @@ impl Run<'_> {
         true
     }
 
+    /// Whether a signal in the race of `id` has a value that the run is bound to take.
+    fn has_lost(&self, world: &World<'_>, id: NodeId) -> bool {
+        self.graph.race_of(id).any(|racer| {
+            matches!(self.phases[racer], Phase::Awaiting { .. })
+                && world.sent.contains(&self.path.node(racer))
+        })
+    }
+
     /// Whether `send` gives `Ok` for a signal that has no value yet, if the rules say.
     pub fn accepts(&mut self, world: &World<'_>, sent: &Sent) -> Option<bool> {
         let id = self.node_on(sent.signal);
-        let is_taken = |racer: NodeId| {
-            matches!(self.phases[racer], Phase::Awaiting { .. })
-                && world.sent.contains(&self.path.node(racer))
-        };
-        let has_lost = self.graph.race_of(id).any(is_taken);
+        let has_lost = self.has_lost(world, id);
         let is_late = self.deadline.is_some_and(|deadline| deadline <= sent.at);
         let goes_on = self.stop_for(id) == Stop::None && !is_late;
         match &mut self.phases[id] {
