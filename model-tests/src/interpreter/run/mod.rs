@@ -206,6 +206,10 @@ impl<'a> Run<'a> {
             self.unwind(world, path);
         }
         let Some(exit) = exit else { return has_moved };
+        if self.graph.nodes[id].each.is_some() && world.script.stop_between.is_some() {
+            // The node's record comes a commit after that of its last item, and a stop may come between.
+            world.instant.note_news();
+        }
         if exit == Exit::Cancelled && stop == Stop::Drain {
             // It was between two rounds or items, and learns of the drain only in its own turn.
             self.passed_over.push(id);
