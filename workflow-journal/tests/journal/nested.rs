@@ -5,7 +5,7 @@ use std::panic::AssertUnwindSafe;
 use futures::FutureExt;
 use workflow_runtime::{Options, RunError, Status, workflow};
 
-use crate::support::Act::{Fail, Hang, Panic};
+use crate::support::Act::{Fail, Hang, Panic, Pass};
 use crate::support::{Error, Script, after, failed, place, script, suspend};
 
 workflow! {
@@ -152,4 +152,22 @@ async fn a_retry_runs_the_whole_nested_workflow_again() {
     let report = Guarded::run_durable(&place.journal, "id", Options::new(), s.clone(), 0).await;
     assert_eq!(report.into_result(), failed("inner", "work0"));
     assert_eq!(s.calls(), "open0 work0 close0 open0 work0 close0");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_attempt_that_a_drain_cancels_does_not_inherit_the_timeout_of_a_resumed_one() {
+    workflow! {
+        #[durable]
+        workflow Patient(#[context] s: Script, n: u32) -> Result<u32, Error> {
+            #[retry(1, backoff = 0ms)]
+            #[timeout(10s)]
+            node inner(s: Script, n: u32) -> Result<u32, Error> = workflow Inner;
+            edge n -> inner -> return;
+        }
+    }
+    let (place, second) = (place(), script([("close0", Pass(5))]));
+    let run = |options, s| Patient::run_durable(&place.journal, "a", options, s, 0);
+    suspend(run(Options::new(), script([("work0", Hang), ("close0", Hang)]))).await;
+    let report = run(Options::new().drain_on(after(1)), second.clone()).await;
+    assert_eq!((report.status("inner"), &*second.calls()), (Some(Status::Cancelled), "close0"));
 }

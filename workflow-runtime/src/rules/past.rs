@@ -233,7 +233,6 @@ impl Past {
     /// Takes the history of the run that is nested in a node or an item, if that run had begun.
     pub fn take_nested(&mut self, node: usize, item: &Option<Item>) -> Option<History> {
         let past = &mut self.nodes[node];
-        past.aborted.remove(item);
         let history = past.history.nested.remove(item)?;
         if let Some(RecordedStop { cause: StopCause::Cancelled, aborts: true, .. }) = history.stop {
             past.aborted.insert(item.clone());
@@ -246,9 +245,14 @@ impl Past {
         self.nodes[node].history.nested.get(item)?.counts_from
     }
 
-    /// Whether the nested run that was last taken had been aborted from outside.
+    /// Whether the nested run that this attempt has resumed had been aborted from outside.
     pub fn was_aborted(&self, node: usize, item: &Option<Item>) -> bool {
         self.nodes[node].aborted.contains(item)
+    }
+
+    /// The next attempt of a node or an item is not the one that was aborted.
+    pub fn forget_abort(&mut self, node: usize, item: &Option<Item>) {
+        self.nodes[node].aborted.remove(item);
     }
 
     /// Whether the node got past its `when`.

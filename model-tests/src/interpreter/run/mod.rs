@@ -30,7 +30,7 @@ pub(super) struct Run<'a> {
     turns: Vec<NodeId>,
     /// The nodes that passed their `when` in an earlier call, and may be tested again.
     tested_earlier: Vec<NodeId>,
-    /// The nodes that have settled in this instant without running, at once or in their own turn.
+    /// The nodes that have settled in this instant without an event, at once or in their own turn.
     passed_over: Vec<NodeId>,
     /// The nodes that have been withdrawn. Some may still be running.
     withdrawn: Vec<NodeId>,
@@ -210,10 +210,14 @@ impl<'a> Run<'a> {
             // The node's record comes a commit after that of its last item, and a stop may come between.
             world.instant.note_news();
         }
-        if exit == Exit::Cancelled && stop == Stop::Drain {
+        let ends_unseen = match exit {
             // It was between two rounds or items, and learns of the drain only in its own turn.
-            self.passed_over.push(id);
-        }
+            Exit::Cancelled => stop == Stop::Drain,
+            // A nested run may first wait for a commit.
+            Exit::Failed(_) => world.script.is_durable && self.graph.nodes[id].nested.is_some(),
+            Exit::Value(_) | Exit::Panicked(_) => false,
+        };
+        self.passed_over.extend(ends_unseen.then_some(id));
         self.end(world, id, exit);
         true
     }

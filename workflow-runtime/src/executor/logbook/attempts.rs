@@ -53,6 +53,7 @@ impl Logbook {
         retrying: Retrying,
         description: Option<String>,
     ) -> Ticket {
+        self.past.forget_abort(subject.0, &subject.1);
         let began = self.attempts.remove(&subject).map_or(retrying.began, |open| open.began);
         self.record_pause(subject, retrying, Some(FailedAttempt { began, description }))
     }
