@@ -26,7 +26,9 @@ impl Run<'_> {
             self.stop = outer;
         }
         for (time, stop, fault) in self.stops() {
-            if time <= world.now && stop > self.stop && !self.only_finally_is_left() {
+            // A nested run that has been aborted from outside can still time out.
+            let is_new = stop > self.stop || self.own_stop.is_none();
+            if time <= world.now && is_new && !self.only_finally_is_left() {
                 // A nested run looks at its timer only when its turn comes.
                 if self.graph.is_nested {
                     world.instant.loosen();
