@@ -380,7 +380,8 @@ impl Logbook {
             return self.memory().interrupt(None);
         }
         let message = panicked(payload).message().to_owned();
-        // No stop keeps a `finally` node from running again, after those that came after it.
+        // The stop keeps a resume from running an ordinary node again. A `finally` node outlasts
+        // any stop, so its own record has to say that it panicked.
         if self.plan.nodes[node].attributes.is_finally {
             self.closing_panics.entry(node).or_insert_with(|| message.clone());
         }
