@@ -136,7 +136,15 @@ fn assert_same(old: Vec<&str>, new: Vec<&str>, what: &str) {
 /// braces of an arm or a closure, and the `;` after a jump.
 fn tokens(text: &str) -> Vec<&str> {
     let code = lex(text).filter(|&(kind, _)| kind != TokenKind::Whitespace && !is_comment(kind));
-    code.map(|(_, text)| text).filter(|text| !matches!(*text, "," | ";" | "{" | "}")).collect()
+    let mut tokens = Vec::new();
+    for (_, text) in code.filter(|(_, text)| !matches!(*text, "," | ";" | "{" | "}")) {
+        // In `pair.0. clone()` the lexer sees the number `0.`, and the parser a field and a dot.
+        match text.strip_suffix('.').filter(|it| !it.is_empty() && tokens.last() == Some(&".")) {
+            Some(field) => tokens.extend([field, "."]),
+            None => tokens.push(text),
+        }
+    }
+    tokens
 }
 
 /// Their lines, sorted, since rustfmt moves some.
